@@ -1,0 +1,85 @@
+"""Builds the extensions. Everything else about the package is in pyproject.toml."""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+KERNELS = Path("src/waycount/_kernels")
+# instruction set: (flags for GCC and Clang, flags for MSVC)
+X86_FLAGS = {
+    "avx2": (["-mavx2", "-mfma"], ["/arch:AVX2"]),
+    "avx512": (["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mfma"], ["/arch:AVX512"]),
+}
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": bool(os.environ.get("WAYCOUNT_BOUNDSCHECK")),
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+    "autotestdict": False,
+    "freethreading_compatible": True,
+}
+
+
+def instruction_sets() -> list[str]:
+    """Name the sweeps to build. The target decides, not the machine that builds."""
+    target = sysconfig.get_platform().lower()
+    if sys.byteorder != "little" or sys.maxsize < 2**32:
+        raise SystemExit("waycount needs a 64-bit little-endian Python")
+    if target.endswith("universal2"):
+        import platform
+
+        # python.org's builds for macOS: compile for one architecture, as the kernels differ.
+        os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
+        target = os.environ["ARCHFLAGS"].strip()
+    if target.endswith(("x86_64", "amd64")):
+        return ["avx512", "avx2", "portable"]
+    return ["neon", "portable"] if target.endswith(("aarch64", "arm64")) else ["portable"]
+
+
+def extension(name: str) -> Extension:
+    return Extension(
+        f"waycount._kernels.{name}",
+        [str(KERNELS / f"{name}.pyx")],
+        include_dirs=[str(KERNELS)],
+        depends=[str(header) for header in KERNELS.rglob("*.h")],
+        define_macros=[(f"WAYCOUNT_{name.removeprefix('sweep_').upper()}", None)] * name.startswith("sweep_"),
+    )
+
+
+class BuildKernels(build_ext):
+    """Adds the flags that depend on the compiler."""
+
+    def build_extensions(self) -> None:
+        msvc = self.compiler.compiler_type == "msvc"
+        for kernel in self.extensions:
+            # CFLAGS replaces Python's own flags, so -O3 can't be left to those.
+            kernel.extra_compile_args += ["/O2"] if msvc else ["-O3", "-ffp-contract=off", "-fno-trapping-math"]
+            # The vector loops are written as small functions, which must melt into their callers.
+            if "sweep_" in kernel.name:
+                always = "__forceinline" if msvc else "inline __attribute__((always_inline, unused))"
+                kernel.define_macros.append(("CYTHON_INLINE", always))
+            if not msvc and "-g" not in os.environ.get("CFLAGS", "").split():
+                kernel.extra_compile_args.append("-g0")
+            kernel.extra_compile_args += X86_FLAGS.get(kernel.name.rpartition("_")[2], ([], []))[msvc]
+        self.parallel = self.parallel or os.cpu_count()
+        super().build_extensions()
+
+
+names = [f"sweep_{name}" for name in instruction_sets()]
+names += sorted(path.stem for path in KERNELS.glob("*.pyx") if not path.stem.startswith("sweep_"))
+setup(
+    ext_modules=cythonize(
+        [extension(name) for name in names],
+        build_dir="build/cython",
+        include_path=["src", str(KERNELS)],
+        compiler_directives=DIRECTIVES,
+    ),
+    cmdclass={"build_ext": BuildKernels},
+)

@@ -1,0 +1,70 @@
+"""Handing bands of a grid to the kernels, and naming the cell that they refuse."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NoReturn
+
+from waycount import _backend
+from waycount._errors import GridError
+from waycount._grid import Grid, refuse_cell
+
+if TYPE_CHECKING:
+    from waycount._kernels.sweep_portable import Matrix
+
+CELLS_PER_BAND = 1 << 22
+LARGEST_WEIGHT = 1e6
+
+
+def band_height(grids: list[Grid], multiple: int = 1) -> int:
+    rows, columns = grids[0].shape
+    if all(grid.in_memory for grid in grids):
+        return rows
+    return min(rows, max(1, CELLS_PER_BAND // (columns + 16) // multiple) * multiple)
+
+
+def band_edges(rows: int, height: int, through: int = 0) -> Iterator[tuple[int, int]]:
+    """Cut the rows into bands, one of which begins at row `through` unless one band holds them all."""
+    first = through % height - height if through % height and height < rows else 0
+    for top in range(first, rows, height):
+        yield max(top, 0), min(top + height, rows)
+
+
+class Band:
+    """Some rows of a grid, and of its weights if it has any."""
+
+    def __init__(self, grid: Grid, weights: Grid | None, codes: tuple[int, ...], first: int, end: int) -> None:
+        self._name, self._codes, self._first = grid.name, codes, first
+        self.cell_rows = grid.band(first, end)
+        self.weight_rows = None if weights is None else weights.band(first, end)
+        place = (first, end - first, grid.shape[1])
+        self.cells: Matrix = _backend.kernels.Matrix(self.cell_rows, *place)
+        self.weights = None if weights is None else _backend.kernels.Matrix(self.weight_rows, *place)
+
+    def check(self) -> None:
+        """Raise GridError for the first bad cell, if there is one."""
+        defined = bytearray(256)
+        for code in self._codes:
+            defined[code] = True
+        row = _backend.kernels.find_bad_row(self.cells, self.weights, bytes(defined))
+        if row >= 0:
+            self._refuse_row(row)
+
+    def explain(self) -> NoReturn:
+        """Raise GridError for a band that a kernel refused."""
+        self.check()
+        raise GridError(f"{self._name} changed while it was being read") from None
+
+    def _refuse_row(self, row: int) -> NoReturn:
+        import numpy as np
+
+        if self.cell_rows is not None:
+            cells = np.asarray(self.cell_rows)[row - self._first]
+            for column in np.flatnonzero(~np.isin(cells, self._codes))[:1]:
+                further = ", ".join(map(str, self._codes[3:]))
+                expected = "0 (open), 1 (wall) or 2 (straight only)" + (further and f", or a code in bans: {further}")
+                refuse_cell(self._name, (row, int(column)), cells[column], expected)
+        if self.weight_rows is not None:
+            weights = self.weight_rows[row - self._first]
+            for column in np.flatnonzero(~(abs(weights) <= LARGEST_WEIGHT) & (weights != -np.inf))[:1]:
+                expected = "a number from -1e6 to 1e6, or -inf for a wall"
+                refuse_cell("log_weights", (row, int(column)), weights[column], expected)
+        raise GridError(f"{self._name} changed while it was being read") from None

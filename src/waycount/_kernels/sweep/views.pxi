@@ -1,0 +1,212 @@
+# Reading a caller's array of any native number type and strides as cell codes or weights.
+
+cdef enum Kind:
+    ALL_OPEN    # no array at all
+    BOOL
+    U8
+    I8
+    U16
+    I16
+    U32
+    I32
+    U64
+    I64
+    F32
+    F64
+
+ctypedef fused Number:
+    u8
+    signed char
+    unsigned short
+    u32
+    u64
+    float
+    double
+
+cdef struct View:
+    char* data
+    intp first_row      # the grid row that the array begins with
+    intp rows, columns, row_stride, column_stride
+    Kind kind
+
+
+cdef bint describe(Py_buffer* buffer, View* view) noexcept:
+    """Fill `view` from a buffer of one or two dimensions; false if its numbers aren't native."""
+    cdef const char* code = buffer.format
+    cdef intp size = buffer.itemsize
+    cdef int last = buffer.ndim - 1
+    if code == NULL or not 0 <= last <= 1 or buffer.shape == NULL:
+        return False
+    if code[0] in b"@=<":
+        code += 1
+    if code[0] == 0 or code[1] != 0 or size not in (1, 2, 4, 8):
+        return False
+    if code[0] in b"BHILQNbhilqn":
+        view.kind = <Kind>((U8 if size == 1 else U16 if size == 2 else U32 if size == 4 else U64) + (code[0] >= c"a"))
+    elif code[0] == c"?" and size == 1:
+        view.kind = BOOL
+    elif code[0] in b"fd" and size >= 4:
+        view.kind = F32 if size == 4 else F64
+    else:
+        return False
+    view.data, view.first_row = <char*>buffer.buf, 0
+    view.rows, view.columns = buffer.shape[0] if last else 1, buffer.shape[last]
+    if buffer.strides == NULL:
+        view.row_stride, view.column_stride = view.columns * size, size
+    else:
+        view.row_stride, view.column_stride = buffer.strides[0], buffer.strides[last]
+    return True
+
+
+@cython.final
+cdef class Matrix:
+    """Keeps a 2-D buffer alive while its view is in use. Without an array, it is all open."""
+
+    cdef Py_buffer buffer
+    cdef View view
+
+    def __cinit__(self, array, intp first_row, intp rows, intp columns):
+        if array is None:
+            self.view = View(NULL, 0, rows, columns, 0, 0, ALL_OPEN)
+        else:
+            PyObject_GetBuffer(array, &self.buffer, PyBUF_RECORDS_RO)
+            if self.buffer.ndim != 2 or not describe(&self.buffer, &self.view):
+                raise TypeError("expected a 2-D buffer of native numbers")
+            if self.view.rows != rows or self.view.columns != columns:
+                raise GridError("an array changed shape while it was being read")
+        self.view.first_row = first_row
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.buffer)
+
+
+cdef inline Number number_at(Number* kind, const char* address) noexcept nogil:
+    cdef Number number
+    memcpy(&number, address, sizeof(Number))    # the array may be unaligned
+    return number
+
+
+cdef inline bint narrow_each(Number* kind, const char* source, intp stride, intp count, u8* out) noexcept nogil:
+    cdef Number number, seen = 0
+    cdef intp index
+    cdef int code, unequal = 0
+    if Number is float or Number is double:
+        for index in range(count):
+            number = number_at(kind, source + index * stride)
+            code = <int>(number if 0 <= number <= 255 else -1)
+            out[index] = <u8>code
+            unequal |= <Number>(code & 255) != number
+        return not unequal
+    else:
+        for index in range(count):
+            number = number_at(kind, source + index * stride)
+            out[index] = <u8>number
+            seen |= number
+        return <u64>seen <= 255
+
+
+cdef bint narrow(Number* kind, const char* source, intp stride, intp count, u8* out) noexcept nogil:
+    # A constant stride lets the compiler vectorise.
+    if stride == sizeof(Number):
+        return narrow_each(kind, source, sizeof(Number), count, out)
+    return narrow_each(kind, source, stride, count, out)
+
+
+cdef inline char* address_of(View* view, intp row, intp column) noexcept nogil:
+    return view.data + (row - view.first_row) * view.row_stride + column * view.column_stride
+
+
+cdef bint read_codes(View* view, intp row, intp column, intp count, u8* out) noexcept nogil:
+    """Copy part of a row as bytes; false if a cell is no whole number from 0 to 255."""
+    cdef intp index, stride = view.column_stride
+    cdef const char* source
+    if view.kind == ALL_OPEN:
+        memset(out, OPEN, count)
+        return True
+    source = address_of(view, row, column)
+    if view.kind == U8 and stride == 1:
+        memcpy(out, source, count)
+        return True
+    if view.kind == BOOL:
+        narrow(<u8*>NULL, source, stride, count, out)
+        for index in range(count):
+            out[index] = out[index] != 0
+        return True
+    if view.kind == U8:
+        return narrow(<u8*>NULL, source, stride, count, out)
+    if view.kind == I8:
+        return narrow(<signed char*>NULL, source, stride, count, out)
+    # A negative number read as unsigned is over 255 too.
+    if view.kind == U16 or view.kind == I16:
+        return narrow(<unsigned short*>NULL, source, stride, count, out)
+    if view.kind == U32 or view.kind == I32:
+        return narrow(<u32*>NULL, source, stride, count, out)
+    if view.kind == U64 or view.kind == I64:
+        return narrow(<u64*>NULL, source, stride, count, out)
+    if view.kind == F32:
+        return narrow(<float*>NULL, source, stride, count, out)
+    return narrow(<double*>NULL, source, stride, count, out)
+
+
+cdef bint read_weights(View* view, intp row, intp column, intp count, double* out, u8* codes) noexcept nogil:
+    """Copy part of a row of F32 or F64 weights, making each -inf a wall in `codes`; false if one is bad."""
+    cdef const char* source = address_of(view, row, column)
+    cdef intp index, stride = view.column_stride
+    cdef i64 unusual = 0
+    if view.kind == F32:
+        for index in range(count):
+            out[index] = number_at(<float*>NULL, source + index * stride)
+    elif stride == sizeof(double):
+        memcpy(out, source, count * sizeof(double))
+    else:
+        for index in range(count):
+            out[index] = number_at(<double*>NULL, source + index * stride)
+    for index in range(count):
+        unusual |= not fabs(out[index]) <= 1e6
+    if unusual:
+        for index in range(count):
+            if out[index] == -INFINITY:
+                out[index], codes[index] = 0, WALL
+            elif not fabs(out[index]) <= 1e6:
+                return False
+    return True
+
+
+cdef bint all_defined(const u8* codes, intp count, const u8* defined) noexcept nogil:
+    cdef intp index
+    cdef u8 highest = 0
+    cdef bint known = True
+    for index in range(count):
+        highest = max(highest, codes[index])
+    if highest > STRAIGHT:
+        for index in range(count):
+            known &= defined[codes[index]]
+    return known
+
+
+cdef intp first_bad_row(View* cells, View* weights, const u8* defined, Watch* watch) except -2 nogil:
+    """The first row with a bad cell or weight, or -1. `weights` may be NULL."""
+    cdef u8 codes[2048]
+    cdef double numbers[2048]
+    cdef intp row, column, count
+    for row in range(cells.first_row, cells.first_row + cells.rows):
+        for column in range(0, cells.columns, 2048):
+            count = min(2048, cells.columns - column)
+            if not (read_codes(cells, row, column, count, codes) and all_defined(codes, count, defined)):
+                return row
+            if weights != NULL and not read_weights(weights, row, column, count, numbers, codes):
+                return row
+            spend(watch, count)
+    return -1
+
+
+def find_bad_row(Matrix cells not None, Matrix weights, bytes defined not None):
+    """Return the first row with a bad weight or a code for which `defined[code]` is 0, or -1."""
+    cdef Watch watch = new_watch()
+    cdef View* weight_view = &weights.view if weights is not None else NULL
+    cdef const u8* known = defined
+    cdef intp row
+    assert len(defined) == 256
+    with nogil:
+        row = first_bad_row(&cells.view, weight_view, known, &watch)
+    return row

@@ -1,0 +1,68 @@
+/* AVX2 with FMA. A gate is all ones in the lanes whose bit is clear. */
+#include <immintrin.h>
+
+#include "cells_avx2.h"
+
+#define VECTOR_BYTES 32
+typedef __m256i vec;
+typedef __m256i gate;
+
+#define AS_PD _mm256_castsi256_pd
+#define OF_PD _mm256_castpd_si256
+
+INLINE vec v_load(const void *p) { return _mm256_loadu_si256((const vec *)p); }
+INLINE void v_store(void *p, vec a) { _mm256_storeu_si256((vec *)p, a); }
+INLINE vec v_fill64(uint64_t x) { return _mm256_set1_epi64x((long long)x); }
+INLINE vec v_and(vec a, vec b) { return _mm256_and_si256(a, b); }
+INLINE vec v_or(vec a, vec b) { return _mm256_or_si256(a, b); }
+INLINE int v_any(vec a) { return !_mm256_testz_si256(a, a); }
+INLINE vec v_add64(vec a, vec b) { return _mm256_add_epi64(a, b); }
+INLINE vec v_shl64(vec a, int n) { return _mm256_sllv_epi64(a, v_fill64(n)); }
+INLINE vec v_shr64(vec a, int n) { return _mm256_srlv_epi64(a, v_fill64(n)); }
+INLINE vec v_mul32(vec a, vec b) { return _mm256_mul_epu32(a, b); }
+
+INLINE gate v_gate32(vec plane, int bit) {
+    return _mm256_cmpeq_epi32(v_and(plane, _mm256_set1_epi32((int)BITS32[bit])), _mm256_setzero_si256());
+}
+INLINE gate v_gate64(vec plane, int bit) {
+    return _mm256_cmpeq_epi64(v_and(plane, v_fill64(BITS64[bit])), _mm256_setzero_si256());
+}
+INLINE vec v_pick32(gate g, vec a, vec b) {
+#if defined(__GNUC__) && !defined(__clang__)
+    /* GCC 12 puts a needless comparison before the intrinsic. */
+    __asm__("vpblendvb %3, %2, %1, %0" : "=x"(a) : "x"(a), "x"(b), "x"(g));
+    return a;
+#else
+    return _mm256_blendv_epi8(a, b, g);
+#endif
+}
+#define v_pick64 v_pick32
+#define v_drop32 v_and
+#define v_drop64 v_and
+
+INLINE vec v_addmod32(vec a, vec b, vec m) {
+    vec sum = _mm256_add_epi32(a, b);
+    return _mm256_min_epu32(sum, _mm256_sub_epi32(sum, m));
+}
+INLINE vec v_addmod64(vec a, vec b, vec m) {
+    vec sum = v_add64(a, b), less = _mm256_sub_epi64(sum, m);
+    return OF_PD(_mm256_blendv_pd(AS_PD(less), AS_PD(sum), AS_PD(less)));
+}
+
+INLINE vec v_shift32(vec a, const uint32_t *in, uint32_t *out) {
+    vec upper = _mm256_permute2x128_si256(a, _mm256_set1_epi32((int)*in), 0x21);
+    *out = (uint32_t)_mm_cvtsi128_si32(_mm256_castsi256_si128(a));
+    return _mm256_alignr_epi8(upper, a, 4);
+}
+INLINE vec v_shift64(vec a, const uint64_t *in, uint64_t *out) {
+    vec upper = _mm256_permute2x128_si256(a, v_fill64(*in), 0x21);
+    *out = (uint64_t)_mm_cvtsi128_si64(_mm256_castsi256_si128(a));
+    return _mm256_alignr_epi8(upper, a, 8);
+}
+
+INLINE vec v_ffill(double x) { return OF_PD(_mm256_set1_pd(x)); }
+INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm256_add_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm256_sub_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmul(vec a, vec b) { return OF_PD(_mm256_mul_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm256_max_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm256_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }

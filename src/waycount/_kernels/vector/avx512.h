@@ -1,0 +1,59 @@
+/* AVX-512 F, BW, DQ and VL. A gate is a mask register. */
+#include <immintrin.h>
+
+#include "cells_avx2.h"
+
+#define VECTOR_BYTES 64
+typedef __m512i vec;
+typedef __mmask16 gate;
+
+#define AS_PD _mm512_castsi512_pd
+#define OF_PD _mm512_castpd_si512
+
+INLINE vec v_load(const void *p) { return _mm512_loadu_si512(p); }
+INLINE void v_store(void *p, vec a) { _mm512_storeu_si512(p, a); }
+INLINE vec v_fill64(uint64_t x) { return _mm512_set1_epi64((long long)x); }
+INLINE vec v_and(vec a, vec b) { return _mm512_and_si512(a, b); }
+INLINE vec v_or(vec a, vec b) { return _mm512_or_si512(a, b); }
+INLINE int v_any(vec a) { return _mm512_test_epi64_mask(a, a) != 0; }
+INLINE vec v_add64(vec a, vec b) { return _mm512_add_epi64(a, b); }
+INLINE vec v_shl64(vec a, int n) { return _mm512_sllv_epi64(a, v_fill64(n)); }
+INLINE vec v_shr64(vec a, int n) { return _mm512_srlv_epi64(a, v_fill64(n)); }
+INLINE vec v_mul32(vec a, vec b) { return _mm512_mul_epu32(a, b); }
+
+/* Gates hold the lanes whose bit is clear, so that dropping folds into the instruction before. */
+INLINE gate v_gate32(vec plane, int bit) {
+    return _mm512_testn_epi32_mask(plane, _mm512_set1_epi32((int)BITS32[bit]));
+}
+INLINE gate v_gate64(vec plane, int bit) { return _mm512_testn_epi64_mask(plane, v_fill64(BITS64[bit])); }
+INLINE vec v_pick32(gate g, vec a, vec b) { return _mm512_mask_blend_epi32(g, a, b); }
+INLINE vec v_pick64(gate g, vec a, vec b) { return _mm512_mask_blend_epi64((__mmask8)g, a, b); }
+INLINE vec v_drop32(gate g, vec a) { return _mm512_maskz_mov_epi32(g, a); }
+INLINE vec v_drop64(gate g, vec a) { return _mm512_maskz_mov_epi64((__mmask8)g, a); }
+
+INLINE vec v_addmod32(vec a, vec b, vec m) {
+    vec sum = _mm512_add_epi32(a, b);
+    return _mm512_min_epu32(sum, _mm512_sub_epi32(sum, m));
+}
+INLINE vec v_addmod64(vec a, vec b, vec m) {
+    vec sum = v_add64(a, b);
+    return _mm512_min_epu64(sum, _mm512_sub_epi64(sum, m));
+}
+
+INLINE vec v_shift32(vec a, const uint32_t *in, uint32_t *out) {
+    vec shifted = _mm512_alignr_epi32(_mm512_set1_epi32((int)*in), a, 1);
+    *out = (uint32_t)_mm_cvtsi128_si32(_mm512_castsi512_si128(a));
+    return shifted;
+}
+INLINE vec v_shift64(vec a, const uint64_t *in, uint64_t *out) {
+    vec shifted = _mm512_alignr_epi64(v_fill64(*in), a, 1);
+    *out = (uint64_t)_mm_cvtsi128_si64(_mm512_castsi512_si128(a));
+    return shifted;
+}
+
+INLINE vec v_ffill(double x) { return OF_PD(_mm512_set1_pd(x)); }
+INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm512_add_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm512_sub_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmul(vec a, vec b) { return OF_PD(_mm512_mul_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm512_max_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm512_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }

@@ -1,0 +1,26 @@
+/* Vector primitives: one header for each instruction set, all with the same names.
+ * sweep/vector.pxi lists them and says what each does. setup.py picks one by a macro. */
+#pragma once
+#include <stdint.h>
+#include <string.h>
+
+#include "../platform.h"
+
+/* Broadcasting a bit from memory takes no arithmetic unit; from a register it takes two. */
+#define FOUR_BITS(n) 1ull << (n), 2ull << (n), 4ull << (n), 8ull << (n)
+#define ALL_BITS {FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), \
+                  FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)}
+static const uint32_t BITS32[32] = ALL_BITS;
+static const uint64_t BITS64[32] = ALL_BITS;
+
+#if defined(WAYCOUNT_AVX512)
+#include "avx512.h"
+#elif defined(WAYCOUNT_AVX2)
+#include "avx2.h"
+#elif defined(WAYCOUNT_NEON)
+#include "neon.h"
+#elif (defined(__x86_64__) || defined(_M_X64)) && !defined(WAYCOUNT_PLAIN_C)
+#include "sse2.h"
+#else
+#include "plain.h"
+#endif

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import waycount as wc
+from waycount import _backend
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("WAYCOUNT_EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=wc.backends())
+def backend(request):
+    before = wc.backend()
+    _backend.select(request.param)
+    yield request.param
+    _backend.select(before)
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Use threads even on small grids and few cores."""
+    monkeypatch.setattr("waycount._arguments.usable_cores", lambda: 4)
+    monkeypatch.setattr("waycount._sweep.COLUMNS_PER_THREAD", 1)
+    monkeypatch.setattr("waycount._sweep.COLUMNS_PER_THREAD_WITH_DIGITS", 1)

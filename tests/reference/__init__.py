@@ -1,0 +1,8 @@
+"""waycount in plain Python: slow, obvious, and with the same signatures and errors.
+
+It shares the `Rules` class and the exceptions with the package, and none of its logic.
+"""
+
+from reference.counting import city_routes, count, count_many, count_sparse, count_table, log_count, pipe_routes
+
+__all__ = ["city_routes", "count", "count_many", "count_sparse", "count_table", "log_count", "pipe_routes"]

@@ -1,0 +1,108 @@
+"""Checked input, and what the rules allow, straight from their definition."""
+
+import math
+import numbers
+
+from waycount import GridError, Rules, RulesError
+
+CHARACTERS = {".": 0, "#": 1, "*": 1, **{str(digit): digit for digit in range(10)}}
+
+
+def rectangle(values, name):
+    rows = values.tolist() if hasattr(values, "tolist") else values
+    if not isinstance(rows, list | tuple):
+        raise TypeError(f"{name} must be a list of rows")
+    if not rows or not all(hasattr(row, "__len__") and len(row) == len(rows[0]) > 0 for row in rows):
+        raise GridError(f"{name} is empty or no rectangle")
+    return [list(map(CHARACTERS.get, row)) if isinstance(row, str) else list(row) for row in rows]
+
+
+def cells_of(grid, rules):
+    cells = rectangle(grid, "grid")
+    for r, row in enumerate(cells):
+        for c, cell in enumerate(row):
+            if cell not in (0, 1, 2, *rules.bans):
+                raise GridError(f"grid has {cell!r} at row {r}, column {c}")
+    return [[int(cell) for cell in row] for row in cells]
+
+
+def cells_and_floats(grid, rules, values, wall, largest):
+    """The cells, with a wall wherever `values` holds `wall`, and the values."""
+    if values is None:
+        return cells_of(grid, rules), None
+    values = rectangle(values, "values")
+    cells = [[0] * len(row) for row in values] if grid is None else cells_of(grid, rules)
+    if (len(cells), len(cells[0])) != (len(values), len(values[0])):
+        raise GridError("the shapes differ")
+    for r, row in enumerate(values):
+        for c, value in enumerate(row):
+            if value == wall:
+                cells[r][c] = 1
+            elif math.isnan(value) or abs(value) > largest:
+                raise GridError(f"{value} at row {r}, column {c}")
+    return cells, values
+
+
+def whole(value, name):
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be an integer")
+    return int(value)
+
+
+def cell_in(shape, cell):
+    if not hasattr(cell, "__len__") or len(cell) != 2:
+        raise TypeError("a cell is a pair")
+    if not all(-size <= whole(index, "index") < size for index, size in zip(cell, shape)):
+        raise GridError(f"{cell} is outside the grid")
+    return cell[0] % shape[0], cell[1] % shape[1]
+
+
+def modulus_of(mod):
+    if mod is not None and whole(mod, "mod") < 1:
+        raise ValueError("mod must be at least 1")
+    return mod
+
+
+def check_rules(rules, heading, *, forward):
+    if not isinstance(rules, Rules):
+        raise TypeError("rules must be a Rules object")
+    if heading is not None and heading not in rules.moves:
+        raise RulesError(f"unknown heading {heading!r}")
+    if forward and any(rows < 0 or (rows == 0 and columns < 0) for rows, columns in steps_of(rules)):
+        raise RulesError("rules are not forward; use shortest")
+
+
+def steps_of(rules):
+    return [move.step for move in rules.moves.values()]
+
+
+def is_free(cells, row, column):
+    return 0 <= row < len(cells) and 0 <= column < len(cells[0]) and cells[row][column] != 1
+
+
+def first_memory(rules, heading):
+    """What a route remembers: its last move, its turns, and the moves since its last turn."""
+    return heading, 0, rules.turn_gap
+
+
+def moves_from(cells, rules, cell, memory):
+    """Yield (next cell, next memory, whether the move turns) for each move allowed, in the rules' order."""
+    (row, column), (last, turns, since_turn) = cell, memory
+    code, allowed = cells[row][column], rules.first if last is None else rules.moves[last].then
+    for name, move in rules.moves.items():
+        turning = last is not None and move.step != rules.moves[last].step
+        if allowed is not None and name not in allowed:
+            continue
+        if not all(is_free(cells, row + down, column + right) for down, right in (move.step, *move.clear)):
+            continue
+        if turning and (code == 2 or turns == rules.max_turns or since_turn < rules.turn_gap):
+            continue
+        if any(came in ("*", last) and leaves in ("*", name) for came, leaves in rules.bans.get(code, ())):
+            continue
+        counted = 0 if rules.max_turns is None else turns + turning
+        since = 1 if turning else min(since_turn + 1, rules.turn_gap)
+        yield (row + move.step[0], column + move.step[1]), (name, counted, since), turning
+
+
+def may_end(rules, memory):
+    return memory[0] is not None or rules.first is None

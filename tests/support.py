@@ -1,0 +1,116 @@
+"""Strategies and helpers that several test files use."""
+
+import math
+import random
+import subprocess
+import sys
+
+from hypothesis import strategies as st
+
+import waycount as wc
+from waycount import _backend
+
+PRIME = 10**9 + 7
+MODULI = [1, 2, 20170805, PRIME, 2**61 - 1, 10**40 + 1, *(2**n + d for n in (31, 32, 63, 64) for d in (-1, 0, 1))]
+# Either side of each vector and strip height; and of each plane, in-place width and tile.
+HEIGHTS = [1, 2, 3, *(n + d for n in (4, 8, 16, 32, 64) for d in (-1, 0, 1))]
+WIDTHS = [1, 2, 3, 12, 13, *(n + d for n in (16, 32, 64, 128, 160, 256, 512) for d in (-1, 0, 1))]
+
+moduli = st.sampled_from([None, None, None, *MODULI])
+seeds = st.integers(0, 2**32)
+
+
+def on_every_backend(call):
+    before = wc.backend()
+    try:
+        for name in wc.backends():
+            _backend.select(name)
+            yield name, call()
+    finally:
+        _backend.select(before)
+
+
+def assert_everywhere(expected, call):
+    for name, found in on_every_backend(call):
+        assert found == expected, name
+
+
+def close(found, expected):
+    return found == expected or (math.isfinite(expected) and abs(found - expected) <= 1e-9 * max(1, abs(expected)))
+
+
+def random_grid(rows, columns, seed, codes=(2,), walls=0.04, special=0.1):
+    """Few walls, fewer on thin grids, and none near the corners, so that most grids have routes."""
+    draw = random.Random(seed)
+    walls *= min(1, min(rows, columns) ** 2 / (4 * max(rows, columns)))
+
+    def cell(row, column):
+        chance = draw.random()
+        if chance < walls and 2 < row + column < rows + columns - 4:
+            return 1
+        return draw.choice(codes) if codes and chance > 1 - special else 0
+
+    return [[cell(row, column) for column in range(columns)] for row in range(rows)]
+
+
+@st.composite
+def boundary_shapes(draw, most_cells=9000):
+    rows = draw(st.sampled_from(HEIGHTS))
+    return rows, draw(st.sampled_from([width for width in WIDTHS if rows * width <= most_cells]))
+
+
+@st.composite
+def random_rules(draw, forward=True, limits=True):
+    """Rules that use every field. Most include unit steps, so that most goals can be reached."""
+    pick = random.Random(draw(seeds))
+    reach = pick.choice([1, 2, 2, 3, 16])
+    steps = [(0, 1), (1, 0)] + [(0, -1), (-1, 0)] * (not forward) if pick.random() < 0.85 else []
+    extra = len(steps) + pick.randint(0 if steps else 1, 3)
+    while len(steps) < extra:
+        step = pick.randint(-reach, reach), pick.randint(-reach, reach)
+        if step > (0, 0) or (step < (0, 0) and not forward):
+            steps.append(step)
+    pick.shuffle(steps)
+    names = [f"m{index}" for index in range(len(steps))]
+
+    def some_names():
+        return [name for name in names if pick.random() < 0.8] if pick.random() < 0.3 else None
+
+    def some_offsets():
+        return [(pick.randint(-2, 2), pick.randint(-2, 2)) for _ in range(pick.choice([0, 0, 0, 0, 1, 2]))]
+
+    def some_pairs():
+        return [pick.choices([*names, "*"], k=2) for _ in range(pick.randint(0, 2))]
+
+    lengths = [None] * 4 + [1, 0.1, 0.2, 0.3, 2.5]
+    return wc.Rules(
+        {
+            name: wc.Move(step, then=some_names(), clear=some_offsets(), length=pick.choice(lengths))
+            for name, step in zip(names, steps)
+        },
+        first=some_names(),
+        bans={code: some_pairs() for code in pick.choice([(), (), (3,), (4, 255)])},
+        max_turns=pick.choice([None] * 5 + [0, 1, 3, 6]) if limits else None,
+        turn_gap=pick.choice([1] * 5 + [2, 3, 50]) if limits else 1,
+    )
+
+
+@st.composite
+def problems(draw, rules=None, sides=st.integers(1, 40)):
+    """(grid, rules, the keywords start, goal and heading)."""
+    rules = draw(random_rules() if rules is None else rules)
+    rows, columns = draw(sides), draw(sides)
+    pick = random.Random(draw(seeds))
+    grid = random_grid(rows, columns, pick.random(), (2, *rules.bans))
+    ends = {}
+    if pick.random() < 0.5:
+        spread = pick.choice([3, 3, 1])
+        ends["start"] = pick.randint(0, (rows - 1) // spread), pick.randint(0, (columns - 1) // spread)
+        ends["goal"] = -1 - pick.randint(0, (rows - 1) // spread), -1 - pick.randint(0, (columns - 1) // spread)
+    if pick.random() < 0.3:
+        ends["heading"] = pick.choice(list(rules.moves))
+    return grid, rules, ends
+
+
+def run_python(code, **options):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options)
