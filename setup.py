@@ -61,10 +61,9 @@ class BuildKernels(build_ext):
         for kernel in self.extensions:
             # CFLAGS replaces Python's own flags, so -O3 can't be left to those.
             kernel.extra_compile_args += ["/O2"] if msvc else ["-O3", "-ffp-contract=off", "-fno-trapping-math"]
-            # The vector loops are written as small functions, which must melt into their callers.
-            if "sweep_" in kernel.name:
-                always = "__forceinline" if msvc else "inline __attribute__((always_inline, unused))"
-                kernel.define_macros.append(("CYTHON_INLINE", always))
+            # The hot loops are written as small functions, which must melt into their callers.
+            always = "__forceinline" if msvc else "inline __attribute__((always_inline, unused))"
+            kernel.define_macros.append(("CYTHON_INLINE", always))
             if not msvc and "-g" not in os.environ.get("CFLAGS", "").split():
                 kernel.extra_compile_args.append("-g0")
             kernel.extra_compile_args += X86_FLAGS.get(kernel.name.rpartition("_")[2], ([], []))[msvc]

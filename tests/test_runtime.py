@@ -144,6 +144,7 @@ def test_exception_from_a_lazy_array(eager_threads):
         "wc.count(huge, mod=7, threads=2)",
         "wc.count(huge[:, :30000], wc.DELANNOY)",
         "wc.log_count(huge)",
+        "[wc.shortest(huge[:3000, :3000], wc.EIGHT_WAY, turn_cost=1) for _ in range(99)]",
         "wc.city_routes([[0] * 10**6] * 10**6)",
         "wc.count_many(np.broadcast_to(np.uint8(0), (10**7, 200, 200)), wc.PIPE, mod=7)",
         "wc.count_sparse((10**6, 10**6), [(n, n) for n in range(1, 130000)], mod=10**9 + 7)",

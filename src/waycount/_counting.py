@@ -11,7 +11,7 @@ from waycount._grid import GridLike, as_grid, grid_with_floats
 from waycount._kernels.program import Program
 from waycount._memory import require_memory
 from waycount._presets import CITY, PIPE
-from waycount._progress import Progress, reporting
+from waycount._progress import Progress, reporting, unreported
 from waycount._recurrence import compiled
 from waycount._rules import Rules
 from waycount._sweep import (
@@ -158,6 +158,5 @@ def count_table(
     require_memory(rows * columns * cell_bytes + sweep.memory, f"count_table on {rows} x {columns} cells", cheaper)
     flat = np.zeros(rows * columns, np.int64) if word_modulus(bits, modulus) else [0] * (rows * columns)
     sweep.write_table(flat)
-    with reporting(None) as report:
-        run_sweep(sweep, problem, report, "count_table", cheaper)
+    run_sweep(sweep, problem, unreported, "count_table", cheaper)
     return np.asarray(flat, np.int64 if as_words else object).reshape(rows, columns)

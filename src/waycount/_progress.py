@@ -37,13 +37,13 @@ class Bar:
             print(text, end="", file=sys.stderr, flush=True)
 
 
-def _ignore(done: int, total: int) -> None:
+def unreported(done: int, total: int) -> None:
     pass
 
 
 def reporting(progress: Progress) -> contextlib.AbstractContextManager[Report]:
     if progress is None or progress is False:
-        return contextlib.nullcontext(_ignore)
+        return contextlib.nullcontext(unreported)
     if progress is True:
         return _drawing_bar()
     if not callable(progress):

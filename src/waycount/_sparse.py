@@ -9,7 +9,7 @@ from waycount._errors import GridError, shown
 from waycount._grid import Grid
 from waycount._memory import require_memory
 from waycount._presets import CITY
-from waycount._progress import reporting
+from waycount._progress import unreported
 from waycount._sweep import LARGEST_WORD_MODULUS, count_problem, pose
 
 # With one side this short, a binomial is a short product, however long the other side is.
@@ -36,9 +36,8 @@ def count_sparse(shape: Cell, walls: Iterable[Iterable[int]], *, mod: int | None
     points = [*sorted(cells), goal]
     in_words = modulus is not None and modulus <= LARGEST_WORD_MODULUS
     if rows * columns < len(cells) ** 2 * (PAIR_COST_IN_WORDS if in_words else PAIR_COST_IN_INTEGERS) // 2:
-        with reporting(None) as report:
-            problem = pose(_WallGrid(shape, points[:-1]), None, CITY, None, TOP_LEFT, BOTTOM_RIGHT)
-            return count_problem(problem, modulus, 1, report)
+        problem = pose(_WallGrid(shape, points[:-1]), None, CITY, None, TOP_LEFT, BOTTOM_RIGHT)
+        return count_problem(problem, modulus, 1, unreported)
     job = f"count_sparse on {shown(rows)} x {shown(columns)} cells"
     if modulus is None or (min(shape) <= SHORT_SIDE and (not in_words or max(shape) > 1000 * len(points) ** 2)):
         bits = min(rows + columns, min(shape) * (rows + columns).bit_length())

@@ -4,5 +4,16 @@ It shares the `Rules` class and the exceptions with the package, and none of its
 """
 
 from reference.counting import city_routes, count, count_many, count_sparse, count_table, log_count, pipe_routes
+from reference.route_sets import routes, shortest
 
-__all__ = ["city_routes", "count", "count_many", "count_sparse", "count_table", "log_count", "pipe_routes"]
+__all__ = [
+    "city_routes",
+    "count",
+    "count_many",
+    "count_sparse",
+    "count_table",
+    "log_count",
+    "pipe_routes",
+    "routes",
+    "shortest",
+]

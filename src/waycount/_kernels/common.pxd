@@ -50,13 +50,13 @@ cdef inline int poll(Watch* watch) except -1 with gil:
 
 cdef inline int spend(Watch* watch, i64 work) except -1 nogil:
     """Account for work done; every 40 ms, let signal handlers and `on_poll` run and raise."""
-    cdef double now
     watch.budget -= work
-    if watch.budget >= 0:
-        return 0
+    return 0 if watch.budget >= 0 else read_clock(watch)
+
+
+cdef inline int read_clock(Watch* watch) except -1 nogil:
     watch.budget = WORK_PER_CLOCK_READ
-    now = wc_seconds()
-    if now >= watch.due:
+    if wc_seconds() >= watch.due:
         # Taking the GIL may cost 5 ms, so short calls never do.
         if watch.due:
             poll(watch)

@@ -1,0 +1,70 @@
+# A growing array of integers, and a priority queue made of them.
+
+from libc.stdlib cimport free, realloc
+
+from waycount._kernels.common cimport i64, intp, u64
+from waycount._kernels.wide cimport bit_length
+
+
+cdef struct List:
+    i64* items
+    intp size, room
+
+
+cdef inline int grow(List* numbers) except -1 nogil:
+    cdef intp room = 2 * numbers.room + 64
+    cdef i64* items = <i64*>realloc(numbers.items, room * sizeof(i64))
+    if items == NULL:
+        with gil:
+            raise MemoryError
+    numbers.items, numbers.room = items, room
+    return 0
+
+
+cdef inline int append(List* numbers, i64 number) except -1 nogil:
+    if numbers.size == numbers.room:
+        grow(numbers)
+    numbers.items[numbers.size] = number
+    numbers.size += 1
+    return 0
+
+
+cdef struct Queue:
+    # A radix heap: no key may be less than the last one taken. Bucket b holds pairs (key, node)
+    # whose key first differs from that one in bit b - 1. All zero bytes make an empty queue.
+    List buckets[64]
+    i64 key
+
+
+cdef inline int push(Queue* queue, i64 key, i64 node) except -1 nogil:
+    cdef List* bucket = &queue.buckets[bit_length(<u64>(key ^ queue.key) << 1 | 1) - 1]
+    if bucket.size == bucket.room:      # both are even
+        grow(bucket)
+    bucket.items[bucket.size], bucket.items[bucket.size + 1] = key, node
+    bucket.size += 2
+    return 0
+
+
+cdef inline i64 pop(Queue* queue) except -2 nogil:
+    """Take a node with the least key, which `queue.key` then holds; -1 if there is none."""
+    cdef List* bucket = &queue.buckets[0]
+    cdef intp index
+    if bucket.size == 0:
+        while bucket.size == 0:
+            bucket += 1
+            if bucket == &queue.buckets[0] + 64:
+                return -1
+        queue.key = bucket.items[0]
+        for index in range(2, bucket.size, 2):
+            queue.key = min(queue.key, bucket.items[index])
+        for index in range(0, bucket.size, 2):
+            push(queue, bucket.items[index], bucket.items[index + 1])
+        bucket.size, bucket = 0, &queue.buckets[0]
+    bucket.size -= 2
+    return bucket.items[bucket.size + 1]
+
+
+cdef inline void free_queue(Queue* queue) noexcept nogil:
+    cdef int bucket
+    for bucket in range(64):
+        free(queue.buckets[bucket].items)

@@ -1,0 +1,150 @@
+"""Sets of routes, listed one by one. For small grids only."""
+
+import decimal
+import heapq
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from reference import grids as checks
+from reference.counting import WIDE
+from waycount import CITY, FOUR_WAY, GridError
+
+
+class Routes:
+    """`listed` holds each route as a tuple of places, in order."""
+
+    def __init__(self, listed, shape, log_weights=None, cost=None):
+        self.listed, self.shape, self.count = listed, shape, len(listed)
+        if cost is not None:
+            self.cost = cost
+        with decimal.localcontext(WIDE):
+            self.weights = [decimal.Decimal(1)] * len(listed)
+            if log_weights:
+                self.weights = [sum(decimal.Decimal(log_weights[r][c]) for r, c in route).exp() for route in listed]
+            total = decimal.Decimal(sum(self.weights))
+            self.log_count = float(total.ln())
+            self.shares = {}
+            for route, weight in zip(listed, self.weights):
+                for place in route:
+                    self.shares[place] = self.shares.get(place, 0) + weight / total
+
+    def __bool__(self):
+        return bool(self.listed)
+
+    def __getitem__(self, k):
+        return np.array(self.listed[k])
+
+    def share(self):
+        shares = np.zeros(self.shape)
+        for place, share in self.shares.items():
+            shares[place] = float(share)
+        return shares
+
+    def sample(self, n, *, rng=None):
+        if not self:
+            raise ValueError("no route")
+        with decimal.localcontext(WIDE):
+            chances = [float(weight / sum(self.weights)) for weight in self.weights]
+        return [self[k] for k in np.random.default_rng(rng).choice(self.count, n, p=chances)]
+
+    def central(self):
+        if not self:
+            raise ValueError("no route")
+        left, depth = list(range(self.count)), 0
+        while len(left) > 1:
+            with decimal.localcontext(WIDE):
+                enough = max(self.shares[self.listed[k][depth]] for k in left) * (1 - decimal.Decimal("1e-9"))
+            chosen = next(k for k in left if self.shares[self.listed[k][depth]] >= enough)
+            left = [k for k in left if self.listed[k].states[depth] == self.listed[chosen].states[depth]]
+            depth += 1
+        return self[left[0]]
+
+
+class Trail(tuple):
+    """A route's places. Routes through the same places may differ in their `states`."""
+
+    def __new__(cls, places, states):
+        trail = super().__new__(cls, places)
+        trail.states = states
+        return trail
+
+
+def walks(first, successors, is_end):
+    """Every sequence of states from `first` to an end, in the order of `successors`."""
+    if is_end(first):
+        return [(first,)]
+    return [(first, *rest) for state in successors(first) for rest in walks(state, successors, is_end)]
+
+
+class Puzzle:
+    def __init__(self, cells, rules, start, goal, heading):
+        self.cells, self.rules, self.shape = cells, rules, (len(cells), len(cells[0]))
+        self.first = checks.cell_in(self.shape, start), checks.first_memory(rules, heading)
+        self.goal = checks.cell_in(self.shape, goal)
+
+    def moves(self, state):
+        if checks.is_free(self.cells, *state[0]):
+            for cell, memory, turning in checks.moves_from(self.cells, self.rules, *state):
+                yield (cell, memory), turning
+
+    def is_end(self, state):
+        return state[0] == self.goal and checks.is_free(self.cells, *self.goal) and checks.may_end(self.rules, state[1])
+
+    def listed(self, successors, is_end):
+        return [Trail([cell for cell, _ in states], states) for states in walks(self.first, successors, is_end)]
+
+
+def routes(grid, rules=CITY, *, log_weights=None, start=(0, 0), goal=(-1, -1), heading=None):
+    checks.check_rules(rules, heading, forward=True)
+    cells, weights = checks.cells_and_floats(grid, rules, log_weights, -math.inf, 1e6)
+    puzzle = Puzzle(cells, rules, start, goal, heading)
+    listed = puzzle.listed(lambda state: [after for after, _ in puzzle.moves(state)], puzzle.is_end)
+    return Routes(listed, puzzle.shape, weights)
+
+
+def six_decimals(number):
+    return Fraction(round(Fraction(number) * 10**6), 10**6)
+
+
+def length_of(move):
+    if move.length is not None:
+        return six_decimals(move.length)
+    square = move.step[0] ** 2 + move.step[1] ** 2
+    k = max(k for k in range(1, 23) if square % (k * k) == 0)
+    return k * Fraction(math.sqrt(square // (k * k)))
+
+
+def shortest(grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, start=(0, 0), goal=(-1, -1), heading=None):
+    checks.check_rules(rules, heading, forward=False)
+    cells, costs = checks.cells_and_floats(grid, rules, cost, math.inf, 9e12)
+    forward = all(step > (0, 0) for step in checks.steps_of(rules))
+    if not forward and any(value < 5e-7 for row in costs or () for value in row):
+        raise GridError("costs must be positive")
+    if not abs(turn_cost) <= 9e12 or (turn_cost < 0 and not forward):
+        raise ValueError("bad turn_cost")
+    puzzle = Puzzle(cells, rules, start, goal, heading)
+
+    def priced(state):
+        for after, turning in puzzle.moves(state):
+            (row, column), (name, _, _) = after
+            here = six_decimals(costs[row][column]) if costs else 1
+            yield after, length_of(rules.moves[name]) * here + turning * six_decimals(turn_cost)
+
+    # A state goes back in the queue whenever it improves, so negative costs work too.
+    least, ticket = {puzzle.first: 0}, itertools.count()
+    queue = [(0, next(ticket), puzzle.first)]
+    while queue:
+        total, _, state = heapq.heappop(queue)
+        for after, price in priced(state) if total == least[state] else ():
+            if total + price < least.get(after, math.inf):
+                least[after] = total + price
+                heapq.heappush(queue, (total + price, next(ticket), after))
+    best = min((total for state, total in least.items() if puzzle.is_end(state)), default=math.inf)
+    listed = puzzle.listed(
+        lambda state: [after for after, price in priced(state) if least[state] + price == least[after]],
+        lambda state: puzzle.is_end(state) and least[state] == best,
+    )
+    return Routes(listed, puzzle.shape, cost=float(best))
