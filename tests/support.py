@@ -96,10 +96,10 @@ def random_rules(draw, forward=True, limits=True):
 
 
 @st.composite
-def problems(draw, rules=None, sides=st.integers(1, 40)):
+def problems(draw, rules=None, sides=None):
     """(grid, rules, the keywords start, goal and heading)."""
     rules = draw(random_rules() if rules is None else rules)
-    rows, columns = draw(sides), draw(sides)
+    rows, columns = (draw(st.integers(1, 40) if sides is None else sides) for _ in range(2))
     pick = random.Random(draw(seeds))
     grid = random_grid(rows, columns, pick.random(), (2, *rules.bans))
     ends = {}

@@ -91,7 +91,7 @@ class Recorded:
 
 @pytest.fixture
 def short_bands(monkeypatch):
-    monkeypatch.setattr("waycount._bands.CELLS_PER_BAND", 1)
+    monkeypatch.setattr("waycount._grids.bands.CELLS_PER_BAND", 1)
 
 
 LOOKS_AROUND = wc.Rules({**wc.PIPE.moves, "jump": wc.Move((2, -1), clear=[(-3, 0), (5, 1)])})

@@ -97,7 +97,7 @@ print(sys._is_gil_enabled())
 
 
 def test_progress_rises_to_its_total(monkeypatch):
-    monkeypatch.setattr("waycount._bands.CELLS_PER_BAND", 1)
+    monkeypatch.setattr("waycount._grids.bands.CELLS_PER_BAND", 1)
     for call, grid, total in ((wc.count, GRID.tolist(), GRID.size), (wc.count_many, iter([[[0]], [[0, 0]]]), 2)):
         seen = []
         call(grid, mod=7, progress=lambda *state, seen=seen: seen.append(state))

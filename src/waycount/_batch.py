@@ -11,7 +11,8 @@ from waycount._automaton import forward_rules
 from waycount._bounds import count_bits
 from waycount._counting import count_named, direct_program
 from waycount._errors import BadCellError, GridError, shown
-from waycount._grid import Grid, GridLike, as_grid, has_native_numbers, is_sliceable
+from waycount._grids.base import Grid, GridLike
+from waycount._grids.wrapping import as_grid, has_native_numbers, is_sliceable
 from waycount._memory import memory_limit
 from waycount._presets import CITY
 from waycount._progress import Progress, reporting
@@ -36,7 +37,7 @@ class _StoppedError(Exception):
 
 
 def count_many(
-    grids: Iterable[GridLike] | GridLike,
+    grids: GridLike,
     rules: Rules = CITY,
     *,
     start: Cell = TOP_LEFT,
@@ -59,13 +60,10 @@ def count_many(
         grids = np.asarray(grids)
     if isinstance(grids, str | bytes | Mapping) or not (isinstance(grids, Iterable) or is_sliceable(grids)):
         raise TypeError(f"grids must be a 3-D array or an iterable of grids, not {shown(grids)}")
-    is_array = is_sliceable(grids) and not (len(grids.shape) == 1 and grids.dtype == object)
-    if is_array and len(grids.shape) != 3:
-        raise GridError(f"grids has the shape {grids.shape}; expected 3 dimensions: grids, rows and columns")
-    pieces = _sliced(grids) if is_array else _packed(iter(grids))
+    pieces = _sliced(grids) if _is_stack(grids) else _packed(iter(grids))
     counts: list[int] = []
     with reporting(progress) as report:
-        total = grids.shape[0] if is_array else len(grids) if isinstance(grids, Sized) else 0
+        total = _length(grids)
         for piece in pieces:
             report(len(counts), max(total, len(counts) + (len(piece.grids) if isinstance(piece, _Group) else 1)))
             if isinstance(piece, _Group):
@@ -74,6 +72,18 @@ def count_many(
                 counts.append(counter.count_one(piece, len(counts), counter.threads))
         report(len(counts), len(counts))
     return counts
+
+
+def _is_stack(grids: Any) -> bool:
+    """Whether this is an array of cells; one of objects is an iterable like any other."""
+    is_array = is_sliceable(grids) and not (len(grids.shape) == 1 and grids.dtype == object)
+    if is_array and len(grids.shape) != 3:
+        raise GridError(f"grids has the shape {grids.shape}; expected 3 dimensions: grids, rows and columns")
+    return is_array
+
+
+def _length(grids: Any) -> int:
+    return int(grids.shape[0]) if is_sliceable(grids) else len(grids) if isinstance(grids, Sized) else 0
 
 
 def _group_size(cells: int) -> int:
@@ -193,11 +203,11 @@ class _Counter(NamedTuple):
         if modulus is None or not problem.goal_is_ahead:
             return None
         program, boxes = flattened(problem.rules, self.heading, shape)
-        ends = [row * columns + column for row, column in (problem.start, problem.goal)]
-        if kernels.batch_memory(program, shape, *ends) * self.threads > min(memory_limit(), 1 << 28):
+        start, goal = (row * columns + column for row, column in (problem.start, problem.goal))
+        if kernels.batch_memory(program, shape, start, goal) * self.threads > min(memory_limit(), 1 << 28):
             return None
         matrix = kernels.Matrix(grids.reshape(size, rows * columns), 0, size, rows * columns)
         try:
-            return kernels.count_batch(program, boxes, matrix, shape, *ends, modulus, poll)
+            return kernels.count_batch(program, boxes, matrix, shape, start, goal, modulus, poll)
         except BadCellError:
             return None

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from waycount._arguments import Cell
 from waycount._automaton import Automaton, automaton_of, cell_codes
-from waycount._bands import Band
-from waycount._grid import Grid
+from waycount._grids.bands import Band
+from waycount._grids.base import Grid
 from waycount._kernels.graph import Graph
 from waycount._routes import Places, RouteSource
 from waycount._rules import Move, Rules

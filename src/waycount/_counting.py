@@ -7,7 +7,8 @@ from waycount import _backend
 from waycount._arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, modulus_of, thread_count
 from waycount._automaton import forward_rules, is_forward, most_transitions
 from waycount._bounds import count_bits
-from waycount._grid import GridLike, as_grid, grid_with_floats
+from waycount._grids.base import GridLike
+from waycount._grids.wrapping import as_grid, grid_with_floats
 from waycount._kernels.program import Program
 from waycount._memory import require_memory
 from waycount._presets import CITY, PIPE

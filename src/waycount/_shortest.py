@@ -10,7 +10,8 @@ from waycount._arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in, real_numb
 from waycount._automaton import checked_rules, fitted, is_forward
 from waycount._board import LENGTH_UNITS, LONGEST_LENGTH, WALL, Frame, GridSource, copy_cells, length_of, moves_across
 from waycount._errors import GridError, RulesError, shown
-from waycount._grid import Grid, GridLike, grid_with_floats, refuse_cell
+from waycount._grids.base import Grid, GridLike, refuse_cell
+from waycount._grids.wrapping import grid_with_floats
 from waycount._kernels.board import Board
 from waycount._kernels.search import cheapest_routes
 from waycount._memory import require_memory

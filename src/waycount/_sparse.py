@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from waycount._arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in, integer_pair, modulus_of
 from waycount._errors import GridError, shown
-from waycount._grid import Grid
+from waycount._grids.base import Grid
 from waycount._memory import require_memory
 from waycount._presets import CITY
 from waycount._progress import unreported

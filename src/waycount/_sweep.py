@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from waycount import _backend
 from waycount._arguments import Cell, cell_in
 from waycount._automaton import cell_codes, fitted, goes_left
-from waycount._bands import Band, band_edges, band_height
 from waycount._bounds import count_bits
 from waycount._errors import BadCellError, GridError, TooLargeError
-from waycount._grid import ArrayGrid, BufferGrid, Grid
+from waycount._grids.bands import Band, band_edges, band_height
+from waycount._grids.base import ArrayGrid, BufferGrid, Grid
 from waycount._memory import require_memory
 from waycount._progress import Report
 from waycount._recurrence import compiled

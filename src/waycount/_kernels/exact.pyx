@@ -65,7 +65,7 @@ cdef class Exact:
         cdef i64[::1] scratch = new_scratch(self.onward.graph)
         cdef Watch watch = new_watch()
         cdef Node node
-        cdef intp number, index, size, used = 0
+        cdef intp number, index, target, size, used = 0
         cdef u64* total
         self.limbs = np.empty(self.limb_count + 1, np.uint64)
         self.offsets = np.empty(self.onward.graph.size if self.keep_all else 1, np.int64)
@@ -82,9 +82,8 @@ cdef class Exact:
                 memset(total, 0, size * 8)
                 total[0] = node.is_end
                 for index in range(node.count):
-                    add_into(
-                        total, size, self.limbs_at(node.successors[index]), limbs_of(self.onward, node.successors[index])
-                    )
+                    target = node.successors[index]
+                    add_into(total, size, self.limbs_at(target), limbs_of(self.onward, target))
                 spend(&watch, (4 + size) * node.count)
 
     cdef object count_at(self, intp number):

@@ -64,6 +64,13 @@ cdef inline i64 pop(Queue* queue) except -2 nogil:
     return bucket.items[bucket.size + 1]
 
 
+cdef inline void clear_queue(Queue* queue) noexcept nogil:
+    cdef int bucket
+    queue.key = 0
+    for bucket in range(64):
+        queue.buckets[bucket].size = 0
+
+
 cdef inline void free_queue(Queue* queue) noexcept nogil:
     cdef int bucket
     for bucket in range(64):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from waycount import _backend
 from waycount._errors import GridError
-from waycount._grid import Grid, refuse_cell
+from waycount._grids.base import Grid, refuse_cell
 
 if TYPE_CHECKING:
     from waycount._kernels.sweep_portable import Matrix
@@ -61,6 +61,8 @@ class Band:
             for column in np.flatnonzero(~np.isin(cells, self._codes))[:1]:
                 further = ", ".join(map(str, self._codes[3:]))
                 expected = "0 (open), 1 (wall) or 2 (straight only)" + (further and f", or a code in bans: {further}")
+                if len(self._codes) == 256:
+                    expected = "a whole number from 0 to 255"
                 refuse_cell(self._name, (row, int(column)), cells[column], expected)
         if self.weight_rows is not None:
             weights = self.weight_rows[row - self._first]

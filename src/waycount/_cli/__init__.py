@@ -1,0 +1,50 @@
+"""The `waycount` command."""
+
+import contextlib
+import importlib
+import os
+import sys
+
+from waycount._cli.parser import parse
+from waycount._errors import printable
+
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+
+def main(arguments: list[str] | None = None) -> int:
+    digits = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        try:
+            options = parse(sys.argv[1:] if arguments is None else arguments)
+            getattr(importlib.import_module(f"waycount._cli.{options.module}"), f"run_{options.command}")(options)
+        finally:
+            if sys.stdout is not None:
+                sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _abandon_output()
+        return CLOSED_PIPE
+    except OSError as error:
+        _abandon_output()
+        return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (ValueError, MemoryError, ImportError) as error:
+        return _refuse(str(error) or "out of memory")
+    finally:
+        sys.set_int_max_str_digits(digits)
+    return 0
+
+
+def _abandon_output() -> None:
+    """If stdout can't be written, keep Python from trying again, and complaining, at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _refuse(message: str) -> int:
+    print(f"waycount: error: {printable(message)}", file=sys.stderr)
+    return BAD_INPUT

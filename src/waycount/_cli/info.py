@@ -1,0 +1,23 @@
+"""`waycount info`."""
+
+import argparse
+import importlib.util
+import platform
+
+from waycount import __version__, backend, backends
+from waycount._arguments import usable_cores
+from waycount._memory import memory_limit, size_text
+
+
+def run_info(options: argparse.Namespace) -> None:
+    extras = [name for name in ("matplotlib", "osmium", "pymetis") if importlib.util.find_spec(name)]
+    facts = {
+        "version": __version__,
+        "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+        "backend": backend(),
+        "backends": ", ".join(backends()),
+        "cores": usable_cores(),
+        "memory limit": size_text(memory_limit()),
+        "optional packages": ", ".join(extras) or "none",
+    }
+    print("\n".join(f"{name}: {value}" for name, value in facts.items()))

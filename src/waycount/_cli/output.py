@@ -1,0 +1,61 @@
+"""What the commands share in reporting."""
+
+import contextlib
+import json
+import math
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from waycount._atomic import replacing
+from waycount._errors import shown
+from waycount._extras import import_extra
+from waycount._progress import Bar
+from waycount._routes import Routes
+
+BAR_DELAY = 0.5  # seconds; shorter work shows no bar
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Bar | None]:
+    with contextlib.closing(Bar(label, BAR_DELAY)) as bar:
+        yield bar if sys.stderr is not None and sys.stderr.isatty() else None
+
+
+def print_json(facts: dict[str, Any]) -> None:
+    """JSON has no infinity, so that becomes null."""
+    print(json.dumps({name: None if value in (math.inf, -math.inf) else value for name, value in facts.items()}))
+
+
+def check_outputs(outputs: dict[str, str | None], inputs: list[str | None]) -> None:
+    """Refuse, before any long work, to write where that would fail or destroy a file that the command uses."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        real = os.path.realpath(path)
+        if real in taken:
+            raise ValueError(f"{option} {shown(path)} would overwrite another of this command's files")
+        if os.path.isdir(real) or not os.path.isdir(os.path.dirname(real)):
+            raise ValueError(f"{option} {shown(path)} is no file in an existing folder")
+        taken.add(real)
+    if (picture := outputs.get("--plot")) is not None:
+        canvas = import_extra("matplotlib.backend_bases", "plot", "--plot").FigureCanvasBase
+        if _picture_format(picture) not in canvas.get_supported_filetypes().keys() - {"pgf"}:
+            raise ValueError(f"--plot {shown(picture)} has an unknown ending; expected .png, .svg, .pdf or the like")
+
+
+def _picture_format(path: str) -> str:
+    return os.path.splitext(path)[1][1:].lower() or "png"
+
+
+def save_picture(routes: Routes[Any], path: str) -> None:
+    from matplotlib.figure import Figure
+
+    from waycount._drawing.plot import plot
+
+    figure = Figure((7.5, 6.5), layout="compressed")
+    plot(routes, figure.subplots())
+    with replacing(path) as file:
+        figure.savefig(file, format=_picture_format(path), dpi=130, bbox_inches="tight")

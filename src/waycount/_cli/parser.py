@@ -1,0 +1,119 @@
+"""The command line's arguments."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from waycount import __version__
+from waycount._errors import shown
+
+EXAMPLES = {
+    "count": """\
+  waycount count city.txt --mod 20170805
+  waycount count house.txt --rules pipe
+  waycount count grid.csv --max-turns 3 --plot routes.png
+  printf '0 0 0\\n0 2 0\\n' | waycount count""",
+    "shortest": """\
+  waycount shortest maze.txt --show
+  waycount shortest Berlin.map --rules eight-way --start 174,78 --goal 73,243
+  waycount shortest grid.csv --cost terrain.csv --turn-cost 0.5 --json""",
+    "road": """\
+  waycount road porto.osm.pbf --from 41.158,-8.629 --to 41.146,-8.611 --plot trip.png
+  waycount road porto.osm.pbf --save porto.wcnet
+  waycount road porto.wcnet --from 41.158,-8.629 --to 41.146,-8.611 --fastest --geojson trip.geojson""",
+    "info": "  waycount info",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see '{self.prog} --help')")
+
+
+def _typed(convert: Any, expected: str) -> Any:
+    def checked(text: str) -> Any:
+        try:
+            return convert(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"found {shown(text)}; expected {expected}") from None
+
+    return checked
+
+
+def _pair(text: str, number: type) -> tuple[Any, Any]:
+    first, second = text.strip("() ").split(",")
+    return number(first), number(second)
+
+
+_integer = _typed(int, "a whole number")
+_cell = _typed(lambda text: _pair(text, int), "ROW,COLUMN, such as 0,0 or -1,-1")
+_junction = _typed(lambda text: _pair(text, float) if "," in text else int(text), "a junction's id, or LAT,LON")
+
+
+def _add_outputs(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print a JSON object, with the count as a string")
+    command.add_argument("--plot", metavar="FILE", help="save a picture of the routes (.png, .svg, .pdf, ...)")
+
+
+def _add_grid_options(command: argparse.ArgumentParser, presets: str) -> None:
+    add, default = command.add_argument, presets.partition("|")[0]
+    add("file", metavar="FILE", nargs="?", default="-", help="the grid: text, CSV, JSON, .npy or .map; - is stdin")
+    add("--rules", metavar=f"{presets}|FILE", default=default, help=f"a preset or a JSON file (default: {default})")
+    add("--start", metavar="R,C", type=_cell, default=(0, 0), help="row and column, from 0 (default: top left)")
+    add("--goal", metavar="R,C", type=_cell, default=(-1, -1), help="negative counts from the end (default: -1,-1)")
+    add("--heading", metavar="MOVE", help="the move by which the route arrived at the start")
+    add("--max-turns", metavar="K", type=_integer, help="the most turns a route may make")
+    add("--turn-gap", metavar="N", type=_integer, help="the fewest moves from one turn to the next")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first line gives the size")
+    add("--show", action="store_true", help="draw the routes in the terminal")
+    _add_outputs(command)
+
+
+def _build() -> _Parser:
+    style: Any = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    first_examples = "\n".join(text.partition("\n")[0] for text in EXAMPLES.values())
+    about = "Count routes on grids and roads, where the allowed move depends on your heading."
+    parser = _Parser(prog="waycount", description=about, epilog=f"examples:\n{first_examples}", **style)
+    parser.add_argument("--version", action="version", version=f"waycount {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, module: str, about: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=about, description=about, epilog=f"examples:\n{EXAMPLES[name]}", **style)
+        added.set_defaults(module=module)
+        return added
+
+    count = command("count", "grids", "count the routes across a grid")
+    _add_grid_options(count, "city|pipe|delannoy")
+    number = count.add_mutually_exclusive_group()
+    number.add_argument("--mod", metavar="M", type=_integer, help="count modulo M (default: the exact count)")
+    number.add_argument("--log", action="store_true", help="print the natural log of the count")
+    count.add_argument("--threads", metavar="N", type=_integer, default=1, help="-1 is every core (default: 1)")
+
+    shortest = command("shortest", "grids", "count the cheapest routes, in any direction")
+    _add_grid_options(shortest, "four-way|eight-way")
+    shortest.add_argument("--cost", metavar="FILE", help="each cell's cost, in a file of the grid's shape")
+    shortest.add_argument("--turn-cost", metavar="X", type=_typed(float, "a number"), default=0, help="added per turn")
+
+    road = command("road", "road", "count the efficient routes on a road network")
+    add = road.add_argument
+    add("file", metavar="FILE", help="an OpenStreetMap file (PBF or XML), or a saved network")
+    add("--from", dest="origin", metavar="ID|LAT,LON", type=_junction, help="the origin")
+    add("--to", dest="destination", metavar="ID|LAT,LON", type=_junction, help="the destination")
+    add("--fastest", action="store_true", help="count only the routes tied for the least time")
+    add("--save", metavar="FILE", help="prepare the network and save it; --from and --to may then be left out")
+    add("--geojson", metavar="FILE", help="write the streets that routes use, with their shares")
+    _add_outputs(road)
+
+    command("info", "info", "show the version, the back ends and the limits")
+    return parser
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    # argparse would take a value such as -1,-1 for an option.
+    joined: list[str] = []
+    for argument in arguments:
+        if joined and joined[-1] in ("--start", "--goal", "--from", "--to") and re.match(r"-[\d.]", argument):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return _build().parse_args(joined)

@@ -1,0 +1,60 @@
+"""`waycount road`."""
+
+import argparse
+import importlib.util
+import json
+import os
+import sys
+from typing import Any
+
+from waycount import RoadNetwork, RoadRoutes
+from waycount._atomic import replacing
+from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
+from waycount._drawing.geojson import feature_collection
+from waycount._roads.storage import MAGIC
+
+
+def run_road(options: argparse.Namespace) -> None:
+    ends = options.origin, options.destination
+    if None in ends and (ends != (None, None) or not options.save or options.plot or options.geojson or options.json):
+        raise ValueError("both --from and --to are needed, unless --save is all that is asked")
+    with open(options.file, "rb") as file:
+        head = file.read(len(MAGIC))
+    is_saved = MAGIC.startswith(head)
+    # Saving a saved network over itself loses nothing.
+    again = is_saved and options.save and os.path.realpath(options.save) == os.path.realpath(options.file)
+    check_outputs(
+        {"--save": options.save, "--geojson": options.geojson, "--plot": options.plot}, [options.file] * (not again)
+    )
+    with progress_bar("importing") as bar:
+        network = RoadNetwork.load(options.file) if is_saved else RoadNetwork.from_osm(options.file, progress=bar)
+    if options.save:
+        if importlib.util.find_spec("pymetis"):
+            network.prepare()
+        elif network._state[0].hierarchy is None:
+            print("waycount: saving unprepared; 'pip install pymetis' would make queries faster", file=sys.stderr)
+        network.save(options.save)
+    if options.origin is not None:
+        query = network.fastest if options.fastest else network.efficient_routes
+        _report(query(_junction(network, options.origin), _junction(network, options.destination)), options)
+
+
+def _junction(network: RoadNetwork, end: int | tuple[float, float]) -> int:
+    return network.nearest(lat=end[0], lon=end[1]) if isinstance(end, tuple) else end
+
+
+def _report(found: RoadRoutes, options: argparse.Namespace) -> None:
+    if (options.geojson or options.plot) and found._source.geography is None:
+        raise ValueError("--geojson and --plot need a network with geographic coordinates, as OpenStreetMap files give")
+    origin, destination = found._source.trip[:2]
+    if options.json:
+        facts: dict[str, Any] = {"count": str(found.count), "time": found.time, "distance": found.distance}
+        print_json({**facts, "mean_time": found.mean_time, "origin": origin, "destination": destination})
+    else:
+        print(f"count: {found.count}\ntime: {found.time:.1f} s\ndistance: {found.distance:.0f} m")
+        print(f"mean time: {found.mean_time:.1f} s\nfrom: {origin}\nto: {destination}")
+    if options.geojson:
+        with replacing(options.geojson) as file:
+            file.write(json.dumps(feature_collection(found)).encode())
+    if options.plot:
+        save_picture(found, options.plot)

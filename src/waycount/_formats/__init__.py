@@ -1,0 +1,1 @@
+"""Grid files and rule files."""

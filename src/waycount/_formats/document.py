@@ -1,0 +1,79 @@
+"""A grid file's text: its lines, and messages that name them."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from waycount._errors import GridError, shown
+from waycount._grids.lists import CHARACTER_CODES
+from waycount._kernels.text import Misfit, Rows
+
+Result = TypeVar("Result")
+
+LONGEST_PEEK = 1 << 20
+_CONTENT = re.compile(rb'[^\s,;|"]')
+
+
+def character_table(codes: dict[str, int]) -> bytes:
+    return bytes(codes.get(chr(byte), 255) for byte in range(256))
+
+
+CHARACTERS = character_table(CHARACTER_CODES)
+
+
+class Line(NamedTuple):
+    start: int
+    end: int
+    text: bytes  # cut short if it is very long
+
+
+class LineError(GridError):
+    """Carries its position, so that of two readings the one that got further can be reported."""
+
+    position = 0
+
+
+class Document:
+    def __init__(self, text: bytearray, name: str, floats: bool) -> None:
+        self.text, self.name, self.floats = text, name, floats
+
+    def lines(self, start: int = 0) -> Iterator[Line]:
+        """The lines that hold more than separators."""
+        while found := _CONTENT.search(self.text, start):
+            first, end = self.text.rfind(b"\n", 0, found.start()) + 1, self.text.find(b"\n", found.start())
+            start = len(self.text) if end < 0 else end
+            yield Line(first, start, bytes(self.text[first : min(start, first + LONGEST_PEEK)]))
+
+    def line_number(self, position: int) -> int:
+        return self.text.count(b"\n", 0, position) + 1
+
+    def error(self, position: int, message: str) -> LineError:
+        error = LineError(f"{self.name}, line {self.line_number(position)}: {message}")
+        error.position = position
+        return error
+
+    def quote(self, start: int, end: int) -> str:
+        return shown(self.text[start : min(end, start + 200)].decode("utf-8", "replace"))
+
+    def read(self, start: int, end: int | None, how: Callable[[Rows], Result]) -> Result:
+        try:
+            return how(Rows(self.text, start, len(self.text) if end is None else end, self.floats))
+        except Misfit as misfit:
+            raise self.error(misfit.args[1], self._describe(*misfit.args)) from None
+
+    def _describe(self, problem: str, start: int, end: int, cells: int, columns: int) -> Any:
+        found, expected = self.quote(start, end), "a number" if self.floats else "a whole number from 0 to 255"
+        character = shown(self.text[start : start + 4].decode("utf-8", "replace")[:1])
+        return {
+            "cell": f"cell {cells + 1} is {found}; expected {expected}",
+            "character": f"cell {cells + 1} is {character}; expected a digit, '.', '#' or '*', or a map's terrain",
+            "empty": f"cell {cells + 1} is empty; expected {expected}",
+            "ragged": f"the row has {cells} cells; expected {f'{columns}, as in the first row' if columns else 'some'}",
+            "margin": f"found {found} in a column that is empty in the first row; expected a cell in both or neither",
+            "nesting": "the lists are nested too deep; expected 2 levels, a list of rows",
+            "flat": "found a cell outside any row; expected 2 levels, a list of rows",
+            "bracket": f"found {found}, which doesn't match the bracket that it closes",
+            "unclosed": "a bracket or a quote is never closed; the file may be cut short",
+            "after": "found a second list after the grid; expected one grid in a file",
+            "ellipsis": "found '...', so this array was printed cut short; save it with numpy.save or numpy.savetxt",
+        }[problem]

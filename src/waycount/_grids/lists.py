@@ -1,0 +1,76 @@
+"""Grids that are sequences of rows."""
+
+import numbers
+from collections.abc import Mapping, Sequence, Set
+from typing import Any
+
+from waycount import _backend
+from waycount._errors import GridError, shown
+from waycount._grids.base import Grid, refuse_cell
+
+CHARACTER_CODES = {**{str(code): code for code in range(10)}, ".": 0, "#": 1, "*": 1}
+
+
+class ListGrid(Grid):
+    """A sequence of rows."""
+
+    in_memory = False
+
+    def __init__(self, name: str, rows: Sequence[Any]) -> None:
+        super().__init__(name, (len(rows), row_length(name, 0, rows[0]) if rows else 0))
+        self._rows = rows
+
+    def band(self, first: int, end: int) -> memoryview:
+        rows = list(self._rows[first:end])
+        if len(rows) != end - first:
+            raise GridError(f"{self.name} changed size while it was being read")
+        return read_rows(self.name, rows, first, self.shape[1])
+
+    def band_memory(self, rows: int) -> int:
+        return rows * (self.shape[1] + 16)
+
+
+def row_length(name: str, index: int, row: Any) -> int:
+    try:
+        if not isinstance(row, Mapping | Set):
+            return len(row)
+    except TypeError:
+        pass
+    raise GridError(f"{name} has {shown(row)} for row {index}; expected 2 dimensions, a list of rows")
+
+
+def read_rows(name: str, rows: list[Any], first_row: int, columns: int) -> memoryview:
+    codes = bytearray(len(rows) * columns)
+    index = 0
+    while (index := _backend.kernels.read_rows(rows, index, columns, codes)) < len(rows):
+        codes[index * columns : (index + 1) * columns] = _read_unusual_row(
+            name, rows[index], first_row + index, columns
+        )
+        index += 1
+    return memoryview(codes).cast("B", (len(rows), columns))
+
+
+def _read_unusual_row(name: str, row: Any, index: int, columns: int) -> bytearray:
+    row_length(name, index, row)
+    cells = list(row)
+    if len(cells) != columns:
+        raise GridError(f"{name} is ragged: row {index} has {len(cells)} cells; expected {columns}, as in row 0")
+    codes = bytearray(columns)
+    for column, cell in enumerate(cells):
+        code = CHARACTER_CODES.get(cell) if isinstance(row, str) else _code_of(cell)
+        if code is None:
+            expected = "a digit, '.', '#' or '*'" if isinstance(row, str) else "a cell code: 0 (open), 1 (wall), ..."
+            if isinstance(cell, list | tuple) or getattr(cell, "ndim", False):
+                expected = "2 dimensions, not 3"
+            refuse_cell(name, (index, column), cell, expected)
+        codes[column] = code
+    return codes
+
+
+def _code_of(cell: Any) -> int | None:
+    if type(cell).__module__ == "numpy" and cell.ndim == 0:
+        cell = cell.item()
+    try:
+        return int(cell) if isinstance(cell, numbers.Number) and 0 <= cell <= 255 and int(cell) == cell else None  # type: ignore[call-overload, operator]
+    except (TypeError, ArithmeticError):
+        return None

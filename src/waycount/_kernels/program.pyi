@@ -1,0 +1,4 @@
+from waycount._recurrence import Recurrence
+
+class Program:
+    def __init__(self, recurrence: Recurrence) -> None: ...

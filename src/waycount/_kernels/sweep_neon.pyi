@@ -1,0 +1,1 @@
+from waycount._kernels.sweep_portable import *  # noqa: F403

@@ -1,0 +1,58 @@
+"""Reading a NetworkX graph, such as OSMnx makes. NetworkX itself is never imported."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from waycount._errors import shown
+from waycount._roads.streets import Geography, Streets, checked_streets, junction_ids
+
+
+def read_graph(
+    graph: Any, length: str, time: str, banned: Any, turn_times: Any, u_turns: bool
+) -> tuple[Streets, Geography | None]:
+    if not all(hasattr(graph, name) for name in ("is_directed", "edges", "nodes")):
+        raise TypeError(f"graph must be a NetworkX DiGraph or MultiDiGraph, not {shown(graph)}")
+    if not graph.is_directed():
+        raise ValueError("graph is undirected; expected a directed graph, as graph.to_directed() gives")
+    for node in graph.nodes:
+        if not isinstance(node, numbers.Integral):
+            raise TypeError(
+                f"graph has the node {shown(node)}; expected integers, as convert_node_labels_to_integers gives"
+            )
+    edges = list(graph.edges(data=True))
+    for index, (tail, head, data) in enumerate(edges):
+        for attribute in (length, time):
+            if attribute not in data:
+                raise ValueError(
+                    f"edge {index} of graph, from {tail} to {head}, has no attribute {shown(attribute)};"
+                    f" it has {shown(list(data))}. Name the right ones with length= and time="
+                )
+    tails, heads = ([edge[end] for edge in edges] for end in (0, 1))
+    lengths, times = ([data[attribute] for _, _, data in edges] for attribute in (length, time))
+    streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns)
+    streets = streets._replace(junctions=np.sort(junction_ids(list(graph.nodes), "graph.nodes")))
+    return streets, _geography(graph, edges, streets.junctions.tolist())
+
+
+def _geography(graph: Any, edges: list[Any], junctions: list[int]) -> Geography | None:
+    """OSMnx puts longitude and latitude in `x` and `y`, unless the graph is projected."""
+    crs = graph.graph.get("crs", "epsg:4326")
+    in_degrees = getattr(crs, "is_geographic", any(name in str(crs).lower() for name in ("4326", "crs84", "=longlat")))
+    for keys in [("y", "x")] * in_degrees + [("lat", "lon")]:
+        try:
+            points = np.array([[graph.nodes[node][key] for key in keys] for node in junctions], float).reshape(-1, 2)
+        except (KeyError, TypeError, ValueError):
+            continue
+        if junctions and (abs(points) <= (90, 180)).all():
+            break
+    else:
+        return None
+    point_of, shapes = dict(zip(junctions, points.tolist())), []
+    for tail, head, data in edges:
+        shape = [(y, x) for x, y, *_ in getattr(data.get("geometry"), "coords", ())] if in_degrees else []
+        usable = len(shape) > 1 and all(abs(lat) <= 90 and abs(lon) <= 180 for lat, lon in shape)
+        shapes.append(shape if usable else [point_of[tail], point_of[head]])
+    shape_points = np.array([point for shape in shapes for point in shape], float).reshape(-1, 2)
+    return Geography(points, np.cumsum([0, *map(len, shapes)], dtype=np.int64), shape_points)

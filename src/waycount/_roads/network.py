@@ -1,0 +1,177 @@
+"""The road network as its users see it."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from waycount._arguments import real_number, whole_number
+from waycount._errors import shown
+from waycount._kernels.router import Router
+from waycount._progress import Progress, reporting
+from waycount._roads import storage
+from waycount._roads.from_networkx import read_graph
+from waycount._roads.hierarchy import build_hierarchy
+from waycount._roads.nearest import SpatialIndex, usable_junctions
+from waycount._roads.osm.importing import read_osm
+from waycount._roads.routes import RoadRoutes, RoadSource, Trip
+from waycount._roads.storage import Contents
+from waycount._roads.streets import checked_streets
+from waycount._roads.turns import turn_graph
+from waycount._routes import cached
+
+Banned = Iterable[Iterable[int]]
+TurnTimes = Mapping[tuple[int, int], float] | None
+
+
+class RoadNetwork:
+    """One-way edges between junctions, with turn bans. Many threads may query one network.
+
+    Args:
+        tails, heads: edge `i` runs from junction `tails[i]` to `heads[i]`; ids are any signed 64-bit integers.
+        lengths, times: metres and seconds. Times are rounded to whole milliseconds, at least 1.
+        banned: sequences of two or more edge indices that may not be driven in a row.
+        turn_times: a pair of edges -> the seconds that the turn between them adds.
+        u_turns: whether U-turns are allowed everywhere, or only where every edge leaving is one.
+    """
+
+    __module__ = "waycount"
+
+    def __init__(
+        self,
+        tails: ArrayLike,
+        heads: ArrayLike,
+        lengths: ArrayLike,
+        times: ArrayLike,
+        *,
+        banned: Banned = (),
+        turn_times: TurnTimes = None,
+        u_turns: bool = False,
+    ) -> None:
+        streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns)
+        self.__setstate__(Contents(streets, turn_graph(streets)))
+
+    def __getstate__(self) -> Contents:
+        return self._state[0]
+
+    def __setstate__(self, contents: Contents) -> None:
+        for array in contents.streets[:4]:
+            array.flags.writeable = False
+        # One attribute, so that a query during `prepare` gets routers that fit its contents.
+        self._state: tuple[Contents, list[Router]] = (contents, [])
+
+    @classmethod
+    def _of(cls, contents: Contents) -> Self:
+        network = cls.__new__(cls)
+        network.__setstate__(contents)
+        return network
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: Any,
+        *,
+        length: str = "length",
+        time: str = "travel_time",
+        banned: Banned = (),
+        turn_times: TurnTimes = None,
+        u_turns: bool = False,
+    ) -> Self:
+        """Build a network from a directed graph with integer nodes. Edge `i` is the i-th of `graph.edges`."""
+        streets, geography = read_graph(graph, length, time, banned, turn_times, u_turns)
+        return cls._of(Contents(streets, turn_graph(streets), geography))
+
+    @classmethod
+    def from_osm(cls, path: str | os.PathLike[str], *, progress: Progress = None) -> Self:
+        """Import the roads open to cars, and their turn restrictions, from an OpenStreetMap PBF or XML file."""
+        with reporting(progress) as report:
+            streets, geography, skipped = read_osm(path, report)
+            return cls._of(Contents(streets, turn_graph(streets), geography, skipped))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read what `save` wrote."""
+        return cls._of(storage.load(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the network, and its precomputation if any. A failure leaves an existing file as it was."""
+        storage.save(self._state[0], path)
+
+    @property
+    def tails(self) -> NDArray[np.int64]:
+        return self._state[0].streets.tails
+
+    @property
+    def heads(self) -> NDArray[np.int64]:
+        return self._state[0].streets.heads
+
+    @property
+    def lengths(self) -> NDArray[np.float64]:
+        return self._state[0].streets.lengths
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return self._state[0].streets.times
+
+    @property
+    def report(self) -> dict[str, int]:
+        """How many things `from_osm` skipped, by reason."""
+        return dict(self._state[0].report or {})
+
+    def prepare(self) -> Self:
+        """Precompute, in place, what makes queries fast. Answers stay the same. Returns the network."""
+        contents = self._state[0]
+        if contents.hierarchy is None:
+            self._state = contents._replace(hierarchy=build_hierarchy(contents.turns)), []
+        return self
+
+    def fastest(self, origin: int, destination: int) -> RoadRoutes:
+        """Return all the routes tied for the least time."""
+        return self._find(origin, destination, True)
+
+    def efficient_routes(self, origin: int, destination: int) -> RoadRoutes:
+        """Return all the routes whose every edge strictly lowers the least time still needed."""
+        return self._find(origin, destination, False)
+
+    def nearest(self, *, lat: float, lon: float) -> int:
+        """Return the id of the nearest junction that a car can both reach and leave."""
+        return self._index.nearest(real_number(lat, "lat"), real_number(lon, "lon"))
+
+    def __repr__(self) -> str:
+        streets, _, _, _, hierarchy = self._state[0]
+        sizes = f"{len(streets.junctions):,} junctions, {len(streets.tails):,} edges, {len(streets.banned):,} bans"
+        return f"<RoadNetwork: {sizes}{', prepared' * (hierarchy is not None)}>"
+
+    @cached
+    def _index(self) -> SpatialIndex:
+        streets, turns, geography, _, _ = self._state[0]
+        if geography is None or not len(streets.tails):
+            raise ValueError(
+                "nearest() needs roads with geographic coordinates, and this network has none;"
+                " from_osm gives them, and so does from_networkx if the nodes have x and y in degrees"
+            )
+        usable = usable_junctions(turns)
+        return SpatialIndex(geography.junction_points[usable], streets.junctions[usable])
+
+    def _place_of(self, junction: int, name: str) -> int:
+        junctions = self._state[0].streets.junctions
+        place = int(junctions.searchsorted(junction)) if -(2**63) <= junction < 2**63 else len(junctions)
+        if place == len(junctions) or junctions[place] != junction:
+            raise ValueError(f"{name} is {shown(junction)}, an unknown junction; nearest() finds one by its place")
+        return place
+
+    def _find(self, origin: int, destination: int, fastest: bool) -> RoadRoutes:
+        origin, destination = whole_number(origin, "origin"), whole_number(destination, "destination")
+        places = self._place_of(origin, "origin"), self._place_of(destination, "destination")
+        (streets, turns, geography, _, hierarchy), idle = self._state
+        try:
+            router = idle.pop()
+        except IndexError:
+            router = Router(turns, hierarchy)
+        graph, time, distance = router.find(*places, fastest)
+        idle.append(router)
+        trip = Trip(origin, destination, math.inf if time is None else time / 1000, distance)
+        return RoadRoutes(RoadSource(graph, streets, turns, geography, trip))

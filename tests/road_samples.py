@@ -1,0 +1,80 @@
+"""Networks and OpenStreetMap files for the tests."""
+
+import itertools
+import random
+
+import waycount as wc
+
+
+def random_network(seed):
+    """Few junctions and few distinct times, so that parallel edges, loops, ties and overlapping bans abound."""
+    draw = random.Random(seed)
+    junctions = draw.sample([-5, 0, 1, 2, 3, 7, 2**40, 2**62], draw.randint(2, 8))
+    edges = []
+    for _ in range(draw.randint(1, 12)):
+        tail, head, length = *draw.choices(junctions, k=2), draw.choice([10, 10.005, 20])
+        edges.append((tail, head, length, draw.choice([0, 1, 1, 2, 3])))
+        if draw.random() < 0.6:
+            edges.append((head, tail, draw.choice([length, 10]), draw.choice([1, 2])))
+
+    def walk(size):
+        driven = [draw.randrange(len(edges))]
+        while len(driven) < size and (exits := [i for i, edge in enumerate(edges) if edge[0] == edges[driven[-1]][1]]):
+            driven.append(draw.choice(exits))
+        return tuple(driven)
+
+    banned = [ban for ban in (walk(draw.randint(2, 4)) for _ in range(draw.choice([0, 4, 25]))) if len(ban) > 1]
+    turn_times = {turn: draw.choice([0, 1, 0.5]) for turn in (walk(2) for _ in range(4)) if len(turn) == 2}
+    return list(zip(*edges)), {"banned": banned, "turn_times": turn_times, "u_turns": draw.random() < 0.3}
+
+
+def grid_network(grid, draw=None):
+    """Two-way streets between open cells, numbered row by row; of one second each, unless `draw` varies them."""
+    columns, edges = len(grid[0]), []
+    for row, column in itertools.product(range(len(grid)), range(columns)):
+        for other_row, other_column in ((row, column + 1), (row + 1, column)):
+            if (
+                other_row < len(grid)
+                and other_column < columns
+                and not grid[row][column] + grid[other_row][other_column]
+            ):
+                ends = row * columns + column, other_row * columns + other_column
+                edges += [(*pair, 1, draw.randint(1, 4) if draw else 1) for pair in (ends, ends[::-1])]
+    return wc.RoadNetwork(*zip(*edges))
+
+
+def osm_text(ways, relations=(), missing=()):
+    """Node 10 * r + c lies r thousandths of a degree north and c east of (50, 8), whatever its sign.
+
+    `ways` maps ids to (nodes, tags), residential unless tagged; a relation is (tags, from, via, to),
+    where `via` is a node's id or a list of ways.
+    """
+
+    def tags(given):
+        return "".join(f'<tag k="{key}" v="{value}"/>' for key, value in given.items())
+
+    def members(role, kind, refs):
+        return "".join(f'<member type="{kind}" ref="{ref}" role="{role}"/>' for ref in refs)
+
+    lines = []
+    for node in sorted({node for nodes, _ in ways.values() for node in nodes} - set(missing)):
+        lines.append(f'<node id="{node}" lat="{50 + abs(node) // 10 / 1000}" lon="{8 + abs(node) % 10 / 1000}"/>')
+    for way, (nodes, given) in ways.items():
+        refs = "".join(f'<nd ref="{node}"/>' for node in nodes)
+        lines.append(f'<way id="{way}">{refs}{tags({"highway": "residential", **given})}</way>')
+    for index, (given, from_ways, via, to_ways) in enumerate(relations, 1):
+        through = members("via", "way", via) if isinstance(via, list) else members("via", "node", [via])
+        body = members("from", "way", from_ways) + through + members("to", "way", to_ways)
+        lines.append(f'<relation id="{index}">{body}{tags({"type": "restriction", **given})}</relation>')
+    return '<?xml version="1.0"?>\n<osm version="0.6">\n' + "\n".join(lines) + "\n</osm>\n"
+
+
+#      32    34
+#       |     |
+# 21 - 22 -- 24 - 25      Way 4 runs from 22 to 24, through the shape point 23.
+#       |     |
+#      12    14
+TWO_CROSSINGS = {
+    way: (nodes, {})
+    for way, nodes in enumerate([[21, 22], [32, 22], [12, 22], [22, 23, 24], [24, 34], [24, 14], [24, 25]], 1)
+}

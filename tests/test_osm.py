@@ -1,0 +1,191 @@
+"""Importing OpenStreetMap files."""
+
+import gzip
+import itertools
+import sys
+
+import pytest
+from road_samples import TWO_CROSSINGS, osm_text
+
+import waycount as wc
+
+osmium = pytest.importorskip("osmium")
+ENDS = [21, 32, 12, 34, 14, 25]
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def build(*contents, **options):
+        (tmp_path / "map.osm").write_text(osm_text(*contents, **options))
+        return wc.RoadNetwork.from_osm(tmp_path / "map.osm")
+
+    return build
+
+
+def edges_of(network):
+    return sorted(zip(network.tails.tolist(), network.heads.tolist()))
+
+
+def detours(network):
+    """The pairs of dead ends between which the direct way is banned."""
+    direct = {pair: 3 + ((pair[0] in ENDS[:3]) != (pair[1] in ENDS[:3])) for pair in itertools.permutations(ENDS, 2)}
+    return {pair for pair, size in direct.items() if not any(len(r.nodes) == size for r in network.fastest(*pair))}
+
+
+@pytest.mark.parametrize(
+    ("relation", "banned"),
+    [
+        (({"restriction": "no_left_turn"}, [1], 22, [2]), {(21, 32)}),
+        (({"restriction": "only_straight_on"}, [1], 22, [4]), {(21, 32), (21, 12)}),
+        (({"restriction": "no_u_turn"}, [2], [4], [5]), {(32, 34)}),
+        (({"restriction": "only_left_turn"}, [1], [4], [5]), {(21, 32), (21, 12), (21, 14), (21, 25)}),
+        (({"restriction": "no_entry"}, [1, 3], 22, [2]), {(21, 32), (12, 32)}),
+        (({"restriction": "no_exit"}, [1], 22, [2, 3]), {(21, 32), (21, 12)}),
+        (({"restriction:motorcar": "no_left_turn"}, [1], 22, [2]), {(21, 32)}),
+        (({"type": "restriction:motorcar", "restriction": "no_left_turn"}, [1], 22, [2]), {(21, 32)}),
+        (({"restriction": "no_left_turn", "except": "bicycle;psv"}, [1], 22, [2]), {(21, 32)}),
+        (({"restriction": "no_u_turn"}, [1], 22, [1]), set()),
+    ],
+)
+def test_restrictions(imported, relation, banned):
+    network = imported(TWO_CROSSINGS, [relation])
+    assert (detours(network), network.report) == (banned, {})
+
+
+@pytest.mark.parametrize(
+    ("relation", "reason"),
+    [
+        (({"restriction": "no_left_turn", "except": "psv; motorcar"}, [1], 22, [2]), "not for cars"),
+        (({"restriction:hgv": "no_left_turn"}, [1], 22, [2]), "not for cars"),
+        (({"restriction:conditional": "no_left_turn @ (07:00-09:00)"}, [1], 22, [2]), "only at certain times"),
+        (({"restriction": "no_right_turn_on_red"}, [1], 22, [3]), "unknown kind"),
+        (({"restriction": "only_left_turn"}, [1], 22, [99]), "its ways are not in the network"),
+        (({"restriction": "only_left_turn"}, [1], 22, []), "members are missing"),
+        (({"restriction": "only_left_turn"}, [1], 22, [5]), "its ways can't be driven in that order"),
+    ],
+)
+def test_skipped_restrictions(imported, relation, reason):
+    network = imported(TWO_CROSSINGS, [relation])
+    assert (detours(network), network.report) == (set(), {f"restriction: {reason}": 1})
+
+
+def test_restrictions_across_joined_ways(imported):
+    ways = {**TWO_CROSSINGS, 4: ([22, 23], {}), 8: ([24, 23], {})}
+    network = imported(ways, [({"restriction": "no_u_turn"}, [2], [8, 4], [5])])
+    assert (detours(network), 23 in network.tails) == ({(32, 34)}, False)
+    network = imported(ways, [({"restriction": "no_straight_on"}, [4], 23, [8])])
+    assert (network.fastest(21, 25).count, network.fastest(25, 21).count) == (0, 1)
+
+
+FORWARD, BACKWARD = (11, 13), (13, 11)
+
+
+@pytest.mark.parametrize(
+    ("tags", "edges"),
+    [
+        ({}, [FORWARD, BACKWARD]),
+        ({"oneway": "yes"}, [FORWARD]),
+        ({"oneway": "-1"}, [BACKWARD]),
+        ({"junction": "roundabout"}, [FORWARD]),
+        ({"highway": "motorway"}, [FORWARD]),
+        ({"highway": "motorway", "oneway": "no"}, [FORWARD, BACKWARD]),
+        ({"oneway": "reversible"}, []),
+        ({"highway": "footway"}, []),
+        ({"highway": "service", "area": "yes"}, []),
+        ({"highway": "track"}, []),
+        ({"highway": "track", "motorcar": "yes"}, [FORWARD, BACKWARD]),
+        ({"access": "private"}, []),
+        ({"access": "no", "motor_vehicle": "destination"}, [FORWARD, BACKWARD]),
+        ({"vehicle": "yes", "motorcar": "no"}, []),
+        ({"motor_vehicle:forward": "no"}, [BACKWARD]),
+    ],
+)
+def test_who_may_drive_which_way(imported, tags, edges):
+    network = imported({1: ([11, 12, 13], tags), 2: ([51, 52], {})})
+    assert edges_of(network)[:-2] == edges
+    assert sum(network.report.values()) == (not edges)
+
+
+@pytest.mark.parametrize(
+    ("tags", "speeds"),
+    [
+        ({}, [30, 30]),
+        ({"maxspeed": "70"}, [70, 70]),
+        ({"maxspeed": "25 mph"}, [40.2336] * 2),
+        ({"maxspeed": "10 knots"}, [18.52] * 2),
+        ({"maxspeed": "DE:zone:20"}, [20, 20]),
+        ({"maxspeed": "RO:urban"}, [50, 50]),
+        ({"maxspeed": "60;40"}, [40, 40]),
+        ({"maxspeed": "50", "maxspeed:backward": "20"}, [50, 20]),
+        ({"maxspeed": "0", "highway": "primary"}, [60, 60]),
+        ({"maxspeed": "fast"}, [30, 30]),
+    ],
+)
+def test_speeds(imported, tags, speeds):
+    network = imported({1: ([11, 21], tags)})
+    assert network.lengths == pytest.approx([111.195] * 2, abs=0.001)
+    assert network.lengths / network.times * 3.6 == pytest.approx(speeds)
+
+
+def test_edges_run_between_real_junctions(imported):
+    ways = {1: ([11, 12], {}), 2: ([13, 12], {"maxspeed": "60"}), 3: ([13, 14], {"oneway": "yes"})}
+    ways |= {4: ([12, 22], {"highway": "footway"}), 5: ([71, 72, 82, 71], {}), 6: ([75, 76], {}), 7: ([76, 86, 75], {})}
+    network = imported(ways)
+    assert edges_of(network) == [(11, 13), (13, 11), (13, 14), (71, 71), (71, 71), (75, 75), (75, 75)]
+    assert network.fastest(11, 13).time == pytest.approx(
+        network.fastest(11, 13).distance / 2 * (3.6 / 30 + 3.6 / 60), 1e-3
+    )
+
+
+def test_a_flyover_meets_nothing(imported):
+    assert imported({1: ([21, 23], {}), 2: ([12, 32], {"bridge": "yes"})}).fastest(21, 32).count == 0
+
+
+def test_missing_nodes_cut_a_way(imported):
+    network = imported({1: ([11, 12, 13, 14, 15], {"oneway": "yes"})}, missing=[13])
+    assert (edges_of(network), network.report) == ([(11, 12), (14, 15)], {"way: nodes are missing from the file": 1})
+
+
+def test_negative_ids(imported):
+    assert edges_of(imported({-1: ([-11, 12, -13], {"oneway": "yes"})})) == [(-11, -13)]
+
+
+def test_file_kinds(tmp_path):
+    lines = osm_text(TWO_CROSSINGS).splitlines()
+    (tmp_path / "plain.osm").write_text("\n".join(lines))
+    (tmp_path / "WAYS_FIRST.XML").write_text("\n".join([*lines[:2], *lines[-2:1:-1], lines[-1]]))
+    (tmp_path / "packed").write_bytes(gzip.compress("\n".join(lines).encode()))
+    with osmium.SimpleWriter(str(tmp_path / "binary.osm.pbf")) as writer:
+        for element in osmium.FileProcessor(str(tmp_path / "plain.osm")):
+            writer.add(element)
+    seen = []
+    found = [edges_of(wc.RoadNetwork.from_osm(path, progress=lambda *s: seen.append(s))) for path in tmp_path.iterdir()]
+    assert found == [found[0]] * 4
+    assert (len(found[0]), seen[-1]) == (14, (100, 100))
+
+
+def test_nearest(imported):
+    network = imported({**TWO_CROSSINGS, 8: ([25, 27], {"oneway": "yes"}), 9: ([47, 48], {})})
+    assert network.nearest(lat=50.0021, lon=8.0029) == 22
+    assert network.nearest(lat=50.002, lon=8.007) not in (27, 47)
+    with pytest.raises(ValueError, match=r"outside the map.*swapped"):
+        network.nearest(lat=8.002, lon=50.002)
+    with pytest.raises(ValueError, match="lat=nan"):
+        network.nearest(lat=float("nan"), lon=8)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(osm_text({1: ([11, 12], {"highway": "path"})}), "no roads"), ("", "no readable"), ("0 0\n", "no readable")],
+    ids=["paths", "empty", "grid"],
+)
+def test_bad_files(tmp_path, text, message):
+    (tmp_path / "bad.osm").write_text(text)
+    with pytest.raises(ValueError, match=rf"bad\.osm.*{message}"):
+        wc.RoadNetwork.from_osm(tmp_path / "bad.osm")
+
+
+def test_missing_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "osmium", None)
+    with pytest.raises(ImportError, match=r"waycount\[osm\].*pip install osmium"):
+        wc.RoadNetwork.from_osm("any.osm")

@@ -1,0 +1,193 @@
+"""Road networks built from arrays and from NetworkX."""
+
+import concurrent.futures
+import importlib.util
+import math
+import pickle
+import random
+import sys
+import types
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from road_samples import grid_network, random_network
+from support import random_grid, seeds
+
+import waycount as wc
+
+CAN_PREPARE = importlib.util.find_spec("pymetis") is not None
+
+
+def assert_same(found, expected):
+    assert (found.count, found.time) == (expected.count, expected.time)
+    assert (found.distance, found.mean_time) == pytest.approx((expected.distance, expected.mean_time))
+    np.testing.assert_allclose(found.share(), expected.share(), rtol=1e-9)
+    listed = [(route.nodes, route.edges, route.distance, route.time) for route in expected]
+    assert [(r.nodes.tolist(), r.edges.tolist(), pytest.approx(r.distance), r.time) for r in found] == listed
+    if expected:
+        assert found[-1].edges.tolist() == expected[-1].edges
+        assert found.central().edges.tolist() == expected.central().edges
+        assert found.sample(1, rng=1)[0].edges.tolist() in [route.edges for route in expected]
+
+
+@settings(max_examples=settings().max_examples * 3)
+@given(seeds)
+def test_against_the_reference(tmp_path_factory, seed):
+    arrays, options = random_network(seed)
+    expected, networks = reference.RoadNetwork(*arrays, **options), [wc.RoadNetwork(*arrays, **options)]
+    if CAN_PREPARE:
+        path = tmp_path_factory.getbasetemp() / "random.wcnet"
+        wc.RoadNetwork(*arrays, **options).prepare().save(path)
+        networks.append(wc.RoadNetwork.load(path))
+    draw = random.Random(seed)
+    for _ in range(3):
+        trip = draw.choice(arrays[0]), draw.choice(arrays[1])
+        for query in ("fastest", "efficient_routes"):
+            answer = getattr(expected, query)(*trip)
+            for network in networks:
+                assert_same(getattr(network, query)(*trip), answer)
+
+
+def test_a_grid_gives_the_grids_count():
+    grid = random_grid(40, 50, 1, codes=())
+    network = grid_network(grid)
+    for _ in range(1 + CAN_PREPARE):
+        assert network.fastest(0, 1999).count == wc.count(grid) > 2**64
+        network = network.prepare() if CAN_PREPARE else network
+    assert grid_network(np.zeros((9, 12))).efficient_routes(0, 107).count == math.comb(19, 8)
+
+
+@pytest.mark.skipif(not CAN_PREPARE, reason="needs pymetis")
+def test_many_threads_while_preparing():
+    network = grid_network(random_grid(30, 30, 2, codes=()), random.Random(1))
+    trips = np.random.default_rng(1).choice(network.tails, (300, 2)).tolist()
+
+    def answer(trip):
+        found = network.efficient_routes(*trip)
+        return found.count, found.time, found.distance, found.mean_time
+
+    expected = list(map(answer, trips))
+    with concurrent.futures.ThreadPoolExecutor(6) as pool:
+        during = pool.map(answer, trips)
+        assert network.prepare() is network
+        assert list(during) == list(pool.map(answer, trips)) == expected
+
+
+def test_a_very_long_ban():
+    size = 3000
+    network = wc.RoadNetwork(range(size), range(1, size + 1), [1] * size, [1] * size, banned=[range(1, size)])
+    assert [network.fastest(*trip).count for trip in ((0, size), (2, size), (0, size - 1))] == [0, 1, 1]
+
+
+def test_times_tie_in_whole_milliseconds():
+    network = wc.RoadNetwork([0, 1, 0, 2], [1, 2, 2, 3], [5, 5, 20, 1], [0.1, 0.2, 0.3004, 0])
+    found = network.fastest(0, 3)
+    assert (found.count, found.time, found.distance) == (2, 0.301, 11)
+    assert repr(found) == "<RoadRoutes: 2 routes, 0.3 s, 11 m>"
+
+
+def test_no_route_is_an_answer():
+    found = wc.RoadNetwork([1], [2], [1], [1]).efficient_routes(2, 1)
+    assert (found.count, list(found), found.share().tolist()) == (0, [], [0])
+    assert found.time == found.distance == found.mean_time == math.inf
+
+
+def test_arrays_are_read_only_copies():
+    times = np.array([1.0])
+    network = wc.RoadNetwork([-(2**63)], [2**63 - 1], [1], times)
+    times[0] = 9
+    for each in (network, pickle.loads(pickle.dumps(network))):
+        assert each.fastest(-(2**63), 2**63 - 1).time == each.times[0] == 1
+        with pytest.raises(ValueError, match="read-only"):
+            each.heads[0] = 1
+
+
+LINE = [0, 1], [1, 2], [1, 1], [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "text"),
+    [
+        (lambda m: m.RoadNetwork([0, 1], [1], [1], [1]), ValueError, "2, 1, 1 and 1"),
+        (lambda m: m.RoadNetwork([0.5], [1], [1], [1]), TypeError, r"tails\[0\]"),
+        (lambda m: m.RoadNetwork(*LINE[:3], [1, -1]), ValueError, r"times\[1\] is -1"),
+        (lambda m: m.RoadNetwork(*LINE[:3], [1, math.nan]), ValueError, r"times\[1\] is nan"),
+        (lambda m: m.RoadNetwork(*LINE[:2], [math.inf, 1], [1, 1]), ValueError, r"lengths\[0\]"),
+        (lambda m: m.RoadNetwork(*LINE, banned=[(0, 1), (1, 0)]), ValueError, r"banned\[1\].*don't join"),
+        (lambda m: m.RoadNetwork(*LINE, banned=[(0,)]), ValueError, "two or more"),
+        (lambda m: m.RoadNetwork(*LINE, banned=[(0, -1)]), ValueError, "edge -1"),
+        (lambda m: m.RoadNetwork(*LINE, banned=(0, 1)), TypeError, r"banned\[0\]"),
+        (lambda m: m.RoadNetwork(*LINE, turn_times={(0, 1): -2}), ValueError, "turn_times"),
+        (lambda m: m.RoadNetwork(*LINE).fastest(0, 7), ValueError, "destination is 7"),
+        (lambda m: m.RoadNetwork(*LINE).efficient_routes(2**70, 1), ValueError, "origin"),
+    ],
+)
+def test_errors(call, error, text):
+    with pytest.raises(error, match=text):
+        call(wc)
+    with pytest.raises(error):
+        call(reference)
+
+
+def test_ids_and_sizes_beyond_the_limits():
+    with pytest.raises(ValueError, match=r"tails\[0\].*64-bit"):
+        wc.RoadNetwork(np.uint64([2**63]), [1], [1], [1])
+    with pytest.raises(wc.TooLargeError, match="turns"):
+        wc.RoadNetwork(*np.zeros((4, 10**6), int))
+
+
+def test_missing_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pymetis", None)
+    with pytest.raises(ImportError, match="pip install pymetis"):
+        wc.RoadNetwork(*LINE).prepare()
+
+
+@pytest.fixture
+def osmnx_graph():
+    graph = pytest.importorskip("networkx").MultiDiGraph(crs="epsg:4326")
+    for node, x in ((5_000_000_003, -8.60), (5_000_000_001, -8.61), (7, -8.62), (99, -8.63)):
+        graph.add_node(node, x=x, y=41.15, street_count=2)
+    bend = types.SimpleNamespace(coords=[(-8.60, 41.15), (-8.605, 41.16), (-8.61, 41.15)])
+    graph.add_edge(5_000_000_003, 5_000_000_001, length=900.0, travel_time=60.0, osmid=[1, 2], geometry=bend)
+    graph.add_edge(5_000_000_001, 7, length=830.0, travel_time=50.0, oneway=True)
+    graph.add_edge(5_000_000_003, 5_000_000_001, length=840.0, travel_time=60.0)
+    return graph
+
+
+def test_from_networkx(osmnx_graph):
+    network = wc.RoadNetwork.from_networkx(osmnx_graph)
+    assert list(zip(network.tails, network.heads)) == [edge[:2] for edge in osmnx_graph.edges]
+    found = network.fastest(network.nearest(lat=41.151, lon=-8.599), 7)
+    assert (found.count, found.time, found.distance) == (2, 110, 1670)
+    assert network.fastest(7, 99).count == 0
+    assert wc.RoadNetwork.from_networkx(osmnx_graph, banned=[(1, 2)]).fastest(5_000_000_003, 7).distance == 1730
+
+
+def test_bad_graphs(osmnx_graph):
+    with pytest.raises(ValueError, match="undirected"):
+        wc.RoadNetwork.from_networkx(osmnx_graph.to_undirected())
+    with pytest.raises(ValueError, match=r"edge 0.*'seconds'"):
+        wc.RoadNetwork.from_networkx(osmnx_graph, time="seconds")
+    osmnx_graph.graph["crs"] = "EPSG:32629"
+    with pytest.raises(ValueError, match="geographic"):
+        wc.RoadNetwork.from_networkx(osmnx_graph).nearest(lat=41.15, lon=-8.6)
+    osmnx_graph.add_node("depot")
+    with pytest.raises(TypeError, match="'depot'"):
+        wc.RoadNetwork.from_networkx(osmnx_graph)
+
+
+def test_nearest_across_the_date_line():
+    graph = pytest.importorskip("networkx").cycle_graph(3000, create_using=pytest.importorskip("networkx").DiGraph)
+    points = np.random.default_rng(1).uniform((59.9, 179.8), (60.1, 180.2), (3100, 2))
+    for node in graph:
+        graph.nodes[node].update(y=points[node, 0], x=(points[node, 1] + 180) % 360 - 180)
+    for edge in graph.edges.values():
+        edge.update(length=1, travel_time=1)
+    network = wc.RoadNetwork.from_networkx(graph)
+    lats, lons = np.radians(points[:3000]).T
+    for lat, lon in points[3000:]:
+        across = np.cos(lats) * math.cos(math.radians(lat)) * np.sin((lons - math.radians(lon)) / 2) ** 2
+        closest = np.argmin(np.sin((lats - math.radians(lat)) / 2) ** 2 + across)
+        assert network.nearest(lat=lat, lon=(lon + 180) % 360 - 180) == closest
