@@ -1,0 +1,185 @@
+"""Time, memory and growth at scale. Each measurement runs in a new process; memory is read from Linux's /proc."""
+
+import concurrent.futures
+import contextlib
+import io
+import multiprocessing
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from inputs import PRIME, random_grid, street_grid, town
+from ratios import best_times
+
+import waycount as wc
+
+Figure = tuple[str, float, float, str]  # name, measured, the bound that we hold it to, unit
+
+
+def megabytes(field: str) -> float:
+    return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
+
+
+def measured(call: Callable[[], Any]) -> tuple[float, float]:
+    """Seconds, and the peak of memory above what was in use before."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before, began = megabytes("VmRSS"), time.perf_counter()
+    call()
+    return time.perf_counter() - began, megabytes("VmHWM") - before
+
+
+def large_array() -> list[Figure]:
+    grid = random_grid(16000, 16000)
+    memory = measured(lambda: wc.count(grid, mod=PRIME))[1]
+    tenth = grid[:5060, :5060].copy()
+    small, large = best_times(lambda: wc.count(tenth, mod=PRIME), lambda: wc.count(grid, mod=PRIME))
+    return [
+        ("Modular count of 16000 x 16000: memory beyond the array", memory, 16, "MB"),
+        ("The same: time, against a tenth of the cells", large / small, 13, "x"),
+    ]
+
+
+def zarr_array() -> list[Figure]:
+    import zarr
+
+    with tempfile.TemporaryDirectory() as folder:
+        stored = zarr.open(folder, mode="w", shape=(50000, 50000), chunks=(2000, 2000), dtype="u1")
+        band = random_grid(2000, 50000, walls=1)
+        for first in range(0, 50000, 2000):
+            stored[first : first + 2000] = band
+        del band
+        seconds, _ = measured(lambda: wc.count(stored, mod=PRIME))
+    name = f"Modular count of a 50000 x 50000 Zarr array ({seconds:.0f} s): the whole process"
+    return [(name, megabytes("VmHWM"), 500, "MB")]
+
+
+def sparse() -> list[Figure]:
+    # In rising order both ways, every wall can be reached from every earlier one: the worst case.
+    walls = np.sort(np.random.default_rng(2).integers(1, 10**7 - 1, (7850, 2)), axis=0).tolist()
+    seconds, _ = measured(lambda: wc.count_sparse((10**7, 10**7), walls, mod=PRIME))
+    return [("`count_sparse`, sides of 10^7, 7,850 walls", seconds, 3, "s")]
+
+
+def route_set() -> list[Figure]:
+    grid = random_grid(4000, 4000)
+
+    def work() -> None:
+        found = wc.routes(grid)
+        assert found.share()[0, 0] and len(found.sample(100, rng=1)) == 100
+
+    name = "`routes` on 4000 x 4000, `share()` and 100 samples"
+    return [(name, measured(work)[0], 2, "s"), ("The same: the whole process", megabytes("VmHWM"), 1000, "MB")]
+
+
+def shortest_growth() -> list[Figure]:
+    def trip(grid: Any) -> Callable[[], Any]:
+        return lambda: wc.shortest(grid, wc.EIGHT_WAY).central()
+
+    small, large = best_times(trip(town(632)), trip(town(2000)))
+    return [("`shortest` on 2000 x 2000: time, against a tenth of the cells", large / small, 15, "x")]
+
+
+def text_file() -> list[Figure]:
+    text = np.full((7072, 2 * 7072), ord(" "), np.uint8)
+    text[:, ::2], text[:, -1] = random_grid(7072, 7072) + ord("0"), ord("\n")
+    with tempfile.NamedTemporaryFile() as file:
+        text.tofile(file.name)
+        seconds, memory = measured(lambda: wc.read_grid(file.name))
+    return [("`read_grid`, 100 MB of text", seconds, 2, "s"), ("The same: memory", memory, 400, "MB")]
+
+
+def ctrl_c() -> list[Figure]:
+    huge, walls = np.broadcast_to(np.uint8(0), (200_000, 200_000)), [(n, n) for n in range(1, 40_000)]
+    calls = [
+        lambda: wc.city_routes(huge),
+        lambda: wc.count(huge, mod=PRIME, threads=2),
+        lambda: wc.pipe_routes(huge[:30000, :30000]),
+        lambda: wc.count(huge, wc.CITY.with_max_turns(200), mod=PRIME),
+        lambda: wc.log_count(huge),
+        lambda: wc.city_routes([[0] * 10**5] * 10**6),
+        lambda: wc.count_table(huge[:3000, :3000]),
+        lambda: wc.count_many(np.broadcast_to(np.uint8(0), (10**7, 99, 99)), mod=PRIME),
+        lambda: wc.count_sparse((10**7, 10**7), walls, mod=PRIME),
+        lambda: wc.routes(huge[:6000, :6000]).share(),
+        lambda: wc.shortest(huge[:4000, :4000], wc.EIGHT_WAY, turn_cost=1),
+    ]
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    delays = []
+    for call in calls:
+        began = time.perf_counter()
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        with contextlib.suppress(KeyboardInterrupt):
+            call()
+            raise AssertionError("the call ended by itself")
+        delays.append(time.perf_counter() - began - 0.5)
+    return [(f"Ctrl-C: the longest wait, of {len(calls)} kinds of call", max(delays), 0.2, "s")]
+
+
+def leaks() -> list[Figure]:
+    good, network = random_grid(40, 40, walls=2), street_grid(6).prepare()
+    bad, rows, limited = np.where(np.eye(40)[::-1], 9, good), good.tolist(), wc.CITY.with_max_turns(3)
+
+    def refuse(done: int, total: int) -> None:
+        raise ValueError
+
+    calls = [
+        *(lambda g=g: wc.pipe_routes(g) for g in (good, rows, bad, [[0, None]], [[0], []])),
+        *(lambda g=g: wc.count(g, limited, mod=3**50, start=(1, 1)) for g in (good, bad)),
+        *(lambda g=g: wc.count_many([g[:6, -6:]] * 5) for g in (good, bad)),
+        *(lambda g=g: wc.log_count(None, log_weights=g) for g in (good, bad * 1e9)),
+        *(lambda g=g: wc.shortest(g, wc.EIGHT_WAY).central() for g in (good, bad, [[0, 1]])),
+        *(lambda t=t: wc.read_grid(io.StringIO(t)) for t in ("0 1\n2 0\n", "0 1\n2 x\n", "[[0], [")),
+        *(lambda end=end: network.efficient_routes(0, end).mean_time for end in (32, -1)),
+        lambda: wc.count(good, progress=refuse),
+        lambda: wc.count_table(good[:5]),
+        lambda: wc.count_sparse((900, 900), [(3, 4)], mod=360),
+        lambda: wc.routes(good[:9, :9]).sample(2, rng=1),
+        lambda: wc.routes(good[:9, :9])[5],
+    ]
+
+    def run(rounds: int) -> float:
+        for call in calls * rounds:
+            with contextlib.suppress(ValueError):
+                call()
+        return megabytes("VmRSS")
+
+    warm, rounds = run(500), 10_000
+    name = f"Growth over {rounds * len(calls):,} calls of {len(calls)} kinds, failing ones included"
+    return [(name, run(rounds) - warm, 0.5, "MB")]
+
+
+def roads(osm: Path) -> list[Figure]:
+    began = time.perf_counter()
+    network = wc.RoadNetwork.from_osm(osm)
+    imported = time.perf_counter() - began
+    trips = np.random.default_rng(2).choice(network.tails, (200, 2)).tolist()
+
+    def answers(of: wc.RoadNetwork) -> list[Any]:
+        return [(r.count, r.time, r.distance, r.mean_time) for r in (of.efficient_routes(*trip) for trip in trips)]
+
+    expected, query = answers(network), measured(lambda: answers(network))[0] / len(trips)
+    prepared = measured(network.prepare)[0]
+    with tempfile.TemporaryDirectory() as folder:
+        network.save(f"{folder}/net")
+        loaded = measured(lambda: wc.RoadNetwork.load(f"{folder}/net"))[0]
+        assert answers(network) == answers(wc.RoadNetwork.load(f"{folder}/net")) == expected
+    return [
+        (f"`from_osm`, {osm.name} ({len(network.tails):,} edges)", imported, 10, "s"),
+        ("The same: `prepare`", prepared, 20, "s"),
+        ("The same: `load`", loaded, 0.5, "s"),
+        ("The same: an unprepared query, the mean of 200", query * 1000, 40, "ms"),
+    ]
+
+
+def table(osm: Path | None) -> Iterator[str]:
+    yield from ("| what | measured | bound |", "| --- | ---: | ---: |")
+    plain = (large_array, zarr_array, sparse, route_set, shortest_growth, text_file, ctrl_c, leaks)
+    for job in [(function,) for function in plain] + [(roads, osm)] * (osm is not None):
+        with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            for name, value, bound, unit in process.submit(*job).result():
+                figure = f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"
+                yield f"| {name} | {figure if value <= bound else f'**{figure}, missed**'} | {bound} {unit} |"

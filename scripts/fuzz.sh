@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Fuzz the file readers with atheris, under AddressSanitizer.  usage: fuzz.sh [SECONDS]
+# An input that fails is left in the current folder as crash-*.
+. "$(dirname "$0")/common.sh"
+need_debian clang
+new_environment "$scratch/env" atheris pytest hypothesis
+copy_source "$scratch/source"
+CC=clang LDSHARED="clang -shared" CFLAGS="-g -fsanitize=address,fuzzer-no-link" \
+    "$scratch/env/bin/python" -m pip install --quiet "$scratch/source"
+runtime=$("$scratch/env/bin/python" -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
+mkdir "$scratch/corpus"
+LD_PRELOAD=$runtime ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTHONPATH="$scratch/source/tests" \
+    "$scratch/env/bin/python" "$root/scripts/fuzz_readers.py" "$scratch/corpus" \
+    -max_total_time="${1:-600}" -max_len=600 -timeout=10
