@@ -4,7 +4,7 @@
 KERNEL_TESTS=(tests/test_founding_problems.py tests/test_counting.py tests/test_grid_forms.py tests/test_bad_input.py
     tests/test_guard_pages.py tests/test_routes.py tests/test_sparse.py tests/test_roads.py)
 export WAYCOUNT_EXAMPLES=${WAYCOUNT_EXAMPLES:-12}
-new_environment "$scratch/env" setuptools Cython numpy pytest hypothesis
+new_environment "$scratch/env" "setuptools>=77" Cython numpy pytest hypothesis
 python=$scratch/env/bin/python
 
 # build NAME: build a fresh copy in place, with the caller's environment, and stay in it.

@@ -46,7 +46,12 @@ def plot(routes: Routes[Any], ax: "Axes | None" = None) -> "Axes":
 
 def _draw_route(ax: "Axes", central: Any, start: Any, goal: Any) -> list[Any]:
     """Points are (y, x)."""
-    keys = [] if central is None else ax.plot(*central.T[::-1], color=ROUTE_COLOUR, lw=1.1, label="central route")
+    keys: list[Any] = []
+    if central is not None:
+        # Thin where there are many steps, so that the shares show beside it.
+        width, outline = (2, 3.6) if len(central) < 120 else (1.1, 0)
+        ax.plot(*central.T[::-1], color="white", lw=outline)
+        keys += ax.plot(*central.T[::-1], color=ROUTE_COLOUR, lw=width, label="central route")
     for point, marker, colour, label in ((start, "o", "#1a9850", "start"), (goal, "*", "#d01c8b", "goal")):
         size = 9 if label == "start" else 14
         keys += ax.plot(*point[::-1], marker, color=colour, mec="white", ms=size, label=label, clip_on=False, zorder=5)
@@ -64,24 +69,31 @@ def _draw_grid(ax: "Axes", routes: Any, shares: Any, style: dict[str, Any]) -> t
     skip = tuple(slice(None, None, math.ceil(side / MOST_PIXELS)) for side in (rows, columns))
     cells, shares = source.cells[skip], block_maxima(shares, skip[0].step, skip[1].step)
     marked = rows * columns <= MOST_MARKED_CELLS
-    ground = np.ones((*cells.shape, 4), np.float32)
+    ground = np.zeros((*cells.shape, 4), np.float32)
     kinds = [
         (cells == WALL, WALL_COLOUR, "wall"),
-        (cells == 2, "#cdb8e6", "no turning"),
-        (cells > 2, "#b8e0e6", "bans"),
+        (cells == 2, NO_TURN_COLOUR, "no turning"),
+        (cells > 2, "#2b9aa8", "bans"),
     ]
     for where, colour, label in kinds:
-        ground[where] = to_rgba(colour)
+        ground[where] = to_rgba(colour, 1 if label == "wall" else 0 if marked else 0.55)
         if where.any() and marked and label != "wall":
             marker = "P" if label == "no turning" else "X"
             keys += ax.plot(
-                *np.nonzero(where)[::-1], marker, color=NO_TURN_COLOUR, ms=_mark_size(cells), mew=0, label=label
+                *np.nonzero(where)[::-1],
+                marker,
+                color=colour,
+                ms=_mark_size(cells),
+                mec="white",
+                mew=0.6,
+                zorder=4,
+                label=label,
             )
         elif where.any():
             keys.append(Patch(color=colour, label=label))
     placing: Any = {"extent": (-0.5, columns - 0.5, rows - 0.5, -0.5), "interpolation": "nearest"}
     placing["aspect"] = "equal" if max(rows, columns) <= 10 * min(rows, columns) else "auto"
-    ax.imshow(ground, **placing)
+    ax.imshow(ground, zorder=1, **placing)
     heat = ax.imshow(np.ma.masked_equal(shares, 0), **placing, **style)
     for axis, label in ((ax.xaxis, "column"), (ax.yaxis, "row")):
         axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
