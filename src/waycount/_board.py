@@ -122,8 +122,8 @@ def moves_across(frame: Frame, rules: Rules, heading: str | None, *, forgetful: 
         for target, move, turns, codes in transitions:
             offset, first_clear, end_clear, length = by_move[move]
             flags = 256 * closed_sets.setdefault(codes, len(closed_sets))
-            rows.append((source, target - 1, offset, first_clear, end_clear, flags, length, turns))
-    table = np.array([*rows, (0, len(leaving), 0, 0, 0, 0, 0, 0)], np.int64)
+            rows.append((source, target - 1, offset, first_clear, end_clear, flags, length, turns, *move.step))
+    table = np.array([*rows, (0, len(leaving), *[0] * 8)], np.int64)
     closed = np.zeros((len(closed_sets) + 1, 256), np.uint8)
     for codes, index in closed_sets.items():
         closed[index, list(codes)] = True

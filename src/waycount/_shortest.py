@@ -44,7 +44,8 @@ def shortest(
     shape = given.shape
     rules = fitted(checked_rules(rules, heading), shape)
     start, goal = cell_in(shape, start, "start"), cell_in(shape, goal, "goal")
-    forward, shortest_length = is_forward(rules), _shortest_length(rules)
+    forward = is_forward(rules)
+    _check_lengths(rules)
     turn_units = _turn_units(turn_cost, forward)
     frame = Frame.around(shape, rules)
 
@@ -60,11 +61,12 @@ def shortest(
     require(moves.states)
     costs, least = (None, COST_UNITS) if given_costs is None else _copy_costs(frame, given_costs, cells, forward)
     board = Board(cells, moves, frame.place(start), frame.place(goal))
+    keys = None if forward else _keys(rules, least)
     try:
-        graph, total = cheapest_routes(board, moves, costs, turn_units, None if forward else least * shortest_length)
+        graph, total = cheapest_routes(board, moves, costs, turn_units, frame.pitch, keys)
     except OverflowError:
         raise GridError(
-            "cost is too large: a route's total is over 4e19, or over 4e18 times the cheapest move, and"
+            "cost is too large: a route's total is over 4e19, or over 7e16 times the cheapest move, and"
             " ties could not be decided exactly; scale the costs and lengths down, or bring them closer together"
         ) from None
     source = GridSource(graph, frame, cells, start, goal)
@@ -86,12 +88,25 @@ def _only_forbids_reversing(rules: Rules) -> bool:
 
 
 @functools.lru_cache(maxsize=32)
-def _shortest_length(rules: Rules) -> int:
+def _check_lengths(rules: Rules) -> None:
     for name, move in rules.moves.items():
         if length_of(move) == 0 or (move.length or 0) > LONGEST_LENGTH:
             size = "large" if length_of(move) else "small"
             raise RulesError(f"move {shown(name)} has the length {move.length}, too {size}; expected 1e-6 to 1e6")
-    return min(map(length_of, rules.moves.values()))
+
+
+@functools.lru_cache(maxsize=32)
+def _keys(rules: Rules, least_cost: int) -> tuple[int, int, int]:
+    """The shift from totals to the search's keys, and its estimate per cell of an offset's long and short side.
+
+    The two rates make a norm that no move beats. The estimate takes 15/16 of it, and the cheapest
+    move is worth 32 keys or more; so a move gains two keys, of which rounding loses one at most.
+    """
+    moves = [(length_of(move) * least_cost, *sorted(map(abs, move.step))) for move in rules.moves.values()]
+    per_long = min(cost // long for cost, _, long in moves)
+    per_short = min([per_long] + [(cost - per_long * long) // short for cost, short, long in moves if short])
+    shift = min(moves)[0].bit_length() - 6
+    return shift, per_long * 15 >> (shift + 4), per_short * 15 >> (shift + 4)
 
 
 def _turn_units(turn_cost: float, forward: bool) -> int:

@@ -7,6 +7,7 @@ cdef struct Transition:     # a row of _board.py's table
     i64 closed              # where in `closed` the flags for its 256 cell codes begin
     i64 length              # in units of 1e-12
     i64 turns
+    i64 rows, columns       # of the step
 
 cdef struct Layout:
     const u8* cells

@@ -1,8 +1,9 @@
 """All the cheapest routes on a grid.
 
 A node is a cell and a state. Totals are 128-bit integers in units of 1e-18, so ties are exact.
-Under forward rules the nodes are settled in the order of their cells. Otherwise this is Dijkstra's
-search, keyed on the total divided by the cheapest move: no node can improve another with its key.
+Under forward rules the nodes are settled in the order of their cells. Otherwise this is an A*
+search, keyed on the total in coarse units plus an estimate of the rest. The estimate is a little
+low, so that every move raises the key, and no node can improve another that has its key.
 A move lies on a cheapest route if it is tight and leads to a node that does.
 """
 
@@ -36,6 +37,8 @@ cdef struct Search:
     i64* order              # the nodes settled, in an order that no tight move goes against
     intp settled, start_node
     int key_shift
+    intp pitch, goal_row, goal_column
+    i64 per_long_side, per_short_side   # the estimate's rates, in keys
     i64 high_limit          # on a total's upper word, so that neither it nor its key can wrap
     bint overflowed
     Watch watch
@@ -60,6 +63,15 @@ cdef inline bint is_end(const Search* search, intp node, intp cell) noexcept nog
     return cell == search.layout.goal and (node != search.start_node or search.layout.accepts_no_moves)
 
 
+cdef inline i64 key_of(const Search* search, wide total, i64 rows_to_go, i64 columns_to_go) noexcept nogil:
+    rows_to_go, columns_to_go = max(rows_to_go, -rows_to_go), max(columns_to_go, -columns_to_go)
+    return (
+        <i64>wide_low(wide_shift_down(total, search.key_shift))
+        + search.per_long_side * max(rows_to_go, columns_to_go)
+        + search.per_short_side * min(rows_to_go, columns_to_go)
+    )
+
+
 cdef inline int settle(Search* search, intp node, intp cell, Queue* queue) except -1 nogil:
     cdef const Layout* layout = &search.layout
     cdef intp state = state_of(search, node, cell), states = layout.states, landing, target
@@ -68,6 +80,8 @@ cdef inline int settle(Search* search, intp node, intp cell, Queue* queue) excep
     cdef wide* totals = search.totals
     cdef u8* status = search.status
     cdef wide after, total = totals[node]
+    cdef intp rows_to_go = search.goal_row - cell // search.pitch
+    cdef intp columns_to_go = search.goal_column - cell % search.pitch
     status[node] = SETTLED
     search.order[search.settled] = node
     search.settled += 1
@@ -81,7 +95,7 @@ cdef inline int settle(Search* search, intp node, intp cell, Queue* queue) excep
                 if -search.high_limit < wide_high(after) < search.high_limit:
                     totals[target], status[target] = after, REACHED
                     if queue != NULL:
-                        push(queue, <i64>wide_low(wide_shift_down(after, search.key_shift)), target)
+                        push(queue, key_of(search, after, rows_to_go - move.rows, columns_to_go - move.columns), target)
                 else:
                     search.overflowed = True
         move += 1
@@ -206,10 +220,10 @@ cdef int mark_walls(Search* search) except -1 nogil:
     return 0
 
 
-def cheapest_routes(Board board not None, moves, const i64[::1] costs, i64 turn_cost, cheapest_move):
+def cheapest_routes(Board board not None, moves, const i64[::1] costs, i64 turn_cost, intp pitch, keys):
     """Return the graph of the cheapest routes, and their total in units of 1e-18 or None.
 
-    `cheapest_move` is a positive lower bound in those units, or None under forward rules.
+    `keys` is the shift from totals to keys and the estimate's two rates, or None under forward rules.
     Raises OverflowError if the totals don't fit.
     """
     cdef Search search
@@ -219,15 +233,16 @@ def cheapest_routes(Board board not None, moves, const i64[::1] costs, i64 turn_
     cdef i64[::1] totals = np.empty(2 * nodes, np.int64), order = np.empty(nodes, np.int64)
     cdef i64[::1] numbers = np.empty(nodes, np.int64)
     cdef u8[::1] status = np.empty(nodes, np.uint8)
-    cdef bint forward = cheapest_move is None
+    cdef bint forward = keys is None
     memset(&search, 0, sizeof(search))
     search.layout, search.watch = board.layout, new_watch()
     search.costs = &costs[0] if costs is not None else NULL
     search.arrivals, search.arrival_firsts = &arrivals[0], &arrival_firsts[0]
     search.turn_cost = wide_product(turn_cost, 1000000000000)
     search.totals, search.order, search.status = <wide*>&totals[0], &order[0], &status[0]
-    search.key_shift = 62 if forward else cheapest_move.bit_length() - 1
-    search.high_limit = <i64>1 << min(search.key_shift - 1, 61)
+    search.key_shift, search.per_long_side, search.per_short_side = keys or (63, 0, 0)
+    search.high_limit = <i64>1 << min(search.key_shift - 2, 61)
+    search.pitch, search.goal_row, search.goal_column = pitch, board.layout.goal // pitch, board.layout.goal % pitch
     search.start_node = nodes - 1
     search.totals[search.start_node], search.status[search.start_node] = wide_of(0), REACHED
     if board.layout.cells[board.layout.start] == WALL or board.layout.cells[board.layout.goal] == WALL:

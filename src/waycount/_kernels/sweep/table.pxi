@@ -40,8 +40,7 @@ cdef inline void sum_terms(
             target[0] = lowered(target[DEPTH], step, line)
 
 
-cdef void table_steps(Lanes* ring, Run* run, bint full) noexcept nogil:
-    """Advance `run.steps` steps. With `full`, also take routes from the start and sum the total."""
+cdef inline void run_table(Lanes* ring, Run* run, bint full) noexcept nogil:
     cdef Table* table = run.table
     cdef Channel* channels = table.channels
     cdef Channel* channels_end = channels + table.states + full
@@ -57,3 +56,11 @@ cdef void table_steps(Lanes* ring, Run* run, bint full) noexcept nogil:
             channel += 1
         next_step(ring, &step, table.mask_count)
     run.head = head
+
+
+cdef void table_steps(Lanes* ring, Run* run, bint full) noexcept nogil:
+    """Advance `run.steps` steps. With `full`, also take routes from the start and sum the total."""
+    if full:
+        run_table(ring, run, True)
+    else:
+        run_table(ring, run, False)
