@@ -6,12 +6,17 @@ cdef enum:
     LIST_CELLS = 1 << 20    # over this, a list is converted in bands
     WORKING_BYTES = 1 << 20
     STACK_CELLS = 4096
-    SCALAR_CELLS = 600      # measured: up to here one row at a time beats setting up a strip
+    SCALAR_CELLS = 1000     # measured: up to here one row at a time beats setting up a strip
     SCALAR_COLUMNS = 12     # so few that a skewed strip would be mostly padding
 
 
-cdef i64 city_by_rows(const u8* cells, intp rows, intp columns, u64 modulus) noexcept nogil:
-    """The city's recurrence, one cell at a time; -1 if a code is over 2."""
+cdef u64 TURNS[4]       # masks by cell code; looking them up takes fewer instructions than comparing
+cdef u64 PASSES[4]
+TURNS[OPEN] = PASSES[STRAIGHT] = ~<u64>0
+
+
+cdef inline i64 city_by_rows(const u8* cells, intp rows, intp columns, u64 modulus) noexcept nogil:
+    """The city's recurrence, one cell at a time; -1 if a code is over 2. A `modulus` of 0 reduces nothing."""
     cdef u64 above[SCALAR_CELLS]
     cdef u64 left = 0, up, both, turns, passes
     cdef intp row, column
@@ -24,7 +29,7 @@ cdef i64 city_by_rows(const u8* cells, intp rows, intp columns, u64 modulus) noe
         for column in range(columns):
             code, up = cells[column], above[column]
             highest = max(highest, code)
-            turns, passes = -<u64>(code == OPEN), -<u64>(code == STRAIGHT)
+            turns, passes = TURNS[code & 3], PASSES[code & 3]
             both = (left & (turns | passes)) + (up & turns)
             left = min(both, both - modulus)
             above[column] = (left & turns) | (up & passes)
@@ -54,8 +59,11 @@ cdef object count_view(Table* table, View* cells, u64 modulus):
         table.plain_city and modulus and (size <= SCALAR_CELLS or cells.columns <= SCALAR_COLUMNS)
         and is_bytes(cells) and cells.row_stride == cells.columns
     ):
-        count = city_by_rows(<u8*>cells.data, cells.rows, cells.columns, modulus)
-        return count if count >= 0 else None
+        if bits < 63:   # reducing once, at the end, halves the wait from cell to cell
+            count = city_by_rows(<u8*>cells.data, cells.rows, cells.columns, 0)
+        else:
+            count = city_by_rows(<u8*>cells.data, cells.rows, cells.columns, modulus)
+        return <u64>count % modulus if count >= 0 else None
     memset(&job, 0, sizeof(job))
     job.table, job.rows, job.columns = table, cells.rows, cells.columns
     job.goal_row, job.goal_column = cells.rows - 1, cells.columns - 1

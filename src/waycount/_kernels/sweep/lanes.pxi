@@ -126,7 +126,7 @@ cdef inline Lanes masked(Lanes a, vec solid) noexcept nogil:
 cdef inline Lanes unless(Lanes a, Step* step, int mask) noexcept nogil:
     """`a`, but zero on closed cells. Digits read the solid form, which is made once for all their layers."""
     if Lanes is Digits:
-        a.value = v_and(a.value, step.solids[mask])
+        a.value = v_and(a.value, v_held(step.solids[mask]))
     elif Lanes is Mod32:
         a.value = v_drop32(v_gate32(step.masks[mask], step.bit), a.value)
     else:
@@ -170,18 +170,19 @@ cdef inline Lanes lowered(Lanes a, Step* step, intp line) noexcept nogil:
 cdef inline Scaled exponential(vec x) noexcept nogil:
     """exp(x) for |x| <= 1e6, with an unbiased exponent, to a relative 1e-14."""
     cdef Scaled power
-    cdef vec rest, rounder = v_ffill(1.5 * TWO_52)
-    cdef double coefficient = 1.0 / 39916800
+    cdef vec rest, square, even, odd, rounder = v_ffill(1.5 * TWO_52)
+    cdef double factorial = 39916800
     cdef int degree
     power.exponent = v_fsub(v_fma(x, v_ffill(1 / LN_2), rounder), rounder)
     # ln 2 in two parts; the first has 32 bits, so its product with the exponent is exact.
     rest = v_fma(power.exponent, v_ffill(-6.93147180369123816490e-01), x)
     rest = v_fma(power.exponent, v_ffill(-1.90821492927058770002e-10), rest)
-    power.value = v_ffill(coefficient)
-    for degree in range(11, 1, -1):
-        coefficient *= degree
-        power.value = v_fma(power.value, rest, v_ffill(coefficient))
-    power.value = v_fma(power.value, rest, v_ffill(1))
+    # The Taylor series to degree 11, in two halves whose latencies overlap.
+    square, even, odd = v_fmul(rest, rest), v_ffill(11 / factorial), v_ffill(1 / factorial)
+    for degree in range(9, 0, -2):
+        factorial /= (degree + 2) * (degree + 1)
+        even, odd = v_fma(even, square, v_ffill(degree / factorial)), v_fma(odd, square, v_ffill(1 / factorial))
+    power.value = v_fma(odd, rest, even)
     return power
 
 

@@ -8,6 +8,7 @@
 
 cdef inline Lanes pipe_cell(Lanes* left, Lanes* above, Lanes corner, Step* step, int v) noexcept nogil:
     """Replace `left` and `above` by what leaves right and down, and return what leaves diagonally."""
+    corner.value = v_held(corner.value)
     cdef Lanes right = plus(left[0], corner, step.modulus)
     cdef Lanes diagonal = unless(plus(right, above[0], step.modulus), step, DEPTH + v)
     left[0] = weighed(unless(right, step, v), step.factors, v)

@@ -114,13 +114,10 @@ cdef int fill_window(Worker* worker, intp top, intp rows, intp left, intp column
 
 cdef void make_factors(Worker* worker, intp offset, intp steps) noexcept nogil:
     """Exponentiate the weights of `steps` steps, beginning `offset` steps into the tile."""
-    cdef intp step, row, lane_stride = worker.job.window_pitch - worker.job.table.skew
+    cdef intp step, lane_stride = worker.job.window_pitch - worker.job.table.skew
     cdef const double* weights = worker.weight_origin + offset
     cdef Scaled* factors = worker.factors
-    cdef char* lane
-    for row in range(DEPTH * VECTOR_BYTES // 8):
-        lane = lane_address(factors, factors, sizeof(Scaled), row)
-        for step in range(steps):
-            memcpy(lane + step * DEPTH * sizeof(Scaled), &weights[row * lane_stride + step], 8)
-    for step in range(steps * DEPTH):
-        factors[step] = exponential(factors[step].value)
+    cdef int v
+    for step in range(steps):
+        for v in range(DEPTH):
+            factors[step * DEPTH + v] = exponential(v_gather64(weights + v * lane_stride + step, DEPTH * lane_stride))

@@ -9,6 +9,8 @@ cdef extern from "vector/vector.h" nogil:
 
     vec v_load(const void* unaligned)
     void v_store(void* unaligned, vec a)
+    vec v_held(vec a)
+    vec v_gather64(const double* last_lane, intp stride)
     vec v_fill64(u64 x)
     vec v_and(vec a, vec b)
     vec v_or(vec a, vec b)

@@ -15,7 +15,6 @@ cdef enum Kind:
     F64
 
 ctypedef fused Number:
-    u8
     signed char
     unsigned short
     u32
@@ -112,6 +111,20 @@ cdef bint narrow(Number* kind, const char* source, intp stride, intp count, u8* 
     return narrow_each(kind, source, stride, count, out)
 
 
+cdef inline void copy_bytes(const u8* source, intp stride, intp count, u8* out) noexcept nogil:
+    cdef intp index, whole = count & ~3
+    cdef u32 four
+    if stride == 1:
+        memcpy(out, source, count)
+        return
+    for index in range(0, whole, 4):
+        four = source[0] | <u32>source[stride] << 8 | <u32>source[2 * stride] << 16 | <u32>source[3 * stride] << 24
+        memcpy(out + index, &four, 4)
+        source += 4 * stride
+    for index in range(count - whole):
+        out[whole + index] = source[index * stride]
+
+
 cdef inline char* address_of(View* view, intp row, intp column) noexcept nogil:
     return view.data + (row - view.first_row) * view.row_stride + column * view.column_stride
 
@@ -124,16 +137,11 @@ cdef bint read_codes(View* view, intp row, intp column, intp count, u8* out) noe
         memset(out, OPEN, count)
         return True
     source = address_of(view, row, column)
-    if view.kind == U8 and stride == 1:
-        memcpy(out, source, count)
-        return True
-    if view.kind == BOOL:
-        narrow(<u8*>NULL, source, stride, count, out)
-        for index in range(count):
+    if view.kind == U8 or view.kind == BOOL:
+        copy_bytes(<const u8*>source, stride, count, out)
+        for index in range(count if view.kind == BOOL else 0):
             out[index] = out[index] != 0
         return True
-    if view.kind == U8:
-        return narrow(<u8*>NULL, source, stride, count, out)
     if view.kind == I8:
         return narrow(<signed char*>NULL, source, stride, count, out)
     # A negative number read as unsigned is over 255 too.

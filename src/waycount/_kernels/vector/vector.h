@@ -1,6 +1,7 @@
 /* Vector primitives: one header for each instruction set, all with the same names.
  * sweep/vector.pxi lists them and says what each does. setup.py picks one by a macro. */
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -24,3 +25,23 @@ static const uint64_t BITS64[32] = ALL_BITS;
 #else
 #include "plain.h"
 #endif
+
+/* Keeps a value that is used twice in a register. GCC would load it twice, and loads are the scarcer on x86. */
+INLINE vec v_held(vec a) {
+#if defined(__GNUC__) && defined(WAYCOUNT_AVX2)
+    __asm__("" : "+x"(a));
+#endif
+    return a;
+}
+
+/* The last lane is *first, and each lane before it lies `stride` further on. */
+INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
+#if defined(WAYCOUNT_AVX2)
+    return OF_PD(_mm256_set_pd(first[0], first[stride], first[2 * stride], first[3 * stride]));
+#else
+    enum { LANES = VECTOR_BYTES / 8 };
+    double lanes[LANES];
+    for (int lane = 0; lane < LANES; lane++) lanes[LANES - 1 - lane] = first[lane * stride];
+    return v_load(lanes);
+#endif
+}
