@@ -12,6 +12,7 @@ INDEX_NAMES = {b"", b"#", b"i", b"id", b"idx", b"index", b"no", b"no.", b"r", b"
 
 _WORD = re.compile(rb"(?=[OoIl]*[^OoIl\x00-@\[-`{-\x7f])[A-Za-z\x80-\xff]{2}")
 _MISSING_VALUE = re.compile(rb"(?i)[-+]?(nan|inf|null|none|na|#?n/a|#[\w/]+[!?])|[-+]?\d?[.,]\d+|-\d+")
+_DATE = re.compile(rb"\s*(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})([ T]\d\d?:[\d:]+)?[\s,;]*")
 _RULE = re.compile(rb"[\s|:,;]*[-=_~]{3}[-=_~\s|:,;]*")
 
 
@@ -35,7 +36,12 @@ def is_rule(line: Line) -> bool:
 def may_be_title(line: Line) -> bool:
     """Judge a line that is no good row, before the grid's width is known."""
     tokens = _tokens(line)
-    if is_rule(line) or line.text.startswith(b"# ") or (len(tokens) > 1 and _are_names(tokens)):
+    if (
+        is_rule(line)
+        or _DATE.fullmatch(line.text)
+        or line.text.startswith(b"# ")
+        or (len(tokens) > 1 and _are_names(tokens))
+    ):
         return True
     if not any(_has_word(token) and not _is_cell_like(token) for token in tokens):
         return False
@@ -91,9 +97,13 @@ def _are_names(fields: list[bytes]) -> bool:
 def dialect_under_names(line: Line, rows: list[Line], dialect: Dialect) -> Dialect | None:
     """If `line` names the columns of `rows`, which are written in `dialect`, say how to read them."""
     names, first_row = dialect.fields(line), dialect.fields(rows[0])
+    labels = [b"".join(dialect.fields(row)[:1]) for row in rows]
+    if dialect.delimiter == b" " and line.text.startswith(b" ") and len(names) + 1 == len(first_row) > 2:
+        # A printed data frame: the names are indented past the row numbers.
+        is_frame = len(labels) > 1 and is_numbering(labels) and (is_numbering(names) or _are_names(names))
+        return dialect._replace(labelled=True) if is_frame else None
     if dialect.delimiter == UNSEPARATED or len(names) != len(first_row) or len(names) < 2:
         return None
-    labels = [b"".join(dialect.fields(row)[:1]) for row in rows]
     distinct, index_name = len(set(labels)) == len(labels), names[0].lower() in INDEX_NAMES
     labelled = dialect._replace(labelled=True)
     if is_numbering(names[1:]) and (index_name or not _is_cell_like(names[0])):

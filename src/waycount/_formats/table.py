@@ -92,10 +92,14 @@ class Table:
 
     def _under_numbers(self, line: Line, below: list[Line], titles: list[Line], dialect: Dialect, is_size: bool) -> Any:
         """Read past a first line that numbers the columns, as pandas writes it, if it plainly does."""
-        numbers = dialect.fields(line)
-        if is_size or len(numbers) != len(dialect.fields(below[0])):
+        numbers, first_row = dialect.fields(line), dialect.fields(below[0])
+        if is_size or len(numbers) != len(first_row):
             return None
-        if not self._header and (self._document.floats or not headings.is_long_numbering(numbers)):
+        # Above cells spelt like True or 1.0, even a short run of plain digits stands out.
+        stands_out = headings.is_long_numbering(numbers) or not any(
+            cell.isdigit() or len(cell) < 2 for cell in first_row
+        )
+        if not self._header and (self._document.floats or not stands_out):
             return None
         grid = self._read(below, titles, dialect)
         if self._header or self._is_plainly_cells(grid) or int(numbers[-1]) > 255:

@@ -17,7 +17,7 @@ class ListGrid(Grid):
     in_memory = False
 
     def __init__(self, name: str, rows: Sequence[Any]) -> None:
-        super().__init__(name, (len(rows), row_length(name, 0, rows[0]) if rows else 0))
+        super().__init__(name, (len(rows), sum(row_length(name, 0, row) for row in rows[:1])))
         self._rows = rows
 
     def band(self, first: int, end: int) -> memoryview:

@@ -39,6 +39,8 @@ def as_floats(values: GridLike, name: str) -> Grid:
     import numpy as np
 
     if isinstance(values, list | tuple):
+        # Our own copy, since NumPy may crash on lists that another thread changes.
+        values = [row[:] if isinstance(row, list) else row for row in values[:]]
         for index, row in enumerate(values):
             if row_length(name, index, row) != len(values[0]):
                 raise GridError(f"{name} is ragged: row {index} has {len(row)} cells; expected {len(values[0])}")

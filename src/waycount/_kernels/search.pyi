@@ -6,5 +6,10 @@ from waycount._kernels.board import Board
 from waycount._kernels.graph import ListedGraph
 
 def cheapest_routes(
-    board: Board, moves: Moves, costs: NDArray[np.int64] | None, turn_cost: int, pitch: int, keys: tuple[int, int, int] | None
+    board: Board,
+    moves: Moves,
+    costs: NDArray[np.int64] | None,
+    turn_cost: int,
+    pitch: int,
+    keys: tuple[int, int, int] | None,
 ) -> tuple[ListedGraph, int | None]: ...

@@ -146,6 +146,7 @@ cdef class Rows:
                 while token < token_end and is_space(token[0]):
                     token += 1
             else:
+                # Only a label may hold spaces.
                 while at < end and at[0] != delimiter and (not is_space(at[0]) or (labelled and field == margin)):
                     at += 1
                 token_end = at

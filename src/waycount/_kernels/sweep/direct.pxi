@@ -96,9 +96,7 @@ cdef object count_view(Table* table, View* cells, u64 modulus):
 cdef object count_list(Table* table, grid, u64 modulus):
     cdef u8 on_stack[STACK_CELLS]
     cdef intp columns, rows = len(grid)
-    if rows == 0:
-        return None
-    first = PySequence_GetItem(grid, 0)
+    first = row_or_none(grid, 0)
     if not (type(first) is list or type(first) is tuple or type(first) is str):
         return None
     columns = len(first)

@@ -93,11 +93,17 @@ cdef bint read_row(row, intp columns, u8* out) except -1:
     return done
 
 
+cdef inline object row_or_none(rows, intp index):
+    """Another thread may have shortened the list."""
+    with cython.critical_section(rows):
+        row = <object>PySequence_Fast_ITEMS(rows)[index] if index < PySequence_Fast_GET_SIZE(rows) else None
+    return row
+
+
 cdef bint read_list(rows, intp count, intp columns, u8* out) except -1:
     cdef intp index
     for index in range(count):
-        # Another thread may have shortened the list.
-        if index >= len(rows) or not read_row(PySequence_GetItem(rows, index), columns, out + index * columns):
+        if not read_row(row_or_none(rows, index), columns, out + index * columns):
             return False
     return True
 
