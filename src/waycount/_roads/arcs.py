@@ -26,7 +26,7 @@ class Arcs(NamedTuple):
 
     @property
     def tails(self) -> NDArray[np.int64]:
-        return np.repeat(np.arange(len(self.firsts) - 1), np.diff(self.firsts))
+        return np.repeat(np.arange(len(self.firsts) - 1, dtype=np.int64), np.diff(self.firsts))
 
 
 def ranges(firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:

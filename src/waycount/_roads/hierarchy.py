@@ -40,7 +40,7 @@ def build_hierarchy(turns: TurnGraph) -> Hierarchy:
         require_memory(2 * (most_links + 1) * BYTES_PER_LINK, "prepare()", "queries work without it")
     assert links is not None
     firsts, heads = links
-    tails = np.repeat(np.arange(states), np.diff(firsts))
+    tails = np.repeat(np.arange(states, dtype=np.int64), np.diff(firsts))
     # Column 0 is the cost up, and column 1 the cost down. The spare row keeps the array from being empty.
     shortcuts = np.full((len(heads) + 1, 2), NEVER, np.int64)
     shortcuts[np.searchsorted(tails * states + heads, lower * states + higher), (sources > targets) * 1] = costs

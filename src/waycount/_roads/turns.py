@@ -40,7 +40,7 @@ def turn_graph(streets: Streets) -> TurnGraph:
     remembered = sum(int(exits[list(ban[1:-1])].sum()) for ban in streets.banned if len(ban) > 2)
     size = BYTES_PER_TURN * (int(exits.sum()) + edge_count + 3 * remembered)
     require_memory(size, "the network's turns", "a smaller area needs less")
-    before = np.repeat(np.arange(edge_count), exits)
+    before = np.repeat(np.arange(edge_count, dtype=np.int64), exits)
     after = leaving.heads[ranges(leaving.firsts[heads], exits)].astype(np.int64)
     if not streets.u_turns:
         u_turn = (heads[after] == tails[before]) & (
