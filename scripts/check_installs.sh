@@ -6,7 +6,7 @@ copy_source "$scratch/source"
 new_environment "$scratch/tools" build auditwheel patchelf cibuildwheel
 export PATH=$scratch/tools/bin:$PATH
 for platform in linux macos windows; do
-    (cd "$scratch/source" && cibuildwheel --print-build-identifiers --platform $platform --archs all | xargs)
+    (cd "$scratch/source" && cibuildwheel --print-build-identifiers --platform $platform | xargs)
 done
 python -m build --outdir "$scratch/dist" "$scratch/source" >"$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
 auditwheel repair --wheel-dir "$scratch/repaired" "$scratch"/dist/*.whl 2>/dev/null

@@ -156,6 +156,8 @@ def test_header_settles_two_readings():
         (" \n,,\n", "empty"),
         ("[]", "empty"),
         ("just words\n", "line 1.*no row"),
+        ("word\n" * 2000 + "0", "line 1001: still no row"),
+        (("ab," * 20_000 + "\n") * 50, "line 2: still no row"),
         ("0 0 0\n\n0 0\n", "line 3: the row has 2 cells; expected 3"),
         ("0,0,0\r\n0,,0\r\n", "line 2: cell 2 is empty"),
         ("0\t\t0\n0\t\t0\n", "line 1: cell 2 is empty"),

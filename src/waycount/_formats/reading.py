@@ -16,6 +16,7 @@ from waycount._formats.moving_ai import read_map
 from waycount._formats.table import Table
 
 MOST_TITLE_LINES = 1000
+MOST_TITLE_BYTES = 100_000
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([,;|\t ])"?[\s,;]*')
 
 _OPENING_FENCE = re.compile(rb"\s*+```\w*+")
@@ -85,8 +86,9 @@ def _read_document(document: Document, header: bool | None) -> Any:
         if (grid := Table(document, header, delimiter).read_from(line, titles)) is not None:
             return grid
         titles.append(line)
-        if len(titles) > MOST_TITLE_LINES:
-            break
+        if len(titles) > MOST_TITLE_LINES or sum(len(title.text) for title in titles) > MOST_TITLE_BYTES:
+            limits = f"{MOST_TITLE_LINES} lines or {MOST_TITLE_BYTES // 1000} kB"
+            raise document.error(line.start, f"still no row of cells; expected one within {limits} of text")
     if titles:
         found = document.quote(titles[0].start, titles[0].end)
         raise document.error(titles[0].start, f"found {found}, and no row of cells below it; the grid is empty")
