@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._arguments import BOTTOM_RIGHT, TOP_LEFT, Cell
-from waycount._automaton import automaton_of, cell_codes, forward_rules
-from waycount._board import WALL, Frame, GridSource, copy_cells, moves_across
+from waycount._automaton import WALL, automaton_of, cell_codes, forward_rules
+from waycount._board import Frame, GridSource, copy_cells, moves_across
 from waycount._grids.base import ArrayGrid, GridLike
 from waycount._grids.wrapping import grid_with_floats
 from waycount._kernels.board import Board, GridGraph

@@ -8,6 +8,7 @@ from waycount._errors import RulesError, shown
 from waycount._memory import require_memory
 from waycount._rules import ANY, Move, Rules, listed_names
 
+WALL = 1
 STRAIGHT_ONLY = 2
 BYTES_PER_TRANSITION = 400
 
@@ -62,7 +63,7 @@ def skew_of(rules: Rules) -> int:
 
 
 def cell_codes(rules: Rules) -> tuple[int, ...]:
-    return (0, 1, STRAIGHT_ONLY, *sorted(rules.bans))
+    return (0, WALL, STRAIGHT_ONLY, *sorted(rules.bans))
 
 
 def fitted(rules: Rules, shape: Cell) -> Rules:

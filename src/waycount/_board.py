@@ -2,20 +2,20 @@
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waycount._arguments import Cell
-from waycount._automaton import Automaton, automaton_of, cell_codes
-from waycount._grids.bands import Band
+from waycount._automaton import WALL, Automaton, automaton_of, cell_codes
+from waycount._grids.bands import Band, band_edges
 from waycount._grids.base import Grid
 from waycount._kernels.graph import Graph
 from waycount._routes import Places, RouteSource
 from waycount._rules import Move, Rules
 
-WALL = 1
 LENGTH_UNITS = 10**12
 LONGEST_LENGTH = 10**6
 CELLS_PER_COPY = 1 << 20  # few enough for Ctrl-C to be seen between copies
@@ -52,9 +52,8 @@ class Frame(NamedTuple):
         first, (rows, columns) = self.place((0, 0)), self.shape
         return flat[first : first + rows * self.pitch].reshape(rows, -1)[:, :columns]
 
-    def bands(self) -> list[Cell]:
-        rows, height = self.shape[0], max(1, CELLS_PER_COPY // self.shape[1])
-        return [(first, min(first + height, rows)) for first in range(0, rows, height)]
+    def bands(self) -> Iterator[tuple[int, int]]:
+        return band_edges(self.shape[0], max(1, CELLS_PER_COPY // self.shape[1]))
 
 
 @functools.lru_cache(maxsize=32)

@@ -5,13 +5,12 @@ import functools
 from typing import NamedTuple
 
 from waycount._arguments import Cell
-from waycount._automaton import STRAIGHT_ONLY, Automaton, automaton_of, cell_codes, goes_left, skew_of
+from waycount._automaton import STRAIGHT_ONLY, WALL, Automaton, automaton_of, cell_codes, goes_left, skew_of
 from waycount._bounds import rough_rate
 from waycount._kernels.program import Program
 from waycount._presets import CITY, PIPE
 from waycount._rules import Move, Rules
 
-WALL = 1
 UNTUNED, TUNED_CITY, TUNED_PIPE = range(3)
 # What one run of steps may multiply a digit by. Less would carry too often; more would leave short digits.
 STATE_GROWTH_BITS = 17

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in, real_number
-from waycount._automaton import checked_rules, fitted, is_forward
-from waycount._board import LENGTH_UNITS, LONGEST_LENGTH, WALL, Frame, GridSource, copy_cells, length_of, moves_across
+from waycount._automaton import WALL, checked_rules, fitted, is_forward
+from waycount._board import LENGTH_UNITS, LONGEST_LENGTH, Frame, GridSource, copy_cells, length_of, moves_across
 from waycount._errors import GridError, RulesError, shown
 from waycount._grids.base import Grid, GridLike, refuse_cell
 from waycount._grids.wrapping import grid_with_floats

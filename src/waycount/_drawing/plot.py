@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from waycount._board import WALL, GridSource
+from waycount._automaton import WALL
+from waycount._board import GridSource
 from waycount._drawing.blocks import block_maxima
 from waycount._errors import shown
 from waycount._extras import import_extra

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from waycount._board import WALL, GridSource
+from waycount._automaton import WALL
+from waycount._board import GridSource
 from waycount._drawing.blocks import block_majorities, block_maxima
 from waycount._routes import Routes
 

@@ -10,12 +10,11 @@ from numpy.lib import format as npy_format
 
 from waycount._errors import GridError, shown
 from waycount._formats.files import check_size, read_chunk, size_on_disk
-from waycount._grids.bands import Band, band_edges
+from waycount._grids.bands import CELLS_PER_BAND, Band, band_edges
 from waycount._grids.wrapping import as_grid
 from waycount._memory import require_memory
 
 MAGIC = b"\x93NUMPY"
-CELLS_PER_BAND = 1 << 22
 
 
 def read_npy(file: IO[Any], head: bytes, name: str, *, mappable: bool, floats: bool) -> Any:
