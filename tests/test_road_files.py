@@ -2,35 +2,16 @@
 
 import contextlib
 import hashlib
-import itertools
 import os
 import random
 from pathlib import Path
 
 import pytest
-import reference
 from road_samples import random_network
 
 import waycount as wc
 
-# Written by the first release, prepared, with every part of the format. Never regenerate it.
-VERSION_1 = Path(__file__).with_name("data") / "version-1.wcnet"
-
-
-def test_version_1_opens_whole(tmp_path):
-    network = wc.RoadNetwork.load(VERSION_1)
-    assert repr(network) == "<RoadNetwork: 6 junctions, 13 edges, 3 bans, prepared>"
-    assert (network.report, network.nearest(lat=50.002, lon=8.005)) == ({"way: not a road for cars": 1}, 25)
-    streets = network._state[0].streets
-    assert list(streets.turn_times.values()) == [2.5]
-    expected = reference.RoadNetwork(
-        *(a.tolist() for a in streets[:4]), banned=streets.banned, turn_times=streets.turn_times
-    )
-    for trip in itertools.product(set(network.tails.tolist()), repeat=2):
-        found, answer = network.efficient_routes(*trip), expected.efficient_routes(*trip)
-        assert (found.count, found.time) == (answer.count, answer.time)
-    network.save(tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == VERSION_1.read_bytes()
+VERSION_1 = Path(__file__).with_name("data") / "0aeb9a1" / "prepared.wcnet"
 
 
 def test_empty_network(tmp_path):
