@@ -9,7 +9,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-KERNELS = Path("src/waycount/_kernels")
+PACKAGE = Path("src/waycount")
+INSTRUCTION_SETS = ("avx512", "avx2", "neon", "portable")
 # instruction set: (flags for GCC and Clang, flags for MSVC)
 X86_FLAGS = {
     "avx2": (["-mavx2", "-mfma"], ["/arch:AVX2"]),
@@ -28,7 +29,7 @@ DIRECTIVES = {
 
 
 def instruction_sets() -> list[str]:
-    """Name the sweeps to build. The target decides, not the machine that builds."""
+    """Name the back ends to build. The target decides, not the machine that builds."""
     target = sysconfig.get_platform().lower()
     if sys.byteorder != "little" or sys.maxsize < 2**32:
         raise SystemExit("waycount needs a 64-bit little-endian Python")
@@ -43,13 +44,20 @@ def instruction_sets() -> list[str]:
     return ["neon", "portable"] if target.endswith(("aarch64", "arm64")) else ["portable"]
 
 
-def extension(name: str) -> Extension:
+def instruction_set_of(name: str) -> str | None:
+    """A module that is built once for each instruction set ends in its name."""
+    ending = name.rpartition("_")[2]
+    return ending if ending in INSTRUCTION_SETS else None
+
+
+def extension(source: Path) -> Extension:
+    target = instruction_set_of(source.stem)
     return Extension(
-        f"waycount._kernels.{name}",
-        [str(KERNELS / f"{name}.pyx")],
-        include_dirs=[str(KERNELS)],
-        depends=[str(header) for header in KERNELS.rglob("*.h")],
-        define_macros=[(f"WAYCOUNT_{name.removeprefix('sweep_').upper()}", None)] * name.startswith("sweep_"),
+        ".".join(source.relative_to("src").with_suffix("").parts),
+        [str(source)],
+        include_dirs=[str(PACKAGE)],
+        depends=[str(header) for header in PACKAGE.glob("*/*.h" if target else "_base/*.h")],
+        define_macros=[(f"WAYCOUNT_{target.upper()}", None)] if target else [],
     )
 
 
@@ -66,19 +74,22 @@ class BuildKernels(build_ext):
             kernel.define_macros.append(("CYTHON_INLINE", always))
             if not msvc and "-g" not in os.environ.get("CFLAGS", "").split():
                 kernel.extra_compile_args.append("-g0")
-            kernel.extra_compile_args += X86_FLAGS.get(kernel.name.rpartition("_")[2], ([], []))[msvc]
+            kernel.extra_compile_args += X86_FLAGS.get(instruction_set_of(kernel.name), ([], []))[msvc]
         self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
 
 
-names = [f"sweep_{name}" for name in instruction_sets()]
-names += sorted(path.stem for path in KERNELS.glob("*.pyx") if not path.stem.startswith("sweep_"))
-setup(
-    ext_modules=cythonize(
-        [extension(name) for name in names],
-        build_dir="build/cython",
-        include_path=["src", str(KERNELS)],
-        compiler_directives=DIRECTIVES,
-    ),
-    cmdclass={"build_ext": BuildKernels},
-)
+wanted = [*instruction_sets(), None]
+sources = [path for path in sorted(PACKAGE.rglob("*.pyx")) if instruction_set_of(path.stem) in wanted]
+sources.sort(key=lambda path: wanted.index(instruction_set_of(path.stem)))  # the slowest to compile go first
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    setup(
+        ext_modules=cythonize(
+            list(map(extension, sources)),
+            build_dir="build/cython",
+            include_path=["src"],
+            compiler_directives=DIRECTIVES,
+            nthreads=os.cpu_count() if sys.platform == "linux" and sys.version_info < (3, 14) else 0,
+        ),
+        cmdclass={"build_ext": BuildKernels},
+    )

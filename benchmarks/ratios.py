@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 import waycount as wc
-from waycount._backend import select
+from waycount._simd.dispatch import select
 
 Call = Callable[[], Any]
 Case = tuple[str, str, Call, Call]  # name, the rival's name, the rival, waycount

@@ -11,7 +11,7 @@ from pathlib import Path
 import limits
 import ratios
 
-from waycount._arguments import usable_cores
+from waycount._base.threads import usable_cores
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 TABLES = {"ratios": ratios.table, "limits": limits.table}

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Test, on x86-64 Debian 12, the back ends that this CPU can't run.  usage: emulate.sh [neon] [old-x86] [avx512] [plain-c]
 . "$(dirname "$0")/common.sh"
-KERNEL_TESTS=(tests/test_founding_problems.py tests/test_counting.py tests/test_grid_forms.py tests/test_bad_input.py
-    tests/test_guard_pages.py tests/test_routes.py tests/test_sparse.py tests/test_roads.py)
+KERNEL_TESTS=(tests/counting tests/grids tests/navigation tests/roads/test_roads.py)
 export WAYCOUNT_EXAMPLES=${WAYCOUNT_EXAMPLES:-12}
 new_environment "$scratch/env" "setuptools>=77" Cython numpy pytest hypothesis
 python=$scratch/env/bin/python
@@ -60,10 +59,10 @@ old_x86() {
 
 # QEMU has no AVX-512. SIMDe spells its intrinsics in plain C, which tests our use of them but not the compiler's.
 use_simde() {
-    sed -i 's|#include <immintrin.h>|#include "simde.h"|' src/waycount/_kernels/vector/avx512.h
-    cp "$root/scripts/simde.h" src/waycount/_kernels/vector/
+    sed -i 's|#include <immintrin.h>|#include "simde.h"|' src/waycount/_simd/avx512.h
+    cp "$root/scripts/simde.h" src/waycount/_simd/
     sed -i 's/"-mavx512[a-z]*"/"-Wno-psabi"/g' setup.py
-    sed -i 's/\[2 - x86_level():\]/[:1]/' src/waycount/_kernels/cpu.pyx
+    sed -i 's/\[2 - x86_level():\]/[:1]/' src/waycount/_simd/cpu.pyx
 }
 
 avx512() {

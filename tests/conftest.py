@@ -4,11 +4,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import waycount as wc
-from waycount import _backend
+from waycount._simd import dispatch
 
 settings.register_profile(
     "seeded",
-    derandomize=True,
+    derandomize=not os.environ.get("WAYCOUNT_FRESH_SEEDS"),
+    print_blob=True,
     database=None,
     deadline=None,
     max_examples=int(os.environ.get("WAYCOUNT_EXAMPLES", "60")),
@@ -20,14 +21,14 @@ settings.load_profile("seeded")
 @pytest.fixture(params=wc.backends())
 def backend(request):
     before = wc.backend()
-    _backend.select(request.param)
+    dispatch.select(request.param)
     yield request.param
-    _backend.select(before)
+    dispatch.select(before)
 
 
 @pytest.fixture
 def eager_threads(monkeypatch):
     """Use threads even on small grids and few cores."""
-    monkeypatch.setattr("waycount._arguments.usable_cores", lambda: 4)
-    monkeypatch.setattr("waycount._sweep.COLUMNS_PER_THREAD", 1)
-    monkeypatch.setattr("waycount._sweep.COLUMNS_PER_THREAD_WITH_DIGITS", 1)
+    monkeypatch.setattr("waycount._base.threads.usable_cores", lambda: 4)
+    monkeypatch.setattr("waycount._counting.driver.COLUMNS_PER_THREAD", 1)
+    monkeypatch.setattr("waycount._counting.driver.COLUMNS_PER_THREAD_WITH_DIGITS", 1)

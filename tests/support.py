@@ -8,7 +8,7 @@ import sys
 from hypothesis import strategies as st
 
 import waycount as wc
-from waycount import _backend
+from waycount._simd import dispatch
 
 PRIME = 10**9 + 7
 MODULI = [1, 2, 20170805, PRIME, 2**61 - 1, 10**40 + 1, *(2**n + d for n in (31, 32, 63, 64) for d in (-1, 0, 1))]
@@ -24,10 +24,10 @@ def on_every_backend(call):
     before = wc.backend()
     try:
         for name in wc.backends():
-            _backend.select(name)
+            dispatch.select(name)
             yield name, call()
     finally:
-        _backend.select(before)
+        dispatch.select(before)
 
 
 def assert_everywhere(expected, call):
@@ -112,5 +112,5 @@ def problems(draw, rules=None, sides=None):
     return grid, rules, ends
 
 
-def run_python(code, **options):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options)
+def run_python(code, timeout=300, **options):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=timeout, **options)

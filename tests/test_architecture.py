@@ -2,38 +2,72 @@
 
 import ast
 import graphlib
+import re
 from pathlib import Path
+
+import pytest
 
 import waycount as wc
 
-PACKAGE = Path(wc.__file__).parent
-# A module may import from its own layer and those before it.
-LAYERS = [
-    "_errors _arguments _memory _progress _threads _atomic _extras _kernels _backend",
-    "_rules _presets _automaton _bounds _recurrence _grids",
-    "_sweep _counting _batch _sparse",
-    "_routes _board _all_routes _shortest",
-    "_roads",
-    "_formats _drawing",
-    "_cli __main__",
-]
-LAYER_OF = {name: index for index, layer in enumerate(LAYERS) for name in layer.split()}
+PACKAGE = Path(__file__).parents[1] / "src" / "waycount"
+# A folder may import from itself and those before it.
+FOLDERS = "_base _simd _rules _grids _counting _weighing _routes _navigation _roads _formats _drawing"
+LAYERS = [*FOLDERS.split(), "__init__", "_cli", "__main__"]
+CYTHON_IMPORT = re.compile(r"^ *(?:from \S+ c?import (?:\([^)]*\)|.*)|c?import .*)$", re.MULTILINE)
 
 
-def imports():
-    found = {}
-    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
-        statements = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)]
-        modules = {node.module.removeprefix("waycount.") for node in statements if node.module.startswith("waycount.")}
-        found[".".join(path.relative_to(PACKAGE).with_suffix("").parts)] = modules
-    return found
+def imported_by(text, module, *, cython):
+    """Every dotted name under `waycount` that the text may import, without that first part."""
+    if cython:
+        text = "\n".join(line.strip().replace("cimport ", "import ") for line in CYTHON_IMPORT.findall(text))
+    names = set()
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            base = ["waycount", *module.split(".")][: -node.level] if node.level else []
+            names |= {".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names}
+    return {name.partition(".")[2] for name in names if name.partition(".")[0] == "waycount"}
 
 
+def import_graph():
+    """A module's source, declarations and stub count as one."""
+    graph = {}
+    for path in PACKAGE.rglob("*"):
+        if path.suffix in (".py", ".pyi", ".pyx", ".pxd", ".pxi"):
+            module = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
+            found = imported_by(path.read_text("utf-8"), module, cython=path.suffix not in (".py", ".pyi"))
+            graph.setdefault(module, set()).update(found)
+
+    def module_of(name):
+        while name and name not in graph and f"{name}.__init__" not in graph:
+            name = name.rpartition(".")[0]
+        return name if name in graph else f"{name}.__init__".lstrip(".")
+
+    return {module: set(map(module_of, names)) - {module} for module, names in graph.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "cython", "expected"),
+    [
+        ("import os, waycount._cli.parser as p", False, "_cli.parser"),
+        ("def f():\n    from waycount import _roads", False, "_roads"),
+        ("from .._roads import network", False, "_roads.network"),
+        ("from waycount._roads.router cimport (\n    Router,\n)\ncdef int x", True, "_roads.router.Router"),
+        ("cimport waycount._roads.router", True, "_roads.router"),
+    ],
+)
+def test_every_spelling_of_an_import_is_seen(text, cython, expected):
+    assert imported_by(text, "_base.errors", cython=cython) == {expected}
+
+
+@pytest.mark.skipif(not PACKAGE.exists(), reason="needs the source")
 def test_imports_run_one_way():
-    graph = imports()
-    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > 40
+    graph = import_graph()
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > 100
     for module, imported in graph.items():
-        assert all(LAYER_OF[each.partition(".")[0]] <= LAYER_OF[module.partition(".")[0]] for each in imported), module
+        layer = LAYERS.index(module.partition(".")[0])
+        assert [each for each in imported if LAYERS.index(each.partition(".")[0]) > layer] == [], module
 
 
 def test_public_names():

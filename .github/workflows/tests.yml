@@ -28,6 +28,16 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: ${{ matrix.command }}
 
+  windows:
+    runs-on: windows-latest
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+      - run: python -m pip install ".[test]"
+      - run: python -m pytest -q
+
   guard-pages:
     strategy:
       fail-fast: false
@@ -40,7 +50,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: python -m pip install . pytest hypothesis
-      - run: python -m pytest tests/test_guard_pages.py
+      - run: python -m pytest tests/counting/test_guard_pages.py
 
   emulated:
     runs-on: ubuntu-latest

@@ -3,13 +3,13 @@
 import importlib as _importlib
 import typing as _typing
 
-from waycount._backend import backend, backends
-from waycount._batch import count_many
-from waycount._counting import city_routes, count, count_table, log_count, pipe_routes
-from waycount._errors import GridError, RulesError, TooLargeError
-from waycount._presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE
-from waycount._rules import Move, Rules
-from waycount._sparse import count_sparse
+from waycount._base.errors import GridError, RulesError, TooLargeError
+from waycount._counting.many_grids import count_many
+from waycount._counting.one_grid import city_routes, count, count_table, log_count, pipe_routes
+from waycount._counting.sparse import count_sparse
+from waycount._rules.presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE
+from waycount._rules.rules import Move, Rules
+from waycount._simd.dispatch import backend, backends
 
 __version__ = "0.1.0"
 
@@ -46,21 +46,21 @@ __all__ = [
 _MODULES = {
     "RoadNetwork": "_roads.network",
     "RoadRoutes": "_roads.routes",
-    "Routes": "_routes",
+    "Routes": "_routes.route_set",
     "plot": "_drawing.plot",
     "read_grid": "_formats.reading",
-    "routes": "_all_routes",
-    "shortest": "_shortest",
+    "routes": "_navigation.all_routes",
+    "shortest": "_navigation.shortest",
 }
 
 if _typing.TYPE_CHECKING:
-    from waycount._all_routes import routes
     from waycount._drawing.plot import plot
     from waycount._formats.reading import read_grid
+    from waycount._navigation.all_routes import routes
+    from waycount._navigation.shortest import shortest
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoutes
-    from waycount._routes import Routes
-    from waycount._shortest import shortest
+    from waycount._routes.route_set import Routes
 else:
 
     def __getattr__(name):

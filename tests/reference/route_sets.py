@@ -1,6 +1,8 @@
 """Sets of routes, listed one by one. For small grids only."""
 
+import collections
 import decimal
+import graphlib
 import heapq
 import itertools
 import math
@@ -93,6 +95,23 @@ class Puzzle:
     def is_end(self, state):
         return state[0] == self.goal and checks.is_free(self.cells, *self.goal) and checks.may_end(self.rules, state[1])
 
+    def tally(self, successors, is_end):
+        """The count, and the visits to each cell, without listing routes."""
+        graph, waiting = {}, [self.first]
+        while waiting:
+            if (state := waiting.pop()) not in graph:
+                graph[state] = [] if is_end(state) else successors(state)
+                waiting += graph[state]
+        order, onward = list(graphlib.TopologicalSorter(graph).static_order()), {}
+        for state in order:
+            onward[state] = is_end(state) + sum(onward[after] for after in graph[state])
+        reaching, visits = collections.Counter([self.first]), np.zeros(self.shape, object)
+        for state in reversed(order):
+            visits[state[0]] += reaching[state] * onward[state]
+            for after in graph[state]:
+                reaching[after] += reaching[state]
+        return onward[self.first], visits
+
     def listed(self, successors, is_end):
         return [Trail([cell for cell, _ in states], states) for states in walks(self.first, successors, is_end)]
 
@@ -118,6 +137,18 @@ def length_of(move):
 
 
 def shortest(grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, start=(0, 0), goal=(-1, -1), heading=None):
+    options = {"cost": cost, "turn_cost": turn_cost, "start": start, "goal": goal, "heading": heading}
+    puzzle, best, *steps = cheapest_steps(grid, rules, **options)
+    return Routes(puzzle.listed(*steps), puzzle.shape, cost=best)
+
+
+def shortest_tally(grid, rules=FOUR_WAY, **options):
+    """(cost, count, visits to each cell), for sets too large to list."""
+    puzzle, best, *steps = cheapest_steps(grid, rules, **options)
+    return best, *puzzle.tally(*steps)
+
+
+def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, start=(0, 0), goal=(-1, -1), heading=None):
     checks.check_rules(rules, heading, forward=False)
     cells, costs = checks.cells_and_floats(grid, rules, cost, math.inf, 9e12)
     forward = all(step > (0, 0) for step in checks.steps_of(rules))
@@ -143,8 +174,9 @@ def shortest(grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, start=(0, 0), goal
                 least[after] = total + price
                 heapq.heappush(queue, (total + price, next(ticket), after))
     best = min((total for state, total in least.items() if puzzle.is_end(state)), default=math.inf)
-    listed = puzzle.listed(
+    return (
+        puzzle,
+        float(best),
         lambda state: [after for after, price in priced(state) if least[state] + price == least[after]],
         lambda state: puzzle.is_end(state) and least[state] == best,
     )
-    return Routes(listed, puzzle.shape, cost=float(best))

@@ -5,8 +5,8 @@ import importlib
 import os
 import sys
 
+from waycount._base.errors import printable
 from waycount._cli.parser import parse
-from waycount._errors import printable
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 

@@ -7,10 +7,11 @@ import sys
 from typing import Any
 
 import waycount as wc
-from waycount._arguments import modulus_of, thread_count
+from waycount._base.arguments import modulus_of
+from waycount._base.errors import shown
+from waycount._base.threads import thread_count
 from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
 from waycount._drawing.terminal import draw_text
-from waycount._errors import shown
 from waycount._formats.reading import PathOrFile, read_array
 from waycount._formats.rule_files import read_rules
 

@@ -5,8 +5,8 @@ import importlib.util
 import platform
 
 from waycount import __version__, backend, backends
-from waycount._arguments import usable_cores
-from waycount._memory import memory_limit, size_text
+from waycount._base.memory import memory_limit, size_text
+from waycount._base.threads import usable_cores
 
 
 def run_info(options: argparse.Namespace) -> None:

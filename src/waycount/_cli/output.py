@@ -8,11 +8,11 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from waycount._atomic import replacing
-from waycount._errors import shown
-from waycount._extras import import_extra
-from waycount._progress import Bar
-from waycount._routes import Routes
+from waycount._base.atomic import replacing, require_writable
+from waycount._base.errors import shown
+from waycount._base.extras import import_extra
+from waycount._base.progress import Bar
+from waycount._routes.route_set import Routes
 
 BAR_DELAY = 0.5  # seconds; shorter work shows no bar
 
@@ -39,6 +39,7 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[str | None]) -> N
             raise ValueError(f"{option} {shown(path)} would overwrite another of this command's files")
         if os.path.isdir(real) or not os.path.isdir(os.path.dirname(real)):
             raise ValueError(f"{option} {shown(path)} is no file in an existing folder")
+        require_writable(path)
         taken.add(real)
     if (picture := outputs.get("--plot")) is not None:
         canvas = import_extra("matplotlib.backend_bases", "plot", "--plot").FigureCanvasBase

@@ -5,7 +5,7 @@ import re
 from typing import Any, NoReturn
 
 from waycount import __version__
-from waycount._errors import shown
+from waycount._base.errors import shown
 
 EXAMPLES = {
     "count": """\

@@ -8,10 +8,12 @@ import sys
 from typing import Any
 
 from waycount import RoadNetwork, RoadRoutes
-from waycount._atomic import replacing
+from waycount._base.atomic import replacing
 from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
 from waycount._drawing.geojson import feature_collection
-from waycount._roads.storage import MAGIC
+from waycount._roads.network import contents_of
+from waycount._roads.routes import road_source_of
+from waycount._roads.saving import MAGIC
 
 
 def run_road(options: argparse.Namespace) -> None:
@@ -31,7 +33,7 @@ def run_road(options: argparse.Namespace) -> None:
     if options.save:
         if importlib.util.find_spec("pymetis"):
             network.prepare()
-        elif network._state[0].hierarchy is None:
+        elif contents_of(network).hierarchy is None:
             print("waycount: saving unprepared; 'pip install pymetis' would make queries faster", file=sys.stderr)
         network.save(options.save)
     if options.origin is not None:
@@ -44,9 +46,9 @@ def _junction(network: RoadNetwork, end: int | tuple[float, float]) -> int:
 
 
 def _report(found: RoadRoutes, options: argparse.Namespace) -> None:
-    if (options.geojson or options.plot) and found._source.geography is None:
+    if (options.geojson or options.plot) and road_source_of(found).geography is None:
         raise ValueError("--geojson and --plot need a network with geographic coordinates, as OpenStreetMap files give")
-    origin, destination = found._source.trip[:2]
+    origin, destination = road_source_of(found).trip[:2]
     if options.json:
         facts: dict[str, Any] = {"count": str(found.count), "time": found.time, "distance": found.distance}
         print_json({**facts, "mean_time": found.mean_time, "origin": origin, "destination": destination})

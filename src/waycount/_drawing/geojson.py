@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from waycount._roads.routes import RoadRoutes
+from waycount._roads.routes import RoadRoutes, road_source_of
 
 
 def feature_collection(routes: RoadRoutes) -> dict[str, Any]:
     """One LineString for each edge that some route takes."""
-    streets, geography, shares = routes._source.streets, routes._source.geography, routes.share()
+    source = road_source_of(routes)
+    streets, geography, shares = source.streets, source.geography, routes.share()
     assert geography is not None
     central = set(routes.central().edges.tolist()) if routes else set()
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from waycount._automaton import WALL
-from waycount._board import GridSource
+from waycount._base.errors import shown
+from waycount._base.extras import import_extra
 from waycount._drawing.blocks import block_maxima
-from waycount._errors import shown
-from waycount._extras import import_extra
-from waycount._roads.routes import RoadRoutes
-from waycount._routes import Routes
+from waycount._navigation.source import GridSource
+from waycount._roads.routes import RoadRoutes, road_source_of
+from waycount._routes.route_set import Routes, source_of
+from waycount._rules.automaton import WALL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ def plot(routes: Routes[Any], ax: "Axes | None" = None) -> "Axes":
     if not isinstance(routes, Routes):
         raise TypeError(f"routes must come from routes(), shortest() or a RoadNetwork, not {shown(routes)}")
     colors = import_extra("matplotlib.colors", "plot", "plot()")
-    if isinstance(routes, RoadRoutes) and routes._source.geography is None:
+    if isinstance(routes, RoadRoutes) and road_source_of(routes).geography is None:
         raise ValueError("plot() needs a network with geographic coordinates, as from_osm gives")
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot", "plot", "plot()").subplots(layout="constrained")
@@ -64,7 +64,8 @@ def _draw_grid(ax: "Axes", routes: Any, shares: Any, style: dict[str, Any]) -> t
     from matplotlib.patches import Patch
     from matplotlib.ticker import MaxNLocator
 
-    source: GridSource = routes._source
+    source = source_of(routes)
+    assert isinstance(source, GridSource)
     rows, columns = source.cells.shape
     keys: list[Any] = []
     skip = tuple(slice(None, None, math.ceil(side / MOST_PIXELS)) for side in (rows, columns))
@@ -109,7 +110,8 @@ def _mark_size(cells: Any) -> float:
 def _draw_roads(ax: "Axes", routes: Any, shares: Any, style: dict[str, Any]) -> tuple[Any, list[Any]]:
     from matplotlib.collections import LineCollection
 
-    source = routes._source
+    source = road_source_of(routes)
+    assert source.geography is not None
     points, firsts = source.geography.shape_points, source.geography.shape_firsts
     shapes = np.split(points, firsts[1:-1])
     start, goal = source.geography.junction_points[source.streets.junctions.searchsorted(source.trip[:2])]

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from waycount._automaton import WALL
-from waycount._board import GridSource
 from waycount._drawing.blocks import block_majorities, block_maxima
-from waycount._routes import Routes
+from waycount._navigation.source import GridSource
+from waycount._routes.route_set import Routes, source_of
+from waycount._rules.automaton import WALL
 
 # Each level of share: its upper bound, its character, and its background among the 256 colours.
 LEVELS = [(0.01, ".", 230), (0.1, ":", 222), (0.25, "-", 214), (0.5, "=", 208), (math.inf, "%", 196)]
@@ -21,7 +21,7 @@ def _painted(text: str, background: int | None) -> str:
 
 def draw_text(routes: Routes[Any], width: int, colour: bool) -> str:
     """No line is wider than `width`; a wide grid is drawn in blocks of cells."""
-    source = routes._source
+    source = source_of(routes)
     assert isinstance(source, GridSource)
     rows, columns = source.cells.shape
     # A character is about twice as tall as it is wide.

@@ -5,9 +5,9 @@ import csv
 import re
 from typing import Any, NamedTuple
 
-from waycount._errors import GridError
+from waycount._base.errors import GridError
 from waycount._formats.document import CHARACTERS, Document, Line
-from waycount._kernels.text import is_cell
+from waycount._formats.text import is_cell
 
 UNSEPARATED = b""
 _DECIMAL = re.compile(rb"(?i)[-+]?\d+\.\d*(e[-+]?\d+)?|\d+e[-+]?\d+|true|false|inf")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from waycount._errors import GridError, shown
+from waycount._base.errors import GridError, shown
+from waycount._formats.text import Misfit, Rows
 from waycount._grids.lists import CHARACTER_CODES
-from waycount._kernels.text import Misfit, Rows
 
 Result = TypeVar("Result")
 

@@ -5,9 +5,9 @@ import os
 import stat
 from typing import IO, Any
 
-from waycount._errors import GridError, TooLargeError
-from waycount._kernels.text import normalize
-from waycount._memory import require_memory, size_text
+from waycount._base.errors import GridError, TooLargeError
+from waycount._base.memory import require_memory, size_text
+from waycount._formats.text import normalize
 
 LARGEST_TEXT = 4 * 10**9
 CHUNK = 1 << 22

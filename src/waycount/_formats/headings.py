@@ -4,7 +4,7 @@ import re
 
 from waycount._formats.dialect import UNSEPARATED, Dialect
 from waycount._formats.document import Line
-from waycount._kernels.text import is_cell
+from waycount._formats.text import is_cell
 
 # Numbering is told from cells only once it passes the common cell codes.
 LARGEST_COMMON_CODE = 2

@@ -8,11 +8,11 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy_format
 
-from waycount._errors import GridError, shown
+from waycount._base.errors import GridError, shown
+from waycount._base.memory import memory_limit, require_memory
 from waycount._formats.files import check_size, read_chunk, size_on_disk
 from waycount._grids.bands import CELLS_PER_BAND, Band, band_edges
 from waycount._grids.wrapping import as_grid
-from waycount._memory import require_memory
 
 MAGIC = b"\x93NUMPY"
 
@@ -30,6 +30,13 @@ def read_npy(file: IO[Any], head: bytes, name: str, *, mappable: bool, floats: b
         problem = "is cut short" if found < size else "holds more than one array"
         raise GridError(f"{name} {problem}: it has {found} bytes; expected {shown(size)} for its shape")
     array: Any
+    # A map breaks when its file is rewritten, so one is handed out only where a copy would not fit.
+    is_handed_out = floats or dtype.itemsize == 1
+    if data is None and is_handed_out and size <= memory_limit():
+        data = bytearray(size)
+        file.seek(0)
+        if file.readinto(data) != size:  # type: ignore[attr-defined]
+            raise GridError(f"{name} changed while it was being read")
     if data is None:
         array = np.memmap(file, dtype, "r", offset, shape, order)  # type: ignore[call-overload]
     else:
@@ -56,7 +63,7 @@ def _read_header(head: bytes, name: str) -> tuple[tuple[int, ...], bool, "np.dty
 
 
 def _as_codes(array: Any, name: str) -> Any:
-    """Check every cell. One-byte cells stay in the file."""
+    """Check every cell. One-byte cells stay where they are."""
     in_place = array.dtype.itemsize == 1
     if not in_place:
         require_memory(array.size, f"reading {name}", "saved as uint8, it is read in bands")

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._errors import GridError, printable, shown
+from waycount._base.errors import GridError, printable, shown
 from waycount._formats import npy
 from waycount._formats.brackets import read_lists
 from waycount._formats.document import Document, Line, LineError
@@ -28,7 +28,8 @@ def read_grid(path_or_file: PathOrFile, *, header: bool | None = None) -> NDArra
     """Read a grid from text, CSV, JSON, a printed array, an `.npy` file or a Moving AI map.
 
     `header=True` or `False` settles whether the first line gives the size. With None, a file that
-    fits both readings is a `GridError`. An `.npy` file of bytes is mapped, read-only, and not loaded.
+    fits both readings is a `GridError`. An `.npy` file of bytes that is over the memory limit is mapped,
+    read-only; it must not be rewritten while the array is in use.
     """
     if header is not None and not isinstance(header, bool | np.bool_):
         raise TypeError(f"header must be True, False or None, not {shown(header)}")

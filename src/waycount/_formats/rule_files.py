@@ -4,8 +4,8 @@ import collections
 import json
 from typing import Any
 
-from waycount._errors import RulesError, printable, shown
-from waycount._rules import Rules
+from waycount._base.errors import RulesError, printable, shown
+from waycount._rules.rules import Rules
 
 LARGEST_RULE_FILE = 64 * 10**6
 

@@ -5,7 +5,7 @@ import itertools
 import re
 from typing import Any
 
-from waycount._errors import GridError
+from waycount._base.errors import GridError
 from waycount._formats import headings
 from waycount._formats.dialect import UNSEPARATED, Dialect, dialect_of
 from waycount._formats.document import Document, Line, LineError

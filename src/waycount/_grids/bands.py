@@ -1,14 +1,11 @@
 """Handing bands of a grid to the kernels, and naming the cell that they refuse."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
-from waycount import _backend
-from waycount._errors import GridError
+from waycount._base.errors import GridError
 from waycount._grids.base import Grid, refuse_cell
-
-if TYPE_CHECKING:
-    from waycount._kernels.sweep_portable import Matrix
+from waycount._grids.reading import Matrix, find_bad_row
 
 CELLS_PER_BAND = 1 << 22
 LARGEST_WEIGHT = 1e6
@@ -36,16 +33,19 @@ class Band:
         self.cell_rows = grid.band(first, end)
         self.weight_rows = None if weights is None else weights.band(first, end)
         place = (first, end - first, grid.shape[1])
-        self.cells: Matrix = _backend.kernels.Matrix(self.cell_rows, *place)
-        self.weights = None if weights is None else _backend.kernels.Matrix(self.weight_rows, *place)
+        self.cells = Matrix(self.cell_rows, *place)
+        self.weights = None if weights is None else Matrix(self.weight_rows, *place)
 
-    def check(self) -> None:
-        """Raise GridError for the first bad cell, if there is one."""
+    def first_bad_row(self) -> int:
+        """-1 if every cell is good."""
         defined = bytearray(256)
         for code in self._codes:
             defined[code] = True
-        row = _backend.kernels.find_bad_row(self.cells, self.weights, bytes(defined))
-        if row >= 0:
+        return find_bad_row(self.cells, self.weights, bytes(defined))
+
+    def check(self) -> None:
+        """Raise GridError for the first bad cell, if there is one."""
+        if (row := self.first_bad_row()) >= 0:
             self._refuse_row(row)
 
     def explain(self) -> NoReturn:

@@ -4,8 +4,8 @@ import numbers
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from waycount._arguments import Cell
-from waycount._errors import GridError, shown
+from waycount._base.arguments import Cell
+from waycount._base.errors import GridError, shown
 
 # No narrower type covers nested lists, buffers and lazy arrays.
 GridLike = Any
@@ -67,3 +67,12 @@ def as_ndarray(array: Any, name: str, first_row: int = 0) -> Any:
 
 def refuse_cell(name: str, cell: Sequence[int], found: object, expected: str) -> NoReturn:
     raise GridError(f"{name} has {shown(found)} at row {cell[0]}, column {cell[1]}; expected {expected}") from None
+
+
+def native_floats(array: Any, name: str) -> Any:
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"{name} has the dtype {array.dtype}; expected numbers")
+    try:
+        return array.astype("f4" if array.dtype.char == "f" else "f8", copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise GridError(f"{name} holds something that is no float: {error}") from None

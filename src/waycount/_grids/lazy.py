@@ -5,8 +5,8 @@ import mmap
 import sys
 from typing import Any
 
-from waycount._errors import GridError
-from waycount._grids.base import Grid, as_ndarray
+from waycount._base.errors import GridError
+from waycount._grids.base import Grid, as_ndarray, native_floats
 from waycount._grids.lists import read_rows
 
 LARGEST_CACHED_BLOCK = 192 << 20
@@ -50,7 +50,7 @@ class LazyGrid(Grid):
         rows = as_ndarray(self._array[first:end], self.name, first)
         if rows.shape != (end - first, self.shape[1]):
             raise GridError(f"{self.name} gave the shape {rows.shape} for rows {first} to {end - 1} of {self.shape}")
-        return _native_floats(rows, self.name) if self._floats else _native_codes(rows, self.name, first)
+        return native_floats(rows, self.name) if self._floats else _native_codes(rows, self.name, first)
 
     def band_memory(self, rows: int) -> int:
         return (2 * rows + min(self._block_rows, self.shape[0])) * self._row_bytes
@@ -78,12 +78,3 @@ def _native_codes(array: Any, name: str, first_row: int) -> Any:
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} has the dtype {array.dtype}; expected integers, bools or floats")
     return array.astype("f4" if array.dtype.char == "e" else array.dtype.newbyteorder("="), copy=False)
-
-
-def _native_floats(array: Any, name: str) -> Any:
-    if array.dtype.kind not in "biufO":
-        raise TypeError(f"{name} has the dtype {array.dtype}; expected numbers")
-    try:
-        return array.astype("f4" if array.dtype.char == "f" else "f8", copy=False)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise GridError(f"{name} holds something that is no float: {error}") from None

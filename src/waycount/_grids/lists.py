@@ -4,9 +4,9 @@ import numbers
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
-from waycount import _backend
-from waycount._errors import GridError, shown
-from waycount._grids.base import Grid, refuse_cell
+from waycount._base.errors import GridError, shown
+from waycount._grids import reading
+from waycount._grids.base import Grid, as_ndarray, native_floats, refuse_cell
 
 CHARACTER_CODES = {**{str(code): code for code in range(10)}, ".": 0, "#": 1, "*": 1}
 
@@ -20,14 +20,45 @@ class ListGrid(Grid):
         super().__init__(name, (len(rows), sum(row_length(name, 0, row) for row in rows[:1])))
         self._rows = rows
 
-    def band(self, first: int, end: int) -> memoryview:
+    def band(self, first: int, end: int) -> Any:
+        return read_rows(self.name, self._slice(first, end), first, self.shape[1])
+
+    def _slice(self, first: int, end: int) -> list[Any]:
         rows = list(self._rows[first:end])
         if len(rows) != end - first:
             raise GridError(f"{self.name} changed size while it was being read")
-        return read_rows(self.name, rows, first, self.shape[1])
+        return rows
 
     def band_memory(self, rows: int) -> int:
         return rows * (self.shape[1] + 16)
+
+
+class FloatListGrid(ListGrid):
+    """Rows of weights or costs."""
+
+    def band(self, first: int, end: int) -> Any:
+        import numpy as np
+
+        floats = np.empty((end - first, self.shape[1]))
+        for index, row in enumerate(self._slice(first, end), first):
+            row = row[:] if isinstance(row, list) else row  # NumPy may crash on a list that another thread changes
+            _check_length(self.name, index, row_length(self.name, index, row), self.shape[1])
+            try:
+                values = np.asanyarray(row)
+            except ValueError:
+                values = None
+            if values is None or values.ndim != 1:
+                raise GridError(f"{self.name} has {shown(row)} for row {index}; expected 2 dimensions, rows of numbers")
+            floats[index - first] = native_floats(as_ndarray(values[None], self.name, index), self.name)
+        return floats
+
+    def band_memory(self, rows: int) -> int:
+        return (rows + 2) * (8 * self.shape[1] + 16)
+
+
+def _check_length(name: str, index: int, found: int, columns: int) -> None:
+    if found != columns:
+        raise GridError(f"{name} is ragged: row {index} has {found} cells; expected {columns}, as in row 0")
 
 
 def row_length(name: str, index: int, row: Any) -> int:
@@ -42,7 +73,7 @@ def row_length(name: str, index: int, row: Any) -> int:
 def read_rows(name: str, rows: list[Any], first_row: int, columns: int) -> memoryview:
     codes = bytearray(len(rows) * columns)
     index = 0
-    while (index := _backend.kernels.read_rows(rows, index, columns, codes)) < len(rows):
+    while (index := reading.read_rows(rows, index, columns, codes)) < len(rows):
         codes[index * columns : (index + 1) * columns] = _read_unusual_row(
             name, rows[index], first_row + index, columns
         )
@@ -53,8 +84,7 @@ def read_rows(name: str, rows: list[Any], first_row: int, columns: int) -> memor
 def _read_unusual_row(name: str, row: Any, index: int, columns: int) -> bytearray:
     row_length(name, index, row)
     cells = list(row)
-    if len(cells) != columns:
-        raise GridError(f"{name} is ragged: row {index} has {len(cells)} cells; expected {columns}, as in row 0")
+    _check_length(name, index, len(cells), columns)
     codes = bytearray(columns)
     for column, cell in enumerate(cells):
         code = CHARACTER_CODES.get(cell) if isinstance(row, str) else _code_of(cell)

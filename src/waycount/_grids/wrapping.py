@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from waycount._errors import GridError, shown
+from waycount._base.errors import GridError, shown
 from waycount._grids.base import ArrayGrid, BufferGrid, Grid, GridLike, as_ndarray
 from waycount._grids.lazy import LazyGrid
-from waycount._grids.lists import ListGrid, row_length
+from waycount._grids.lists import FloatListGrid, ListGrid
 
 NATIVE_FORMATS = {order + code for order in ("", "@", "=", "<") for code in "?BHILQNbhilqnfd"}
 
@@ -39,18 +39,11 @@ def as_floats(values: GridLike, name: str) -> Grid:
     import numpy as np
 
     if isinstance(values, list | tuple):
-        # Our own copy, since NumPy may crash on lists that another thread changes.
-        values = [row[:] if isinstance(row, list) else row for row in values[:]]
-        for index, row in enumerate(values):
-            if row_length(name, index, row) != len(values[0]):
-                raise GridError(f"{name} is ragged: row {index} has {len(row)} cells; expected {len(values[0])}")
-    elif not _is_array(values):
+        return FloatListGrid(name, values)
+    if not _is_array(values):
         raise TypeError(f"{name} must be a list of rows or a 2-D array, not {shown(values)}")
     if not is_sliceable(values):
-        try:
-            values = np.asarray(values)
-        except ValueError:
-            raise GridError(f"{name} has rows that hold lists; expected 2 dimensions") from None
+        values = np.asarray(values)
     if type(values) is np.ndarray and values.dtype.char in "fd" and values.dtype.isnative:
         return ArrayGrid(name, values, values.shape)
     return LazyGrid(name, values, floats=True)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from waycount._errors import shown
-from waycount._roads.streets import Geography, Streets, checked_streets, junction_ids
+from waycount._base.errors import shown
+from waycount._roads.street_data import Geography, Streets, checked_streets, junction_ids
 
 
 def read_graph(

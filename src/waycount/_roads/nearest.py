@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._kernels.components import strong_components
-from waycount._roads.turns import TurnGraph
+from waycount._roads.components import strong_components
+from waycount._roads.turn_graph import TurnGraph
 
 EARTH_RADIUS = 6_371_008.8  # the mean, in metres
 LEAF_SIZE = 512

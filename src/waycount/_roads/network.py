@@ -8,20 +8,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from waycount._arguments import real_number, whole_number
-from waycount._errors import shown
-from waycount._kernels.router import Router
-from waycount._progress import Progress, reporting
-from waycount._roads import storage
+from waycount._base.arguments import real_number, whole_number
+from waycount._base.cached import cached
+from waycount._base.errors import shown
+from waycount._base.progress import Progress, reporting
+from waycount._roads import old_pickles, saving
 from waycount._roads.from_networkx import read_graph
-from waycount._roads.hierarchy import build_hierarchy
 from waycount._roads.nearest import SpatialIndex, usable_junctions
 from waycount._roads.osm.importing import read_osm
+from waycount._roads.preparing import build_hierarchy
+from waycount._roads.router import Router
 from waycount._roads.routes import RoadRoutes, RoadSource, Trip
-from waycount._roads.storage import Contents
-from waycount._roads.streets import checked_streets
-from waycount._roads.turns import turn_graph
-from waycount._routes import cached
+from waycount._roads.saving import Contents
+from waycount._roads.street_data import checked_streets
+from waycount._roads.turn_graph import turn_graph
 
 Banned = Iterable[Iterable[int]]
 TurnTimes = Mapping[tuple[int, int], float] | None
@@ -52,12 +52,22 @@ class RoadNetwork:
         u_turns: bool = False,
     ) -> None:
         streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns)
-        self.__setstate__(Contents(streets, turn_graph(streets)))
+        self._adopt(Contents(streets, turn_graph(streets)))
 
-    def __getstate__(self) -> Contents:
+    def __getstate__(self) -> bytes:
+        return saving.to_bytes(self._contents)
+
+    def __setstate__(self, state: bytes | tuple[Any, ...]) -> None:
+        if isinstance(state, bytes):
+            self._adopt(saving.from_bytes(state, "the pickled network"))
+        else:
+            self._adopt(old_pickles.contents_of(state))
+
+    @property
+    def _contents(self) -> Contents:
         return self._state[0]
 
-    def __setstate__(self, contents: Contents) -> None:
+    def _adopt(self, contents: Contents) -> None:
         for array in contents.streets[:4]:
             array.flags.writeable = False
         # One attribute, so that a query during `prepare` gets routers that fit its contents.
@@ -66,7 +76,7 @@ class RoadNetwork:
     @classmethod
     def _of(cls, contents: Contents) -> Self:
         network = cls.__new__(cls)
-        network.__setstate__(contents)
+        network._adopt(contents)
         return network
 
     @classmethod
@@ -94,36 +104,36 @@ class RoadNetwork:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote."""
-        return cls._of(storage.load(path))
+        return cls._of(saving.load(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the network, and its precomputation if any. A failure leaves an existing file as it was."""
-        storage.save(self._state[0], path)
+        saving.save(self._contents, path)
 
     @property
     def tails(self) -> NDArray[np.int64]:
-        return self._state[0].streets.tails
+        return self._contents.streets.tails
 
     @property
     def heads(self) -> NDArray[np.int64]:
-        return self._state[0].streets.heads
+        return self._contents.streets.heads
 
     @property
     def lengths(self) -> NDArray[np.float64]:
-        return self._state[0].streets.lengths
+        return self._contents.streets.lengths
 
     @property
     def times(self) -> NDArray[np.float64]:
-        return self._state[0].streets.times
+        return self._contents.streets.times
 
     @property
     def report(self) -> dict[str, int]:
         """How many things `from_osm` skipped, by reason."""
-        return dict(self._state[0].report or {})
+        return dict(self._contents.report or {})
 
     def prepare(self) -> Self:
         """Precompute, in place, what makes queries fast. Answers stay the same. Returns the network."""
-        contents = self._state[0]
+        contents = self._contents
         if contents.hierarchy is None:
             self._state = contents._replace(hierarchy=build_hierarchy(contents.turns)), []
         return self
@@ -141,13 +151,13 @@ class RoadNetwork:
         return self._index.nearest(real_number(lat, "lat"), real_number(lon, "lon"))
 
     def __repr__(self) -> str:
-        streets, _, _, _, hierarchy = self._state[0]
+        streets, _, _, _, hierarchy = self._contents
         sizes = f"{len(streets.junctions):,} junctions, {len(streets.tails):,} edges, {len(streets.banned):,} bans"
         return f"<RoadNetwork: {sizes}{', prepared' * (hierarchy is not None)}>"
 
     @cached
     def _index(self) -> SpatialIndex:
-        streets, turns, geography, _, _ = self._state[0]
+        streets, turns, geography, _, _ = self._contents
         if geography is None or not len(streets.tails):
             raise ValueError(
                 "nearest() needs roads with geographic coordinates, and this network has none;"
@@ -157,7 +167,7 @@ class RoadNetwork:
         return SpatialIndex(geography.junction_points[usable], streets.junctions[usable])
 
     def _place_of(self, junction: int, name: str) -> int:
-        junctions = self._state[0].streets.junctions
+        junctions = self._contents.streets.junctions
         place = int(junctions.searchsorted(junction)) if -(2**63) <= junction < 2**63 else len(junctions)
         if place == len(junctions) or junctions[place] != junction:
             raise ValueError(f"{name} is {shown(junction)}, an unknown junction; nearest() finds one by its place")
@@ -175,3 +185,8 @@ class RoadNetwork:
         idle.append(router)
         trip = Trip(origin, destination, math.inf if time is None else time / 1000, distance)
         return RoadRoutes(RoadSource(graph, streets, turns, geography, trip))
+
+
+def contents_of(network: RoadNetwork) -> Contents:
+    """For the pictures and the command line, which show more than a network makes public."""
+    return network._contents

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._kernels.graph import Graph
-from waycount._roads.streets import Geography, Streets, milliseconds
-from waycount._roads.turns import TurnGraph
-from waycount._routes import Places, Routes, RouteSource
+from waycount._roads.street_data import Geography, Streets, milliseconds
+from waycount._roads.turn_graph import TurnGraph
+from waycount._routes.graph import Graph
+from waycount._routes.route_set import Routes
+from waycount._routes.source import Places, RouteSource
 
 
 class RoadRoute(NamedTuple):
@@ -71,3 +72,7 @@ class RoadRoutes(Routes[RoadRoute]):
 
     def _details(self) -> str:
         return f", {self.time:.1f} s, {self.distance:.0f} m" if self else ""
+
+
+def road_source_of(routes: RoadRoutes) -> RoadSource:
+    return routes._source

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from waycount._errors import printable
-from waycount._extras import import_extra
-from waycount._progress import Report
+from waycount._base.errors import printable
+from waycount._base.extras import import_extra
+from waycount._base.progress import Report
 from waycount._roads.osm.tags import SkippedError, is_mandatory, way_speeds
 
 Point = tuple[float, float]

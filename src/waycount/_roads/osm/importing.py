@@ -5,14 +5,14 @@ import os
 
 import numpy as np
 
-from waycount._errors import printable
-from waycount._progress import Report
+from waycount._base.errors import printable
+from waycount._base.progress import Report
 from waycount._roads.nearest import arc_length, on_sphere
 from waycount._roads.osm.extract import ALL_DONE, read_extract
 from waycount._roads.osm.pieces import Pieces
 from waycount._roads.osm.restrictions import banned_pieces
 from waycount._roads.osm.tags import SkippedError
-from waycount._roads.streets import Geography, Streets, checked_streets
+from waycount._roads.street_data import Geography, Streets, checked_streets
 
 
 def read_osm(path: str | os.PathLike[str], report: Report) -> tuple[Streets, Geography, dict[str, int]]:

@@ -1,0 +1,1 @@
+"""What every other folder uses: errors, checks, limits, threads, and the kernels' small types."""

@@ -1,0 +1,61 @@
+"""Checks of the small arguments that many functions share."""
+
+import numbers
+import operator
+from collections.abc import Mapping, Set
+from typing import Any
+
+from waycount._base.errors import GridError, shown
+
+Cell = tuple[int, int]
+
+TOP_LEFT = (0, 0)
+BOTTOM_RIGHT = (-1, -1)
+
+
+def whole_number(value: Any, name: str) -> int:
+    if not isinstance(value, bool):
+        try:
+            return operator.index(value)
+        except TypeError:
+            pass
+    raise TypeError(f"{name} must be an integer, not {shown(value)} ({type(value).__name__})")
+
+
+def real_number(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {shown(value)} ({type(value).__name__})")
+    try:
+        return float(value)
+    except OverflowError:
+        return float("-inf" if value < 0 else "inf")
+
+
+def integer_pair(value: Any, name: str) -> Cell:
+    try:
+        if not isinstance(value, str | bytes | Set | Mapping):
+            row, column = value
+            return whole_number(row, name), whole_number(column, name)
+    except (TypeError, ValueError):
+        pass
+    raise TypeError(f"{name} must be a pair of integers (row, column), not {shown(value)}")
+
+
+def cell_in(shape: Cell, value: Any, name: str, grid_name: str = "grid") -> Cell:
+    """Resolve a cell, whose indices may count from the end."""
+    (row, column), (rows, columns) = integer_pair(value, name), shape
+    if not (-rows <= row < rows and -columns <= column < columns):
+        raise GridError(
+            f"{name} ({shown(row)}, {shown(column)}) is outside {grid_name}, which has {rows} x {columns} cells;"
+            f" expected a row from 0 to {rows - 1} and a column from 0 to {columns - 1}"
+        )
+    return row % rows, column % columns
+
+
+def modulus_of(mod: Any) -> int | None:
+    if mod is None:
+        return None
+    modulus = whole_number(mod, "mod")
+    if modulus < 1:
+        raise ValueError(f"mod must be at least 1, or None for the exact count, not {shown(modulus)}")
+    return modulus

@@ -1,0 +1,1 @@
+"""Counts: the sweep and its driver, batches and sparse grids."""

@@ -1,0 +1,44 @@
+from waycount._base.types cimport intp, u8
+
+cdef enum:
+    # Vectors that a strip holds side by side: enough to hide latency, few enough for 16 registers.
+    # The kernels spell out all four, because compilers keep arrays of vectors in memory.
+    DEPTH = 4
+
+cdef enum Tuned:
+    UNTUNED = 0
+    TUNED_CITY = 1
+    TUNED_PIPE = 2
+
+cdef struct Probe:      # asks whether the cell at this offset holds this code
+    intp row, column
+    u8 code
+
+cdef struct Term:       # one summand: a channel's value of `delay` steps ago, where `mask` is open
+    intp delay, slot, mask
+
+cdef struct Channel:    # the counts that leave each cell in one state
+    intp rise, delay, slot, line
+    Term* terms
+    Term* plain_end     # the start's term, if any, lies between the two ends
+    Term* full_end
+
+cdef struct Table:
+    Channel* channels   # the states, then the total
+    Probe* probes
+    intp* mask_probes   # mask m is closed where any probe in [mask_ends[m - 1], mask_ends[m]) says yes
+    intp* mask_ends
+    intp states, term_count, probe_count, mask_count, line_count
+    intp inlet_slot, slice_size, ring_size
+    intp skew, most_rise, above, below, left, right
+    intp run_steps
+    int digit_bits
+    double bits_per_row, bits_per_column
+    Tuned tuned
+    bint plain_city, goes_left, has_bans
+    u8 defined[256]
+
+
+cdef class Program:
+    cdef Table table
+    cdef Term* terms

@@ -1,0 +1,1 @@
+"""The source of the sweep. Each `sweep_*.pyx` beside this folder builds it for one instruction set."""

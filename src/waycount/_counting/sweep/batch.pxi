@@ -1,0 +1,200 @@
+# Many grids of one shape, one to a lane, modulo a number up to 2**63.
+#
+# Each grid is a flat row of cells, and step t is cell t of them all. The table comes from
+# programs.flattened: every move is a delay, and none changes lanes. A move that would leave
+# the grid is cancelled by its channel's box, which is the same in every lane.
+
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.ref cimport PyObject
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from waycount._base.carver cimport CACHE_LINE, Carver, allocate, carve
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.types cimport i64, intp, u64, u8
+from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._counting.program cimport DEPTH, Program, Table
+from waycount._counting.sweep.job cimport lay_out_run, residue_arithmetic
+from waycount._counting.sweep.planes cimport WORD, build_planes, join_planes, spread_masks
+from waycount._counting.sweep.step cimport Run, Step, first_step, lane_of
+from waycount._grids.reading cimport Matrix
+from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes
+from waycount._simd.lanes cimport MOD32, Mod32, Mod64, filled, lane_bytes, nothing
+from waycount._simd.vector cimport VECTOR_BYTES, vec
+
+ctypedef fused Residues:
+    Mod32
+    Mod64
+
+cdef struct Box:        # the cells from which a channel's move stays inside the grid
+    int first_row, last_row, first_column, last_column
+
+cdef struct Batch:
+    Table* table
+    View* grids
+    Box* boxes
+    i64* counts
+    u64 modulus
+    intp rows, columns, start, goal, words, pitch, ring_bytes
+    bint city
+    size_t upcoming     # where the next grids begin
+    Run run
+    vec* planes
+    u8* window
+    char* ring
+
+
+cdef double lay_out_batch(Batch* batch, char* block) noexcept nogil:
+    cdef Carver carver = Carver(block, 0)
+    cdef Table* table = batch.table
+    batch.words = (batch.rows * batch.columns + WORD - 1) // WORD
+    batch.pitch = table.left + batch.words * WORD + table.right
+    batch.ring_bytes = (batch.columns * DEPTH if batch.city else table.ring_size * table.slice_size) * VECTOR_BYTES
+    lay_out_run(&batch.run, table, &carver)
+    batch.planes = <vec*>carve(&carver, <double>batch.words * table.probe_count * DEPTH * VECTOR_BYTES)
+    batch.window = <u8*>carve(&carver, <double>batch.pitch * DEPTH * VECTOR_BYTES / 4)
+    batch.ring = <char*>carve(&carver, batch.ring_bytes)
+    return carver.used
+
+
+cdef int load_grids(Residues* kind, Batch* batch, intp first, intp count) except -1 nogil:
+    cdef Table* table = batch.table
+    cdef View* grids = batch.grids
+    cdef u8* copy = batch.window + table.left
+    cdef const u8* origin = copy
+    cdef intp index, pitch = batch.pitch, cells = grids.columns
+    # In place, a grid's last word may reach into the next grid, whose codes must be good too.
+    if (
+        is_bytes(grids) and table.probe_count == 2 and not table.has_bans and grids.row_stride == cells
+        and (grids.rows - first - count) * cells >= batch.words * WORD - cells
+    ):
+        origin, pitch = <u8*>address_of(grids, first, 0), cells
+    else:
+        for index in range(count):
+            if not read_codes(grids, first + index, 0, cells, copy + index * pitch):
+                refuse_cell()
+            if table.has_bans and not all_defined(copy + index * pitch, cells, table.defined):
+                refuse_cell()
+    if not (build_planes(kind, table, origin, pitch, count, batch.words, batch.planes) or table.has_bans):
+        refuse_cell()
+    return 0
+
+
+cdef inline void city_cells(
+    Residues* left0, Residues* left1, Residues* left2, Residues* left3, Residues* down, Step* step, bint straight
+) noexcept nogil:
+    down[0], down[1] = city_cell(left0, down[0], step, 0, straight), city_cell(left1, down[1], step, 1, straight)
+    down[2], down[3] = city_cell(left2, down[2], step, 2, straight), city_cell(left3, down[3], step, 3, straight)
+
+
+cdef Residues* city_grids(Residues* above, Batch* batch) noexcept nogil:
+    """Corner to corner under the city's rules; `above` has a row of counts."""
+    cdef Residues left0, left1, left2, left3
+    cdef Residues* down
+    cdef Step step = first_step(&batch.run)
+    cdef intp row, column, columns = batch.columns, word_size = batch.table.probe_count * DEPTH
+    cdef intp cell = 0, goal = batch.goal
+    cdef int v
+    for v in range(DEPTH):
+        above[v].value = filled(above, batch.modulus != 1)
+    step.masks = batch.planes
+    for row in range(batch.rows):
+        left0 = left1 = left2 = left3 = nothing(above)
+        down = above
+        for column in range(columns * DEPTH * VECTOR_BYTES // lane_bytes(above) // CACHE_LINE):
+            wc_prefetch(batch.upcoming)
+            batch.upcoming += CACHE_LINE
+        for column in range(columns):
+            if may_go_straight_only(cell, goal):
+                city_cells(&left0, &left1, &left2, &left3, down, &step, True)
+            else:
+                city_cells(&left0, &left1, &left2, &left3, down, &step, False)
+            down, cell = down + DEPTH, cell + 1
+            step.bit += 1
+            if step.bit == WORD:
+                step.bit, step.masks = 0, step.masks + word_size
+    return above + (columns - 1) * DEPTH
+
+
+cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NULL nogil:
+    cdef Table* table = batch.table
+    cdef Run* run = &batch.run
+    cdef intp cell, state, row = batch.start // batch.columns, column = batch.start % batch.columns
+    cdef Residues* inlet = ring + run.slices[run.head] + table.inlet_slot
+    cdef Box* box
+    cdef int v
+    for v in range(DEPTH):
+        inlet[v].value = filled(ring, batch.modulus != 1)
+    run.steps = 1
+    for cell in range(batch.start, batch.goal + 1):
+        run.first_bit = cell % WORD
+        if run.first_bit == 0 or cell == batch.start:
+            join_planes(table, batch.planes + cell // WORD * table.probe_count * DEPTH, table.mask_count, run.masks)
+        spread_masks(ring, run, table.mask_count)
+        table_steps(ring, run, cell == batch.start or cell == batch.goal)
+        if cell == batch.start:
+            memset(inlet, 0, DEPTH * sizeof(Residues))
+        for state in range(table.states):
+            box = &batch.boxes[state]
+            if not (box.first_row <= row <= box.last_row and box.first_column <= column <= box.last_column):
+                memset(ring + run.slices[run.head] + table.channels[state].slot, 0, DEPTH * sizeof(Residues))
+        column += 1
+        if column == batch.columns:
+            row, column = row + 1, 0
+        spend(watch, table.term_count)
+    return totals_of(ring, run)
+
+
+cdef int count_grids(Residues* ring, Batch* batch, Watch* watch) except -1 nogil:
+    cdef intp index, count, first = 0, lanes = DEPTH * VECTOR_BYTES // lane_bytes(ring)
+    cdef Residues* totals
+    batch.run.modulus = filled(ring, batch.modulus)
+    while first < batch.grids.rows:
+        count = min(lanes, batch.grids.rows - first)
+        load_grids(ring, batch, first, count)
+        batch.upcoming = <size_t>batch.grids.data + (first + count) * batch.grids.row_stride
+        memset(ring, 0, batch.ring_bytes)
+        totals = city_grids(ring, batch) if batch.city else table_grids(ring, batch, watch)
+        for index in range(count):
+            batch.counts[first + index] = <i64>lane_of(totals, index)
+        spend(watch, batch.grids.columns)
+        first += count
+    return 0
+
+
+cdef Batch new_batch(Program program, shape, intp start, intp goal):
+    cdef Batch batch
+    memset(&batch, 0, sizeof(batch))
+    batch.table, batch.start, batch.goal = &program.table, start, goal
+    batch.rows, batch.columns = shape
+    batch.city = program.table.plain_city and start == 0 and goal == batch.rows * batch.columns - 1
+    return batch
+
+
+def batch_memory(Program program not None, shape, intp start, intp goal):
+    cdef Batch batch = new_batch(program, shape, start, goal)
+    return lay_out_batch(&batch, NULL)
+
+
+def count_batch(
+    Program program not None, bytes boxes not None, Matrix grids not None, shape, intp start, intp goal,
+    u64 modulus, on_poll,
+):
+    """Count the routes between two flat indices, `start <= goal`, in each row of `grids`."""
+    cdef Batch batch = new_batch(program, shape, start, goal)
+    cdef Watch watch = new_watch()
+    cdef bytes counts = PyBytes_FromStringAndSize(NULL, grids.view.rows * sizeof(i64))
+    assert grids.view.columns == batch.rows * batch.columns and 0 <= start <= goal < grids.view.columns
+    batch.grids, batch.boxes, batch.modulus = &grids.view, <Box*><char*>boxes, modulus
+    batch.counts, watch.on_poll = <i64*><char*>counts, <PyObject*>on_poll
+    cdef char* block = allocate(lay_out_batch(&batch, NULL))
+    lay_out_batch(&batch, block)
+    try:
+        with nogil:
+            if residue_arithmetic(modulus) == MOD32:
+                count_grids(<Mod32*>batch.ring, &batch, &watch)
+            else:
+                count_grids(<Mod64*>batch.ring, &batch, &watch)
+    finally:
+        free(block)
+    return memoryview(counts).cast("q").tolist()

@@ -1,0 +1,141 @@
+# The shape of one sweep, and its memory.
+#
+# Rows are taken a strip at a time. At step t, row k of a strip is at column t - skew * k, so the
+# cells of one step don't depend on each other. The rolling buffer is a set of lines, one for each
+# row that a channel's moves reach down. A strip reads place t of each line and writes place
+# t - lag, which is where the next strip will look for the same cell.
+
+from cpython.ref cimport PyObject
+
+from waycount._base.carver cimport CACHE_LINE, Carver, carve
+from waycount._base.types cimport i64, intp, u32, u64, u8
+from waycount._base.watch cimport Watch
+from waycount._counting.program cimport DEPTH, Table
+from waycount._counting.sweep.planes cimport WORD
+from waycount._counting.sweep.step cimport Run
+from waycount._grids.views cimport View
+from waycount._simd.lanes cimport DIGITS, FLOATS, MOD32, MOD64, Arithmetic, Floats
+from waycount._simd.vector cimport VECTOR_BYTES, vec
+
+cdef enum:
+    TILE = 512          # steps whose planes are built at once
+    WEIGHTED_TILE = 256
+    DIGITS_TILE = 128   # slow steps: threads need a shorter lead to work side by side
+    SLOT_SPACING = 16   # keeps the threads' progress marks in separate cache lines
+
+cdef struct Job:
+    Table* table
+    Arithmetic arithmetic
+    u64 modulus
+    u64* fold               # digits of 2**(32 * layers) modulo a long modulus, or NULL
+    intp layers             # digits that a count may have
+    int digit_bits
+    bint weighted, checked  # `checked`: the cells were checked beforehand
+    intp rows, columns, start_row, start_column, goal_row, goal_column
+    intp height, lag, line_lag, first_step, end_step, tile, strips
+    intp lane_bytes, number_bytes, line_bytes, layer_bytes, window_pitch, window_rows
+    void* memory
+    char* lines             # [layer][line][place]
+    u32* tops               # [place]: layers in use
+    u64* total              # the count at the goal: a residue, digits, or a value and an exponent
+    i64* residues           # every cell's count, or NULL
+    PyObject* integers      # the same as a list of Python integers, or NULL
+    PyObject* long_modulus
+    i64* progress           # [strip % slots]: steps done, counted over all strips
+    intp slots
+    i64 next_strip, end_strip, stopped
+
+cdef struct Worker:
+    Job* job
+    View* cells
+    View* weights
+    Watch* watch            # NULL in all but the calling thread
+    Run run
+    void* memory
+    char* ring              # [layer][slice][channel][vector]
+    intp live               # layers of the ring in use
+    vec* planes
+    Floats* factors
+    u8* cell_window
+    double* weight_window
+    const double* weight_origin
+
+cdef inline Arithmetic residue_arithmetic(u64 modulus) noexcept nogil:
+    return MOD32 if modulus <= <u64>1 << 31 else MOD64
+
+
+cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
+    """Derive the geometry from the table, the arithmetic, the shape and the two ends."""
+    cdef Table* table = job.table
+    cdef intp first_column = 0 if table.goes_left else job.start_column
+    cdef intp last_column = job.columns - 1 if table.goes_left else job.goal_column
+    cdef intp span
+    job.lane_bytes = 4 if job.arithmetic == MOD32 else 8
+    job.number_bytes = sizeof(Floats) if job.arithmetic == FLOATS else VECTOR_BYTES
+    job.height = DEPTH * VECTOR_BYTES // job.lane_bytes
+    job.lag = table.skew * job.height
+    job.first_step = first_column - table.skew * table.most_rise
+    job.end_step = last_column + table.skew * (job.height - 1) + 1
+    job.strips = (job.goal_row - job.start_row) // job.height + 1
+    span = job.end_step - job.first_step
+    job.tile = DIGITS_TILE if job.arithmetic == DIGITS else WEIGHTED_TILE if job.weighted else TILE
+    job.tile = min(job.tile, (span + WORD - 1) // WORD * WORD)
+    job.line_lag = job.lag
+    if job.strips == 1:
+        # No strip follows, so every run reads the same zeros and writes to the same waste.
+        span, job.line_lag = WORD, 2 * WORD
+    # An odd number of cache lines keeps the lines from competing for one cache set.
+    job.line_bytes = ((span + job.line_lag) * job.lane_bytes // CACHE_LINE + 2 | 1) * CACHE_LINE
+    job.line_bytes *= job.number_bytes // VECTOR_BYTES
+    job.layer_bytes = job.line_bytes * (table.line_count | 1)
+    job.window_rows = table.above + job.height + table.below
+    job.window_pitch = table.left + job.lag + job.tile + table.right
+    job.slots = threads + 1
+    job.digit_bits = table.digit_bits if job.fold == NULL else 32
+
+
+cdef inline double lay_out_job(Job* job, char* block) noexcept nogil:
+    cdef Carver carver = Carver(block, 0)
+    job.memory = block
+    job.lines = <char*>carve(&carver, <double>job.line_bytes * (job.table.line_count | 1) * job.layers)
+    job.tops = <u32*>carve(&carver, job.line_bytes / 2.0 if job.arithmetic == DIGITS else 0)
+    job.total = <u64*>carve(&carver, (job.layers + 1.0) * sizeof(u64))
+    job.progress = <i64*>carve(&carver, job.slots * SLOT_SPACING * sizeof(i64))
+    return carver.used
+
+
+cdef inline void lay_out_run(Run* run, Table* table, Carver* carver) noexcept nogil:
+    cdef intp age
+    run.table = table
+    run.masks = <vec*>carve(carver, table.mask_count * DEPTH * VECTOR_BYTES)
+    run.open_lanes = <vec*>carve(carver, <double>WORD * table.mask_count * DEPTH * VECTOR_BYTES)
+    run.slices = <intp*>carve(carver, 2.0 * table.ring_size * sizeof(intp))
+    if run.slices != NULL:
+        for age in range(table.ring_size):
+            run.slices[age] = run.slices[table.ring_size + age] = age * table.slice_size
+
+
+cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcept nogil:
+    cdef Carver carver = Carver(block, 0)
+    cdef Table* table = job.table
+    cdef double window = <double>job.window_rows * job.window_pitch
+    worker.memory, worker.job = block, job
+    lay_out_run(&worker.run, table, &carver)
+    worker.planes = <vec*>carve(&carver, <double>(job.tile // WORD) * table.probe_count * DEPTH * VECTOR_BYTES)
+    worker.cell_window = <u8*>carve(&carver, window)
+    if job.weighted:
+        worker.factors = <Floats*>carve(&carver, WORD * DEPTH * sizeof(Floats))
+        worker.weight_window = <double*>carve(&carver, window * sizeof(double))
+    worker.ring = <char*>carve(&carver, <double>job.layers * table.ring_size * table.slice_size * job.number_bytes)
+    return carver.used
+
+
+cdef inline double memory_needed(Job* job, intp threads) noexcept nogil:
+    cdef Job measured = job[0]
+    cdef Worker worker
+    return lay_out_job(&measured, NULL) + threads * lay_out_worker(&worker, job, NULL)
+
+
+cdef inline intp place_of(Job* job, intp step) noexcept nogil:
+    """Where in a line a step reads."""
+    return job.line_lag + (step - job.first_step if job.strips > 1 else 0)

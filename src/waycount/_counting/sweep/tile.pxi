@@ -1,0 +1,133 @@
+# Turning the cells under a stretch of steps into planes. The inside of a byte grid is read in
+# place. Edges and other arrays go through a small window padded with walls, so that no load
+# leaves the caller's array.
+
+from libc.string cimport memset
+
+from waycount._base.carver cimport CACHE_LINE
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.types cimport intp, u8
+from waycount._counting.program cimport DEPTH, TUNED_PIPE, Table
+from waycount._counting.sweep.job cimport Job, Worker
+from waycount._counting.sweep.planes cimport WORD, build_planes
+from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
+from waycount._rules.codes cimport WALL
+from waycount._simd.lanes cimport Floats, Lanes, exponential, lane_bytes
+from waycount._simd.vector cimport VECTOR_BYTES, v_gather64
+
+from waycount._base.errors import BadCellError
+
+
+cdef int refuse_cell() except -1 with gil:
+    raise BadCellError
+
+
+cdef inline bint may_wrap(Worker* worker, intp top, intp rows) noexcept nogil:
+    """Whether a strip may read the neighbouring rows' cells in place of the walls beyond its two ends.
+
+    Without moves to the left, no route enters from before a row or comes back from beyond it.
+    The pipe's clearance looks beyond a row only for a move that lands there.
+    """
+    cdef Table* table = worker.job.table
+    cdef View* cells = worker.cells
+    return (
+        not table.goes_left
+        and (table.left == table.right == 0 or table.tuned == TUNED_PIPE)
+        and cells.row_stride == cells.columns >= worker.job.lag + table.skew * table.most_rise + 2 * WORD
+        and cells.first_row < top - table.above
+        and top + rows + table.below < cells.first_row + cells.rows
+    )
+
+
+cdef intp load_tile(Lanes* kind, Worker* worker, intp top, intp rows, intp step, intp end) except -1 nogil:
+    """Build the planes for steps from `step` on, and return how many steps they cover."""
+    cdef Job* job = worker.job
+    cdef Table* table = job.table
+    cdef View* cells = worker.cells
+    cdef intp behind = table.left + table.skew * (rows - 1)
+    cdef intp words = (min(job.tile, end - step) + WORD - 1) // WORD
+    cdef intp inner_words = (job.columns - table.right - step) // WORD
+    cdef intp pitch = job.window_pitch
+    cdef const u8* origin = worker.cell_window + table.above * pitch + behind
+    cdef bint in_place = (
+        is_bytes(cells)
+        and not job.weighted
+        and cells.first_row <= top - table.above
+        and top + rows + table.below <= cells.first_row + cells.rows
+        and job.columns >= behind + 4 * WORD
+    )
+    if in_place and not may_wrap(worker, top, rows):
+        in_place = step >= behind and inner_words > 0
+        if step < behind:
+            words = min(words, (behind - step + WORD - 1) // WORD)
+        elif in_place:
+            words = min(words, inner_words)
+    if in_place:
+        origin, pitch = <u8*>address_of(cells, top, step), cells.row_stride
+    else:
+        fill_window(
+            worker, top - table.above, table.above + rows + table.below, step - behind,
+            behind + words * WORD + table.right,
+        )
+        if job.weighted:
+            worker.weight_origin = worker.weight_window + table.above * pitch + behind
+    if not (build_planes(kind, table, origin, pitch, rows, words, worker.planes) or job.checked):
+        refuse_cell()
+    return min(words * WORD, end - step)
+
+
+cdef inline void prefetch_word(Lanes* kind, Worker* worker, View* view, intp top, intp step, intp word) noexcept nogil:
+    """Fetch a word's share of the next tile. Spread out like this, the waiting hides behind the arithmetic."""
+    cdef Job* job = worker.job
+    cdef intp rows = DEPTH * VECTOR_BYTES // lane_bytes(kind), size = view.column_stride, row, offset
+    cdef intp row_stride = view.row_stride - job.table.skew * size
+    cdef size_t address
+    step += job.tile
+    if step >= job.end_step:
+        top, step = top + rows * (job.slots - 1), job.first_step
+    address = <size_t>view.data + (top - view.first_row) * view.row_stride + (step + word * WORD) * size
+    if size == 1:
+        # A cache line holds two words, so each word takes half of the rows.
+        address += (word & 1) * (rows // 2 * row_stride - WORD) + WORD
+        for row in range(rows // 2):
+            wc_prefetch(address + row * row_stride)
+    elif 1 < size <= 8:
+        for row in range(rows):
+            for offset in range(WORD * size // CACHE_LINE):
+                wc_prefetch(address + row * row_stride + offset * CACHE_LINE)
+
+
+cdef int fill_window(Worker* worker, intp top, intp rows, intp left, intp columns) except -1 nogil:
+    cdef Job* job = worker.job
+    cdef View* cells = worker.cells
+    cdef intp row, offset, first = max(left, 0), count = min(left + columns, job.columns) - first
+    cdef intp first_row = max(top, cells.first_row), end_row = min(top + rows, cells.first_row + cells.rows)
+    if count < columns or end_row - first_row < rows:
+        for row in range(rows):
+            memset(worker.cell_window + row * job.window_pitch, WALL, columns)
+    if count <= 0:
+        return 0
+    for row in range(first_row, end_row):
+        offset = (row - top) * job.window_pitch + first - left
+        if not read_codes(cells, row, first, count, worker.cell_window + offset):
+            refuse_cell()
+        # Codes are checked here because a weight of -inf would hide a bad one.
+        if job.weighted and not (
+            all_defined(worker.cell_window + offset, count, job.table.defined)
+            and read_weights(
+                worker.weights, row, first, count, worker.weight_window + offset, worker.cell_window + offset
+            )
+        ):
+            refuse_cell()
+    return 0
+
+
+cdef void make_factors(Worker* worker, intp offset, intp steps) noexcept nogil:
+    """Exponentiate the weights of `steps` steps, beginning `offset` steps into the tile."""
+    cdef intp step, lane_stride = worker.job.window_pitch - worker.job.table.skew
+    cdef const double* weights = worker.weight_origin + offset
+    cdef Floats* factors = worker.factors
+    cdef int v
+    for step in range(steps):
+        for v in range(DEPTH):
+            factors[step * DEPTH + v] = exponential(v_gather64(weights + v * lane_stride + step, DEPTH * lane_stride))

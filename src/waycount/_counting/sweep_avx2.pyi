@@ -1,0 +1,1 @@
+from waycount._counting.sweep_portable import *  # noqa: F403

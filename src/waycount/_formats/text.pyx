@@ -1,0 +1,236 @@
+"""Reading rows of cells from text, in one pass. `waycount._formats` decides where they lie and how they are written."""
+
+cimport cython
+from libc.string cimport memchr
+
+from waycount._base.types cimport intp, u8
+from waycount._base.watch cimport Watch, new_watch, spend
+
+import numpy as np
+
+cdef enum:
+    NO_CELL = 255       # in a table of characters
+    LONGEST_NUMBER = 400
+
+
+class Misfit(Exception):
+    """(problem, position, end of the token, cells so far in the row, cells expected)."""
+
+
+include "normalize.pxi"
+include "tokens.pxi"
+
+
+@cython.final
+cdef class Rows:
+    """Gathers cells from `text[start:end]` into a rectangle. Use it for one of the `read_` methods, once."""
+
+    cdef bytearray text
+    cdef const u8* origin
+    cdef const u8* at
+    cdef const u8* end
+    cdef object array
+    cdef u8* codes
+    cdef double* floats
+    cdef intp count, row_start, columns
+    cdef Watch watch
+
+    def __cinit__(self, bytearray text not None, intp start, intp end, bint floats):
+        assert 0 <= start <= end <= len(text)
+        self.text, self.origin, self.watch = text, text, new_watch()
+        self.at, self.end = self.origin + start, self.origin + end
+        self.array = np.empty(end - start + 1, np.float64 if floats else np.uint8)
+        cdef size_t address = self.array.ctypes.data
+        if floats:
+            self.floats = <double*>address
+        else:
+            self.codes = <u8*>address
+
+    cdef int refuse(self, problem, const u8* at, const u8* end) except -1:
+        raise Misfit(problem, at - self.origin, end - self.origin, self.count - self.row_start, self.columns)
+
+    cdef inline int add_token(self, const u8* at, const u8* end) except -1:
+        cdef int code
+        if self.floats != NULL:
+            code = 0 if read_float(at, end, self.floats + self.count) else -1
+        else:
+            code = at[0] - c"0" if end - at == 1 and is_digit(at[0]) else code_of(at, end)
+            self.codes[self.count] = <u8>code
+        if code < 0:
+            self.refuse("cell" if at < end else "empty", at, end)
+        self.count += 1
+        return spend(&self.watch, 2 + end - at)
+
+    cdef inline int add_characters(self, const u8* at, const u8* end, const u8* table) except -1:
+        while at < end:
+            if table[at[0]] == NO_CELL:
+                self.refuse("character", at, at + 1)
+            if self.floats != NULL:
+                self.floats[self.count] = table[at[0]]
+            else:
+                self.codes[self.count] = table[at[0]]
+            self.count, at = self.count + 1, at + 1
+            spend(&self.watch, 1)
+        return 0
+
+    cdef inline int end_row(self, const u8* at) except -1:
+        if self.row_start == 0 and self.count:
+            self.columns = self.count
+        elif self.count - self.row_start != self.columns or not self.columns:
+            self.refuse("ragged", at, at)
+        self.row_start = self.count
+        return 0
+
+    cdef object finish(self):
+        self.array.resize(self.count, refcheck=False)
+        return self.array.reshape(-1, self.columns) if self.count else self.array.reshape(0, 0)
+
+    cdef inline const u8* take_line(self, const u8** first, bint unquote) except NULL:
+        """Move on by a line, and return its end, less trailing separators and the quotes around a whole row."""
+        cdef const u8* at = self.at
+        cdef const u8* end = at
+        while end < self.end and end[0] != c"\n" and end < at + 16:
+            end += 1
+        if end == at + 16:
+            end = <const u8*>memchr(end, c"\n", self.end - end)
+            end = self.end if end == NULL else end
+        self.at = end + (end < self.end)
+        spend(&self.watch, 2)
+        while end > at and (end - 1)[0] in b" \t,;|":
+            end -= 1
+        if unquote and end - at > 1 and is_quote(at[0]) and memchr(at + 1, at[0], end - at - 1) == end - 1:
+            at, end = at + 1, end - 1
+        first[0] = at
+        return end
+
+    def read_characters(self, bytes table not None):
+        """One character a cell; `table` gives each one's code."""
+        cdef const u8* at
+        cdef const u8* end
+        assert len(table) == 256
+        while self.at < self.end:
+            while self.at < self.end and is_space(self.at[0]):
+                self.at += 1
+            end = self.take_line(&at, True)
+            if at < end:
+                self.add_characters(at, end, table)
+                self.end_row(at)
+        return self.finish()
+
+    def read_fields(self, u8 delimiter, intp margin, bint labelled):
+        """Each row has `margin` empty fields, a label if `labelled`, and its cells."""
+        cdef const u8* at
+        cdef const u8* end
+        cdef const u8* first
+        while self.at < self.end:
+            end = self.take_line(&first, True)
+            at = first
+            while at < end and (is_space(at[0]) or at[0] == delimiter or at[0] == c'"'):
+                at += 1
+            if at < end and not (at[0] == c"#" and is_comment(at, end)):
+                self.read_line(first, end, delimiter, margin, labelled)
+                self.end_row(first)
+        return self.finish()
+
+    cdef inline int read_line(self, const u8* at, const u8* end, u8 delimiter, intp margin, bint labelled) except -1:
+        cdef const u8* token
+        cdef const u8* token_end
+        cdef intp field = 0, empties = 0
+        while at < end:
+            while at < end and is_space(at[0]) and (at[0] != delimiter or delimiter == c" "):
+                at += 1
+            token = at
+            token_end = <const u8*>memchr(at + 1, at[0], end - at - 1) if at < end and is_quote(at[0]) else NULL
+            if token_end != NULL:
+                token, at = token + 1, token_end + 1
+                while token < token_end and is_space(token[0]):
+                    token += 1
+            else:
+                # Only a label may hold spaces.
+                while at < end and at[0] != delimiter and (not is_space(at[0]) or (labelled and field == margin)):
+                    at += 1
+                token_end = at
+            while token < token_end and is_space((token_end - 1)[0]):
+                token_end -= 1
+            if field < margin and token < token_end:
+                self.refuse("margin", token, token_end)
+            if field >= margin + labelled and token == token_end:
+                empties += 1    # harmless at the end of the row
+            elif field >= margin + labelled:
+                self.add_token(token, token if empties else token_end)
+            field, token_end = field + 1, at
+            while at < end and is_space(at[0]) and (at[0] != delimiter or delimiter == c" "):
+                at += 1
+            if at < end and at[0] == delimiter:
+                at += 1
+            elif at < end and (at == token_end or not is_space(delimiter)):
+                self.count -= self.count > self.row_start
+                self.refuse("cell", token, min(end, at + 8))
+        return 0
+
+    def read_lists(self, bytes table not None):
+        """Nested lists, or lists one after another. Return the grid and where the text after it begins."""
+        cdef const u8* at = self.at
+        cdef const u8* token
+        cdef u8 closers[2]
+        cdef u8 character
+        cdef int depth = 0, row_depth = 0, lists = 0
+        cdef bint separated = True
+        assert len(table) == 256
+        while at < self.end:
+            token, character = at, at[0]
+            at += 1
+            if is_space(character) or character == c"\n":
+                spend(&self.watch, 1)
+            elif character == c"#" and depth != row_depth:
+                while at < self.end and at[0] != c"\n":
+                    at += 1
+            elif character in b"[({":
+                if depth == 2 or 0 < row_depth <= depth or (depth == 0 and lists and row_depth != 1):
+                    self.refuse("nesting" if depth else "after", token, at)
+                closers[depth] = c")" if character == c"(" else character + 2
+                depth, separated, lists = depth + 1, True, min(lists + (depth == 0), 2)
+            elif depth == 0 and not (character == c"," and row_depth == 1):
+                at = token
+                break
+            elif character in b"])}":
+                if character != closers[depth - 1]:
+                    self.refuse("bracket", token, at)
+                if depth == row_depth or depth == 2:
+                    self.end_row(token)
+                depth, separated = depth - 1, False
+            elif character == c",":
+                if separated:
+                    self.refuse("empty", token, token)
+                separated = True
+            else:
+                at, separated = self.read_item(token, depth, &row_depth, table), False
+        if depth:
+            self.refuse("unclosed", at, at)
+        if row_depth == 1 and lists == 1:
+            self.refuse("flat", self.at, self.at)
+        return self.finish(), at - self.origin
+
+    cdef inline const u8* read_item(self, const u8* token, int depth, int* row_depth, const u8* table) except NULL:
+        """Read a cell, or a string that is a whole row; return its end."""
+        cdef const u8* end = token + 1
+        cdef bint quoted = is_quote(token[0])
+        if quoted:
+            end = <const u8*>memchr(end, token[0], self.end - end)
+            if end == NULL:
+                self.refuse("unclosed", token, token)
+        else:
+            while end < self.end and end[0] not in b" \t\n,[](){}":
+                end += 1
+            if end - token == 3 and token[0] == token[1] == token[2] == c".":
+                self.refuse("ellipsis", token, end)
+        if quoted and depth == 1 and row_depth[0] != 1:
+            row_depth[0] = 2
+            self.add_characters(token + 1, end, table)
+            self.end_row(token)
+        elif row_depth[0] in (0, depth):
+            row_depth[0] = depth
+            self.add_token(token + quoted, end)
+        else:
+            self.refuse("flat", token, end)
+        return end + quoted

@@ -1,0 +1,6 @@
+from waycount._grids.views cimport View
+
+
+cdef class Matrix:
+    cdef Py_buffer buffer
+    cdef View view

@@ -1,0 +1,72 @@
+"""Checking and copying the cells of arrays and lists."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+
+from waycount._base.types cimport intp, u8
+from waycount._base.watch cimport Watch, new_watch
+from waycount._grids.sequences cimport borrow, read_list, read_row
+from waycount._grids.views cimport ALL_OPEN, View, describe, first_bad_row, read_codes
+
+from waycount._base.errors import GridError
+
+
+@cython.final
+cdef class Matrix:
+    """Keeps a 2-D buffer alive while its view is in use. Without an array, it is all open."""
+
+    def __cinit__(self, array, intp first_row, intp rows, intp columns):
+        if array is None:
+            self.view = View(NULL, 0, rows, columns, 0, 0, ALL_OPEN)
+        else:
+            PyObject_GetBuffer(array, &self.buffer, PyBUF_RECORDS_RO)
+            if self.buffer.ndim != 2 or not describe(&self.buffer, &self.view):
+                raise TypeError("expected a 2-D buffer of native numbers")
+            if self.view.rows != rows or self.view.columns != columns:
+                raise GridError("an array changed shape while it was being read")
+        self.view.first_row = first_row
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.buffer)
+
+
+def find_bad_row(Matrix cells not None, Matrix weights, bytes defined not None):
+    """Return the first row with a bad weight or a code for which `defined[code]` is 0, or -1."""
+    cdef Watch watch = new_watch()
+    cdef View* weight_view = &weights.view if weights is not None else NULL
+    cdef const u8* known = defined
+    cdef intp row
+    assert len(defined) == 256
+    with nogil:
+        row = first_bad_row(&cells.view, weight_view, known, &watch)
+    return row
+
+
+def read_rows(list rows not None, intp first, intp columns, bytearray out not None):
+    """Write `rows[first:]` to their places in `out`; return the index of the first one left unread."""
+    cdef u8* codes = out
+    cdef intp index
+    assert len(out) == len(rows) * columns
+    for index in range(first, len(rows)):
+        if not read_row(rows[index], columns, codes + index * columns):
+            return index
+    return len(rows)
+
+
+def pack_grid(grid, intp rows, intp columns, bytearray out not None, intp index):
+    """Write a plain grid of the given shape to place `index` of `out`; false if it is anything else."""
+    cdef u8* codes = <u8*>out + index * rows * columns
+    cdef Py_buffer buffer
+    cdef View view
+    cdef intp row
+    cdef bint done
+    assert 0 <= index < len(out) // (rows * columns)
+    if type(grid) is list or type(grid) is tuple:
+        return len(grid) == rows and read_list(grid, rows, columns, codes)
+    if not borrow(grid, 2, &buffer, &view):
+        return False
+    done = view.rows == rows and view.columns == columns
+    for row in range(rows):
+        done = done and read_codes(&view, row, 0, columns, codes + row * columns)
+    PyBuffer_Release(&buffer)
+    return done

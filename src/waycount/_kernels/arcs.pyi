@@ -1,1 +1,0 @@
-# Its one function is for other kernels only.

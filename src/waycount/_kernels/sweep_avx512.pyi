@@ -1,1 +1,0 @@
-from waycount._kernels.sweep_portable import *  # noqa: F403

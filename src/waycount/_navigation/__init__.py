@@ -1,0 +1,1 @@
+"""Routes on grids: all of them, and the cheapest."""

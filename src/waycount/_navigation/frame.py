@@ -1,0 +1,74 @@
+"""A private copy of a grid, padded with walls so that kernels need no bounds checks."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import Cell
+from waycount._grids.bands import Band, band_edges
+from waycount._grids.base import Grid
+from waycount._rules.automaton import WALL, cell_codes
+from waycount._rules.rules import Rules
+from waycount._rules.sizes import cached_for_rules
+
+CELLS_PER_COPY = 1 << 20  # few enough for Ctrl-C to be seen between copies
+
+
+class Frame(NamedTuple):
+    """Where a grid's cells lie in a flat array. One gap between rows pads both of their ends."""
+
+    shape: Cell
+    margin: Cell
+
+    @classmethod
+    def around(cls, shape: Cell, rules: Rules) -> "Frame":
+        rows, columns = _reach(rules)
+        return cls(shape, (min(rows, shape[0]), min(columns, shape[1])))
+
+    @property
+    def pitch(self) -> int:
+        return self.shape[1] + self.margin[1]
+
+    @property
+    def size(self) -> int:
+        return (self.shape[0] + 2 * self.margin[0]) * self.pitch + 2 * self.margin[1]
+
+    def place(self, cell: Cell) -> int:
+        return (cell[0] + self.margin[0]) * self.pitch + cell[1] + self.margin[1]
+
+    def offset(self, step: Cell) -> int:
+        """A step longer than the grid is cut to one that still ends in the padding."""
+        rows, columns = (max(-most, min(most, size)) for size, most in zip(step, self.margin))
+        return rows * self.pitch + columns
+
+    def inside(self, flat: NDArray[Any]) -> NDArray[Any]:
+        first, (rows, columns) = self.place((0, 0)), self.shape
+        return flat[first : first + rows * self.pitch].reshape(rows, -1)[:, :columns]
+
+    def bands(self) -> Iterator[tuple[int, int]]:
+        return band_edges(self.shape[0], max(1, CELLS_PER_COPY // self.shape[1]))
+
+
+@cached_for_rules
+def _reach(rules: Rules) -> Cell:
+    offsets = [offset for move in rules.moves.values() for offset in (move.step, *move.clear)]
+    return max(abs(rows) for rows, _ in offsets), max(abs(columns) for _, columns in offsets)
+
+
+def copy_cells(frame: Frame, grid: Grid, weights: Grid | None, rules: Rules) -> tuple[NDArray[np.uint8], Any]:
+    """Check and copy the cells, and the log weights if any, whose -inf become walls."""
+    cells = np.empty(frame.size, np.uint8)
+    flat_weights = None if weights is None else np.zeros(frame.size)
+    for first in range(0, frame.size, 16 * CELLS_PER_COPY):
+        cells[first : first + 16 * CELLS_PER_COPY] = WALL
+    for first, end in frame.bands():
+        band = Band(grid, weights, cell_codes(rules), first, end)
+        band.check()
+        rows = frame.inside(cells)[first:end]
+        rows[:] = 0 if band.cell_rows is None else band.cell_rows
+        if flat_weights is not None:
+            frame.inside(flat_weights)[first:end] = band.weight_rows
+            rows[band.weight_rows == -np.inf] = WALL
+    return cells, flat_weights

@@ -1,0 +1,35 @@
+"""Directed graphs in flat arrays."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+NEVER = 1 << 62  # as in arc_view.pxd
+LARGEST_TOTAL = 1 << 60
+
+
+class Arcs(NamedTuple):
+    """Node n has the arcs `firsts[n]` to `firsts[n + 1] - 1`."""
+
+    firsts: NDArray[np.int64]
+    heads: NDArray[np.int32]
+    costs: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, nodes: int, tails: Any, heads: Any, costs: Any = None) -> "Arcs":
+        """Arcs of one node keep their order."""
+        order = np.argsort(tails, kind="stable")
+        firsts = np.zeros(nodes + 1, np.int64)
+        np.cumsum(np.bincount(tails, minlength=nodes), out=firsts[1:])
+        return cls(firsts, heads[order].astype(np.int32), np.zeros(0, np.int64) if costs is None else costs[order])
+
+    @property
+    def tails(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.firsts) - 1, dtype=np.int64), np.diff(self.firsts))
+
+
+def ranges(firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The ranges `first, ..., first + size - 1`, end to end."""
+    joined: NDArray[np.int64] = np.arange(sizes.sum()) + np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
+    return joined

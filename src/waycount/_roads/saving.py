@@ -1,0 +1,162 @@
+"""Saved networks. docs/road-files.md describes the format, which every later release must read."""
+
+import hashlib
+import itertools
+import json
+import os
+import struct
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from waycount._base.atomic import replacing
+from waycount._base.errors import printable, shown
+from waycount._base.memory import require_memory
+from waycount._roads.adjacency import LARGEST_TOTAL, Arcs
+from waycount._roads.preparing import Hierarchy
+from waycount._roads.street_data import Geography, Streets, checked_streets
+from waycount._roads.turn_graph import TurnGraph, turn_graph
+
+MAGIC = b"WAYCOUNT"
+VERSION = 1
+PREAMBLE = struct.Struct("<8sIIQ")  # magic, version, bytes of the header, bytes of the file
+DIGEST_SIZE = 32
+DTYPES = {
+    **dict.fromkeys(["junctions", "tails", "heads", "ban_sizes", "ban_edges", "turn_edges", "shape_firsts"], "<i8"),
+    **dict.fromkeys(["lengths", "times", "turn_seconds", "junction_points", "shape_points"], "<f8"),
+    **dict.fromkeys(["ranks", "upward_heads", "downward_heads"], "<i4"),
+    **dict.fromkeys(["upward_firsts", "upward_costs", "downward_firsts", "downward_costs"], "<i8"),
+}
+
+
+class Contents(NamedTuple):
+    streets: Streets
+    turns: TurnGraph
+    geography: Geography | None = None
+    report: dict[str, int] | None = None
+    hierarchy: Hierarchy | None = None
+
+
+def save(contents: Contents, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as file:
+        file.writelines(_parts(contents))
+
+
+def to_bytes(contents: Contents) -> bytes:
+    return b"".join(_parts(contents))
+
+
+def _parts(contents: Contents) -> list[bytes]:
+    streets, _, geography, report, hierarchy = contents
+    named: dict[str, Any] = {
+        name: getattr(streets, name) for name in ("junctions", "tails", "heads", "lengths", "times")
+    }
+    named |= {"ban_sizes": list(map(len, streets.banned)), "ban_edges": list(itertools.chain(*streets.banned))}
+    named |= {"turn_edges": list(streets.turn_times), "turn_seconds": list(streets.turn_times.values())}
+    named |= geography._asdict() if geography else {}
+    if hierarchy:
+        named["ranks"] = hierarchy.ranks
+        for side in ("upward", "downward"):
+            named |= {f"{side}_{field}": array for field, array in getattr(hierarchy, side)._asdict().items()}
+    arrays = {name: np.asarray(values, DTYPES[name]).ravel() for name, values in named.items()}
+    described = {"u_turns": streets.u_turns, "report": report or {}, "arrays": [[k, len(v)] for k, v in arrays.items()]}
+    parts = [json.dumps(described).encode(), *(array.tobytes() for array in arrays.values())]
+    header_size, parts = len(parts[0]), [part + bytes(-len(part) % 8) for part in parts]
+    parts.insert(0, PREAMBLE.pack(MAGIC, VERSION, header_size, PREAMBLE.size + sum(map(len, parts)) + DIGEST_SIZE))
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return [*parts, digest.digest()]
+
+
+def load(path: str | os.PathLike[str]) -> Contents:
+    name = printable(os.fsdecode(path))
+    with open(path, "rb") as file:
+        head = file.read(PREAMBLE.size)
+        _check_preamble(head, os.fstat(file.fileno()).st_size, name)
+        return from_bytes(head + file.read(), name)
+
+
+def _check_preamble(head: bytes, found: int, name: str) -> None:
+    if not head or not MAGIC.startswith(head[: len(MAGIC)]):
+        problem = "is no saved road network; from_osm reads OpenStreetMap files" if head else "is empty"
+        raise ValueError(f"{name} {problem}")
+    if len(head) < PREAMBLE.size:
+        raise ValueError(f"{name} is cut short: it has {len(head)} bytes")
+    _, version, _, size = PREAMBLE.unpack(head)
+    if version > VERSION:
+        raise ValueError(f"{name} has format version {version}, from a newer waycount; upgrade this one to read it")
+    if found != size:
+        raise ValueError(f"{name} is {'cut short' if found < size else 'damaged'}: it has {found} bytes of {size}")
+    require_memory(3 * size, f"loading {name}", "a smaller area needs less")
+
+
+def from_bytes(whole: bytes, name: str) -> Contents:
+    _check_preamble(whole[: PREAMBLE.size], len(whole), name)
+    data, (_, version, header_size, _) = memoryview(whole), PREAMBLE.unpack_from(whole)
+    try:
+        _expect(version >= 1 and hashlib.sha256(data[:-DIGEST_SIZE]).digest() == data[-DIGEST_SIZE:], "checksum")
+        return _parse(data[PREAMBLE.size : -DIGEST_SIZE], header_size)
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        raise ValueError(
+            f"{name} is damaged: {shown(error) if isinstance(error, KeyError) else printable(str(error))}"
+        ) from None
+
+
+def _expect(holds: Any, part: str) -> None:
+    if not holds:
+        raise ValueError(f"bad {part}")
+
+
+def _parse(data: memoryview, header_size: int) -> Contents:
+    """A checksum shows only that the file is as it was written, so whatever a kernel trusts is checked."""
+    header, offset = json.loads(bytes(data[:header_size])), header_size
+    arrays: dict[str, Any] = {}
+    for name, count in header["arrays"]:
+        _expect(type(count) is int and count >= 0 and name not in arrays, "list of arrays")
+        offset += -offset % 8
+        arrays[name] = np.frombuffer(data, DTYPES[name], count, offset).copy()
+        offset += arrays[name].nbytes
+    report = header["report"]
+    _expect(isinstance(report, dict) and all(type(count) is int for count in report.values()), "report")
+    sizes, edges = arrays["ban_sizes"].tolist(), arrays["ban_edges"].tolist()
+    _expect(sum(sizes) == len(edges) and min(sizes, default=2) >= 2, "bans")
+    banned = [edges[end - size : end] for size, end in zip(sizes, itertools.accumulate(sizes))]
+    pairs = map(tuple, arrays["turn_edges"].reshape(-1, 2).tolist())
+    turn_times = dict(zip(pairs, arrays["turn_seconds"].tolist(), strict=True))
+    plain = (arrays[name] for name in ("tails", "heads", "lengths", "times"))
+    streets = checked_streets(*plain, banned=banned, turn_times=turn_times, u_turns=header["u_turns"])  # type: ignore[misc]
+    junctions = arrays["junctions"]
+    _expect((junctions[1:] > junctions[:-1]).all() and np.isin(streets.junctions, junctions).all(), "junctions")
+    streets = streets._replace(junctions=junctions)
+    turns = turn_graph(streets)
+    geography = _geography(arrays, streets) if "junction_points" in arrays else None
+    return Contents(
+        streets, turns, geography, report, _hierarchy(arrays, len(turns.edges)) if "ranks" in arrays else None
+    )
+
+
+def _check_firsts(firsts: Any, count: int, total: int, part: str) -> None:
+    _expect(
+        len(firsts) == count + 1 and firsts[0] == 0 and firsts[-1] == total and (firsts[1:] >= firsts[:-1]).all(), part
+    )
+
+
+def _geography(arrays: dict[str, Any], streets: Streets) -> Geography:
+    junction_points, shape_points = (arrays[name].reshape(-1, 2) for name in ("junction_points", "shape_points"))
+    _check_firsts(arrays["shape_firsts"], len(streets.tails), len(shape_points), "shapes")
+    _expect(len(junction_points) == len(streets.junctions) and (np.diff(arrays["shape_firsts"]) >= 2).all(), "shapes")
+    _expect(all((abs(points) <= (90, 180)).all() for points in (junction_points, shape_points)), "coordinates")
+    return Geography(junction_points, arrays["shape_firsts"], shape_points)
+
+
+def _hierarchy(arrays: dict[str, Any], states: int) -> Hierarchy:
+    _expect(np.array_equal(np.sort(arrays["ranks"]), np.arange(states)), "ranks")
+    sides = [Arcs(*(arrays[f"{side}_{field}"] for field in Arcs._fields)) for side in ("upward", "downward")]
+    for arcs in sides:
+        _check_firsts(arcs.firsts, states, len(arcs.heads), "hierarchy")
+        _expect(
+            len(arcs.costs) == len(arcs.heads) and ((arcs.costs > 0) & (arcs.costs <= LARGEST_TOTAL)).all(), "costs"
+        )
+        _expect(((arcs.heads > arcs.tails) & (arcs.heads < states)).all(), "hierarchy")
+    return Hierarchy(arrays["ranks"], *sides)

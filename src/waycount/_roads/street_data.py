@@ -1,0 +1,125 @@
+"""The checked, unchanging description of a road network."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import real_number, whole_number
+from waycount._base.errors import shown
+
+LONGEST_SECONDS = 1e9
+LONGEST_METRES = 1e15
+
+
+class Geography(NamedTuple):
+    """Points are (latitude, longitude). Edge i runs through `shape_points[shape_firsts[i]:shape_firsts[i + 1]]`."""
+
+    junction_points: NDArray[np.float64]
+    shape_firsts: NDArray[np.int64]
+    shape_points: NDArray[np.float64]
+
+
+class Streets(NamedTuple):
+    tails: NDArray[np.int64]
+    heads: NDArray[np.int64]
+    lengths: NDArray[np.float64]
+    times: NDArray[np.float64]
+    banned: list[tuple[int, ...]]
+    turn_times: dict[tuple[int, int], float]
+    u_turns: bool
+    junctions: NDArray[np.int64]  # sorted ids; a junction may have no edge
+
+
+def milliseconds(seconds: Any) -> NDArray[np.int64]:
+    return np.asarray(np.rint(np.asarray(seconds, np.float64) * 1000), np.int64)
+
+
+def checked_streets(
+    tails: Any, heads: Any, lengths: Any, times: Any, banned: Any, turn_times: Any, u_turns: Any
+) -> Streets:
+    tails, heads = junction_ids(tails, "tails"), junction_ids(heads, "heads")
+    lengths, times = _amounts(lengths, "lengths", LONGEST_METRES), _amounts(times, "times", LONGEST_SECONDS)
+    sizes = [len(array) for array in (tails, heads, lengths, times)]
+    if len(set(sizes)) > 1:
+        raise ValueError(
+            "tails, heads, lengths and times have {}, {}, {} and {} items; expected equal lengths".format(*sizes)
+        )
+    if not isinstance(u_turns, bool | np.bool_):
+        raise TypeError(f"u_turns must be True or False, not {shown(u_turns)}")
+    if not _is_collection(banned):
+        raise TypeError(f"banned must hold sequences of edge indices, not {shown(banned)}")
+    if turn_times is not None and not isinstance(turn_times, Mapping):
+        raise TypeError(f"turn_times must map pairs of edges to seconds, not {shown(turn_times)}")
+    bans = [_joined_edges(ban, f"banned[{index}]", tails, heads) for index, ban in enumerate(banned)]
+    turns = {}
+    for pair, seconds in (turn_times or {}).items():
+        place = f"turn_times[{shown(pair)}]"
+        edges = _joined_edges(pair, place, tails, heads)
+        if len(edges) != 2:
+            raise ValueError(f"{place} names {len(edges)} edges; expected a pair")
+        if not 0 <= real_number(seconds, place) <= LONGEST_SECONDS:
+            raise ValueError(f"{place} is {shown(seconds)}; expected seconds from 0 to {LONGEST_SECONDS:g}")
+        turns[edges[0], edges[1]] = float(seconds)
+    return Streets(tails, heads, lengths, times, bans, turns, bool(u_turns), np.union1d(tails, heads))
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _flat(values: Any, name: str) -> Any:
+    if not _is_collection(values):
+        raise TypeError(f"{name} must be a sequence or a 1-D array, not {shown(values)}")
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name}[{np.argmax(values.mask)}] is masked; expected a value")
+    if not hasattr(values, "dtype"):
+        return np.fromiter(values, object)  # NumPy would turn a mix of large and negative ids into floats
+    if np.ndim(values) != 1:
+        raise ValueError(f"{name} has the shape {np.shape(values)}; expected 1 dimension")
+    return np.asarray(values)
+
+
+def _frozen(array: Any) -> Any:
+    """A copy that can't be made writeable again."""
+    return np.frombuffer(array.tobytes(), array.dtype)
+
+
+def junction_ids(values: Any, name: str) -> NDArray[np.int64]:
+    ids = _flat(values, name)
+    if ids.dtype.kind not in "iu" and not set(map(type, ids)) <= {int}:
+        ids = np.array([whole_number(each, f"{name}[{index}]") for index, each in enumerate(ids.tolist())], object)
+    for index in np.flatnonzero((ids >= 2**63) | (ids < -(2**63)))[:1] if ids.dtype.kind != "i" else ():
+        raise ValueError(f"{name}[{index}] is {shown(ids[index])}; expected an id that fits a signed 64-bit integer")
+    frozen: NDArray[np.int64] = _frozen(ids.astype(np.int64))
+    return frozen
+
+
+def _amounts(values: Any, name: str, largest: float) -> NDArray[np.float64]:
+    given = _flat(values, name)
+    if given.dtype.kind not in "iuf" and not set(map(type, given)) <= {float}:
+        given = np.array([real_number(each, f"{name}[{index}]") for index, each in enumerate(given.tolist())])
+    amounts: NDArray[np.float64] = _frozen(given.astype(np.float64))
+    for index in np.flatnonzero(~((amounts >= 0) & (amounts <= largest)))[:1]:
+        raise ValueError(f"{name}[{index}] is {amounts[index]}; expected a number from 0 to {largest:g}")
+    return amounts
+
+
+def _joined_edges(given: Any, place: str, tails: Any, heads: Any) -> tuple[int, ...]:
+    if not _is_collection(given) or isinstance(given, set | frozenset):
+        raise TypeError(f"{place} must be a sequence of edge indices, not {shown(given)}")
+    edges = tuple(whole_number(edge, f"each edge in {place}") for edge in given)
+    if len(edges) < 2:
+        raise ValueError(f"{place} is {shown(edges)}; expected two or more edges")
+    for edge in edges:
+        if not 0 <= edge < len(tails):
+            raise ValueError(f"{place} names the edge {shown(edge)}; expected an index from 0 to {len(tails) - 1}")
+    for before, after in itertools.pairwise(edges):
+        if heads[before] != tails[after]:
+            raise ValueError(
+                f"{place} has edges that don't join: {before} ends at junction {heads[before]},"
+                f" and {after} begins at junction {tails[after]}"
+            )
+    return edges

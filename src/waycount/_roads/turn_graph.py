@@ -1,0 +1,123 @@
+"""The turn graph, in which every route that obeys the bans is a plain path.
+
+State e, for each edge e, means "just drove e". Further states remember longer beginnings of bans,
+as in the Aho-Corasick automaton: they are numbered by length, and then by their edges. After them
+comes one origin for each junction. An arc's cost is the turn's time and the next edge's.
+A saved hierarchy refers to these numbers, so they are part of the file format.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.memory import require_memory
+from waycount._roads.adjacency import LARGEST_TOTAL, Arcs, ranges
+from waycount._roads.street_data import Streets, milliseconds
+
+U_TURN_METRES = 0.01 + 1e-9  # the margin keeps a difference of exactly 1 cm within it
+BYTES_PER_TURN = 120
+BANNED = -1
+
+
+class TurnGraph(NamedTuple):
+    edges: NDArray[np.int32]  # of each state
+    tails: NDArray[np.int32]  # of each edge, as an index into the junctions
+    heads: NDArray[np.int32]
+    lengths: NDArray[np.float64]
+    edge_times: NDArray[np.int64]
+    forward: Arcs
+    backward: Arcs  # without the origins
+    arriving: Arcs  # from each junction to the states that end there
+
+
+def turn_graph(streets: Streets) -> TurnGraph:
+    junctions, edge_count = len(streets.junctions), len(streets.tails)
+    tails, heads = (np.searchsorted(streets.junctions, ids).astype(np.int32) for ids in (streets.tails, streets.heads))
+    edge_times = np.maximum(milliseconds(streets.times), 1)
+    leaving = Arcs.of(junctions, tails, np.arange(edge_count))
+    exits = np.diff(leaving.firsts)[heads]
+    remembered = sum(int(exits[list(ban[1:-1])].sum()) for ban in streets.banned if len(ban) > 2)
+    size = BYTES_PER_TURN * (int(exits.sum()) + edge_count + 3 * remembered)
+    require_memory(size, "the network's turns", "a smaller area needs less")
+    before = np.repeat(np.arange(edge_count, dtype=np.int64), exits)
+    after = leaving.heads[ranges(leaving.firsts[heads], exits)].astype(np.int64)
+    if not streets.u_turns:
+        u_turn = (heads[after] == tails[before]) & (
+            abs(streets.lengths[after] - streets.lengths[before]) <= U_TURN_METRES
+        )
+        allowed = ~u_turn | (np.bincount(before[u_turn], minlength=edge_count) == exits)[before]
+        before, after = before[allowed], after[allowed]
+    turns = _Turns(before, after, edge_times[after], edge_count)
+    if streets.turn_times:
+        found, places = turns.find(list(streets.turn_times))
+        turns.costs[places] += milliseconds(list(streets.turn_times.values()))[found]
+    edges, sources, targets, costs = _with_bans(turns, streets.banned)
+    if costs.sum(dtype=np.float64) + edge_times.max(initial=0) > LARGEST_TOTAL:
+        raise ValueError("times are too large: all turns together take over 1e15 seconds")
+    states = len(edges)
+    forward = Arcs.of(
+        states + junctions,
+        np.concatenate([sources, tails.astype(np.int64) + states]),
+        np.concatenate([targets, np.arange(edge_count)]),
+        np.concatenate([costs, edge_times]),
+    )
+    backward, arriving = Arcs.of(states, targets, sources, costs), Arcs.of(junctions, heads[edges], np.arange(states))
+    return TurnGraph(edges, tails, heads, streets.lengths, edge_times, forward, backward, arriving)
+
+
+class _Turns(NamedTuple):
+    """The pairs of edges that may follow each other but for bans, sorted."""
+
+    before: NDArray[np.int64]
+    after: NDArray[np.int64]
+    costs: NDArray[np.int64]
+    edge_count: int
+
+    def find(self, pairs: list[tuple[int, int]]) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+        """Which of the pairs are turns, and their places."""
+        keys = np.append(self.before * self.edge_count + self.after, np.iinfo(np.int64).max)
+        wanted = np.array(pairs, np.int64).reshape(-1, 2) @ np.array([self.edge_count, 1])
+        places = np.searchsorted(keys, wanted)
+        found = keys[places] == wanted
+        return found, places[found]
+
+
+def _with_bans(turns: _Turns, banned: list[tuple[int, ...]]) -> tuple[Any, ...]:
+    """Return each state's edge, and the arcs' sources, targets and costs."""
+    edge_count = turns.edge_count
+    edges: list[int] = []
+    firsts = np.searchsorted(turns.before, np.arange(edge_count + 1))
+    # Where a state and an edge lead, if not to that edge's own state.
+    follow: dict[tuple[int, int], int] = {}
+    extra: list[tuple[int, int, int]] = []
+    unfinished, depth = [(ban[0], ban) for ban in sorted(set(banned))], 1
+    while unfinished:
+        follow.update({(state, ban[depth]): BANNED for state, ban in unfinished if len(ban) == depth + 1})
+        longer, added = [], dict[tuple[int, int], tuple[int, int]]()
+        for state, ban in unfinished:
+            step = state, ban[depth]
+            if follow.get(step) == BANNED:
+                continue
+            if step not in added:
+                # The new state, and the one that would have been reached without it: a shorter ending.
+                added[step] = edge_count + len(edges), follow.get(step, step[1])
+                edges.append(step[1])
+            longer.append((added[step][0], ban))
+        follow.update({step: state for step, (state, _) in added.items()})
+        # A new state goes on as its shorter ending does, unless the next round says otherwise.
+        for (_, edge), (state, shorter) in added.items():
+            for following in turns.after[firsts[edge] : firsts[edge + 1]].tolist():
+                if (shorter, following) in follow:
+                    follow[state, following] = follow[shorter, following]
+        unfinished, depth = longer, depth + 1
+    for state, edge in enumerate(edges, edge_count):
+        for place in range(firsts[edge], firsts[edge + 1]):
+            following = int(turns.after[place])
+            extra.append((state, follow.get((state, following), following), turns.costs[place]))
+    targets, pairs = turns.after.copy(), [step for step in follow if step[0] < edge_count]
+    found, places = turns.find(pairs)
+    targets[places] = np.array([follow[step] for step in pairs], np.int64)[found]
+    arcs = np.concatenate([np.stack([turns.before, targets, turns.costs], 1), np.array(extra, np.int64).reshape(-1, 3)])
+    state_edges = np.concatenate([np.arange(edge_count), np.array(edges, np.int64)]).astype(np.int32)
+    return state_edges, *arcs[arcs[:, 1] != BANNED].T

@@ -1,0 +1,1 @@
+"""Sets of routes, whether on a grid or on roads."""

@@ -1,0 +1,16 @@
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._routes.onward import Onward
+
+@final
+class Exact:
+    def __new__(cls, onward: Onward, keep_all: bool) -> Self: ...
+    @property
+    def memory(self) -> int: ...
+    @property
+    def count(self) -> int: ...
+    def fill(self) -> None: ...
+    def route(self, rank: int) -> NDArray[np.int64]: ...

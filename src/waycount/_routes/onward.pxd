@@ -1,0 +1,8 @@
+from waycount._base.scaled cimport Scaled
+from waycount._routes.graph cimport Graph
+
+
+cdef class Onward:
+    cdef readonly Graph graph
+    cdef Scaled* routes
+    cdef object memory

@@ -1,0 +1,283 @@
+"""The routes onward from each node of a graph, in scaled floats, and what follows from them.
+
+    onward[node] = weight(node) * (1 at an end, else the sum of onward[successor])
+
+A random route goes to each successor in proportion to its `onward`. Shares are the flow of that
+walk, pushed forward through a ring. The table takes 16 bytes a node.
+"""
+
+cimport cython
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.float cimport DBL_MIN
+from libc.math cimport INFINITY, log
+from libc.stdlib cimport free
+
+from waycount._base.growing cimport List, append
+from waycount._base.scaled cimport Scaled, exponential, in_units_of, plus, scaled, zero
+from waycount._base.types cimport i64, intp
+from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._routes.graph cimport Graph, ListedGraph, Node, new_scratch, ring_size
+
+import numpy as np
+
+cdef struct BitGenerator:   # NumPy's public bitgen_t
+    void* state
+    void* next_uint64
+    void* next_uint32
+    double (*next_double)(void* state) noexcept nogil
+
+cdef enum:
+    UNRELIABLE = -900   # a share with a lower exponent may have lost flows too small for a double
+
+
+cdef inline Scaled sum_onward(const Scaled* routes, const Node* node) noexcept nogil:
+    """The successors' sum, whose value is not brought back under 2."""
+    cdef Scaled total = zero()
+    cdef intp index
+    for index in range(node.count):
+        total.exponent = max(total.exponent, routes[node.successors[index]].exponent)
+    for index in range(node.count):
+        total.value += in_units_of(routes[node.successors[index]], total.exponent)
+    return total
+
+
+cdef object as_array(List* numbers):
+    return np.array(<i64[:numbers.size]>numbers.items) if numbers.size else np.zeros(0, np.int64)
+
+
+def count_roughly(Graph graph not None):
+    """The count as (value, exponent), keeping only a ring of the table. Under 2**53 it is exact."""
+    cdef intp number, index, last_slot = ring_size(graph) - 1
+    cdef double[::1] memory = np.zeros(2 * last_slot + 2)
+    cdef i64[::1] scratch = new_scratch(graph)
+    cdef Scaled* ring = <Scaled*>&memory[0]
+    cdef Watch watch = new_watch()
+    cdef Scaled total = zero()
+    cdef Node node
+    with nogil:
+        for number in range(graph.size - 1, -1, -1):
+            graph.expand(number, &node, &scratch[0])
+            total = Scaled(1, 0) if node.is_end else zero()
+            for index in range(node.count):
+                total = plus(total, ring[node.successors[index] & last_slot])
+            ring[number & last_slot] = total
+            spend(&watch, 8 + 8 * node.count)
+    return total.value, total.exponent
+
+
+@cython.final
+cdef class Onward:
+    def __cinit__(self, Graph graph not None, const double[::1] log_weights):
+        cdef double[::1] memory = np.empty(2 * graph.size + 2)
+        cdef i64[::1] scratch = new_scratch(graph)
+        cdef Watch watch = new_watch()
+        cdef Node node
+        cdef Scaled total, weight
+        cdef Scaled* routes = <Scaled*>&memory[0]
+        cdef intp number
+        cdef bint weighted = log_weights is not None
+        self.graph, self.memory, self.routes = graph, memory, routes
+        routes[0] = zero()
+        with nogil:
+            for number in range(graph.size - 1, -1, -1):
+                graph.expand(number, &node, &scratch[0])
+                if node.count or node.is_end:
+                    total = sum_onward(routes, &node) if node.count else Scaled(1, 0)
+                    if weighted:
+                        weight = exponential(log_weights[node.place])
+                        total.value *= weight.value
+                        total.exponent += weight.exponent
+                    routes[number] = scaled(total.value, total.exponent)
+                else:
+                    routes[number] = zero()
+                spend(&watch, 8 + 2 * node.count)
+
+    @property
+    def log_count(self):
+        return log(self.routes[0].value) + self.routes[0].exponent * log(2) if self.routes[0].value else -INFINITY
+
+    def shares(self, intp places):
+        """The mean visits to each place."""
+        cdef Graph graph = self.graph
+        cdef intp number, index, target, last_slot = ring_size(graph) - 1
+        cdef double[::1] shares = np.zeros(places + 1), flows = np.zeros(last_slot + 1)
+        cdef i64[::1] scratch = new_scratch(graph)
+        cdef Watch watch = new_watch()
+        cdef const Scaled* routes = self.routes
+        cdef Scaled total
+        cdef double flow
+        cdef Node node
+        flows[0] = routes[0].value != 0
+        with nogil:
+            for number in range(graph.size):
+                flow, flows[number & last_slot] = flows[number & last_slot], 0
+                if flow > DBL_MIN:
+                    graph.expand(number, &node, &scratch[0])
+                    shares[node.place + 1] += flow
+                    total = sum_onward(routes, &node)
+                    flow /= total.value
+                    for index in range(node.count):
+                        target = node.successors[index]
+                        flows[target & last_slot] += flow * in_units_of(routes[target], total.exponent)
+                    watch.budget -= 8 + 4 * node.count
+                spend(&watch, 1)
+        return np.asarray(shares)[1:]
+
+    def scaled_shares(self, intp places):
+        """The same, more slowly, as pairs (value, exponent) that can't underflow."""
+        cdef Graph graph = self.graph
+        cdef intp number, index, target, last_slot = ring_size(graph) - 1
+        cdef double[::1] memory = np.empty(2 * (last_slot + 2 + places))
+        cdef i64[::1] scratch = new_scratch(graph)
+        cdef Scaled* flows = <Scaled*>&memory[0]
+        cdef Scaled* shares = flows + last_slot + 2
+        cdef Scaled flow, total, part
+        cdef Watch watch = new_watch()
+        cdef Node node
+        with nogil:
+            for index in range(last_slot + 2 + places):
+                flows[index] = zero()
+                spend(&watch, 1)
+            flows[0] = scaled(1, 0)
+            for number in range(graph.size):
+                flow, flows[number & last_slot] = flows[number & last_slot], zero()
+                if flow.value:
+                    graph.expand(number, &node, &scratch[0])
+                    shares[node.place] = plus(shares[node.place], flow)
+                    total = sum_onward(self.routes, &node)
+                    for index in range(node.count):
+                        target = node.successors[index]
+                        part = self.routes[target]
+                        part.value *= flow.value / total.value
+                        part.exponent += flow.exponent - total.exponent
+                        flows[target & last_slot] = plus(flows[target & last_slot], scaled(part.value, part.exponent))
+                    watch.budget -= 8 + 8 * node.count
+                spend(&watch, 1)
+        return np.asarray(memory)[2 * (last_slot + 2):]
+
+    def central(self, const double[::1] shares, bint are_scaled):
+        """The places of the route that follows the largest shares; None if that needs `scaled_shares`."""
+        cdef i64[::1] scratch = new_scratch(self.graph), further = new_scratch(self.graph)
+        cdef Node node
+        cdef Watch watch = new_watch()
+        cdef List places = List(NULL, 0, 0)
+        cdef intp number = 0
+        try:
+            while number >= 0:
+                self.graph.expand(number, &node, &scratch[0])
+                if node.place >= 0:
+                    append(&places, node.place)
+                if node.is_end:
+                    return as_array(&places)
+                number = busiest_successor(self, &node, &shares[0], are_scaled, &further[0])
+                spend(&watch, 32 * node.count)
+            return None
+        finally:
+            free(places.items)
+
+    def sample(self, intp count, generator):
+        """Draw routes; return their places end to end, and where each ends."""
+        capsule = generator.bit_generator.capsule
+        cdef BitGenerator* random = <BitGenerator*>PyCapsule_GetPointer(capsule, "BitGenerator")
+        cdef i64[::1] scratch = new_scratch(self.graph), ends = np.empty(count, np.int64)
+        cdef List places = List(NULL, 0, 0)
+        cdef Watch watch = new_watch()
+        cdef intp route
+        try:
+            with generator.bit_generator.lock, nogil:
+                for route in range(count):
+                    draw_route(self, random, &scratch[0], &places, &watch)
+                    ends[route] = places.size
+            return as_array(&places), np.asarray(ends)
+        finally:
+            free(places.items)
+
+    def in_order(self):
+        """Yield the places of each route, in the order of their moves."""
+        cdef i64[::1] scratch = new_scratch(self.graph)
+        cdef Watch watch = new_watch()
+        cdef Node node
+        cdef intp index
+        cdef list places = [], trail = [(0, 0)] if self.routes[0].value else []
+        while trail:
+            number, index = trail.pop()
+            self.graph.expand(number, &node, &scratch[0])
+            del places[len(trail):]
+            places.append(node.place)
+            if node.is_end:
+                yield np.array(places[places[0] < 0:], np.int64)
+            while index < node.count and self.routes[node.successors[index]].value == 0:
+                index += 1
+            if index < node.count:
+                trail += [(number, index + 1), (node.successors[index], 0)]
+            spend(&watch, 64)
+
+    def mean_cost(self):
+        """The mean over routes of the sum of a listed graph's arc costs."""
+        cdef ListedGraph graph = self.graph
+        cdef double[::1] means = np.zeros(graph.size)
+        cdef Watch watch = new_watch()
+        cdef Scaled total
+        cdef Node node
+        cdef intp number, index, target, arc
+        assert graph.size and graph.arc_costs.size == graph.successors.size
+        with nogil:
+            for number in range(graph.size - 1, -1, -1):
+                graph.expand(number, &node, NULL)
+                total, arc = sum_onward(self.routes, &node), node.successors - graph.successors.items
+                for index in range(node.count):
+                    target = node.successors[index]
+                    means[number] += (
+                        in_units_of(self.routes[target], total.exponent) / total.value
+                        * (graph.arc_costs.items[arc + index] + means[target])
+                    )
+                spend(&watch, 8 + 8 * node.count)
+        return means[0]
+
+
+cdef inline Scaled share_at(Graph graph, intp number, const double* shares, bint are_scaled, i64* scratch) noexcept:
+    cdef Node node
+    graph.expand(number, &node, scratch)
+    return (<const Scaled*>shares)[node.place] if are_scaled else scaled(shares[node.place], 0)
+
+
+cdef intp busiest_successor(Onward onward, Node* node, const double* shares, bint are_scaled, i64* scratch) noexcept:
+    """The first successor on a route whose share ties with the largest; -1 if these shares can't tell."""
+    cdef Scaled share, best = zero()
+    cdef intp index, choices = 0
+    for index in range(node.count):
+        if onward.routes[node.successors[index]].value:
+            choices += 1
+            share = share_at(onward.graph, node.successors[index], shares, are_scaled, scratch)
+            if share.exponent > best.exponent or (share.exponent == best.exponent and share.value > best.value):
+                best = share
+    if choices == 1 or are_scaled or best.exponent >= UNRELIABLE:
+        for index in range(node.count):
+            if onward.routes[node.successors[index]].value:
+                share = share_at(onward.graph, node.successors[index], shares, are_scaled, scratch)
+                if in_units_of(share, best.exponent) >= best.value * (1 - 1e-9):
+                    return node.successors[index]
+    return -1
+
+
+cdef int draw_route(Onward onward, BitGenerator* random, i64* scratch, List* places, Watch* watch) except -1 nogil:
+    cdef Node node
+    cdef Scaled total
+    cdef double left, part
+    cdef intp index, number = 0
+    while True:
+        onward.graph.expand(number, &node, scratch)
+        if node.place >= 0:
+            append(places, node.place)
+        spend(watch, 32 + 4 * node.count)
+        if node.is_end:
+            return 0
+        total = sum_onward(onward.routes, &node)
+        left = random.next_double(random.state) * total.value
+        # If rounding leaves a little over, the last successor with any routes takes it.
+        for index in range(node.count):
+            part = in_units_of(onward.routes[node.successors[index]], total.exponent)
+            if part:
+                number, left = node.successors[index], left - part
+                if left < 0:
+                    break

@@ -1,0 +1,1 @@
+"""Moves, rules and their automaton."""

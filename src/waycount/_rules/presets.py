@@ -1,0 +1,34 @@
+"""The ready-made rules."""
+
+from waycount._base.arguments import Cell
+from waycount._rules.rules import Move, Rules
+
+_STRAIGHT = {"right": (0, 1), "down": (1, 0), "left": (0, -1), "up": (-1, 0)}
+_DIAGONAL = {"down-right": (1, 1), "down-left": (1, -1), "up-left": (-1, -1), "up-right": (-1, 1)}
+
+
+def _never_reversing(steps: dict[str, Cell]) -> Rules:
+    return Rules(
+        {
+            name: Move(
+                (rows, columns),
+                then=[other for other, step in steps.items() if step != (-rows, -columns)],
+                clear=[(0, columns), (rows, 0)] if rows and columns else [],
+            )
+            for name, (rows, columns) in steps.items()
+        }
+    )
+
+
+CITY = Rules({"right": Move((0, 1)), "down": Move((1, 0))})
+PIPE = Rules(
+    {
+        "right": Move((0, 1), then=("right", "diagonal")),
+        "down": Move((1, 0), then=("down", "diagonal")),
+        "diagonal": Move((1, 1), clear=((0, 1), (1, 0))),
+    },
+    first=("right",),
+)
+DELANNOY = Rules({"right": Move((0, 1)), "down": Move((1, 0)), "diagonal": Move((1, 1))})
+FOUR_WAY = _never_reversing(_STRAIGHT)
+EIGHT_WAY = _never_reversing(_STRAIGHT | _DIAGONAL)

@@ -1,0 +1,1 @@
+"""Choosing an instruction set, and the vector primitives of each."""

@@ -1,0 +1,58 @@
+"""Which build of the vector kernels runs. The choice is made at first use, so that an import never fails on it."""
+
+import importlib
+import os
+from types import ModuleType
+from typing import Any
+
+from waycount._base.errors import shown
+from waycount._simd.cpu import instruction_sets
+
+VARIABLE = "WAYCOUNT_BACKEND"
+
+_chosen = ""
+_facades: list[ModuleType] = []
+
+
+def backends() -> tuple[str, ...]:
+    """Name the back ends usable on this CPU, best first and "portable" last."""
+    return (*instruction_sets(), "portable")
+
+
+def backend() -> str:
+    """Name the back end in use: the best one, or the one that `WAYCOUNT_BACKEND` names."""
+    if not _chosen:
+        select(os.environ.get(VARIABLE, "").strip().lower() or backends()[0])
+    return _chosen
+
+
+def select(name: str) -> None:
+    global _chosen
+    # A module built for a newer CPU would crash this one on import.
+    if name not in backends():
+        raise ValueError(f"{VARIABLE} is {shown(name)}; expected a back end usable here: {', '.join(backends())}")
+    _chosen = name
+    for facade in _facades:
+        if "__getattr__" not in vars(facade):
+            _fill(facade)
+
+
+def dispatched(stem: str) -> ModuleType:
+    """A module that has the names of `{stem}_{backend()}`, which is imported when one is first asked for."""
+    facade = ModuleType(stem)
+
+    def load(name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        _fill(facade)
+        vars(facade).pop("__getattr__", None)  # it would slow every later lookup
+        return getattr(facade, name)
+
+    vars(facade)["__getattr__"] = load
+    _facades.append(facade)
+    return facade
+
+
+def _fill(facade: ModuleType) -> None:
+    built = vars(importlib.import_module(f"{facade.__name__}_{backend()}"))
+    vars(facade).update({name: value for name, value in built.items() if not name.startswith("__")})

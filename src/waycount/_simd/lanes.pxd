@@ -1,0 +1,122 @@
+# The four kinds of number that a kernel can count in, one cell to a lane.
+# All-zero bits mean a count of zero in each, so a mask is an AND.
+
+from waycount._base.types cimport intp, u64
+from waycount._simd.vector cimport (
+    v_add64, v_addmod32, v_addmod64, v_and, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmul, v_fsub, v_or, v_shl64,
+    v_shr64, vec,
+)
+
+cdef struct Mod32:      # residues, modulus <= 2**31
+    vec value
+
+cdef struct Mod64:      # residues, modulus <= 2**63
+    vec value
+
+cdef struct Digits:     # one digit of long integers, with room above it for carries; see carry.pxi
+    vec value
+
+cdef struct Floats:     # value * 2**(exponent - TWO_52), both doubles; an exponent under TWO_52 / 2 means zero
+    vec value
+    vec exponent
+
+ctypedef fused Lanes:
+    Mod32
+    Mod64
+    Digits
+    Floats
+
+cdef enum Arithmetic:
+    MOD32
+    MOD64
+    DIGITS
+    FLOATS
+
+cdef extern from *:
+    """
+    #define TWO_52 4503599627370496.0
+    #define LN_2 0.6931471805599453094
+    """
+    const double TWO_52
+    const double LN_2
+
+
+cdef inline intp lane_bytes(Lanes* kind) noexcept nogil:
+    if Lanes is Mod32:
+        return 4
+    else:
+        return 8
+
+
+cdef inline Lanes nothing(Lanes* kind) noexcept nogil:
+    cdef Lanes zero
+    zero.value = v_fill64(0)
+    if Lanes is Floats:
+        zero.exponent = zero.value
+    return zero
+
+
+cdef inline vec power_of_two(vec biased) noexcept nogil:
+    """2**n for `biased` = TWO_52 + 1023 + n. A term under 2**-500 of a sum is lost in it anyway."""
+    return v_shl64(v_fmax(biased, v_ffill(TWO_52 + 523)), 52)
+
+
+cdef inline Lanes plus(Lanes a, Lanes b, vec modulus) noexcept nogil:
+    cdef Lanes total
+    cdef vec origin
+    if Lanes is Mod32:
+        total.value = v_addmod32(a.value, b.value, modulus)
+    elif Lanes is Mod64:
+        total.value = v_addmod64(a.value, b.value, modulus)
+    elif Lanes is Digits:
+        total.value = v_add64(a.value, b.value)
+    else:
+        total.exponent = v_fmax(a.exponent, b.exponent)
+        origin = v_fsub(total.exponent, v_ffill(TWO_52 + 1023))
+        total.value = v_fma(
+            a.value,
+            power_of_two(v_fsub(a.exponent, origin)),
+            v_fmul(b.value, power_of_two(v_fsub(b.exponent, origin))),
+        )
+    return total
+
+
+cdef inline Lanes masked(Lanes a, vec is_open) noexcept nogil:
+    a.value = v_and(a.value, is_open)
+    if Lanes is Floats:
+        a.exponent = v_and(a.exponent, is_open)
+    return a
+
+
+cdef inline Floats exponential(vec x) noexcept nogil:
+    """exp(x) for |x| <= 1e6, with an unbiased exponent, to a relative 1e-14."""
+    cdef Floats power
+    cdef vec rest, square, even, odd, rounder = v_ffill(1.5 * TWO_52)
+    cdef double factorial = 39916800
+    cdef int degree
+    power.exponent = v_fsub(v_fma(x, v_ffill(1 / LN_2), rounder), rounder)
+    # ln 2 in two parts; the first has 32 bits, so its product with the exponent is exact.
+    rest = v_fma(power.exponent, v_ffill(-6.93147180369123816490e-01), x)
+    rest = v_fma(power.exponent, v_ffill(-1.90821492927058770002e-10), rest)
+    # The Taylor series to degree 11, in two halves whose latencies overlap.
+    square, even, odd = v_fmul(rest, rest), v_ffill(11 / factorial), v_ffill(1 / factorial)
+    for degree in range(9, 0, -2):
+        factorial /= (degree + 2) * (degree + 1)
+        even, odd = v_fma(even, square, v_ffill(degree / factorial)), v_fma(odd, square, v_ffill(1 / factorial))
+    power.value = v_fma(odd, rest, even)
+    return power
+
+
+cdef inline Floats normalized(Floats a) noexcept nogil:
+    """The same number, with its value in [1, 2)."""
+    cdef vec biased = v_or(v_shr64(a.value, 52), v_ffill(TWO_52))
+    a.exponent = v_fadd(a.exponent, v_fsub(biased, v_ffill(TWO_52 + 1023)))
+    a.value = v_or(v_and(a.value, v_fill64((<u64>1 << 52) - 1)), v_ffill(1))
+    return a
+
+
+cdef inline vec filled(Lanes* kind, u64 number) noexcept nogil:
+    if Lanes is Mod32:
+        return v_fill64(number << 32 | number)
+    else:
+        return v_fill64(number)

@@ -1,0 +1,47 @@
+/* Vector primitives: one header for each instruction set, all with the same names.
+ * vector.pxd lists them and says what each does. setup.py picks one by a macro. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "../_base/platform.h"
+
+/* Broadcasting a bit from memory takes no arithmetic unit; from a register it takes two. */
+#define FOUR_BITS(n) 1ull << (n), 2ull << (n), 4ull << (n), 8ull << (n)
+#define ALL_BITS {FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), \
+                  FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)}
+static const uint32_t BITS32[32] = ALL_BITS;
+static const uint64_t BITS64[32] = ALL_BITS;
+
+#if defined(WAYCOUNT_AVX512)
+#include "avx512.h"
+#elif defined(WAYCOUNT_AVX2)
+#include "avx2.h"
+#elif defined(WAYCOUNT_NEON)
+#include "neon.h"
+#elif (defined(__x86_64__) || defined(_M_X64)) && !defined(WAYCOUNT_PLAIN_C)
+#include "sse2.h"
+#else
+#include "plain.h"
+#endif
+
+/* Keeps a value that is used twice in a register. GCC would load it twice, and loads are the scarcer on x86. */
+INLINE vec v_held(vec a) {
+#if defined(__GNUC__) && defined(WAYCOUNT_AVX2)
+    __asm__("" : "+x"(a));
+#endif
+    return a;
+}
+
+/* The last lane is *first, and each lane before it lies `stride` further on. */
+INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
+#if defined(WAYCOUNT_AVX2)
+    return OF_PD(_mm256_set_pd(first[0], first[stride], first[2 * stride], first[3 * stride]));
+#else
+    enum { LANES = VECTOR_BYTES / 8 };
+    double lanes[LANES];
+    for (int lane = 0; lane < LANES; lane++) lanes[LANES - 1 - lane] = first[lane * stride];
+    return v_load(lanes);
+#endif
+}

@@ -1,0 +1,49 @@
+# The primitives that each header in this folder defines.
+
+from waycount._base.types cimport intp, u32, u64, u8
+
+cdef extern from "_simd/vector.h" nogil:
+    enum: VECTOR_BYTES
+    ctypedef struct vec:
+        pass
+    ctypedef struct gate:       # one bit of each lane, in whatever form selects fastest
+        pass
+    ctypedef struct cells32:    # 32 grid bytes
+        pass
+
+    vec v_load(const void* unaligned)
+    void v_store(void* unaligned, vec a)
+    vec v_held(vec a)
+    vec v_gather64(const double* last_lane, intp stride)
+    vec v_fill64(u64 x)
+    vec v_and(vec a, vec b)
+    vec v_or(vec a, vec b)
+    bint v_any(vec a)
+    vec v_add64(vec a, vec b)
+    vec v_shl64(vec a, int bits)
+    vec v_shr64(vec a, int bits)
+    vec v_mul32(vec a, vec b)                   # low halves of 64-bit lanes, full product
+
+    gate v_gate32(vec plane, int bit)
+    gate v_gate64(vec plane, int bit)
+    vec v_pick32(gate g, vec if_set, vec if_clear)
+    vec v_pick64(gate g, vec if_set, vec if_clear)
+    vec v_drop32(gate g, vec a)                 # zero where the bit is set
+    vec v_drop64(gate g, vec a)
+    vec v_addmod32(vec a, vec b, vec modulus)   # a, b < modulus <= 2**31
+    vec v_addmod64(vec a, vec b, vec modulus)   # a, b < modulus <= 2**63
+    vec v_shift32(vec a, const u32* into_last_lane, u32* out_of_first_lane)
+    vec v_shift64(vec a, const u64* into_last_lane, u64* out_of_first_lane)
+
+    vec v_ffill(double x)
+    vec v_fadd(vec a, vec b)
+    vec v_fsub(vec a, vec b)
+    vec v_fmul(vec a, vec b)
+    vec v_fmax(vec a, vec b)
+    vec v_fma(vec a, vec b, vec addend)
+
+    cells32 c_zero()
+    cells32 c_load(const u8* cells)
+    cells32 c_max(cells32 a, cells32 b)
+    u32 c_equal(cells32 a, u8 code)             # bit i answers for cell i
+    u32 c_above(cells32 a, u8 code)

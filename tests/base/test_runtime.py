@@ -1,0 +1,201 @@
+"""Back ends, threads, progress, Ctrl-C and the memory limit."""
+
+import concurrent.futures
+import os
+import sys
+import threading
+
+import numpy as np
+import pytest
+from support import PRIME, close, random_grid, run_python
+
+import waycount as wc
+
+GRID = np.array(random_grid(400, 1500, 1, special=0.001), np.uint8)
+SMALLER = np.array(random_grid(150, 500, 2, special=0.001), np.uint8)
+LEFTWARD = wc.Rules({**wc.CITY.moves, "back": wc.Move((2, -3))})
+
+
+def endless(side=200_000):
+    return np.broadcast_to(np.uint8(0), (side, side))
+
+
+def helpers():
+    return [thread for thread in threading.enumerate() if thread.name == "waycount"]
+
+
+def test_backend_is_chosen_by_the_environment():
+    assert wc.backends()[-1] == "portable"
+    for name, expected in [("", wc.backends()[0]), *zip(wc.backends(), wc.backends())]:
+        done = run_python("import waycount; print(waycount.backend())", env={**os.environ, "WAYCOUNT_BACKEND": name})
+        assert done.stdout.strip() == expected
+
+
+def test_unusable_backend():
+    done = run_python("import waycount; waycount.count([[0]])", env={**os.environ, "WAYCOUNT_BACKEND": "mmx"})
+    assert "ValueError: WAYCOUNT_BACKEND is 'mmx'" in done.stderr
+
+
+def test_lists_need_no_numpy():
+    code = "import sys, waycount as wc; wc.count([[0] * 99] * 99, wc.PIPE, goal=(5, 9)); print('numpy' in sys.modules)"
+    assert run_python(code).stdout.strip() == "False"
+
+
+@pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE, LEFTWARD], ids=["city", "pipe", "leftward"])
+@pytest.mark.parametrize("threads", [2, 3, -1])
+def test_threads_agree(backend, eager_threads, rules, threads):
+    for mod in (PRIME, 2**64 + 1, None):
+        grid = GRID if mod else SMALLER
+        assert wc.count(grid, rules, mod=mod, threads=threads) == wc.count(grid, rules, mod=mod) > 0
+    assert close(wc.log_count(GRID, rules, threads=threads), wc.log_count(GRID, rules))
+    grids = GRID.reshape(-1, 20, 15)[:500]
+    assert wc.count_many(grids, rules, threads=threads) == wc.count_many(grids, rules)
+    assert not helpers()
+
+
+def test_threads_on_a_bad_cell(eager_threads):
+    grid = GRID.copy()
+    grid[333, 777] = 9
+    with pytest.raises(wc.GridError, match="row 333, column 777"):
+        wc.count(grid, mod=PRIME, threads=3)
+    assert not helpers()
+
+
+def test_many_python_threads():
+    def job(turns):
+        return wc.count(GRID[:60, :90], wc.CITY.with_max_turns(20 + turns % 5)), wc.pipe_routes(
+            GRID[:200, :300].tolist()
+        )
+
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(job, range(40))) == list(map(job, range(40)))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_threads_after_fork():
+    code = """
+import os, numpy as np, waycount as wc
+grid = np.zeros((500, 5000), np.uint8)
+before = wc.count(grid, mod=10**9 + 7, threads=2)
+if os.fork() == 0:
+    os._exit(7 * (wc.count(grid, mod=10**9 + 7, threads=2) == before))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert run_python(code).stdout.strip() == "7"
+
+
+@pytest.mark.skipif(getattr(sys, "_is_gil_enabled", lambda: True)(), reason="needs free-threaded Python")
+def test_kernels_leave_the_gil_off():
+    code = """
+import importlib, pkgutil, sys, waycount as wc
+for module in pkgutil.walk_packages(wc.__path__, "waycount."):
+    if module.name.rpartition("_")[2] not in {"avx512", "avx2", "neon"} - set(wc.backends()):
+        importlib.import_module(module.name)
+print(sys._is_gil_enabled())
+"""
+    assert run_python(code).stdout.strip() == "False"
+
+
+def test_progress_rises_to_its_total(monkeypatch):
+    monkeypatch.setattr("waycount._grids.bands.CELLS_PER_BAND", 1)
+    for call, grid, total in ((wc.count, GRID.tolist(), GRID.size), (wc.count_many, iter([[[0]], [[0, 0]]]), 2)):
+        seen = []
+        call(grid, mod=7, progress=lambda *state, seen=seen: seen.append(state))
+        assert len(seen) > 2
+        assert seen == sorted(seen)
+        assert seen[-1] == (total, total)
+
+
+def test_progress_bar(capsys):
+    wc.log_count(GRID, progress=True)
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err[-5:]) == ("", "100%\n")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_exception_from_progress_stops_every_thread(eager_threads, threads):
+    def progress(done, total):
+        if done:
+            raise LookupError
+
+    with pytest.raises(LookupError):
+        wc.count(endless(), mod=PRIME, threads=threads, progress=progress)
+    assert not helpers()
+
+
+def test_exception_from_a_lazy_array(eager_threads):
+    class Failing:
+        shape, dtype = (10**6, 3000), np.dtype("u1")
+
+        def __getitem__(self, rows):
+            if rows.start:
+                raise OSError("disk")
+            return np.zeros((rows.stop, 3000), "u1")
+
+    with pytest.raises(OSError, match="disk"):
+        wc.count(Failing(), mod=PRIME, threads=2)
+    assert not helpers()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "wc.city_routes(huge)",
+        "wc.count(huge, mod=7, threads=2)",
+        "wc.count(huge[:, :30000], wc.DELANNOY)",
+        "wc.log_count(huge)",
+        "[wc.shortest(huge[:3000, :3000], wc.EIGHT_WAY, turn_cost=1) for _ in range(99)]",
+        "wc.city_routes([[0] * 10**6] * 10**6)",
+        "wc.count_many(np.broadcast_to(np.uint8(0), (10**7, 200, 200)), wc.PIPE, mod=7)",
+        "wc.count_sparse((10**6, 10**6), [(n, n) for n in range(1, 130000)], mod=10**9 + 7)",
+    ],
+)
+def test_ctrl_c(call):
+    """Each call would run for minutes; benchmarks/limits.py measures how soon it stops."""
+    code = f"""
+import _thread, threading, numpy as np, waycount as wc
+huge = np.broadcast_to(np.uint8(0), (10**6, 10**6))
+threading.Timer(0.4, _thread.interrupt_main).start()
+try:
+    {call}
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    done = run_python(code, env={**os.environ, "WAYCOUNT_MAX_MEMORY": "2e10"})
+    assert done.stdout.strip() == "stopped", done.stderr
+
+
+class Untouchable:
+    shape, dtype = (10**6, 10**6), np.dtype("u1")
+
+    def __getitem__(self, rows):
+        raise AssertionError("a cell was read")
+
+
+@pytest.mark.parametrize(
+    ("call", "cheaper"),
+    [
+        (lambda: wc.count(Untouchable()), "log_count"),
+        (lambda: wc.count(np.zeros((2000, 2000), np.uint8)), "mod="),
+        (lambda: wc.count_table(Untouchable(), mod=7), r"count\(\)"),
+        (lambda: wc.count(Untouchable(), wc.CITY.with_max_turns(10**5), mod=7), "max_turns"),
+        (lambda: wc.count_sparse((10**12, 10**12), [], mod=PRIME), "smaller shape"),
+        (lambda: wc.count_sparse((10**12, 10**12), []), "mod="),
+    ],
+)
+def test_too_large(monkeypatch, call, cheaper):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "1000000")
+    with pytest.raises(wc.TooLargeError, match=f"WAYCOUNT_MAX_MEMORY.*{cheaper}"):
+        call()
+
+
+def test_small_counts_on_long_grids_are_not_too_large(monkeypatch):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "30000000")
+    assert wc.count(np.zeros((3, 200_000), np.uint8)) == 200_001 * 100_000
+    assert wc.count(endless(3000), wc.CITY.with_max_turns(2)) == 2 + 2 * 2998
+
+
+def test_bad_memory_limit(monkeypatch):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "lots")
+    with pytest.raises(ValueError, match="WAYCOUNT_MAX_MEMORY is 'lots'"):
+        wc.count(GRID)
