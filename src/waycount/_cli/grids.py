@@ -8,20 +8,10 @@ from typing import Any
 
 import waycount as wc
 from waycount._base.arguments import modulus_of
-from waycount._base.errors import shown
 from waycount._base.threads import thread_count
+from waycount._cli.grid_input import cost_settings, grid_and_rules, grid_files
 from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
 from waycount._drawing.terminal import draw_text
-from waycount._formats.reading import PathOrFile, read_array
-from waycount._formats.rule_files import read_rules
-
-PRESETS = {
-    "city": wc.CITY,
-    "pipe": wc.PIPE,
-    "delannoy": wc.DELANNOY,
-    "four-way": wc.FOUR_WAY,
-    "eight-way": wc.EIGHT_WAY,
-}
 
 
 def run_count(options: argparse.Namespace) -> None:
@@ -43,11 +33,8 @@ def run_count(options: argparse.Namespace) -> None:
 
 
 def run_shortest(options: argparse.Namespace) -> None:
-    if options.file == options.cost == "-":
-        raise ValueError("the grid and --cost can't both come from standard input")
     grid, rules, ends = _problem(options)
-    cost = None if options.cost is None else _read_costs(options.cost, grid.shape)
-    best = wc.shortest(grid, rules, cost=cost, turn_cost=options.turn_cost, **ends)
+    best = wc.shortest(grid, rules, **cost_settings(options, grid.shape), **ends)
     if options.json:
         print_json({"count": str(best.count), "cost": best.cost, "central": best.central().tolist() if best else None})
     else:
@@ -55,43 +42,10 @@ def run_shortest(options: argparse.Namespace) -> None:
     _draw(best, options)
 
 
-def _source(name: str) -> PathOrFile:
-    if name != "-":
-        return name
-    if sys.stdin is None:
-        raise ValueError("standard input is closed; expected a FILE")
-    if sys.stdin.isatty():
-        print(f"Type the grid, then {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'}.", file=sys.stderr)
-    return sys.stdin.buffer
-
-
 def _problem(options: argparse.Namespace) -> tuple[Any, wc.Rules, dict[str, Any]]:
-    check_outputs({"--plot": options.plot}, [options.file, options.rules, getattr(options, "cost", None)])
-    rules = PRESETS.get(options.rules.lower().replace("_", "-"))
-    if rules is None and not os.path.exists(options.rules):
-        raise ValueError(f"--rules is {shown(options.rules)}; expected {', '.join(PRESETS)} or a JSON file that exists")
-    rules = rules or read_rules(options.rules)
-    if options.max_turns is not None:
-        rules = rules.with_max_turns(options.max_turns)
-    if options.turn_gap is not None:
-        rules = rules.with_turn_gap(options.turn_gap)
-    grid = wc.read_grid(_source(options.file), header=options.header)
+    check_outputs({"--plot": options.plot}, grid_files(options))
+    grid, rules = grid_and_rules(options)
     return grid, rules, {"start": options.start, "goal": options.goal, "heading": options.heading}
-
-
-def _read_costs(name: str, shape: tuple[int, int]) -> Any:
-    """The grid's shape settles whether the first line is a header."""
-    failures: list[Exception] = []
-    for header in (None, False, True) if os.path.isfile(name) else (None,):
-        try:
-            costs = read_array(_source(name), header, floats=True)
-        except wc.GridError as error:
-            failures.append(error)
-            continue
-        if costs.shape == shape:
-            return costs
-        failures.append(wc.GridError(f"--cost {shown(name)} has the shape {costs.shape}; expected the grid's, {shape}"))
-    raise failures[0]
 
 
 def _draw(routes: wc.Routes[Any], options: argparse.Namespace) -> None:

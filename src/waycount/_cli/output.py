@@ -6,13 +6,15 @@ import math
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from waycount._base.atomic import replacing, require_writable
 from waycount._base.errors import shown
 from waycount._base.extras import import_extra
 from waycount._base.progress import Bar
-from waycount._routes.route_set import Routes
+
+if TYPE_CHECKING:
+    from waycount import Field, Flows, Routes
 
 BAR_DELAY = 0.5  # seconds; shorter work shows no bar
 
@@ -51,12 +53,12 @@ def _picture_format(path: str) -> str:
     return os.path.splitext(path)[1][1:].lower() or "png"
 
 
-def save_picture(routes: Routes[Any], path: str) -> None:
+def save_picture(result: "Routes[Any] | Field | Flows", path: str) -> None:
     from matplotlib.figure import Figure
 
     from waycount._drawing.plot import plot
 
     figure = Figure((7.5, 6.5), layout="compressed")
-    plot(routes, figure.subplots())
+    plot(result, figure.subplots())
     with replacing(path) as file:
         figure.savefig(file, format=_picture_format(path), dpi=130, bbox_inches="tight")

@@ -21,6 +21,12 @@ EXAMPLES = {
   waycount road porto.osm.pbf --from 41.158,-8.629 --to 41.146,-8.611 --plot trip.png
   waycount road porto.osm.pbf --save porto.wcnet
   waycount road porto.wcnet --from 41.158,-8.629 --to 41.146,-8.611 --fastest --geojson trip.geojson""",
+    "flows": """\
+  waycount flows floor.txt --to 0,12 --to 30,0 --nearest --plot crowd.png
+  waycount flows land.csv --cost terrain.csv --from @herds.csv --to @water.csv --theta 0.5 --out load.npy""",
+    "matrix": """\
+  waycount matrix floor.txt --from @desks.csv --to 0,12 --to 30,0
+  waycount matrix Berlin.map --rules eight-way --from @stops.csv --threads -1 --out costs.npy""",
     "info": "  waycount info",
 }
 
@@ -46,6 +52,7 @@ def _pair(text: str, number: type) -> tuple[Any, Any]:
 
 
 _integer = _typed(int, "a whole number")
+_number = _typed(float, "a number")
 _cell = _typed(lambda text: _pair(text, int), "ROW,COLUMN, such as 0,0 or -1,-1")
 _junction = _typed(lambda text: _pair(text, float) if "," in text else int(text), "a junction's id, or LAT,LON")
 
@@ -59,14 +66,44 @@ def _add_grid_options(command: argparse.ArgumentParser, presets: str) -> None:
     add, default = command.add_argument, presets.partition("|")[0]
     add("file", metavar="FILE", nargs="?", default="-", help="the grid: text, CSV, JSON, .npy or .map; - is stdin")
     add("--rules", metavar=f"{presets}|FILE", default=default, help=f"a preset or a JSON file (default: {default})")
-    add("--start", metavar="R,C", type=_cell, default=(0, 0), help="row and column, from 0 (default: top left)")
-    add("--goal", metavar="R,C", type=_cell, default=(-1, -1), help="negative counts from the end (default: -1,-1)")
-    add("--heading", metavar="MOVE", help="the move by which the route arrived at the start")
     add("--max-turns", metavar="K", type=_integer, help="the most turns a route may make")
     add("--turn-gap", metavar="N", type=_integer, help="the fewest moves from one turn to the next")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first line gives the size")
+
+
+def _add_one_trip_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--start", metavar="R,C", type=_cell, default=(0, 0), help="row and column, from 0 (default: top left)")
+    add("--goal", metavar="R,C", type=_cell, default=(-1, -1), help="negative counts from the end (default: -1,-1)")
+    add("--heading", metavar="MOVE", help="the move by which the route arrived at the start")
     add("--show", action="store_true", help="draw the routes in the terminal")
     _add_outputs(command)
+
+
+def _add_cost_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--cost", metavar="FILE", help="each cell's cost, in a file of the grid's shape")
+    add("--turn-cost", metavar="X", type=_number, default=0, help="added per turn")
+    charges = "a move pays for the cell it lands on (the default), or the mean of that and the cell it leaves"
+    add("--charge", choices=("landing", "mean"), default="landing", help=charges)
+
+
+def _add_threads(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--threads", metavar="N", type=_integer, default=1, help="-1 is every core (default: 1)")
+
+
+def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str, str]) -> None:
+    """An end that has no default is required."""
+    for flag, name in (("--from", "origins"), ("--to", "destinations")):
+        about = f"the {name}: R,C, or @FILE for a CSV of them; may repeat"
+        about += f" (default: {defaults[flag]})" if flag in defaults else ""
+        command.add_argument(
+            flag, dest=name, metavar="PLACE", action="append", required=flag not in defaults, help=about
+        )
+    _add_grid_options(command, "four-way|eight-way")
+    _add_cost_options(command)
+    _add_threads(command)
+    command.add_argument("--out", metavar="FILE", help="save the result (.csv or .npy)")
 
 
 def _build() -> _Parser:
@@ -84,15 +121,16 @@ def _build() -> _Parser:
 
     count = command("count", "grids", "count the routes across a grid")
     _add_grid_options(count, "city|pipe|delannoy")
+    _add_one_trip_options(count)
     number = count.add_mutually_exclusive_group()
     number.add_argument("--mod", metavar="M", type=_integer, help="count modulo M (default: the exact count)")
     number.add_argument("--log", action="store_true", help="print the natural log of the count")
-    count.add_argument("--threads", metavar="N", type=_integer, default=1, help="-1 is every core (default: 1)")
+    _add_threads(count)
 
     shortest = command("shortest", "grids", "count the cheapest routes, in any direction")
     _add_grid_options(shortest, "four-way|eight-way")
-    shortest.add_argument("--cost", metavar="FILE", help="each cell's cost, in a file of the grid's shape")
-    shortest.add_argument("--turn-cost", metavar="X", type=_typed(float, "a number"), default=0, help="added per turn")
+    _add_one_trip_options(shortest)
+    _add_cost_options(shortest)
 
     road = command("road", "road", "count the efficient routes on a road network")
     add = road.add_argument
@@ -103,6 +141,16 @@ def _build() -> _Parser:
     add("--save", metavar="FILE", help="prepare the network and save it; --from and --to may then be left out")
     add("--geojson", metavar="FILE", help="write the streets that routes use, with their shares")
     _add_outputs(road)
+
+    flows = command("flows", "trips", "add up where many trips go")
+    _add_many_trip_options(flows, {"--from": "every open cell"})
+    add = flows.add_argument
+    add("--nearest", action="store_true", help="each origin makes one trip, to its nearest destination")
+    add("--theta", metavar="X", type=_number, help="spread over efficient routes, weighing each exp(-X * cost)")
+    add("--plot", metavar="FILE", help="save a picture of the loads (.png, .svg, .pdf, ...)")
+
+    matrix = command("matrix", "trips", "find the least cost from each origin to each destination")
+    _add_many_trip_options(matrix, {"--to": "the origins"})
 
     command("info", "info", "show the version, the back ends and the limits")
     return parser

@@ -1,1 +1,1 @@
-"""Pictures of sets of routes."""
+"""Pictures of sets of routes, fields and flows."""

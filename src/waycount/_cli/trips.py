@@ -1,0 +1,63 @@
+"""`waycount flows` and `waycount matrix`."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from waycount._base.threads import thread_count
+from waycount._cli.grid_input import grid_files
+from waycount._cli.grid_site import GridSite
+from waycount._cli.output import check_outputs, progress_bar, save_picture
+from waycount._cli.place_files import file_named_by
+from waycount._cli.tables import check_ending, csv_lines, save_table
+
+BUSIEST_SHOWN = 10
+
+
+def run_flows(options: argparse.Namespace) -> None:
+    site = _site(options)
+    origins = site.places(options.origins, "--from") if options.origins else site.every_place()
+    destinations = site.places(options.destinations, "--to")
+    with progress_bar("routing") as bar:
+        settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
+        flows = site.map.flows(origins, destinations, **settings)
+    if options.out:
+        save_table(flows.load, options.out)
+    if options.plot:
+        save_picture(flows, options.plot)
+    print(f"trips: {len(origins) * (1 if options.nearest else len(destinations))}\nunserved: {flows.unserved:.0f}")
+    if not (options.out or options.plot):
+        print("busiest:")
+        for index in _busiest(flows.load.ravel()):
+            print(f"  {site.name_of(index)}: {flows.load.flat[index]:.10g}")
+
+
+def run_matrix(options: argparse.Namespace) -> None:
+    site = _site(options)
+    origins = site.places(options.origins, "--from")
+    destinations = site.places(options.destinations, "--to") if options.destinations else None
+    with progress_bar("routing") as bar:
+        costs = site.map.matrix(origins, destinations, threads=options.threads, progress=bar)
+    if options.out:
+        save_table(costs, options.out)
+    else:
+        for line in csv_lines(costs):
+            print(line)
+
+
+def _site(options: argparse.Namespace) -> GridSite:
+    """Read the map, once the options that need no map have been checked."""
+    thread_count(options.threads)
+    lists = map(file_named_by, [*(options.origins or ()), *(options.destinations or ())])
+    check_outputs({"--out": options.out, "--plot": getattr(options, "plot", None)}, [*grid_files(options), *lists])
+    if options.out is not None:
+        check_ending(options.out)
+    return GridSite(options)
+
+
+def _busiest(loads: Any) -> Any:
+    """Loads that differ only by rounding tie, and keep the map's order."""
+    used = np.flatnonzero(loads)
+    levels = (loads[used] / loads.max()).round(10)
+    return used[np.argsort(-levels, kind="stable")[:BUSIEST_SHOWN]]

@@ -1,0 +1,63 @@
+"""Drawing a value for each cell of a grid, over its walls."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from waycount._drawing.blocks import block_maxima
+from waycount._rules.automaton import WALL
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+WALL_COLOUR, NO_TURN_COLOUR = "#3a3f47", "#7b4fa8"
+MOST_MARKED_CELLS = 2500  # beyond this, no-turn cells are tinted, as a mark would cover them
+MOST_PIXELS = 2000
+
+
+def draw_grid(ax: "Axes", cells: Any, values: Any, style: dict[str, Any], blank: float = 0) -> tuple[Any, list[Any]]:
+    """Returns the heat map and the legend's keys. `blank`, the lowest of values, gets no colour."""
+    from matplotlib.colors import to_rgba
+    from matplotlib.patches import Patch
+    from matplotlib.ticker import MaxNLocator
+
+    rows, columns = cells.shape
+    keys: list[Any] = []
+    skip = tuple(slice(None, None, math.ceil(side / MOST_PIXELS)) for side in (rows, columns))
+    cells, values = cells[skip], block_maxima(values, skip[0].step, skip[1].step)
+    marked = rows * columns <= MOST_MARKED_CELLS
+    ground = np.zeros((*cells.shape, 4), np.float32)
+    kinds = [
+        (cells == WALL, WALL_COLOUR, "wall"),
+        (cells == 2, NO_TURN_COLOUR, "no turning"),
+        (cells > 2, "#2b9aa8", "bans"),
+    ]
+    for where, colour, label in kinds:
+        ground[where] = to_rgba(colour, 1 if label == "wall" else 0 if marked else 0.55)
+        if where.any() and marked and label != "wall":
+            marker = "P" if label == "no turning" else "X"
+            keys += ax.plot(
+                *np.nonzero(where)[::-1],
+                marker,
+                color=colour,
+                ms=_mark_size(cells),
+                mec="white",
+                mew=0.6,
+                zorder=4,
+                label=label,
+            )
+        elif where.any():
+            keys.append(Patch(color=colour, label=label))
+    placing: Any = {"extent": (-0.5, columns - 0.5, rows - 0.5, -0.5), "interpolation": "nearest"}
+    placing["aspect"] = "equal" if max(rows, columns) <= 10 * min(rows, columns) else "auto"
+    ax.imshow(ground, zorder=1, **placing)
+    heat = ax.imshow(np.ma.masked_equal(values, blank), **placing, **style)
+    for axis, label in ((ax.xaxis, "column"), (ax.yaxis, "row")):
+        axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+        axis.set_label_text(label)
+    return heat, keys
+
+
+def _mark_size(cells: Any) -> float:
+    return float(min(10, 170 / max(cells.shape)))

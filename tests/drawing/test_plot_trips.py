@@ -1,0 +1,60 @@
+"""Pictures of fields and flows."""
+
+import io
+
+import numpy as np
+import pytest
+
+import waycount as wc
+
+Figure = pytest.importorskip("matplotlib.figure").Figure
+PLAN = ["...#.", ".#.#.", "...#."]
+
+
+def drawn(result):
+    figure = Figure()
+    ax = wc.plot(routes=result, ax=figure.subplots())
+    figure.savefig(io.BytesIO(), format="png")
+    return ax, ax.images[-1].get_array(), figure.axes[1].get_ylabel()
+
+
+def test_a_field_colours_every_finite_cost():
+    field = wc.GridMap(PLAN).field([(0, 1), (2, 0)])
+    ax, values, label = drawn(field)
+    assert np.array_equal(values.filled(np.inf), field.cost)
+    assert np.array_equal(values.mask, np.isinf(field.cost))
+    assert label == "least cost"
+    assert ax.lines[-1].get_xydata().tolist() == [[1, 0], [0, 2]]
+
+
+def test_flows_show_loads_and_what_was_unserved():
+    flows = wc.GridMap(PLAN).flows([(0, 0), (0, 4)], (2, 2), 8)
+    ax, values, label = drawn(flows)
+    assert np.array_equal(values.filled(0), flows.load)
+    assert (label, ax.get_title()) == ("load", "load, up to 8; 8 unserved")
+    assert [text.get_text() for text in ax.get_legend().texts] == ["wall", "destination"]
+
+
+def test_empty_results_are_blank():
+    site = wc.GridMap(["..", ".."])
+    for result in (site.field([]), site.flows([], [])):
+        assert drawn(result)[1].mask.all()
+
+
+def test_shrinking_keeps_costs_beside_walls():
+    grid = np.zeros((2, 4000), np.uint8)
+    grid[1, 1::2] = 1
+    assert drawn(wc.GridMap(grid).field((0, 0)))[1][1].tolist() == list(range(1, 4000, 2))
+
+
+def test_routes_of_a_map():
+    site = wc.GridMap(PLAN)
+    ends = [(0, 0), (0, 2)]
+    sets = [site.field(ends, outward=outward).routes((2, 1)) for outward in (False, True)]
+    for routes in (*sets, site.efficient_routes((0, 0), (2, 2), theta=1), site.field(ends).routes((0, 4))):
+        assert np.array_equal(drawn(routes)[1].filled(0), routes.share())
+
+
+def test_other_things_are_refused():
+    with pytest.raises(TypeError, match="routes must come from"):
+        wc.plot(np.zeros((2, 2)))
