@@ -19,7 +19,10 @@ __all__ = [
     "EIGHT_WAY",
     "FOUR_WAY",
     "PIPE",
+    "Field",
+    "Flows",
     "GridError",
+    "GridMap",
     "Move",
     "RoadNetwork",
     "RoadRoutes",
@@ -44,22 +47,26 @@ __all__ = [
 
 # These need NumPy, so they are imported at first use.
 _MODULES = {
+    "Field": "_routes.results",
+    "Flows": "_routes.results",
+    "GridMap": "_navigation.grid_map",
     "RoadNetwork": "_roads.network",
     "RoadRoutes": "_roads.routes",
     "Routes": "_routes.route_set",
     "plot": "_drawing.plot",
     "read_grid": "_formats.reading",
     "routes": "_navigation.all_routes",
-    "shortest": "_navigation.shortest",
+    "shortest": "_navigation.grid_map",
 }
 
 if _typing.TYPE_CHECKING:
     from waycount._drawing.plot import plot
     from waycount._formats.reading import read_grid
     from waycount._navigation.all_routes import routes
-    from waycount._navigation.shortest import shortest
+    from waycount._navigation.grid_map import GridMap, shortest
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoutes
+    from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
 else:
 

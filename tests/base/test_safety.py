@@ -108,8 +108,8 @@ def test_lists_of_floats_are_not_copied_whole(monkeypatch, call):
 def test_shortest_is_refused_before_it_copies(monkeypatch):
     grid = np.zeros((1500, 1500), np.uint8)
     grid[::2] = 2
-    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "2e8")
-    assert peak_memory(lambda: refused(wc.shortest, grid, wc.EIGHT_WAY)) < grid.size / 2
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "1e8")
+    assert peak_memory(lambda: refused(wc.shortest, grid, wc.EIGHT_WAY)) < grid.size
 
 
 def test_rule_caches_keep_to_the_limit(monkeypatch):

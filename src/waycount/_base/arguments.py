@@ -22,6 +22,12 @@ def whole_number(value: Any, name: str) -> int:
     raise TypeError(f"{name} must be an integer, not {shown(value)} ({type(value).__name__})")
 
 
+def truth(value: Any, name: str) -> bool:
+    if not (isinstance(value, bool) or type(value).__name__ in ("bool", "bool_")):
+        raise TypeError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
 def real_number(value: Any, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {shown(value)} ({type(value).__name__})")

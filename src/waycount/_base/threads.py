@@ -1,14 +1,18 @@
 """Threads that last for one call. A pool would hang in the child of a `fork`."""
 
+import contextlib
 import functools
 import os
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from waycount._base.arguments import whole_number
 from waycount._base.cgroups import core_limits
 from waycount._base.errors import shown
+from waycount._base.progress import Report, unreported
+
+Result = TypeVar("Result")
 
 
 @functools.cache
@@ -60,3 +64,51 @@ def run_together(count: int, work: Callable[[int], None], stop: Callable[[], Non
         raise
     if failures:
         raise failures[0]
+
+
+class _StoppedError(Exception):
+    """Another thread has failed."""
+
+
+class _Ledger:
+    def __init__(self, total: int, at_once: int) -> None:
+        self.total, self.at_once, self.claimed, self.done = total, at_once, 0, 0
+        self.lock, self.stopped = threading.Lock(), threading.Event()
+
+
+class Tasks:
+    """One thread's part of a job: it claims slices of the items as it becomes free."""
+
+    def __init__(self, ledger: _Ledger, report: Report) -> None:
+        self._ledger, self._report = ledger, report
+
+    def poll(self) -> None:
+        """For long tasks to call now and then; it raises once another thread has failed."""
+        if self._ledger.stopped.is_set():
+            raise _StoppedError
+
+    def __iter__(self) -> Iterator[slice]:
+        ledger, part = self._ledger, slice(0, 0)
+        while True:
+            with ledger.lock:
+                ledger.done += part.stop - part.start
+                part = slice(ledger.claimed, min(ledger.claimed + ledger.at_once, ledger.total))
+                ledger.claimed, done = part.stop, ledger.done
+            if part.start == part.stop:
+                return
+            self.poll()
+            self._report(done, ledger.total)
+            yield part
+
+
+def share_out(total: int, at_once: int, threads: int, report: Report, work: Callable[[Tasks], Result]) -> list[Result]:
+    """Run `work` in each thread, and return what each gives. Only the calling thread reports progress."""
+    ledger, results = _Ledger(total, at_once), list[Result]()
+
+    def run(index: int) -> None:
+        with contextlib.suppress(_StoppedError):
+            results.append(work(Tasks(ledger, unreported if index else report)))
+
+    run_together(max(1, min(threads, -(-total // at_once))), run, ledger.stopped.set)
+    report(total, total)
+    return results

@@ -7,7 +7,9 @@
 typedef __int128 wide __attribute__((aligned(8)));
 
 static inline wide wide_of(int64_t x) { return x; }
+static inline wide wide_pair(uint64_t low, uint64_t high) { return (wide)((unsigned __int128)high << 64 | low); }
 static inline wide wide_add(wide a, wide b) { return a + b; }
+static inline wide wide_sub(wide a, wide b) { return a - b; }
 static inline wide wide_product(int64_t a, int64_t b) { return (wide)a * b; }
 static inline int wide_less(wide a, wide b) { return a < b; }
 static inline int wide_equal(wide a, wide b) { return a == b; }
@@ -28,6 +30,9 @@ static inline wide wide_of(int64_t x) { return wide_pair((uint64_t)x, -(uint64_t
 static inline wide wide_add(wide a, wide b) {
     uint64_t low = a.low + b.low;
     return wide_pair(low, (uint64_t)a.high + (uint64_t)b.high + (low < a.low));
+}
+static inline wide wide_sub(wide a, wide b) {
+    return wide_pair(a.low - b.low, (uint64_t)a.high - (uint64_t)b.high - (a.low < b.low));
 }
 static inline wide wide_product(int64_t a, int64_t b) {
     uint64_t x = (uint64_t)a, y = (uint64_t)b, half = 0xffffffffu;
@@ -70,5 +75,14 @@ static inline int bit_length(uint64_t x) {
     for (int half = 32; half; half >>= 1)
         if (x >> half) x >>= half, bits += half;
     return bits;
+#endif
+}
+
+/* The place of the lowest bit set in x, which isn't 0. */
+static inline int lowest_bit(uint64_t x) {
+#if defined(__GNUC__) && !defined(WAYCOUNT_PLAIN_C)
+    return __builtin_ctzll(x);
+#else
+    return bit_length(x & (0 - x)) - 1;
 #endif
 }

@@ -1,15 +1,14 @@
 """Counting many grids at once, with the vector lanes across the grids."""
 
 import itertools
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, integer_pair, modulus_of
 from waycount._base.errors import BadCellError, GridError, shown
 from waycount._base.memory import memory_limit
-from waycount._base.progress import Progress, reporting
-from waycount._base.threads import run_together, thread_count
+from waycount._base.progress import Progress, reporting, unreported
+from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._counting.bounds import count_bits
 from waycount._counting.driver import checked_problem, word_modulus
 from waycount._counting.kernels import kernels
@@ -31,10 +30,6 @@ class _Group(NamedTuple):
     """Small grids of one shape, as a 3-D array of native numbers."""
 
     grids: Any
-
-
-class _StoppedError(Exception):
-    """Another thread has failed."""
 
 
 def count_many(
@@ -169,21 +164,15 @@ class _Counter(NamedTuple):
     def count_group(self, grids: Any, first: int) -> list[int]:
         import numpy as np
 
-        shares = np.array_split(np.asarray(grids), min(self.threads, 1 + len(grids) // 64))
-        counts: list[list[int]] = [[] for _ in shares]
-        stopped = threading.Event()
+        grids = np.asarray(grids)
+        at_once = -(-len(grids) // min(self.threads, 1 + len(grids) // 64))
+        counts: list[list[int]] = [[] for _ in range(0, len(grids), at_once)]
 
-        def poll() -> None:
-            if stopped.is_set():
-                raise _StoppedError
+        def work(tasks: Tasks) -> None:
+            for part in tasks:
+                counts[part.start // at_once] = self._count_share(grids[part], first + part.start, tasks.poll)
 
-        def work(index: int) -> None:
-            try:
-                counts[index] = self._count_share(shares[index], first + sum(map(len, shares[:index])), poll)
-            except _StoppedError:
-                return
-
-        run_together(len(shares), work, stopped.set)
+        share_out(len(grids), at_once, self.threads, unreported, work)
         return counts[0] if len(counts) == 1 else list(itertools.chain(*counts))
 
     def _count_share(self, grids: Any, first: int, poll: Callable[[], None]) -> list[int]:

@@ -51,7 +51,7 @@ def _meaning(automaton: Automaton, *, with_start: bool) -> object:
 
     def options(state: int) -> list[tuple[Cell, list[Cell], list[int]]]:
         return sorted(
-            (move.step, sorted(move.clear), sorted(closed)) for _, move, _, closed in automaton.leaving[state]
+            (move.step, sorted(move.clear), sorted(closed)) for _, _, move, _, closed in automaton.leaving[state]
         )
 
     states = [(move.step, options(state)) for state, move in states_by_step(automaton).items()]
@@ -108,7 +108,7 @@ def recurrence_of(rules: Rules, heading: str | None) -> Recurrence:
     numbers = {state: number for number, state in enumerate([*moves, 0])}
     channels = [Channel(move.step[0], move.step[0] * skew + move.step[1], []) for move in moves.values()]
     for state, number in numbers.items():
-        for target, move, _, closed in automaton.leaving[state]:
+        for target, _, move, _, closed in automaton.leaving[state]:
             channels[numbers[target]].terms.append((number, mask_of(move.clear, closed)))
     channels.append(Channel(0, 0, [(number, walls) for number in range(len(moves) + automaton.accepts_no_moves)]))
     return Recurrence(

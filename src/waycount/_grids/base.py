@@ -55,13 +55,18 @@ class BufferGrid(ArrayGrid):
         return self.array if end - first == self.shape[0] else as_ndarray(self.array, self.name)[first:end]
 
 
-def as_ndarray(array: Any, name: str, first_row: int = 0) -> Any:
+def as_ndarray(array: Any, name: str, first_row: int = 0, masked_as: float | None = None) -> Any:
     import numpy as np
 
     array = np.asanyarray(array.toarray() if hasattr(array, "toarray") else array)
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+        if masked_as is not None:
+            return native_floats(array, name).filled(masked_as)
+        wall = "-np.inf" if "weights" in name else "1"
         row, *others = np.argwhere(np.ma.getmaskarray(array))[0].tolist()
-        raise GridError(f"{name} is masked at {(row + first_row, *others)}; expected a value, as from .filled(1)")
+        raise GridError(
+            f"{name} is masked at {(row + first_row, *others)}; expected a value, or .filled({wall}) for a wall"
+        )
     return np.asarray(array)
 
 

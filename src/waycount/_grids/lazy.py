@@ -17,9 +17,9 @@ class LazyGrid(Grid):
 
     in_memory = False
 
-    def __init__(self, name: str, array: Any, *, floats: bool = False) -> None:
+    def __init__(self, name: str, array: Any, *, floats: bool = False, masked_as: float | None = None) -> None:
         super().__init__(name, array.shape)
-        self._array, self._floats = array, floats
+        self._array, self._floats, self._masked_as = array, floats, masked_as
         self._row_bytes = self.shape[1] * getattr(array.dtype, "itemsize", 8)
         # Reading whole chunks decodes each once. The block that holds them serves several bands.
         chunks = getattr(array, "chunksize", None) or getattr(array, "chunks", None)
@@ -47,7 +47,7 @@ class LazyGrid(Grid):
 
     def _read(self, first: int, end: int) -> Any:
         _release_pages(self._array)
-        rows = as_ndarray(self._array[first:end], self.name, first)
+        rows = as_ndarray(self._array[first:end], self.name, first, self._masked_as)
         if rows.shape != (end - first, self.shape[1]):
             raise GridError(f"{self.name} gave the shape {rows.shape} for rows {first} to {end - 1} of {self.shape}")
         return native_floats(rows, self.name) if self._floats else _native_codes(rows, self.name, first)

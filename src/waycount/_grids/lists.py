@@ -36,6 +36,10 @@ class ListGrid(Grid):
 class FloatListGrid(ListGrid):
     """Rows of weights or costs."""
 
+    def __init__(self, name: str, rows: Sequence[Any], masked_as: float | None) -> None:
+        super().__init__(name, rows)
+        self._masked_as = masked_as
+
     def band(self, first: int, end: int) -> Any:
         import numpy as np
 
@@ -49,7 +53,9 @@ class FloatListGrid(ListGrid):
                 values = None
             if values is None or values.ndim != 1:
                 raise GridError(f"{self.name} has {shown(row)} for row {index}; expected 2 dimensions, rows of numbers")
-            floats[index - first] = native_floats(as_ndarray(values[None], self.name, index), self.name)
+            floats[index - first] = native_floats(
+                as_ndarray(values[None], self.name, index, self._masked_as), self.name
+            )
         return floats
 
     def band_memory(self, rows: int) -> int:

@@ -34,26 +34,28 @@ def as_grid(grid: GridLike, name: str = "grid") -> Grid:
     return LazyGrid(name, grid)
 
 
-def as_floats(values: GridLike, name: str) -> Grid:
+def as_floats(values: GridLike, name: str, masked_as: float | None = None) -> Grid:
     """Wrap weights or costs, whose bands are float32 or float64."""
     import numpy as np
 
     if isinstance(values, list | tuple):
-        return FloatListGrid(name, values)
+        return FloatListGrid(name, values, masked_as)
     if not _is_array(values):
         raise TypeError(f"{name} must be a list of rows or a 2-D array, not {shown(values)}")
     if not is_sliceable(values):
         values = np.asarray(values)
     if type(values) is np.ndarray and values.dtype.char in "fd" and values.dtype.isnative:
         return ArrayGrid(name, values, values.shape)
-    return LazyGrid(name, values, floats=True)
+    return LazyGrid(name, values, floats=True, masked_as=masked_as)
 
 
-def grid_with_floats(grid: GridLike, values: GridLike, name: str) -> tuple[Grid, Grid | None]:
+def grid_with_floats(
+    grid: GridLike, values: GridLike, name: str, masked_as: float | None = None
+) -> tuple[Grid, Grid | None]:
     """Wrap a grid and its weights or costs. With those, the grid may be None for all open."""
     if values is None:
         return as_grid(grid), None
-    floats = as_floats(values, name)
+    floats = as_floats(values, name, masked_as)
     cells = Grid("grid", floats.shape) if grid is None else as_grid(grid)
     if cells.shape != floats.shape:
         raise GridError(f"{name} has the shape {floats.shape}; expected the grid's shape, {cells.shape}")

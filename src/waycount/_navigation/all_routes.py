@@ -12,10 +12,11 @@ from waycount._base.progress import unreported
 from waycount._counting.driver import Problem, checked_problem, count_problem, log_count_problem
 from waycount._grids.base import ArrayGrid, GridLike
 from waycount._grids.wrapping import grid_with_floats
-from waycount._navigation.board import Board, GridGraph
+from waycount._navigation.board import Board
 from waycount._navigation.frame import Frame, copy_cells
+from waycount._navigation.grid_graph import GridGraph
 from waycount._navigation.moves import moves_across
-from waycount._navigation.source import GridSource
+from waycount._navigation.source import GridSource, Setting
 from waycount._routes.route_set import Routes
 from waycount._rules.automaton import WALL, automaton_of, cell_codes, forward_rules
 from waycount._rules.presets import CITY
@@ -45,8 +46,9 @@ class _AllRoutes(GridSource):
         require_memory(size, f"routes on {grid.shape[0]} x {grid.shape[1]} cells", "count() and log_count() need less")
         moves = moves_across(rules, frame, heading)
         cells, self.log_weights = copy_cells(frame, grid, weights, rules)
-        board = Board(cells, moves, frame.place(start), frame.place(goal))
-        super().__init__(GridGraph(board, cell_codes(rules), _equivalents(rules, heading)), frame, cells, start, goal)
+        ends = frame.place(start), frame.place(goal)
+        graph = GridGraph(Board(cells, frame.pitch, moves), *ends, cell_codes(rules), _equivalents(rules, heading))
+        super().__init__(graph, Setting(frame, cells, rules, *np.array([ends], np.int64).T))
         self._problem = problem._replace(grid=ArrayGrid("grid", self.cells, grid.shape), weights=None)
 
     def count(self) -> int:
@@ -60,11 +62,11 @@ class _AllRoutes(GridSource):
 
     @cached
     def _log_of_count(self) -> float:
-        return self.log_count(weighted=False)
+        return log_count_problem(self._problem, 1, unreported)
 
-    def log_count(self, *, weighted: bool) -> float:
+    def log_count(self) -> float:
         weights = None
-        if weighted and self.log_weights is not None:
+        if self.log_weights is not None:
             weights = ArrayGrid("log_weights", self.frame.inside(self.log_weights), self.frame.shape)
         return log_count_problem(self._problem._replace(weights=weights), 1, unreported)
 

@@ -1,34 +1,86 @@
-from waycount._base.types cimport i64, intp, u8
-from waycount._rules.codes cimport WALL
+from waycount._base.types cimport i32, i64, intp, u32, u8
+from waycount._rules.codes cimport STRAIGHT, WALL
 
-cdef struct Transition:     # as TRANSITION in moves.py
-    i64 source, target      # states; the start is -1
-    i64 offset              # between the cells, in the padded grid
+cdef enum:
+    MASK_MOVES = 8
+
+cdef struct Link:           # as LINK in moves.py
+    i64 offset              # to the neighbour, in the padded grid
+    i64 left                # to the cell that the move leaves: 0 forward, `offset` backward
+    i64 state               # the neighbour's
     i64 first_clear, end_clear
     i64 closed              # where in `closed` the flags for its 256 cell codes begin
-    i64 length              # in units of 1e-12
-    i64 turns
-    i64 rows, columns       # of the step
+    i64 length, turn
+    i64 move
+    i64 rows, columns       # to the neighbour
+
+cdef struct Side:           # the links in one direction
+    const Link* links
+    const i64* firsts
+    bint is_backward
+    const u8* masks         # [cell]: bit m is set if move m is allowed; 0 if the links must decide. May be NULL.
+    i64 offsets[MASK_MOVES]
 
 cdef struct Layout:
     const u8* cells
-    const Transition* transitions
-    const i64* firsts       # state s leaves by transitions [firsts[s + 1], firsts[s + 2])
     const i64* clears
     const u8* closed
-    intp states, size, start, goal
+    Side forward, backward
+    intp states, size, nodes, pitch
     bint accepts_no_moves
+    bint compact            # nodes are the cells, then the further states of each straight-only cell
+    const i32* first_extras # [cell]: those further nodes
+    const i64* extra_cells
+    const i64* costs        # [cell], or NULL
+    i64 lengths[MASK_MOVES]
+    i64 turn_scale
+    bint mean               # a move is charged at both of its cells
+    bint is_wide            # totals may need 128 bits
 
 
 cdef class Board:
     cdef Layout layout
+    cdef readonly object moves
+    cdef readonly intp nodes
+    cdef readonly bint is_wide
     cdef object arrays
 
 
-cdef inline bint may_leave(const Layout* layout, intp cell, const Transition* transition) noexcept nogil:
-    """Whether the transition is allowed, apart from the cell that it lands on."""
+cdef inline bint has_states(const Layout* layout, intp cell) noexcept nogil:
+    return not layout.compact or (layout.first_extras != NULL and layout.cells[cell] == STRAIGHT)
+
+
+cdef inline intp node_at(const Layout* layout, intp cell, intp state) noexcept nogil:
+    if not layout.compact:
+        return cell * layout.states + state
+    return layout.first_extras[cell] + state - 1 if state and has_states(layout, cell) else cell
+
+
+cdef inline intp cell_of(const Layout* layout, intp node, intp* state) noexcept nogil:
+    cdef u32 whole, each = <u32>(layout.states - layout.compact)
+    if layout.compact and node < layout.size:
+        state[0] = 0
+        return node
+    node -= layout.size * layout.compact
+    whole = <u32>node // each
+    state[0] = node - whole * each + layout.compact
+    return layout.extra_cells[whole] if layout.compact else whole
+
+
+cdef inline const Link* links_of(
+    const Layout* layout, const Side* side, intp cell, intp state, const Link** end
+) noexcept nogil:
+    """The one node of an open cell is left as a start is, and reached as any state is."""
+    end[0] = side.links + side.firsts[layout.states if side.is_backward and not has_states(layout, cell) else state + 1]
+    return side.links + side.firsts[state]
+
+
+cdef inline bint is_allowed(const Layout* layout, intp cell, const Link* link) noexcept nogil:
+    cdef const u8* left = layout.cells + cell + link.left
     cdef intp index
-    cdef u8 closed = layout.closed[transition.closed + layout.cells[cell]]
-    for index in range(transition.first_clear, transition.end_clear):
-        closed |= layout.cells[cell + layout.clears[index]] == WALL
-    return not closed
+    if layout.cells[cell + link.offset] == WALL or layout.closed[link.closed + left[0]]:
+        return False
+    for index in range(link.first_clear, link.end_clear):
+        if left[layout.clears[index]] == WALL:
+            return False
+    return True

@@ -4,12 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._navigation.moves import Moves
-from waycount._routes.graph import Graph
 
 @final
 class Board:
-    def __new__(cls, cells: NDArray[np.uint8], moves: Moves, start: int, goal: int) -> Self: ...
-
-@final
-class GridGraph(Graph):
-    def __new__(cls, board: Board, codes: tuple[int, ...], equivalents: NDArray[np.int64]) -> Self: ...
+    def __new__(
+        cls,
+        cells: NDArray[np.uint8],
+        pitch: int,
+        moves: Moves,
+        extra_cells: NDArray[np.int64] | None = None,
+        costs: NDArray[np.int64] | None = None,
+        mean: bool = False,
+        is_wide: bool = False,
+    ) -> Self: ...
+    @property
+    def moves(self) -> Moves: ...
+    @property
+    def nodes(self) -> int: ...
+    @property
+    def is_wide(self) -> bool: ...

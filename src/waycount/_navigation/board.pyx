@@ -1,67 +1,103 @@
-"""A grid padded with walls, with the rules' transitions as offsets into it."""
+"""A grid padded with walls, with the rules as links between its nodes. A node is a cell and a state."""
 
 cimport cython
+from libc.string cimport memset
 
-from waycount._base.types cimport i64, intp, u8
-from waycount._routes.graph cimport Graph, Node
+from waycount._base.types cimport i32, i64, intp, u8
+from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._rules.codes cimport WALL
+
+import numpy as np
 
 
 @cython.final
 cdef class Board:
-    def __cinit__(self, const u8[::1] cells, moves, intp start, intp goal):
-        cdef const Transition[::1] transitions = moves.transitions
-        cdef const i64[::1] firsts = moves.firsts, clears = moves.clears
+    """Immutable. A compact one heeds only the straight-only cells in `extra_cells`, which are all or none."""
+
+    def __cinit__(
+        self, const u8[::1] cells not None, intp pitch, moves, const i64[::1] extra_cells = None,
+        const i64[::1] costs = None, bint mean = False, bint is_wide = False,
+    ):
+        cdef const i64[::1] clears = moves.clears
         cdef const u8[::1] closed = moves.closed
-        self.arrays = cells, transitions, firsts, clears, closed
-        self.layout = Layout(
-            &cells[0], &transitions[0], &firsts[0], &clears[0], &closed[0],
-            max(1, firsts.shape[0] - 2), cells.shape[0], start, goal, moves.accepts_no_moves,
-        )
+        cdef Layout* layout = &self.layout
+        self.moves, self.arrays, self.is_wide = moves, [cells, extra_cells, costs], is_wide
+        layout.cells, layout.clears, layout.closed = &cells[0], &clears[0], &closed[0]
+        layout.forward, layout.backward = view_side(moves.forward, False), view_side(moves.backward, True)
+        layout.states, layout.size, layout.pitch = moves.states, cells.shape[0], pitch
+        layout.accepts_no_moves, layout.compact = moves.accepts_no_moves, moves.compact
+        layout.costs = &costs[0] if costs is not None else NULL
+        layout.turn_scale, layout.mean, layout.is_wide = moves.turn_scale * (1 + mean), mean, is_wide
+        layout.nodes = layout.size if layout.compact else layout.size * layout.states
+        if extra_cells is not None and extra_cells.shape[0]:
+            self.arrays.append(add_extra_nodes(layout, extra_cells))
+        if layout.compact and layout.states - 1 <= MASK_MOVES:
+            self.arrays.append(add_masks(layout))
+        self.nodes = layout.nodes
 
 
-@cython.final
-cdef class GridGraph(Graph):
-    """All routes under forward rules, never written out. After the start come the states of each cell in turn.
+cdef Side view_side(given, bint is_backward) except *:
+    cdef const Link[::1] links = given.links
+    cdef const i64[::1] firsts = given.firsts
+    cdef Side side
+    side.links, side.firsts, side.is_backward, side.masks = &links[0], &firsts[0], is_backward, NULL
+    return side
 
-    States that may leave a cell in the same ways share one node, the first one's. The others stay empty.
-    """
 
-    cdef Board board
-    cdef const i64[::1] equivalents   # [code_rows[code] + state]: the state that stands in for it, or -1 on a wall
-    cdef intp code_rows[256]
+cdef object add_extra_nodes(Layout* layout, const i64[::1] extra_cells):
+    cdef i32[::1] first_extras = np.empty(layout.size, np.int32)
+    cdef intp index
+    for index in range(extra_cells.shape[0]):
+        first_extras[extra_cells[index]] = <i32>layout.nodes
+        layout.nodes += layout.states - 1
+    layout.first_extras, layout.extra_cells = &first_extras[0], &extra_cells[0]
+    return first_extras
 
-    def __cinit__(self, Board board not None, codes, const i64[::1] equivalents):
-        cdef Layout* layout = &board.layout
-        cdef intp index
-        self.board, self.equivalents = board, equivalents
-        for index, code in enumerate(codes):
-            self.code_rows[<u8>code] = index * layout.states
-        self.size = 1 + max(0, layout.goal - layout.start + 1) * layout.states
-        for index in range(len(board.arrays[2]) - 1):
-            self.scratch_size = max(self.scratch_size, layout.firsts[index + 1] - layout.firsts[index])
-        for index in range(len(board.arrays[1])):
-            self.reach = max(self.reach, (layout.transitions[index].offset + 1) * layout.states)
-        self.reach = min(self.reach, self.size)
 
-    cdef void expand(self, intp number, Node* node, i64* scratch) noexcept nogil:
-        cdef const Layout* layout = &self.board.layout
-        cdef const u8* cells = layout.cells
-        cdef const i64* equivalents = &self.equivalents[0]
-        cdef intp target, landing, count = 0, passed = 0, state = -1, states = layout.states
-        if number:
-            passed, state = (number - 1) // states, (number - 1) % states
-        cdef intp cell = layout.start + passed
-        cdef const Transition* move = layout.transitions + layout.firsts[state + 1]
-        cdef const Transition* end = layout.transitions + layout.firsts[state + 2]
-        node.place, node.successors, node.count, node.is_end = cell, scratch, 0, False
-        if equivalents[self.code_rows[cells[cell]] + state] != state if number else cells[cell] == WALL:
-            return
-        node.is_end = cell == layout.goal and (number > 0 or layout.accepts_no_moves)
-        while move < end:
-            landing = cell + move.offset
-            target = equivalents[self.code_rows[cells[landing]] + move.target]
-            scratch[count] = 1 + (passed + move.offset) * states + target
-            count += (landing <= layout.goal) & (target >= 0) & may_leave(layout, cell, move)
-            move += 1
-        node.count = count
+cdef object add_masks(Layout* layout):
+    cdef u8[:, ::1] masks = np.zeros((2, layout.size), np.uint8)
+    cdef const Link* link
+    cdef intp move, index, first, margin = 0, moves = layout.states - 1
+    cdef Watch watch = new_watch()
+    closing = {0: 255}  # for each offset, the moves that a wall there closes
+    for move in range(moves):
+        link = &layout.forward.links[move]
+        layout.forward.offsets[move], layout.backward.offsets[move] = link.offset, -link.offset
+        layout.lengths[move] = link.length
+        for offset in [link.offset, *[layout.clears[index] for index in range(link.first_clear, link.end_clear)]]:
+            closing[offset] = closing.get(offset, 0) | 1 << move
+            margin = max(margin, abs(offset))
+    cdef i64[:, ::1] probes = np.array(list(closing.items()), np.int64)
+    cdef u8* forward = &masks[0, 0]
+    cdef u8* backward = &masks[1, 0]
+    with nogil:
+        for first in range(margin, layout.size - margin, 8192):
+            index = min(8192, layout.size - margin - first)
+            memset(forward + first, (1 << moves) - 1, index)
+            for move in range(probes.shape[0]):
+                close_at_walls(forward + first, layout.cells + first + probes[move, 0], <u8>probes[move, 1], index)
+            spend(&watch, 8192)
+        for first in range(margin, layout.size - margin, 8192):
+            index = min(8192, layout.size - margin - first)
+            for move in range(moves):
+                copy_bit(backward + first, forward + first + layout.backward.offsets[move], <u8>(1 << move), index)
+            spend(&watch, 8192)
+        for index in range((layout.nodes - layout.size) // moves):
+            first = layout.extra_cells[index]
+            forward[first] = backward[first] = 0
+            for move in range(moves):
+                forward[first - layout.forward.offsets[move]] = backward[first + layout.forward.offsets[move]] = 0
+    layout.forward.masks, layout.backward.masks = forward, backward
+    return masks
+
+
+cdef inline void close_at_walls(u8* masks, const u8* cells, u8 moves, intp count) noexcept nogil:
+    cdef intp index
+    for index in range(count):
+        masks[index] &= ~(moves & -<u8>(cells[index] == WALL))
+
+
+cdef inline void copy_bit(u8* masks, const u8* source, u8 bit, intp count) noexcept nogil:
+    cdef intp index
+    for index in range(count):
+        masks[index] |= source[index] & bit

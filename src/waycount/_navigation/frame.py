@@ -47,6 +47,18 @@ class Frame(NamedTuple):
         first, (rows, columns) = self.place((0, 0)), self.shape
         return flat[first : first + rows * self.pitch].reshape(rows, -1)[:, :columns]
 
+    def unpadded(self, flat: NDArray[Any]) -> NDArray[Any]:
+        """The same as `inside`, but contiguous. The cells move up in place, so `flat` is used up."""
+        packed = flat[: self.shape[0] * self.shape[1]].reshape(self.shape)
+        for first, end in band_edges(self.shape[0], max(1, 2**14 // self.shape[1])):
+            packed[first:end] = self.inside(flat)[first:end]
+        return packed
+
+    def cells_at(self, places: NDArray[np.int64]) -> NDArray[np.int64]:
+        cells = np.empty((len(places), 2), np.int64)
+        np.divmod(places - self.place((0, 0)), self.pitch, out=(cells[:, 0], cells[:, 1]))
+        return cells
+
     def bands(self) -> Iterator[tuple[int, int]]:
         return band_edges(self.shape[0], max(1, CELLS_PER_COPY // self.shape[1]))
 

@@ -1,66 +1,125 @@
-"""An automaton's transitions as offsets into a frame."""
+"""An automaton's transitions as links between the cells of a frame, with their prices in integers."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._navigation.costs import TurnCosts
 from waycount._navigation.frame import Frame
-from waycount._navigation.units import length_of
-from waycount._rules.automaton import Automaton, automaton_of
+from waycount._navigation.units import COST_UNITS, LENGTH_UNITS, length_of
+from waycount._rules.automaton import STRAIGHT_ONLY, Automaton, Transition, automaton_of
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
 
 # Cython holds this to the struct in board.pxd.
-_FIELDS = "source target offset first_clear end_clear closed length turns rows columns"
-TRANSITION = np.dtype([(name, np.int64) for name in _FIELDS.split()])
+_FIELDS = "offset left state first_clear end_clear closed length turn move rows columns"
+LINK = np.dtype([(name, np.int64) for name in _FIELDS.split()])
+SHORTEST_LINK = 128  # so that a search can cut a move into that many keys
+_ALL_BUT_STRAIGHT_ONLY = frozenset(range(256)) - {STRAIGHT_ONLY}
+
+
+class Side(NamedTuple):
+    """State s has the links `firsts[s]` to `firsts[s + 1] - 1`. One spare link keeps the array from being empty."""
+
+    links: NDArray[np.void]
+    firsts: NDArray[np.int64]
 
 
 class Moves(NamedTuple):
-    """An automaton in arrays; board.pxd describes them."""
+    """State 0 is the start. A price is `length * cost + turn * turn_scale`, and `scale` of it is a cost of 1."""
 
-    transitions: NDArray[np.void]
-    firsts: NDArray[np.int64]
+    forward: Side
+    backward: Side
     clears: NDArray[np.int64]
     closed: NDArray[np.uint8]
-    arrivals: NDArray[np.int64]
-    arrival_firsts: NDArray[np.int64]
     accepts_no_moves: bool
+    compact: bool
+    scale: int
+    turn_scale: int
+    lengths: tuple[int, ...]  # of each move
+    dearest_turn: int
 
     @property
     def states(self) -> int:
-        return len(self.firsts) - 2
+        return len(self.forward.firsts) - 1
 
 
 @cached_for_rules
-def moves_across(rules: Rules, frame: Frame, heading: str | None, *, forgetful: bool = False) -> Moves:
-    """With `forgetful`, one state stands for all: any move that may come first may come at any time."""
-    automaton = automaton_of(rules, heading)
-    if forgetful:
-        automaton = Automaton([[each._replace(target=1) for each in automaton.leaving[0]]] * 2, True)
-    clears, by_move, closed_sets = [0], {}, dict[frozenset[int], int]()
-    for move in rules.moves.values():
-        by_move[move] = (frame.offset(move.step), len(clears), len(clears) + len(move.clear), length_of(move))
+def only_forbids_reversing(rules: Rules) -> bool:
+    """If so, on open cells the last move doesn't matter: no cheapest or efficient route would reverse anyway."""
+    if rules.first is not None or rules.max_turns is not None or rules.turn_gap > 1:
+        return False
+    return all(
+        rules.moves[name].step == (-move.step[0], -move.step[1])
+        for move in rules.moves.values()
+        if move.then is not None
+        for name in rules.moves.keys() - move.then
+    )
+
+
+def _compact_automaton(rules: Rules) -> Automaton:
+    """An open cell has only state 0. A straight-only cell also has one for each move, which it must repeat."""
+    any_move = [
+        Transition(state, name, move, False, frozenset()) for state, (name, move) in enumerate(rules.moves.items(), 1)
+    ]
+    repeating = [[each._replace(closed=_ALL_BUT_STRAIGHT_ONLY)] for each in any_move]
+    return Automaton([any_move, *repeating], True, [None, *rules.moves])
+
+
+@cached_for_rules
+def moves_across(
+    rules: Rules,
+    frame: Frame,
+    heading: str | None,
+    compact: bool = False,
+    turn_costs: TurnCosts = 0,
+    cost_unit: int = COST_UNITS,
+) -> Moves:
+    automaton = _compact_automaton(rules) if compact else automaton_of(rules, heading)
+    every_turn, by_pair = (turn_costs, {}) if isinstance(turn_costs, int) else (0, dict(turn_costs))
+    # Totals are counted in the largest unit that divides every price, so that they more often fit one word.
+    prices = [length_of(move) * cost_unit for move in rules.moves.values()]
+    turn_prices = [cost * LENGTH_UNITS for cost in (every_turn, *by_pair.values())]
+    unit = math.gcd(COST_UNITS * LENGTH_UNITS, *prices, *turn_prices)
+    finer = SHORTEST_LINK if min(prices) < SHORTEST_LINK * unit else 1
+    lengths = tuple(price * finer // unit for price in prices)
+    turn_unit = unit // math.gcd(unit, LENGTH_UNITS)
+    clears, described, closed_sets = [0], {}, dict[frozenset[int], int]()
+    for number, (name, move) in enumerate(rules.moves.items()):
+        described[name] = number, frame.offset(move.step), len(clears), len(clears) + len(move.clear)
         clears += map(frame.offset, move.clear)
-    # A last, empty state and a last, unused row keep every array from being empty.
-    leaving = automaton.leaving + [[]] * (len(automaton.leaving) == 1)
-    rows = []
-    for source, transitions in enumerate(leaving, -1):
-        for target, move, turns, codes in transitions:
-            offset, first_clear, end_clear, length = by_move[move]
+    forward: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
+    backward: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
+    for source, (transitions, last) in enumerate(zip(automaton.leaving, automaton.last_moves)):
+        for target, name, move, turns, codes in transitions:
+            number, offset, first_clear, end_clear = described[name]
+            turn = every_turn * turns + (0 if last is None else by_pair.get((last, name), 0))
             flags = 256 * closed_sets.setdefault(codes, len(closed_sets))
-            rows.append((source, target - 1, offset, first_clear, end_clear, flags, length, turns, *move.step))
-    table = np.array([*rows, (0, len(leaving), *[0] * 8)], TRANSITION)
+            shared, (rows, columns) = (
+                (first_clear, end_clear, flags, lengths[number], turn // turn_unit, number),
+                move.step,
+            )
+            forward[source].append((offset, 0, target, *shared, rows, columns))
+            backward[target].append((-offset, -offset, source, *shared, -rows, -columns))
     closed = np.zeros((len(closed_sets) + 1, 256), np.uint8)
     for codes, index in closed_sets.items():
         closed[index, list(codes)] = True
-    arrivals = np.argsort(table["target"], kind="stable")
     return Moves(
-        table,
-        np.cumsum([0, *map(len, leaving)], dtype=np.int64),
+        _side(forward),
+        _side(backward),
         np.array(clears, np.int64),
         closed.ravel(),
-        arrivals,
-        np.searchsorted(table["target"][arrivals], np.arange(len(leaving))),
         automaton.accepts_no_moves,
+        compact,
+        COST_UNITS * LENGTH_UNITS * finer // unit,
+        LENGTH_UNITS * turn_unit * finer // unit,
+        lengths,
+        max(map(abs, turn_prices)) * finer // unit,
     )
+
+
+def _side(by_state: list[list[tuple[int, ...]]]) -> Side:
+    links = [*(link for state in by_state for link in state), (0,) * len(_FIELDS.split())]
+    return Side(np.array(links, LINK), np.cumsum([0, *map(len, by_state)], dtype=np.int64))

@@ -1,6 +1,5 @@
 """The road network as its users see it."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -8,19 +7,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from waycount._base.arguments import real_number, whole_number
+from waycount._base.arguments import real_number
 from waycount._base.cached import cached
-from waycount._base.errors import shown
 from waycount._base.progress import Progress, reporting
 from waycount._roads import old_pickles, saving
 from waycount._roads.from_networkx import read_graph
 from waycount._roads.nearest import SpatialIndex, usable_junctions
 from waycount._roads.osm.importing import read_osm
 from waycount._roads.preparing import build_hierarchy
-from waycount._roads.router import Router
-from waycount._roads.routes import RoadRoutes, RoadSource, Trip
+from waycount._roads.routes import RoadRoutes
 from waycount._roads.saving import Contents
 from waycount._roads.street_data import checked_streets
+from waycount._roads.terrain import RoadTerrain
 from waycount._roads.turn_graph import turn_graph
 
 Banned = Iterable[Iterable[int]]
@@ -65,13 +63,13 @@ class RoadNetwork:
 
     @property
     def _contents(self) -> Contents:
-        return self._state[0]
+        return self._terrain.contents
 
     def _adopt(self, contents: Contents) -> None:
         for array in contents.streets[:4]:
             array.flags.writeable = False
-        # One attribute, so that a query during `prepare` gets routers that fit its contents.
-        self._state: tuple[Contents, list[Router]] = (contents, [])
+        # One attribute, so that a query during `prepare` gets searches that fit its contents.
+        self._terrain = RoadTerrain(contents)
 
     @classmethod
     def _of(cls, contents: Contents) -> Self:
@@ -135,16 +133,16 @@ class RoadNetwork:
         """Precompute, in place, what makes queries fast. Answers stay the same. Returns the network."""
         contents = self._contents
         if contents.hierarchy is None:
-            self._state = contents._replace(hierarchy=build_hierarchy(contents.turns)), []
+            self._adopt(contents._replace(hierarchy=build_hierarchy(contents.turns)))
         return self
 
     def fastest(self, origin: int, destination: int) -> RoadRoutes:
         """Return all the routes tied for the least time."""
-        return self._find(origin, destination, True)
+        return self._trip(origin, destination, None)
 
     def efficient_routes(self, origin: int, destination: int) -> RoadRoutes:
         """Return all the routes whose every edge strictly lowers the least time still needed."""
-        return self._find(origin, destination, False)
+        return self._trip(origin, destination, 0)
 
     def nearest(self, *, lat: float, lon: float) -> int:
         """Return the id of the nearest junction that a car can both reach and leave."""
@@ -166,25 +164,12 @@ class RoadNetwork:
         usable = usable_junctions(turns)
         return SpatialIndex(geography.junction_points[usable], streets.junctions[usable])
 
-    def _place_of(self, junction: int, name: str) -> int:
-        junctions = self._contents.streets.junctions
-        place = int(junctions.searchsorted(junction)) if -(2**63) <= junction < 2**63 else len(junctions)
-        if place == len(junctions) or junctions[place] != junction:
-            raise ValueError(f"{name} is {shown(junction)}, an unknown junction; nearest() finds one by its place")
-        return place
-
-    def _find(self, origin: int, destination: int, fastest: bool) -> RoadRoutes:
-        origin, destination = whole_number(origin, "origin"), whole_number(destination, "destination")
-        places = self._place_of(origin, "origin"), self._place_of(destination, "destination")
-        (streets, turns, geography, _, hierarchy), idle = self._state
-        try:
-            router = idle.pop()
-        except IndexError:
-            router = Router(turns, hierarchy)
-        graph, time, distance = router.find(*places, fastest)
-        idle.append(router)
-        trip = Trip(origin, destination, math.inf if time is None else time / 1000, distance)
-        return RoadRoutes(RoadSource(graph, streets, turns, geography, trip))
+    def _trip(self, origin: int, destination: int, theta: float | None) -> RoadRoutes:
+        terrain = self._terrain
+        found: RoadRoutes = terrain.trip(
+            terrain.site_of(origin, "origin"), terrain.site_of(destination, "destination"), theta
+        )
+        return found
 
 
 def contents_of(network: RoadNetwork) -> Contents:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.street_data import Geography, Streets, milliseconds
-from waycount._roads.turn_graph import TurnGraph
-from waycount._routes.graph import Graph
+from waycount._base.cached import cached
+from waycount._base.errors import shown
+from waycount._roads.saving import Contents
+from waycount._roads.street_data import milliseconds
+from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
 from waycount._routes.source import Places, RouteSource
 
@@ -26,49 +28,72 @@ class RoadRoute(NamedTuple):
 class Trip(NamedTuple):
     origin: int  # junction ids
     destination: int
-    time: float
-    distance: float
 
 
 class RoadSource(RouteSource[RoadRoute]):
-    """Routes whose places are edges."""
+    """Routes whose places are edges. Origins and destinations are indices into the junctions."""
+
+    graph: ListedGraph
+    cost: float
 
     def __init__(
-        self, graph: Graph, streets: Streets, turns: TurnGraph, geography: Geography | None, trip: Trip
+        self, graph: ListedGraph, contents: Contents, origins: Places, destinations: Places, cost: float, theta: float
     ) -> None:
-        super().__init__(graph, len(streets.tails))
-        self.streets, self.turns, self.geography, self.trip = streets, turns, geography, trip
+        super().__init__(graph, len(graph.places), cost, theta)
+        self.streets, self.turns, self.geography = contents[:3]
+        self._ends = origins, destinations
+
+    @cached
+    def trip(self) -> Trip:
+        """Of a field's several places, the one that the central route takes; or else any."""
+        if max(map(len, self._ends)) > 1 and self.has_a_route():
+            return Trip(*self.central().nodes[[0, -1]].tolist())
+        return Trip(*self.streets.junctions[np.concatenate(self._ends)[[0, -1]]].tolist())
+
+    @cached
+    def distance(self) -> float:
+        return self.graph.least_sum(self.streets.lengths[self.graph.places])
 
     def route_of(self, places: Places) -> RoadRoute:
-        streets, time = self.streets, int(self.turns.edge_times[places].sum())
+        streets, edges = self.streets, self.graph.places[places]
+        time = int(self.turns.edge_times[edges].sum())
         if streets.turn_times:
-            time += int(
-                milliseconds([streets.turn_times.get(turn, 0) for turn in itertools.pairwise(places.tolist())]).sum()
-            )
-        nodes = np.concatenate([[self.trip.origin], streets.heads[places]])
-        return RoadRoute(nodes, places.copy(), float(streets.lengths[places].sum()), time / 1000)
+            turns = itertools.pairwise(edges.tolist())
+            time += int(milliseconds([streets.turn_times.get(turn, 0) for turn in turns]).sum())
+        # A route without edges lies at the one junction that is among both ends.
+        first = streets.tails[edges[:1]] if len(edges) else streets.junctions[min(self._ends, key=len)]
+        nodes = np.concatenate([first, streets.heads[edges]])
+        return RoadRoute(nodes, edges, float(streets.lengths[edges].sum()), time / 1000)
+
+    def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        laid_out = np.zeros(len(self.streets.tails))
+        laid_out[self.graph.places] = shares
+        return laid_out
+
+    def move_number(self, move: object) -> int:
+        raise ValueError(f"move is {shown(move)}; expected None, since roads have no named moves")
 
 
 class RoadRoutes(Routes[RoadRoute]):
-    """Routes on a road network. `share()` is per edge, and a route has `nodes`, `edges`, `distance` and `time`."""
+    """Routes on a road network. `share()` is per edge, and each route is a `RoadRoute`."""
 
     __module__ = "waycount"
     _source: RoadSource
 
     @property
     def time(self) -> float:
-        """The least time, in seconds; inf with no route."""
-        return self._source.trip.time
+        """The least time, in seconds; inf with no route. `cost` is the same."""
+        return self._source.cost
 
     @property
     def distance(self) -> float:
         """The length in metres of the shortest among the fastest routes; inf with no route."""
-        return self._source.trip.distance
+        return self._source.distance
 
     @property
     def mean_time(self) -> float:
-        """The mean time over all the routes, in seconds; inf with no route."""
-        return self._source.onward.mean_cost() / 1000 if self else math.inf
+        """The mean time over all the routes, weighted under `theta`, in seconds; inf with no route."""
+        return self.time + self._source.onward.mean_excess() if self else math.inf
 
     def _details(self) -> str:
         return f", {self.time:.1f} s, {self.distance:.0f} m" if self else ""

@@ -28,7 +28,8 @@ class TurnGraph(NamedTuple):
     edge_times: NDArray[np.int64]
     forward: Arcs
     backward: Arcs  # without the origins
-    arriving: Arcs  # from each junction to the states that end there
+    arriving: Arcs  # from each junction to the states that end there, at no cost
+    most_arcs: int  # of any node, in any of the three
 
 
 def turn_graph(streets: Streets) -> TurnGraph:
@@ -62,8 +63,10 @@ def turn_graph(streets: Streets) -> TurnGraph:
         np.concatenate([targets, np.arange(edge_count)]),
         np.concatenate([costs, edge_times]),
     )
-    backward, arriving = Arcs.of(states, targets, sources, costs), Arcs.of(junctions, heads[edges], np.arange(states))
-    return TurnGraph(edges, tails, heads, streets.lengths, edge_times, forward, backward, arriving)
+    backward = Arcs.of(states, targets, sources, costs)
+    arriving = Arcs.of(junctions, heads[edges], np.arange(states), np.zeros(states, np.int64))
+    most_arcs = max(int(np.diff(arcs.firsts).max(initial=0)) for arcs in (forward, backward, arriving))
+    return TurnGraph(edges, tails, heads, streets.lengths, edge_times, forward, backward, arriving, most_arcs)
 
 
 class _Turns(NamedTuple):

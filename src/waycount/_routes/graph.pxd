@@ -1,29 +1,24 @@
-from waycount._base.growing cimport List
-from waycount._base.types cimport i64, intp
+from waycount._base.types cimport i32, i64, intp
 
 cdef struct Node:
     intp place          # the cell or road edge that it lies on; -1 for none
     bint is_end
-    intp count          # of successors
+    intp count          # of arcs, which the three arrays describe
     const i64* successors
+    const i32* moves
+    const double* excesses      # NULL if all are 0
 
 
 cdef class Graph:
     cdef readonly intp size, reach
-    cdef intp scratch_size
+    cdef intp most_arcs
 
     cdef void expand(self, intp number, Node* node, i64* scratch) noexcept nogil
-
-
-cdef class ListedGraph(Graph):
-    cdef List places, ends, successors, arc_costs
-
-    cdef int close_node(self, intp place) except -1 nogil
-    cdef void expand(self, intp number, Node* node, i64* scratch) noexcept nogil
+    cdef intp place_of(self, intp number) noexcept nogil
 
 
 cdef inline object new_scratch(Graph graph):
-    return memoryview(bytearray(8 * graph.scratch_size + 8)).cast("q")
+    return memoryview(bytearray(16 * graph.most_arcs + 16)).cast("q")
 
 
 cdef inline intp ring_size(Graph graph) noexcept nogil:

@@ -1,22 +1,21 @@
 """The routes onward from each node of a graph, in scaled floats, and what follows from them.
 
-    onward[node] = weight(node) * (1 at an end, else the sum of onward[successor])
+    onward[node] = weight(node) * (1 at an end, else the sum of exp(-theta * excess) * onward[successor])
 
-A random route goes to each successor in proportion to its `onward`. Shares are the flow of that
+A random route goes to each successor in proportion to its term. Shares are the flow of that
 walk, pushed forward through a ring. The table takes 16 bytes a node.
 """
 
 cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.float cimport DBL_MIN
-from libc.math cimport INFINITY, log
 from libc.stdlib cimport free
 
 from waycount._base.growing cimport List, append
-from waycount._base.scaled cimport Scaled, exponential, in_units_of, plus, scaled, zero
+from waycount._base.scaled cimport Scaled, discounted, exponential, in_units_of, log_of, plus, scaled, sum_of, zero
 from waycount._base.types cimport i64, intp
 from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._routes.graph cimport Graph, ListedGraph, Node, new_scratch, ring_size
+from waycount._routes.graph cimport Graph, Node, new_scratch, ring_size
 
 import numpy as np
 
@@ -30,15 +29,18 @@ cdef enum:
     UNRELIABLE = -900   # a share with a lower exponent may have lost flows too small for a double
 
 
-cdef inline Scaled sum_onward(const Scaled* routes, const Node* node) noexcept nogil:
-    """The successors' sum, whose value is not brought back under 2."""
-    cdef Scaled total = zero()
+cdef inline Scaled sum_onward(Onward onward, const Node* node, Scaled* terms) noexcept nogil:
+    """Fill in each arc's term, and return their sum, whose value is not brought back under 2."""
     cdef intp index
     for index in range(node.count):
-        total.exponent = max(total.exponent, routes[node.successors[index]].exponent)
-    for index in range(node.count):
-        total.value += in_units_of(routes[node.successors[index]], total.exponent)
-    return total
+        terms[index] = onward.routes[node.successors[index]]
+        if onward.theta:
+            terms[index] = discounted(terms[index], onward.theta * node.excesses[index])
+    return sum_of(terms, node.count)
+
+
+cdef inline Scaled* terms_in(i64[::1] room) noexcept nogil:
+    return <Scaled*>&room[0]
 
 
 cdef object as_array(List* numbers):
@@ -67,22 +69,23 @@ def count_roughly(Graph graph not None):
 
 @cython.final
 cdef class Onward:
-    def __cinit__(self, Graph graph not None, const double[::1] log_weights):
+    def __cinit__(self, Graph graph not None, const double[::1] log_weights, double theta):
         cdef double[::1] memory = np.empty(2 * graph.size + 2)
-        cdef i64[::1] scratch = new_scratch(graph)
+        cdef i64[::1] scratch = new_scratch(graph), room = new_scratch(graph)
+        cdef Scaled* terms = terms_in(room)
         cdef Watch watch = new_watch()
         cdef Node node
         cdef Scaled total, weight
         cdef Scaled* routes = <Scaled*>&memory[0]
         cdef intp number
         cdef bint weighted = log_weights is not None
-        self.graph, self.memory, self.routes = graph, memory, routes
+        self.graph, self.memory, self.routes, self.theta = graph, memory, routes, theta
         routes[0] = zero()
         with nogil:
             for number in range(graph.size - 1, -1, -1):
                 graph.expand(number, &node, &scratch[0])
                 if node.count or node.is_end:
-                    total = sum_onward(routes, &node) if node.count else Scaled(1, 0)
+                    total = sum_onward(self, &node, terms) if node.count else Scaled(1, 0)
                     if weighted:
                         weight = exponential(log_weights[node.place])
                         total.value *= weight.value
@@ -94,31 +97,33 @@ cdef class Onward:
 
     @property
     def log_count(self):
-        return log(self.routes[0].value) + self.routes[0].exponent * log(2) if self.routes[0].value else -INFINITY
+        return log_of(self.routes[0])
 
-    def shares(self, intp places):
-        """The mean visits to each place."""
+    def shares(self, intp places, intp move):
+        """The mean visits to each place; unless `move` is -1, only those that land there by it."""
         cdef Graph graph = self.graph
         cdef intp number, index, target, last_slot = ring_size(graph) - 1
         cdef double[::1] shares = np.zeros(places + 1), flows = np.zeros(last_slot + 1)
-        cdef i64[::1] scratch = new_scratch(graph)
+        cdef i64[::1] scratch = new_scratch(graph), room = new_scratch(graph)
+        cdef Scaled* terms = terms_in(room)
         cdef Watch watch = new_watch()
-        cdef const Scaled* routes = self.routes
         cdef Scaled total
-        cdef double flow
+        cdef double flow, part
         cdef Node node
-        flows[0] = routes[0].value != 0
+        flows[0] = self.routes[0].value != 0
         with nogil:
             for number in range(graph.size):
                 flow, flows[number & last_slot] = flows[number & last_slot], 0
                 if flow > DBL_MIN:
                     graph.expand(number, &node, &scratch[0])
-                    shares[node.place + 1] += flow
-                    total = sum_onward(routes, &node)
+                    shares[node.place + 1 if move < 0 else 0] += flow
+                    total = sum_onward(self, &node, terms)
                     flow /= total.value
                     for index in range(node.count):
-                        target = node.successors[index]
-                        flows[target & last_slot] += flow * in_units_of(routes[target], total.exponent)
+                        target, part = node.successors[index], flow * in_units_of(terms[index], total.exponent)
+                        flows[target & last_slot] += part
+                        if move >= 0 and node.moves[index] == move:
+                            shares[graph.place_of(target) + 1] += part
                     watch.budget -= 8 + 4 * node.count
                 spend(&watch, 1)
         return np.asarray(shares)[1:]
@@ -128,7 +133,8 @@ cdef class Onward:
         cdef Graph graph = self.graph
         cdef intp number, index, target, last_slot = ring_size(graph) - 1
         cdef double[::1] memory = np.empty(2 * (last_slot + 2 + places))
-        cdef i64[::1] scratch = new_scratch(graph)
+        cdef i64[::1] scratch = new_scratch(graph), room = new_scratch(graph)
+        cdef Scaled* terms = terms_in(room)
         cdef Scaled* flows = <Scaled*>&memory[0]
         cdef Scaled* shares = flows + last_slot + 2
         cdef Scaled flow, total, part
@@ -144,10 +150,10 @@ cdef class Onward:
                 if flow.value:
                     graph.expand(number, &node, &scratch[0])
                     shares[node.place] = plus(shares[node.place], flow)
-                    total = sum_onward(self.routes, &node)
+                    total = sum_onward(self, &node, terms)
                     for index in range(node.count):
                         target = node.successors[index]
-                        part = self.routes[target]
+                        part = terms[index]
                         part.value *= flow.value / total.value
                         part.exponent += flow.exponent - total.exponent
                         flows[target & last_slot] = plus(flows[target & last_slot], scaled(part.value, part.exponent))
@@ -157,7 +163,7 @@ cdef class Onward:
 
     def central(self, const double[::1] shares, bint are_scaled):
         """The places of the route that follows the largest shares; None if that needs `scaled_shares`."""
-        cdef i64[::1] scratch = new_scratch(self.graph), further = new_scratch(self.graph)
+        cdef i64[::1] scratch = new_scratch(self.graph)
         cdef Node node
         cdef Watch watch = new_watch()
         cdef List places = List(NULL, 0, 0)
@@ -169,7 +175,7 @@ cdef class Onward:
                     append(&places, node.place)
                 if node.is_end:
                     return as_array(&places)
-                number = busiest_successor(self, &node, &shares[0], are_scaled, &further[0])
+                number = busiest_successor(self, &node, &shares[0], are_scaled)
                 spend(&watch, 32 * node.count)
             return None
         finally:
@@ -179,14 +185,15 @@ cdef class Onward:
         """Draw routes; return their places end to end, and where each ends."""
         capsule = generator.bit_generator.capsule
         cdef BitGenerator* random = <BitGenerator*>PyCapsule_GetPointer(capsule, "BitGenerator")
-        cdef i64[::1] scratch = new_scratch(self.graph), ends = np.empty(count, np.int64)
+        cdef i64[::1] scratch = new_scratch(self.graph), room = new_scratch(self.graph)
+        cdef i64[::1] ends = np.empty(count, np.int64)
         cdef List places = List(NULL, 0, 0)
         cdef Watch watch = new_watch()
         cdef intp route
         try:
             with generator.bit_generator.lock, nogil:
                 for route in range(count):
-                    draw_route(self, random, &scratch[0], &places, &watch)
+                    draw_route(self, random, &scratch[0], terms_in(room), &places, &watch)
                     ends[route] = places.size
             return as_array(&places), np.asarray(ends)
         finally:
@@ -212,55 +219,55 @@ cdef class Onward:
                 trail += [(number, index + 1), (node.successors[index], 0)]
             spend(&watch, 64)
 
-    def mean_cost(self):
-        """The mean over routes of the sum of a listed graph's arc costs."""
-        cdef ListedGraph graph = self.graph
-        cdef double[::1] means = np.zeros(graph.size)
+    def mean_excess(self):
+        """The mean over routes of what they cost beyond the least."""
+        cdef double[::1] means = np.zeros(self.graph.size + 1)
+        cdef i64[::1] scratch = new_scratch(self.graph), room = new_scratch(self.graph)
+        cdef Scaled* terms = terms_in(room)
         cdef Watch watch = new_watch()
         cdef Scaled total
         cdef Node node
-        cdef intp number, index, target, arc
-        assert graph.size and graph.arc_costs.size == graph.successors.size
+        cdef intp number, index
         with nogil:
-            for number in range(graph.size - 1, -1, -1):
-                graph.expand(number, &node, NULL)
-                total, arc = sum_onward(self.routes, &node), node.successors - graph.successors.items
-                for index in range(node.count):
-                    target = node.successors[index]
+            for number in range(self.graph.size - 1, -1, -1):
+                self.graph.expand(number, &node, &scratch[0])
+                total = sum_onward(self, &node, terms)
+                for index in range(node.count if node.excesses != NULL else 0):
                     means[number] += (
-                        in_units_of(self.routes[target], total.exponent) / total.value
-                        * (graph.arc_costs.items[arc + index] + means[target])
+                        in_units_of(terms[index], total.exponent) / total.value
+                        * (node.excesses[index] + means[node.successors[index]])
                     )
                 spend(&watch, 8 + 8 * node.count)
         return means[0]
 
 
-cdef inline Scaled share_at(Graph graph, intp number, const double* shares, bint are_scaled, i64* scratch) noexcept:
-    cdef Node node
-    graph.expand(number, &node, scratch)
-    return (<const Scaled*>shares)[node.place] if are_scaled else scaled(shares[node.place], 0)
+cdef inline Scaled share_at(Graph graph, intp number, const double* shares, bint are_scaled) noexcept:
+    cdef intp place = graph.place_of(number)
+    return (<const Scaled*>shares)[place] if are_scaled else scaled(shares[place], 0)
 
 
-cdef intp busiest_successor(Onward onward, Node* node, const double* shares, bint are_scaled, i64* scratch) noexcept:
+cdef intp busiest_successor(Onward onward, Node* node, const double* shares, bint are_scaled) noexcept:
     """The first successor on a route whose share ties with the largest; -1 if these shares can't tell."""
     cdef Scaled share, best = zero()
     cdef intp index, choices = 0
     for index in range(node.count):
         if onward.routes[node.successors[index]].value:
             choices += 1
-            share = share_at(onward.graph, node.successors[index], shares, are_scaled, scratch)
+            share = share_at(onward.graph, node.successors[index], shares, are_scaled)
             if share.exponent > best.exponent or (share.exponent == best.exponent and share.value > best.value):
                 best = share
     if choices == 1 or are_scaled or best.exponent >= UNRELIABLE:
         for index in range(node.count):
             if onward.routes[node.successors[index]].value:
-                share = share_at(onward.graph, node.successors[index], shares, are_scaled, scratch)
+                share = share_at(onward.graph, node.successors[index], shares, are_scaled)
                 if in_units_of(share, best.exponent) >= best.value * (1 - 1e-9):
                     return node.successors[index]
     return -1
 
 
-cdef int draw_route(Onward onward, BitGenerator* random, i64* scratch, List* places, Watch* watch) except -1 nogil:
+cdef int draw_route(
+    Onward onward, BitGenerator* random, i64* scratch, Scaled* terms, List* places, Watch* watch
+) except -1 nogil:
     cdef Node node
     cdef Scaled total
     cdef double left, part
@@ -272,11 +279,11 @@ cdef int draw_route(Onward onward, BitGenerator* random, i64* scratch, List* pla
         spend(watch, 32 + 4 * node.count)
         if node.is_end:
             return 0
-        total = sum_onward(onward.routes, &node)
+        total = sum_onward(onward, &node, terms)
         left = random.next_double(random.state) * total.value
         # If rounding leaves a little over, the last successor with any routes takes it.
         for index in range(node.count):
-            part = in_units_of(onward.routes[node.successors[index]], total.exponent)
+            part = in_units_of(terms[index], total.exponent)
             if part:
                 number, left = node.successors[index], left - part
                 if left < 0:

@@ -1,6 +1,5 @@
 """Sets of routes, whether on a grid or on roads."""
 
-import itertools
 import math
 import operator
 from collections.abc import Iterator
@@ -12,12 +11,11 @@ from numpy.typing import NDArray
 from waycount._base.arguments import whole_number
 from waycount._base.cached import cached
 from waycount._base.errors import shown
-from waycount._routes.exact import Exact
 from waycount._routes.source import Route, RouteSource
 
 
 class Routes(Generic[Route]):
-    """A set of routes, from `routes` or `shortest`. Each part is computed when it is first asked for.
+    """A set of routes, from `routes`, `shortest` or a map's queries. Each part is computed when it is first asked for.
 
     A grid route is an integer array of shape `(cells, 2)`, start and goal included. `r[k]` is the k-th
     route, in lexicographic order of moves as the rules list them, and iteration gives them all, lazily.
@@ -37,12 +35,12 @@ class Routes(Generic[Route]):
 
     @property
     def log_count(self) -> float:
-        """The natural log of the count, weighted under `log_weights`; -inf with no route."""
+        """The natural log of the count, weighted under `log_weights` or `theta`; -inf with no route."""
         return self._log_count
 
     @property
     def cost(self) -> float:
-        """The least cost, or inf with no route. Only `shortest` gives one."""
+        """The least cost, or inf with no route. Those from `routes` have none."""
         if self._source.cost is None:
             raise AttributeError("these routes have no cost; shortest() finds the cheapest ones")
         return self._source.cost
@@ -50,9 +48,12 @@ class Routes(Generic[Route]):
     def __bool__(self) -> bool:
         return self._source.has_a_route()
 
-    def share(self) -> NDArray[np.float64]:
-        """The mean number of visits that a route pays each cell, or each edge of a road network."""
-        return self._source.laid_out(self._shares)
+    def share(self, move: str | None = None) -> NDArray[np.float64]:
+        """The mean number of visits that a route pays each cell, or each edge of a road network.
+
+        With the name of a `move`, on a grid, only the landings by that move count.
+        """
+        return self._source.share(move)
 
     def sample(self, n: int, *, rng: Any = None) -> list[Route]:
         """Draw `n` routes with replacement, uniformly or by weight. `rng` is as `default_rng` takes it."""
@@ -60,26 +61,12 @@ class Routes(Generic[Route]):
             raise ValueError(f"n must be 0 or more, not {shown(n)}")
         generator = np.random.default_rng(rng)
         self._require_a_route("sample")
-        if n == 0:
-            return []
-        onward = self._source.onward
-        routes = [onward.sample(1, generator)[0]]
-        self._source.require(n * (300 + 40 * len(routes[0])), f"a sample of {shown(n)} routes", "draw fewer at a time")
-        places, ends = onward.sample(n - 1, generator)
-        bounds = [0, *ends.tolist()]
-        routes += [places[first:end] for first, end in itertools.pairwise(bounds)]
-        return [self._source.route_of(route) for route in routes]
+        return self._source.sample(n, generator) if n else []
 
     def central(self) -> Route:
         """The route whose every step goes where the share is largest. On a tie, the earlier move wins."""
         self._require_a_route("central")
-        source = self._source
-        places = source.onward.central(self._shares, False)
-        if places is None:  # it came to a choice between shares too small for a double
-            source.require(24 * source.places, "central()")
-            places = source.onward.central(source.onward.scaled_shares(source.places), True)
-        assert places is not None
-        return source.route_of(places)
+        return self._source.central()
 
     def __getitem__(self, k: int) -> Route:
         if not hasattr(k, "__index__"):
@@ -87,10 +74,10 @@ class Routes(Generic[Route]):
         rank = operator.index(k)
         if not -self.count <= rank < self.count:
             raise IndexError(f"route {shown(rank)} is out of range: the count is {shown(self.count)}")
-        return self._source.route_of(self._ranks.route(rank % self.count))
+        return self._source.route_of(self._source.ranks.route(rank % self.count))
 
     def __iter__(self) -> Iterator[Route]:
-        return map(self._source.route_of, self._source.onward.in_order()) if self else iter(())
+        return self._source.in_order() if self else iter(())
 
     def __repr__(self) -> str:
         log_count, count = self._rough_count
@@ -116,7 +103,7 @@ class Routes(Generic[Route]):
 
     def _require_a_route(self, method: str) -> None:
         if not self:
-            raise ValueError(f"{method}() needs a route, and there is no route from the start to the goal")
+            raise ValueError(f"{method}() needs a route, and {self._source.why_no_route()}")
 
     @cached
     def _rough_count(self) -> tuple[float, int | None]:
@@ -128,17 +115,7 @@ class Routes(Generic[Route]):
 
     @cached
     def _log_count(self) -> float:
-        return self._source.log_count(weighted=True)
-
-    @cached
-    def _shares(self) -> NDArray[np.float64]:
-        source = self._source
-        source.require(16 * source.places, "share()")
-        return source.onward.shares(source.places)
-
-    @cached
-    def _ranks(self) -> Exact:
-        return self._source.exact(keep_all=True)
+        return self._source.log_count()
 
 
 def source_of(routes: Routes[Route]) -> RouteSource[Route]:

@@ -1,12 +1,15 @@
 """What a `Routes` is computed from."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.cached import cached
+from waycount._base.errors import shown
 from waycount._base.memory import require_memory
 from waycount._routes.exact import Exact
 from waycount._routes.graph import Graph
@@ -15,40 +18,57 @@ from waycount._routes.onward import Onward, count_roughly
 Route = TypeVar("Route")
 Places = NDArray[np.int64]
 
+SMALL_TABLE = 1 << 16  # bytes; not worth looking up the limit for
+
 
 class RouteSource(Generic[Route]):
-    """A graph of routes, and what its places mean. Subclasses say the second part."""
+    """A graph of routes, which gives their sums. Subclasses say what its places mean."""
 
     log_weights: NDArray[np.float64] | None = None
-    cost: float | None = None
 
-    def __init__(self, graph: Graph, places: int) -> None:
-        self.graph, self.places = graph, places
+    def __init__(self, graph: Graph, places: int, cost: float | None = None, theta: float = 0) -> None:
+        self.graph, self.places, self.cost, self.theta = graph, places, cost, theta
 
     def route_of(self, places: Places) -> Route:
         raise NotImplementedError
 
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         """A new array of the shares, in the shape that the caller knows."""
-        return shares.copy()
+        raise NotImplementedError
+
+    def move_number(self, move: object) -> int:
+        raise NotImplementedError
+
+    def why_no_route(self) -> str:
+        return "there is no route from the start to the goal"
 
     def require(self, extra: float, job: str, cheaper: str = "count and log_count need less") -> None:
         """Check the memory for a job, beside the table of scaled floats that all of them use."""
-        require_memory(16 * self.graph.size + 32 * self.graph.reach + extra, job, cheaper)
+        if (size := 16 * self.graph.size + 32 * self.graph.reach + extra) > SMALL_TABLE:
+            require_memory(size, job, cheaper)
 
     @cached
     def unweighted(self) -> Onward:
         self.require(0, "the table of routes")
-        return Onward(self.graph, None)
+        return Onward(self.graph, None, 0)
 
     @cached
     def onward(self) -> Onward:
-        if self.log_weights is None:
+        if self.log_weights is None and self.theta == 0:
             return self.unweighted
         self.require(0, "the table of routes")
-        return Onward(self.graph, self.log_weights)
+        return Onward(self.graph, self.log_weights, self.theta)
 
-    def exact(self, *, keep_all: bool) -> Exact:
+    @cached
+    def ranks(self) -> Exact:
+        return self._exact(keep_all=True)
+
+    @cached
+    def _visits(self) -> NDArray[np.float64]:
+        self.require(16 * self.places, "share()")
+        return self.onward.shares(self.places, -1)
+
+    def _exact(self, *, keep_all: bool) -> Exact:
         exact = Exact(self.unweighted, keep_all)
         job, cheaper = ("r[k]", "sample() and iteration need less") if keep_all else ("count", "log_count needs less")
         self.require(exact.memory, job, cheaper)
@@ -56,10 +76,11 @@ class RouteSource(Generic[Route]):
         return exact
 
     def count(self) -> int:
-        return self.exact(keep_all=False).count if self.graph.size else 0
+        return self._exact(keep_all=False).count if self.graph.size else 0
 
-    def log_count(self, *, weighted: bool) -> float:
-        return (self.onward if weighted else self.unweighted).log_count
+    def log_count(self) -> float:
+        log_count = self.onward.log_count
+        return log_count - self.theta * self.cost if self.theta and self.cost and self.has_a_route() else log_count
 
     def has_a_route(self) -> bool:
         return self.graph.size > 0
@@ -70,3 +91,28 @@ class RouteSource(Generic[Route]):
         if value == 0:
             return -math.inf, 0
         return math.log(value) + exponent * math.log(2), round(math.ldexp(value, exponent)) if exponent < 53 else None
+
+    def share(self, move: object) -> NDArray[np.float64]:
+        if move is None:
+            return self.laid_out(self._visits)
+        number = self.move_number(move)
+        self.require(16 * self.places, "share()")
+        return self.laid_out(self.onward.shares(self.places, number))
+
+    def sample(self, count: int, generator: np.random.Generator) -> list[Route]:
+        routes = [self.onward.sample(1, generator)[0]]
+        self.require(count * (300 + 40 * len(routes[0])), f"a sample of {shown(count)} routes", "draw fewer at a time")
+        places, ends = self.onward.sample(count - 1, generator)
+        routes += [places[first:end] for first, end in itertools.pairwise([0, *ends.tolist()])]
+        return list(map(self.route_of, routes))
+
+    def central(self) -> Route:
+        places = self.onward.central(self._visits, False)
+        if places is None:  # it came to a choice between shares too small for a double
+            self.require(24 * self.places, "central()")
+            places = self.onward.central(self.onward.scaled_shares(self.places), True)
+        assert places is not None
+        return self.route_of(places)
+
+    def in_order(self) -> Iterator[Route]:
+        return map(self.route_of, self.unweighted.in_order())

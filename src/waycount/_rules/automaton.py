@@ -14,6 +14,7 @@ STRAIGHT_ONLY = 2
 
 class Transition(NamedTuple):
     target: int
+    name: str
     move: Move
     turns: bool
     closed: frozenset[int]  # codes, besides walls, of the cells that can't be left this way
@@ -24,6 +25,7 @@ class Automaton(NamedTuple):
 
     leaving: list[list[Transition]]
     accepts_no_moves: bool
+    last_moves: list[str | None]  # by which each state is reached
 
 
 def checked_rules(rules: Any, heading: Any) -> Rules:
@@ -102,9 +104,9 @@ def automaton_of(rules: Rules, heading: str | None) -> Automaton:
             target = numbers.setdefault((name, made, next_wait), len(states))
             if target == len(states):
                 states.append((name, made, next_wait))
-            transitions.append(Transition(target, rules.moves[name], turns, closed))
+            transitions.append(Transition(target, name, rules.moves[name], turns, closed))
         leaving.append(transitions)
-    return Automaton(leaving, heading is not None or rules.first is None)
+    return Automaton(leaving, heading is not None or rules.first is None, [last for last, _, _ in states])
 
 
 def _following(rules: Rules) -> dict[str | None, list[tuple[str, bool, frozenset[int]]]]:

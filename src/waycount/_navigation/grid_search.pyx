@@ -1,0 +1,372 @@
+"""The least costs on a board, from its seeds outward or toward them. Totals are integers, so ties are exact.
+
+The queue's keys are totals in coarse units, of which every move gains one at least. So no node can improve
+another that has its key, and the order within a bucket doesn't matter. Aimed at one site, a key also holds an
+estimate of the rest (A*), low enough to keep that true. Under forward rules, cells can instead be settled in
+their order, and then costs may have any sign.
+
+Labels are zero except during a search, which clears only those that it touched.
+"""
+
+cimport cython
+from cpython.ref cimport PyObject
+from libc.stdlib cimport free
+
+from waycount._base.carver cimport allocate
+from waycount._base.growing cimport List
+from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
+from waycount._base.types cimport i32, i64, intp, u32
+from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._base.wide cimport lowest_bit, wide, wide_high, wide_low, wide_of, wide_shift_down, wide_sub
+from waycount._navigation.board cimport Board, Layout, Link, Side, cell_of, has_states, is_allowed, links_of, node_at
+from waycount._navigation.totals cimport (
+    Total, added, difference, is_less, is_reached, is_same, key_of, product, ratio, seed_label, whole,
+)
+from waycount._routes.search cimport Arc, Search
+from waycount._rules.codes cimport WALL
+
+cdef struct Run:
+    Layout* layout
+    const Side* away        # from the seeds
+    const Side* back
+    bint outward, efficient, aimed, overflowed
+    int shift
+    i64 per_long_side, per_short_side   # the estimate's rates, in keys
+    intp aim_row, aim_column
+    double scale
+    Queue* queue            # NULL in the order of cells
+    i32* order
+    intp settled
+    Watch watch
+
+
+cdef inline Total move_price(Total* kind, const Layout* layout, i64 length, intp landing, intp other) noexcept nogil:
+    if layout.costs == NULL:
+        return whole(kind, length)
+    if layout.mean:
+        return added(product(kind, length, layout.costs[landing]), product(kind, length, layout.costs[other]))
+    return product(kind, length, layout.costs[landing])
+
+
+cdef inline Total link_price(Total* kind, const Layout* layout, intp cell, const Link* link) noexcept nogil:
+    cdef Total price = move_price(kind, layout, link.length, cell + link.offset - link.left, cell + link.left)
+    return added(price, product(kind, link.turn, layout.turn_scale))
+
+
+cdef inline Total masked_price(Total* kind, const Layout* layout, const Side* side, intp cell, int move) noexcept nogil:
+    cdef intp left = side.offsets[move] if side.is_backward else 0
+    return move_price(kind, layout, layout.lengths[move], cell + side.offsets[move] - left, cell + left)
+
+
+cdef inline u32 mask_of(const Layout* layout, const Side* side, intp node) noexcept nogil:
+    return side.masks[node] if side.masks != NULL and node < layout.size else 0
+
+
+cdef inline i64 estimate(const Run* run, intp cell) noexcept nogil:
+    if not run.aimed:
+        return 0
+    cdef i64 row = <u32>cell // <u32>run.layout.pitch
+    cdef i64 rows = row - run.aim_row, columns = cell - row * run.layout.pitch - run.aim_column
+    rows, columns = max(rows, -rows), max(columns, -columns)
+    return run.per_long_side * max(rows, columns) + run.per_short_side * min(rows, columns)
+
+
+cdef inline bint fits(wide total, const Run* run) noexcept nogil:
+    """Whether neither the total nor its key can wrap."""
+    cdef wide key = wide_shift_down(total, run.shift) if run.queue != NULL else wide_of(0)
+    return -(<i64>1 << 61) < wide_high(total) < <i64>1 << 61 and wide_high(key) == 0 and wide_low(key) >> 62 == 0
+
+
+cdef inline int improve(Total* labels, Run* run, intp node, intp cell, Total label) except -1 nogil:
+    cdef Total old = labels[node]
+    cdef i64 key
+    if Total is wide:
+        if not fits(wide_sub(label, seed_label(labels)), run):
+            run.overflowed = True
+            return 0
+    labels[node] = label
+    if run.queue != NULL:
+        key = key_of(label, run.shift)
+        if not is_reached(old) or key != key_of(old, run.shift):
+            push(run.queue, key + estimate(run, cell), node)
+    return 0
+
+
+cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state) except -1 nogil:
+    cdef const Layout* layout = run.layout
+    cdef const Side* side = run.away
+    cdef const Link* link
+    cdef const Link* end
+    cdef Total after, label = labels[node]
+    cdef u32 mask = mask_of(layout, side, node)
+    cdef intp target
+    cdef int move
+    if mask == 0:
+        link = links_of(layout, side, cell, state, &end)
+        run.watch.budget -= 4 * (end - link)
+        while link < end:
+            if layout.cells[cell + link.offset] != WALL:
+                target = node_at(layout, cell + link.offset, link.state)
+                after = added(label, link_price(labels, layout, cell, link))
+                if is_less(after, labels[target]) and is_allowed(layout, cell, link):
+                    improve(labels, run, target, cell + link.offset, after)
+            link += 1
+    while mask:
+        move, mask = lowest_bit(mask), mask & (mask - 1)
+        target = cell + side.offsets[move]
+        after = added(label, masked_price(labels, layout, side, cell, move))
+        if is_less(after, labels[target]):
+            improve(labels, run, target, target, after)
+    return 0
+
+
+cdef inline intp states_at(const Layout* layout, intp cell, bint at_goal, intp* first) noexcept nogil:
+    """Routes begin, or end, in the states from `first` up to the one returned."""
+    first[0] = at_goal and not layout.accepts_no_moves
+    if layout.cells[cell] == WALL:
+        return 0
+    return layout.states if at_goal and has_states(layout, cell) else 1
+
+
+cdef inline Total least_at(Total* labels, const Run* run, intp cell) noexcept nogil:
+    cdef Total label, least = whole(labels, 0)
+    cdef intp state, first, end = states_at(run.layout, cell, run.outward, &first)
+    for state in range(first, end):
+        label = labels[node_at(run.layout, cell, state)]
+        if is_less(label, least):
+            least = label
+    return least
+
+
+cdef int sow(Total* labels, Run* run, const i64[::1] seeds) except -1 nogil:
+    cdef intp index, state, first, end, node
+    for index in range(seeds.shape[0]):
+        end = states_at(run.layout, seeds[index], not run.outward, &first)
+        for state in range(first, end):
+            node = node_at(run.layout, seeds[index], state)
+            if not is_reached(labels[node]):
+                improve(labels, run, node, seeds[index], seed_label(labels))
+        spend(&run.watch, 8 * end)
+    return 0
+
+
+cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted, i64 last_key) except -1 nogil:
+    """Go on until `wanted` sites are final, or for ever if it is -1, but not past `last_key`."""
+    cdef Run copy = shared[0]   # which no store to a label can be thought to change
+    cdef Layout layout = shared.layout[0]
+    cdef Run* run = &copy
+    cdef List bucket
+    cdef Total least
+    cdef intp index, node, cell, state, final = 0
+    copy.layout = &layout
+    while take_least(run.queue, &bucket):
+        for index in range(bucket.size):
+            node = bucket.items[index]
+            cell = cell_of(&layout, node, &state)
+            if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
+                run.order[run.settled] = <i32>node
+                run.settled += 1
+                settle(labels, run, node, cell, state)
+        spend(&run.watch, 16 * bucket.size)
+        while final < wanted:
+            least = least_at(labels, run, sites[final])
+            if layout.cells[sites[final]] != WALL and not (
+                is_reached(least) and key_of(least, run.shift) <= run.queue.key
+            ):
+                break
+            final += 1
+        if final == wanted or run.queue.key > last_key:
+            run.overflowed = False  # whatever did was dearer than all that is asked for
+            break
+    shared.settled, shared.overflowed = copy.settled, copy.overflowed
+    return 0
+
+
+cdef int settle_by_cell(Total* labels, Run* run, intp first, intp last) except -1 nogil:
+    cdef intp passed, cell, state, node
+    for passed in range(last + 1 - first):
+        cell = first + passed if run.outward else last - passed
+        for state in range(run.layout.states if has_states(run.layout, cell) else 1):
+            node = node_at(run.layout, cell, state)
+            if is_reached(labels[node]):
+                settle(labels, run, node, cell, state)
+        spend(&run.watch, 8)
+    return 0
+
+
+cdef void clear(Total* labels, Run* run) noexcept nogil:
+    cdef List bucket
+    cdef intp index, stride = take_any(run.queue, &bucket)
+    while stride:
+        for index in range(bucket.size // stride):
+            labels[bucket.items[index * stride + stride - 1]] = whole(labels, 0)
+        stride = take_any(run.queue, &bucket)
+    for index in range(run.settled):
+        labels[run.order[index]] = whole(labels, 0)
+
+
+cdef inline bint takes(const Run* run, Total label, Total after, Total price, double* excess) noexcept nogil:
+    excess[0] = 0
+    if not run.efficient:
+        return is_same(added(after, price), label)
+    if not is_less(after, label):
+        return False
+    excess[0] = ratio(difference(added(after, price), label), run.scale)
+    return True
+
+
+cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, i32* place) noexcept nogil:
+    cdef const Layout* layout = run.layout
+    cdef const Side* side = run.back
+    cdef const Link* link
+    cdef const Link* end
+    cdef Total label = labels[node]
+    cdef u32 mask = mask_of(layout, side, node)
+    cdef intp target, state, count = 0, cell = cell_of(layout, node, &state)
+    cdef int move
+    place[0] = <i32>cell
+    if mask == 0:
+        link = links_of(layout, side, cell, state, &end)
+        while link < end:
+            if layout.cells[cell + link.offset] != WALL:
+                target = node_at(layout, cell + link.offset, link.state)
+                arcs[count].head, arcs[count].move = <i32>target, <i32>link.move
+                if takes(run, label, labels[target], link_price(labels, layout, cell, link), &arcs[count].excess):
+                    count += is_allowed(layout, cell, link)
+            link += 1
+    while mask:
+        move, mask = lowest_bit(mask), mask & (mask - 1)
+        target = cell + side.offsets[move]
+        arcs[count].head, arcs[count].move = <i32>target, move
+        count += takes(run, label, labels[target], masked_price(labels, layout, side, cell, move), &arcs[count].excess)
+    return count
+
+
+cdef inline intp cheapest_nodes(Total* labels, const Run* run, intp cell, Arc* arcs, double* cost) noexcept nogil:
+    cdef Total least = least_at(labels, run, cell)
+    cdef intp state, first, count = 0, end = states_at(run.layout, cell, run.outward, &first)
+    if not is_reached(least):
+        return 0
+    cost[0] = ratio(difference(least, seed_label(labels)), run.scale)
+    for state in range(first, end):
+        arcs[count].head = <i32>node_at(run.layout, cell, state)
+        count += is_same(labels[arcs[count].head], least)
+    return count
+
+
+@cython.final
+cdef class GridSearch(Search):
+    """Choose a board with `begin`, then call one of the two `settle_` methods."""
+
+    cdef Board board
+    cdef Run run
+    cdef Queue queue
+    cdef void* labels
+    cdef intp label_bytes, order_room
+
+    def __dealloc__(self):
+        free_queue(&self.queue)
+        free(self.labels)
+        free(self.run.order)
+
+    def begin(self, Board board not None, bint outward, bint efficient, double limit):
+        cdef Run* run = &self.run
+        cdef Layout* layout = &board.layout
+        cdef List bucket
+        cdef intp state, size = layout.nodes * (sizeof(wide) if layout.is_wide else sizeof(i64))
+        if size > self.label_bytes or run.queue == NULL:
+            free(self.labels)
+            self.labels, self.label_bytes = NULL, 0
+            self.labels, self.label_bytes = allocate(size), size
+            while take_any(&self.queue, &bucket):
+                pass
+        else:
+            with nogil:
+                if run.layout.is_wide:
+                    clear(<wide*>self.labels, run)
+                else:
+                    clear(<i64*>self.labels, run)
+        self.board, self.nodes, self.places, self.limit = board, layout.nodes, layout.size, limit
+        run.layout, run.outward, run.efficient, run.queue = layout, outward, efficient, NULL
+        run.away = &layout.forward if outward else &layout.backward
+        run.back = &layout.backward if outward else &layout.forward
+        run.scale, run.settled, run.overflowed = board.moves.scale * (1 + layout.mean), 0, False
+        self.most_arcs = run.back.firsts[layout.states] if layout.compact else layout.states
+        for state in range(layout.states):
+            self.most_arcs = max(self.most_arcs, run.back.firsts[state + 1] - run.back.firsts[state])
+        self.most_arcs += 1
+
+    def settle_by_key(self, const i64[::1] seeds not None, const i64[::1] sites, int shift, rates, i64 last_key, on_poll):
+        """Find the costs of `sites`, or with None of all. `rates` aims at the one site; see `Run`.
+
+        Return the last key. Raise OverflowError if a total that is needed doesn't fit.
+        """
+        cdef Run* run = &self.run
+        cdef intp wanted = -1 if sites is None else sites.shape[0]
+        cdef const i64* first_site = &sites[0] if wanted > 0 else NULL
+        if self.nodes > self.order_room:
+            free(run.order)
+            run.order, self.order_room = NULL, 0
+            run.order, self.order_room = <i32*>allocate(self.nodes * sizeof(i32)), self.nodes
+        run.queue, run.shift, run.aimed = &self.queue, shift, rates is not None
+        if run.aimed:
+            run.per_long_side, run.per_short_side = rates
+            run.aim_row, run.aim_column = divmod(sites[0], run.layout.pitch)
+        run.watch = new_watch()
+        run.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
+        with nogil:
+            if run.layout.is_wide:
+                sow(<wide*>self.labels, run, seeds)
+                settle_by_key(<wide*>self.labels, run, first_site, wanted, last_key)
+            else:
+                sow(<i64*>self.labels, run, seeds)
+                settle_by_key(<i64*>self.labels, run, first_site, wanted, last_key)
+        self.settled_count, self.reach = run.settled, 0
+        if run.overflowed:
+            raise OverflowError
+        return self.queue.key
+
+    def settle_by_cell(self, const i64[::1] seeds not None, intp first, intp last):
+        """Under forward rules, find the costs of the cells from `first` to `last`."""
+        cdef Run* run = &self.run
+        cdef Layout* layout = run.layout
+        cdef intp index
+        run.aimed, run.watch = False, new_watch()
+        with nogil:
+            if layout.is_wide:
+                sow(<wide*>self.labels, run, seeds)
+                settle_by_cell(<wide*>self.labels, run, first, last)
+            else:
+                sow(<i64*>self.labels, run, seeds)
+                settle_by_cell(<i64*>self.labels, run, first, last)
+        self.settled_count, self.reach = self.nodes, 1
+        for index in range(layout.forward.firsts[layout.states]):
+            self.reach = max(self.reach, (layout.forward.links[index].offset + 1) * (self.nodes // layout.size))
+        if run.overflowed:
+            raise OverflowError
+
+    cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
+        if self.run.layout.is_wide:
+            return arcs_back(<wide*>self.labels, &self.run, node, arcs, place)
+        return arcs_back(<i64*>self.labels, &self.run, node, arcs, place)
+
+    cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
+        cdef intp count
+        if self.run.layout.is_wide:
+            count = cheapest_nodes(<wide*>self.labels, &self.run, site, arcs, cost)
+        else:
+            count = cheapest_nodes(<i64*>self.labels, &self.run, site, arcs, cost)
+        return count if count and cost[0] <= self.limit else 0
+
+    cdef intp site_of(self, intp node) noexcept nogil:
+        cdef intp state
+        return cell_of(self.run.layout, node, &state)
+
+    cdef intp settled(self, intp position) noexcept nogil:
+        """In the order of cells this needs a board without extra nodes."""
+        cdef intp node = position if self.run.outward else self.nodes - 1 - position
+        if self.run.queue != NULL:
+            return self.run.order[position]
+        if self.run.layout.is_wide:
+            return node if is_reached((<wide*>self.labels)[node]) else -1
+        return node if is_reached((<i64*>self.labels)[node]) else -1

@@ -1,0 +1,147 @@
+"""A checked copy of a grid with its rules and costs, and the boards that are laid over it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from waycount._base.cached import cached
+from waycount._base.errors import RulesError, TooLargeError, shown
+from waycount._base.memory import require_memory
+from waycount._grids.bands import Band
+from waycount._grids.base import Grid
+from waycount._navigation.board import Board
+from waycount._navigation.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs
+from waycount._navigation.frame import Frame, copy_cells
+from waycount._navigation.moves import moves_across, only_forbids_reversing
+from waycount._navigation.units import LONGEST_LENGTH, length_of
+from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward
+from waycount._rules.rules import Rules
+from waycount._rules.sizes import cached_for_rules
+
+MOST_NODES = 2**31 - 1
+BYTES_PER_NODE = 16  # a label, its place in the order, and its number in a dag; 8 more for a wide label
+MOST_BOARDS = 32
+
+
+@cached_for_rules
+def _without_limit(rules: Rules) -> Rules:
+    for name, move in rules.moves.items():
+        if length_of(move) == 0 or (move.length or 0) > LONGEST_LENGTH:
+            size = "large" if length_of(move) else "small"
+            raise RulesError(f"move {shown(name)} has the length {move.length}, too {size}; expected 1e-6 to 1e6")
+    return rules if rules.max_turns is None else rules.with_max_turns(None)
+
+
+@cached_for_rules
+def _has_distinct_steps(rules: Rules) -> bool:
+    return len({move.step for move in rules.moves.values()}) == len(rules.moves)
+
+
+class Ground:
+    """`loose` are the rules without their turn limit. With `any_sign`, forward rules take costs of any sign."""
+
+    def __init__(
+        self, grid: Grid, costs: Grid | None, rules: Rules, turn_cost: Any, charge: Any, *, any_sign: bool
+    ) -> None:
+        self.given_rules, self.rules = rules, fitted(rules, grid.shape)
+        self.loose, self.is_forward = _without_limit(self.rules), is_forward(rules)
+        any_sign = any_sign and self.is_forward
+        self.turn_costs = checked_turn_costs(turn_cost, rules, any_sign=any_sign)
+        self.charge, self.frame = checked_charge(charge), Frame.around(grid.shape, rules)
+        self.forgets = self.turn_costs == 0 and only_forbids_reversing(self.loose)
+        self._own_bytes = self.frame.size * (3 if costs is None else 11)
+        self._require_least_board(grid)
+        self.cells, _ = copy_cells(self.frame, grid, None, rules)
+        self.costs = CellCosts() if costs is None else copy_costs(self.frame, costs, self.cells, any_sign=any_sign)
+        self._boards: dict[tuple[Rules, str | None, bool], Board] = {}
+
+    def _require_least_board(self, grid: Grid) -> None:
+        """Before a cell is copied. The straight-only cells are counted only if they could matter."""
+        size, moves = self.frame.size, len(self.rules.moves)
+        self.require(size if self.forgets else size * len(automaton_of(self.loose, None).leaving))
+        if self.forgets and size > 1 << 17:
+            try:
+                self.require(size * (moves + 1))
+            except TooLargeError:
+                bands = (Band(grid, None, cell_codes(self.rules), *edges) for edges in self.frame.bands())
+                straight = sum(int(np.count_nonzero(np.equal(band.cell_rows, STRAIGHT_ONLY))) for band in bands)
+                self.require(size + moves * straight)
+
+    def require(self, nodes: int, *, is_wide: bool = False) -> None:
+        job = "a search of {} x {} cells".format(*self.frame.shape)
+        cheaper = "fewer moves and no turn limits need less" if nodes > self.frame.size else "a part of it needs less"
+        require_memory(self._own_bytes + nodes * (BYTES_PER_NODE + 8 * is_wide), job, cheaper)
+        if nodes > MOST_NODES:
+            raise TooLargeError(f"{job} would have {nodes:,} states, over the limit of {MOST_NODES:,}; {cheaper}")
+
+    @cached
+    def _highest_code(self) -> int:
+        return int(self.cells.max())
+
+    @property
+    def has_bans(self) -> bool:
+        return self._highest_code > STRAIGHT_ONLY
+
+    @property
+    def can_be_compact(self) -> bool:
+        """Whether open cells need no states under the loose rules, but for bans and a heading."""
+        return self.forgets and (self._highest_code <= WALL or _has_distinct_steps(self.rules))
+
+    @property
+    def has_plain_costs(self) -> bool:
+        """Whether every move costs something."""
+        turns = [self.turn_costs] if isinstance(self.turn_costs, int) else [cost for _, cost in self.turn_costs]
+        return self.costs.least > 0 and min(turns) >= 0
+
+    def loose_board(self, heading: str | None = None) -> Board:
+        """Exact but for the turn limit."""
+        return self.board(self.loose, heading, compact=self.can_be_compact and heading is None and not self.has_bans)
+
+    def board(self, rules: Rules, heading: str | None, *, compact: bool = False) -> Board:
+        if (board := self._boards.get((rules, heading, compact))) is None:
+            board = self._new_board(rules, heading, compact)
+            if len(self._boards) < MOST_BOARDS:
+                self._boards[rules, heading, compact] = board
+        return board
+
+    def _new_board(self, rules: Rules, heading: str | None, compact: bool) -> Board:
+        frame, costs = self.frame, self.costs
+        moves = moves_across(rules, frame, heading, compact, self.turn_costs, costs.unit)
+        extra_cells = None
+        if compact and self._highest_code >= STRAIGHT_ONLY:
+            extra_cells = np.flatnonzero(self.cells == STRAIGHT_ONLY).astype(np.int64, copy=False)
+        mean = self.charge == "mean" and costs.values is not None
+        dearest = (max(moves.lengths) * max(costs.most, -costs.least) + moves.dearest_turn) * (1 + mean)
+        # A cheapest route meets no node twice, and under forward rules no cell.
+        longest = frame.size * (1 if self.is_forward or (compact and extra_cells is None) else moves.states)
+        return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, dearest * longest >= 2**61)
+
+    def cheapest_move(self, board: Board) -> int:
+        return min(board.moves.lengths) * self._least_charge
+
+    @property
+    def _least_charge(self) -> int:
+        return self.costs.least * (2 if self.charge == "mean" and self.costs.values is not None else 1)
+
+    def scale_of(self, board: Board) -> int:
+        """The total that is a cost of 1."""
+        return board.moves.scale * self._least_charge // self.costs.least
+
+    def aim(self, board: Board) -> tuple[int, tuple[int, int]]:
+        """The shift from totals to an aimed search's keys, and its estimate per cell of an offset's two sides.
+
+        The two rates make a norm that no move beats. The estimate takes 63/64 of it, and the cheapest
+        move is worth 128 keys or more; so a move gains two keys, of which rounding loses one at most.
+        """
+        steps = (sorted(map(abs, move.step)) for move in self.rules.moves.values())
+        moves = [(length * self._least_charge, *step) for length, step in zip(board.moves.lengths, steps)]
+        per_long = min(cost // long for cost, _, long in moves)
+        per_short = min([per_long] + [(cost - per_long * long) // short for cost, short, long in moves if short])
+        shift = min(moves)[0].bit_length() - 8
+        return shift, (per_long * 63 >> (shift + 6), per_short * 63 >> (shift + 6))
+
+    def last_key(self, board: Board, limit: float, shift: int) -> int:
+        if limit == math.inf:
+            return 2**62
+        return min(2**62, int(min(limit, 1e200) * (1 + 1e-9) * self.scale_of(board)) >> shift)

@@ -1,0 +1,19 @@
+from collections.abc import Callable
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._roads.preparing import Hierarchy
+from waycount._roads.turn_graph import TurnGraph
+from waycount._routes.search import Search
+
+@final
+class RoadSearch(Search):
+    def __new__(cls, turns: TurnGraph, hierarchy: Hierarchy | None) -> Self: ...
+    def begin(
+        self, seeds: NDArray[np.int64], outward: bool, efficient: bool, on_poll: Callable[[], object] | None
+    ) -> None: ...
+    def settle(self, seeds: NDArray[np.int64], sites: NDArray[np.int64] | None, limit: float) -> None: ...
+    def climb(self, seeds: NDArray[np.int64]) -> None: ...
+    def adopt(self, times: NDArray[np.uint32]) -> None: ...

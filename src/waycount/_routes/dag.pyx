@@ -1,0 +1,210 @@
+"""The routes between some sites and a search's seeds, written out.
+
+A walk in depth numbers each vertex after all that it leads to, so arcs point to lower numbers. It meets only
+nodes on routes, so a trip costs what it explores. The memory is kept from one search to the next.
+"""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.ref cimport PyObject
+from libc.stdlib cimport free, realloc
+from libc.string cimport memcpy
+
+from waycount._base.carver cimport allocate
+from waycount._base.growing cimport grow
+from waycount._base.types cimport i32, i64, intp, u8
+from waycount._base.watch cimport new_watch, spend
+from waycount._routes.search cimport Arc, Search
+
+import numpy as np
+
+from waycount._base.memory import require_memory
+
+
+@cython.final
+cdef class Dag:
+    def __dealloc__(self):
+        free(self.vertices.items)
+        free(self.arcs.items)
+        free(self.pending.items)
+        free(self.frames.items)
+        free(self.sums.items)
+        free(self.numbers)
+
+    cdef int grow(self, Store* store, intp size, intp item_bytes) except -1 nogil:
+        """Make room for `size` items. What routes need is known only as they are found."""
+        cdef char* items
+        if size <= store.room:
+            return 0
+        size += size // 2 + 256
+        if size > 1 << 16:
+            with gil:
+                require_memory(
+                    size * item_bytes + 16 * (self.vertices.room + self.arcs.room + self.sums.room - store.room),
+                    "the graph of these routes", "field() and matrix() give the costs with less",
+                )
+        items = <char*>realloc(store.items, size * item_bytes) if size < <i64>1 << 31 else NULL
+        if items == NULL:
+            with gil:
+                raise MemoryError
+        store.items, store.room = items, size
+        return 0
+
+    def __len__(self):
+        return self.vertices.size
+
+    def poll_with(self, on_poll):
+        """Name what to call every few hundredths of a second, or None. It may raise."""
+        self.on_poll = on_poll
+
+    cdef int begin(self, Search search) except -1:
+        cdef Vertex* vertices = vertices_of(self)
+        cdef intp number
+        if search.nodes > self.capacity:
+            free(self.numbers)
+            self.numbers, self.capacity, self.vertices.size = NULL, 0, 0
+            self.numbers, self.capacity = <i32*>allocate(search.nodes * sizeof(i32)), search.nodes
+        with nogil:
+            for number in range(self.vertices.size):
+                if vertices[number].node >= 0:
+                    self.numbers[vertices[number].node] = 0
+        self.vertices.size = self.arcs.size = self.pending.size = 0
+        self.watch = new_watch()
+        self.watch.on_poll = NULL if self.on_poll is None else <PyObject*>self.on_poll
+        return 0
+
+    cdef intp add_node(self, Search search, intp node) except -1 nogil:
+        """Return its vertex. Arcs wait in `pending` until their heads have numbers."""
+        cdef i32* numbers = self.numbers
+        cdef Frame frame
+        cdef Arc* pending
+        cdef intp depth = 0, number = numbers[node]
+        if number:
+            return number - 1
+        frame.end = self.pending.size
+        while True:
+            if frame.end + search.most_arcs > self.pending.room:
+                self.grow(&self.pending, frame.end + search.most_arcs, sizeof(Arc))
+            pending = <Arc*>self.pending.items
+            frame.node, frame.first, frame.next = <i32>node, frame.end, frame.end
+            frame.end += search.toward(node, pending + frame.end, &frame.place)
+            spend(&self.watch, 16 + search.most_arcs)
+            while True:
+                while frame.next < frame.end and numbers[pending[frame.next].head]:
+                    pending[frame.next].head = numbers[pending[frame.next].head] - 1
+                    frame.next += 1
+                if frame.next < frame.end:
+                    break
+                number = add_vertex(self, frame.node, frame.place, pending + frame.first, frame.end - frame.first)
+                numbers[frame.node] = <i32>number + 1
+                if depth == 0:
+                    return number
+                depth -= 1
+                frame = (<Frame*>self.frames.items)[depth]
+            if depth == self.frames.room:
+                self.grow(&self.frames, depth + 1, sizeof(Frame))
+            (<Frame*>self.frames.items)[depth] = frame
+            depth, node = depth + 1, pending[frame.next].head
+
+    cdef intp add_site(self, Search search, intp site) except -2 nogil:
+        """Return the vertex from which all the site's routes go, or -1 if it has none."""
+        cdef intp index, count, number = -1
+        cdef double cost
+        if search.most_arcs >= self.pending.room:
+            self.grow(&self.pending, search.most_arcs + 1, sizeof(Arc))
+        count = self.pending.size = search.cheapest_at(site, <Arc*>self.pending.items, &cost)
+        for index in range(count):
+            number = self.add_node(search, (<Arc*>self.pending.items)[index].head)
+            (<Arc*>self.pending.items)[index] = Arc(<i32>number, -1, 0)
+        return add_vertex(self, -1, -1, <Arc*>self.pending.items, count) if count > 1 else number
+
+    def write(self, Search search not None, const i64[::1] sites not None):
+        """Hold the routes of these sites, and no others. Return whether there are any."""
+        cdef intp index
+        self.begin(search)
+        with nogil:
+            for index in range(sites.shape[0]):
+                self.add_site(search, sites[index])
+        return self.vertices.size > 0
+
+    def passes(self, const u8[::1] codes not None, u8 least):
+        """Whether any vertex lies on a place whose code is `least` or more."""
+        cdef Vertex* vertices = vertices_of(self)
+        cdef intp number
+        for number in range(self.vertices.size):
+            if vertices[number].place >= 0 and codes[vertices[number].place] >= least:
+                return True
+        return False
+
+    def most_turns(self, const i64[::1] directions not None):
+        """The most times that any route's move has another direction than the move before."""
+        cdef Vertex* vertices = vertices_of(self)
+        cdef Arc* arcs = arcs_of(self)
+        cdef i32[::1] turns = np.zeros(self.arcs.size + 1, np.int32)
+        cdef intp arc, following
+        cdef i32 most = 0
+        with nogil:
+            for arc in range(self.arcs.size):
+                if arcs[arc].move < 0:
+                    continue
+                for following in range(first_arc(vertices, arcs[arc].head), vertices[arcs[arc].head].end):
+                    turns[arc] = max(
+                        turns[arc], turns[following] + (directions[arcs[arc].move] != directions[arcs[following].move])
+                    )
+                most = max(most, turns[arc])
+                spend(&self.watch, 8)
+        return most
+
+    def reversed(self, Search search not None, const i64[::1] seeds not None, const i64[::1] ranks not None):
+        """An outward search's routes to one site, from their beginnings, in the order of their seeds' ranks."""
+        cdef Dag turned = Dag()
+        cdef intp number, size = self.vertices.size
+        vertex_table = np.asarray(<char[:size * sizeof(Vertex)]>self.vertices.items).view(VERTEX).copy()
+        arcs = np.frombuffer(PyBytes_FromStringAndSize(self.arcs.items, self.arcs.size * sizeof(Arc)), ARC)
+        counts = np.diff(vertex_table["end"], prepend=0)
+        firsts = np.flatnonzero(counts == 0)
+        sites = [search.site_of(vertices_of(self)[number].node) for number in firsts]
+        rank_of = np.zeros(size, np.int64)
+        rank_of[firsts] = np.asarray(ranks)[np.searchsorted(seeds, sites)]
+        # A new root leads to the seeds, and takes the arcs of those that lie on no place.
+        placed = firsts[vertex_table["place"][firsts] >= 0]
+        tails = np.concatenate([arcs["head"], np.full(len(placed), -1)])
+        heads = np.concatenate([np.repeat(np.arange(size), counts), placed])
+        moves = np.concatenate([arcs["move"], np.full(len(placed), -1)])
+        order_keys = np.concatenate([rank_of[arcs["head"]], rank_of[placed]])
+        kept = vertex_table["place"] >= 0
+        new_numbers = np.append(np.where(kept, np.cumsum(kept[::-1])[::-1] - 1, kept.sum()), kept.sum())
+        order = np.lexsort((moves, order_keys, new_numbers[tails]))
+        order = order[kept[heads[order]]]
+        new_arcs, new_vertices = np.zeros(len(order), ARC), np.zeros(kept.sum() + 1, VERTEX)
+        new_arcs["head"], new_arcs["move"] = new_numbers[heads[order]], moves[order]
+        new_vertices["node"], new_vertices["place"] = -1, np.append(vertex_table["place"][kept][::-1], -1)
+        new_vertices["end"] = np.cumsum(np.bincount(new_numbers[tails[order]], minlength=len(new_vertices)))
+        fill(turned, &turned.vertices, new_vertices)
+        fill(turned, &turned.arcs, new_arcs)
+        return turned
+
+
+cdef object VERTEX = np.dtype([("node", np.int32), ("place", np.int32), ("end", np.int64)])
+cdef object ARC = np.dtype([("head", np.int32), ("move", np.int32), ("excess", np.float64)])
+
+
+cdef int fill(Dag dag, Store* store, table) except -1:
+    cdef bytes data = table.tobytes()
+    dag.grow(store, len(table) + 1, table.itemsize)
+    memcpy(store.items, <char*>data, len(data))
+    store.size = len(table)
+    return 0
+
+
+cdef inline intp add_vertex(Dag dag, i32 node, i32 place, const Arc* arcs, intp count) except -1 nogil:
+    cdef intp index, first = dag.arcs.size, number = dag.vertices.size
+    if first + count > dag.arcs.room:
+        dag.grow(&dag.arcs, first + count, sizeof(Arc))
+    if number == dag.vertices.room:
+        dag.grow(&dag.vertices, number + 1, sizeof(Vertex))
+    for index in range(count):
+        arcs_of(dag)[first + index] = arcs[index]
+    vertices_of(dag)[number] = Vertex(node, place, first + count)
+    dag.arcs.size, dag.vertices.size = first + count, number + 1
+    return number

@@ -1,0 +1,119 @@
+"""The results of many trips."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from waycount._base.cached import cached
+from waycount._base.memory import require_memory
+from waycount._routes.dag import Dag
+from waycount._routes.graph import ListedGraph
+from waycount._routes.loading import tally_memory, tally_routes
+from waycount._routes.route_set import Routes
+from waycount._routes.terrain import Scene, Sites, Terrain
+
+__all__ = ["Field", "Flows", "Scene", "scene_of"]
+
+
+def _as_array(values: NDArray[np.float64], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
+    return np.array(values, dtype, copy=copy) if copy is not None else np.asarray(values, dtype)
+
+
+class Field:
+    """The cheapest routes between every place on a map and the nearest of some places. `field` makes one.
+
+    Its arrays have a grid's shape, or follow a network's `junctions`. `np.asarray` of it is `cost`.
+    """
+
+    __module__ = "waycount"
+
+    def __init__(self, terrain: Terrain[Any], sites: Sites, outward: bool, limit: float, /) -> None:
+        if not isinstance(terrain, Terrain):
+            raise TypeError("a Field comes from GridMap.field() or RoadNetwork.field()")
+        self._terrain, self._outward = terrain, outward
+        self._seeds, self._ranks = (each.astype(np.int64) for each in np.unique(sites, return_index=True))
+        self._search = terrain.search_everywhere(self._seeds, outward, limit)
+        costs = np.empty(terrain.site_count)
+        self._search.write_costs(None, costs)
+        self._cost: NDArray[np.float64] = terrain.by_site(costs)
+
+    @property
+    def cost(self) -> NDArray[np.float64]:
+        """The least cost to any of the places, or with `outward` from any; inf with no route, or over `limit`."""
+        return self._cost
+
+    @property
+    def nearest(self) -> NDArray[np.int32]:
+        """The lowest index among the places that gives that cost; -1 where it is inf."""
+        return self._tallies[1]
+
+    @property
+    def log_count(self) -> NDArray[np.float64]:
+        """The natural log of the number of routes that have that cost; -inf where there is none."""
+        return self._tallies[0]
+
+    def routes(self, place: Any) -> Routes[Any]:
+        """Return those routes for one place, without another search."""
+        site, dag, cost = np.array([self._terrain.site_of(place, "place")], np.int64), Dag(), np.empty(1)
+        self._search.write_costs(site, cost)
+        found = dag.write(self._search, site)
+        if found and self._outward:
+            dag = dag.reversed(self._search, self._seeds, self._ranks)
+        ends = (self._seeds, site) if self._outward else (site, self._seeds)
+        return self._terrain.routes_of(ListedGraph(dag if found else None, False), float(cost[0]), *ends)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return _as_array(self._cost, dtype, copy)
+
+    def __repr__(self) -> str:
+        seeds = f"{'from' if self._outward else 'to'} {len(self._seeds):,} place" + "s" * (len(self._seeds) != 1)
+        return f"<Field: {seeds}, {np.count_nonzero(self._cost < np.inf):,} of {self._cost.size:,} reached>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Field can't be pickled; send its cost, nearest and log_count, or send the map")
+
+    @cached
+    def _tallies(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        sites = self._terrain.site_count
+        require_memory(tally_memory(self._search) + 12 * sites, "a field's counts", "its cost needs less")
+        log_counts, nearest = np.full(sites, -np.inf), np.full(sites, -1, np.int32)
+        tally_routes(self._search, self._seeds, self._ranks, log_counts, nearest)
+        return self._terrain.by_site(log_counts), self._terrain.by_site(nearest)
+
+
+class Flows:
+    """The load that many trips put on a map. `flows` makes one, and `np.asarray` of it is `load`."""
+
+    __module__ = "waycount"
+
+    def __init__(self, load: NDArray[np.float64], unserved: float, scene: Scene, /) -> None:
+        if not isinstance(scene, Scene):
+            raise TypeError("Flows come from GridMap.flows() or RoadNetwork.flows()")
+        self._load, self._unserved, self._scene = load, unserved, scene
+
+    @property
+    def load(self) -> NDArray[np.float64]:
+        """For each cell, or each edge, the sum over trips of their demand times their `share()`."""
+        return self._load
+
+    @property
+    def unserved(self) -> float:
+        """The demand that had no route."""
+        return self._unserved
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return _as_array(self._load, dtype, copy)
+
+    def __repr__(self) -> str:
+        return f"<Flows: peak load {self._load.max(initial=0):.6g}, unserved {self._unserved:.6g}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"load": self._load, "unserved": self._unserved, "scene": self._scene._asdict()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._load, self._unserved, self._scene = state["load"], state["unserved"], Scene(**state["scene"])
+
+
+def scene_of(result: Field | Flows) -> Scene:
+    return result._scene if isinstance(result, Flows) else result._terrain.scene(result._seeds)

@@ -1,0 +1,141 @@
+"""What the calls for many trips need of a map, be it a grid or a road network."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._routes.dag import Dag
+from waycount._routes.graph import ListedGraph
+from waycount._routes.route_set import Routes
+from waycount._routes.search import Search
+
+Sites = NDArray[np.int64]
+Poll = Callable[[], object] | None
+Searcher = TypeVar("Searcher")
+
+
+class Scene(NamedTuple):
+    """What a picture shows beside a result. Points are (row, column), or (latitude, longitude)."""
+
+    marks: NDArray[Any] | None
+    cells: NDArray[np.uint8] | None = None
+    junction_points: NDArray[np.float64] | None = None
+    shape_firsts: NDArray[np.int64] | None = None
+    shape_points: NDArray[np.float64] | None = None
+    tails: NDArray[np.int32] | None = None  # as indices into the junctions
+    heads: NDArray[np.int32] | None = None
+
+
+class Question(NamedTuple):
+    """What searches must know: the routes between their seeds and these sites."""
+
+    sites: Sites
+    outward: bool = False
+    efficient: bool = False
+
+
+class Workspace(Generic[Searcher]):
+    """The memory of one thread's searches. Nothing of the map's size is cleared between them."""
+
+    def __init__(self, searcher: Searcher) -> None:
+        self.searcher, self.dag = searcher, Dag()
+        self.poll: Poll = None
+
+
+class Terrain(Generic[Searcher]):
+    """An immutable map, and its idle workspaces. Sites are its cells or junctions, and places its cells or edges."""
+
+    site_count: int
+    place_count: int
+
+    def __init__(self) -> None:
+        self._idle: list[Workspace[Searcher]] = []
+
+    @contextlib.contextmanager
+    def workspace(self, poll: Poll = None) -> Iterator[Workspace[Searcher]]:
+        try:
+            space = self._idle.pop()
+        except IndexError:
+            space = Workspace(self.new_searcher())
+        space.poll = poll
+        space.dag.poll_with(poll)
+        yield space
+        # After a failure it is not reached, and the half-used memory is dropped.
+        space.poll = None
+        space.dag.poll_with(None)
+        self._idle.append(space)
+
+    def new_searcher(self) -> Searcher:
+        raise NotImplementedError
+
+    def workspace_memory(self) -> int:
+        raise NotImplementedError
+
+    def sites_of(self, given: Any, name: str) -> Sites:
+        """Check a caller's places."""
+        raise NotImplementedError
+
+    def site_of(self, given: Any, name: str) -> int:
+        raise NotImplementedError
+
+    def seeds_at_once(self, question: Question) -> int:
+        """How many seeds `search_each` would like to be given."""
+        return 1
+
+    def search(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Search:
+        """One search from all the seeds. It holds until the workspace's next."""
+        raise NotImplementedError
+
+    def search_each(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Iterator[Search]:
+        return (self.search(space, seeds[index : index + 1], question) for index in range(len(seeds)))
+
+    def search_everywhere(self, seeds: Sites, outward: bool, limit: float) -> Search:
+        """A search in memory of its own, which many threads may then read."""
+        raise NotImplementedError
+
+    def cost_writer(self, question: Question, seeds: Sites) -> tuple[int, "CostWriter[Searcher]"]:
+        """How many seeds to give at once, and the function that writes a row of costs for each."""
+
+        def write(space: Workspace[Searcher], part: slice, rows: NDArray[np.float64]) -> None:
+            for search, row in zip(self.search_each(space, seeds[part], question), rows):
+                search.write_costs(question.sites, row)
+
+        return self.seeds_at_once(question), write
+
+    def by_site(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Lay values out as the caller knows the sites. The array may be used up."""
+        return values
+
+    def by_place(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return values
+
+    def routes_of(
+        self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0
+    ) -> Routes[Any]:
+        raise NotImplementedError
+
+    def trip(self, start: int, goal: int, theta: float | None, heading: str | None = None) -> Any:
+        """The cheapest routes, or with `theta` the efficient ones."""
+        starts, goals, cost = np.array([start], np.int64), np.array([goal], np.int64), np.empty(1)
+        question = Question(starts, False, theta is not None)
+        with self.workspace() as space:
+            search, dag = self.follow_trip(space, goals, question, heading)
+            search.write_costs(starts, cost)
+            graph = ListedGraph(dag if len(dag) else None, question.efficient)
+        return self.routes_of(graph, float(cost[0]), starts, goals, theta or 0)
+
+    def follow_trip(
+        self, space: Workspace[Searcher], goals: Sites, question: Question, heading: str | None
+    ) -> tuple[Search, Dag]:
+        search = self.search(space, goals, question)
+        space.dag.write(search, question.sites)
+        return search, space.dag
+
+    def scene(self, marked: Sites) -> Scene:
+        raise NotImplementedError
+
+
+CostWriter = Callable[[Workspace[Searcher], slice, NDArray[np.float64]], None]
