@@ -27,7 +27,7 @@ def public_interface():
             for member in dir(value):
                 if not member.startswith("_"):
                     part = getattr(value, member)
-                    found[f"{name}.{member}"] = _parameters(part) if inspect.isroutine(part) else None
+                    found[f"{name}.{member}"] = _parameters(part) if callable(part) else None
     return found
 
 

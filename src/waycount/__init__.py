@@ -25,6 +25,7 @@ __all__ = [
     "GridMap",
     "Move",
     "RoadNetwork",
+    "RoadRoute",
     "RoadRoutes",
     "Routes",
     "Rules",
@@ -51,6 +52,7 @@ _MODULES = {
     "Flows": "_routes.results",
     "GridMap": "_navigation.grid_map",
     "RoadNetwork": "_roads.network",
+    "RoadRoute": "_roads.routes",
     "RoadRoutes": "_roads.routes",
     "Routes": "_routes.route_set",
     "plot": "_drawing.plot",
@@ -65,7 +67,7 @@ if _typing.TYPE_CHECKING:
     from waycount._navigation.all_routes import routes
     from waycount._navigation.grid_map import GridMap, shortest
     from waycount._roads.network import RoadNetwork
-    from waycount._roads.routes import RoadRoutes
+    from waycount._roads.routes import RoadRoute, RoadRoutes
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
 else:

@@ -7,7 +7,7 @@ each, gives the links. Each link from a lower node to a higher has a cost up and
 from libc.stdlib cimport free, qsort
 
 from waycount._base.growing cimport List, append
-from waycount._base.types cimport i32, i64, intp, u64
+from waycount._base.types cimport i32, i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_view cimport NEVER, Arcs, view_arcs
 
@@ -66,20 +66,44 @@ cdef inline i64 through(i64 direct, i64 first, i64 second) noexcept nogil:
 def add_shortcuts(const i64[::1] firsts, const i32[::1] heads, i64[:, ::1] costs):
     """Lower each link's costs to those of the best way through lower nodes."""
     cdef Link* links = <Link*>&costs[0, 0]
+    cdef Link first
+    cdef Link* across
     cdef Watch watch = new_watch()
-    cdef intp node, near, far, across
+    cdef intp node, lower, following, near, far, end, nodes = firsts.shape[0] - 1
+    # A lower node waits in the list of the head of its next link, which `progress` names.
+    cdef i32[::1] waiting = np.full(nodes, -1, np.int32), behind = np.empty(nodes, np.int32)
+    cdef i32[::1] link_to = np.empty(nodes, np.int32)
+    cdef i64[::1] progress = np.array(firsts)
     with nogil:
-        for node in range(firsts.shape[0] - 1):
-            for near in range(firsts[node], firsts[node + 1]):
-                if links[near].up == links[near].down == NEVER:
-                    continue
-                across = firsts[heads[near]]
-                for far in range(near + 1, firsts[node + 1]):
-                    while heads[across] != heads[far]:
-                        across += 1
-                    links[across].up = through(links[across].up, links[near].down, links[far].up)
-                    links[across].down = through(links[across].down, links[far].down, links[near].up)
-                spend(&watch, 4 + 2 * (across - firsts[heads[near]]))
+        for node in range(nodes):
+            for far in range(firsts[node], firsts[node + 1]):
+                link_to[heads[far]] = <i32>(far - firsts[node])
+            lower = waiting[node]
+            while lower >= 0:
+                following, near, end = behind[lower], progress[lower], firsts[lower + 1]
+                first = links[near]
+                if first.down < NEVER:
+                    for far in range(near + 1, end):
+                        across = links + firsts[node] + link_to[heads[far]]
+                        across.up = through(across.up, first.down, links[far].up)
+                if first.up < NEVER:
+                    for far in range(near + 1, end):
+                        across = links + firsts[node] + link_to[heads[far]]
+                        across.down = through(across.down, links[far].down, first.up)
+                spend(&watch, 8 + 2 * (end - near))
+                wait_at_next(lower, near + 1, end, links, &heads[0], &progress[0], &waiting[0], &behind[0])
+                lower = following
+            if firsts[node] < firsts[node + 1]:
+                wait_at_next(node, firsts[node], firsts[node + 1], links, &heads[0], &progress[0], &waiting[0], &behind[0])
+
+
+cdef inline void wait_at_next(
+    intp node, intp link, intp end, const Link* links, const i32* heads, i64* progress, i32* waiting, i32* behind
+) noexcept nogil:
+    while link + 1 < end and links[link].up == links[link].down == NEVER:
+        link += 1
+    if link + 1 < end:
+        progress[node], behind[node], waiting[heads[link]] = link, waiting[heads[link]], <i32>node
 
 
 def make_exact(const i64[::1] firsts, const i32[::1] heads, i64[:, ::1] costs):
@@ -99,3 +123,65 @@ def make_exact(const i64[::1] firsts, const i32[::1] heads, i64[:, ::1] costs):
                     links[near].up = through(links[near].up, links[far].up, links[across].down)
                     links[near].down = through(links[near].down, links[across].up, links[far].down)
                 spend(&watch, 4 + 4 * (across - firsts[heads[near]]))
+
+
+def finite_arcs(const i64[::1] firsts, const i32[::1] heads, const i64[:, ::1] costs, int direction):
+    """The links whose cost in one direction is finite, as (firsts, heads, costs)."""
+    cdef intp node, link, kept = 0
+    with nogil:
+        for link in range(heads.shape[0]):
+            kept += costs[link, direction] < NEVER
+    cdef i64[::1] new_firsts = np.zeros(firsts.shape[0], np.int64), new_costs = np.empty(kept + 1, np.int64)
+    cdef i32[::1] new_heads = np.empty(kept + 1, np.int32)
+    with nogil:
+        kept = 0
+        for node in range(firsts.shape[0] - 1):
+            for link in range(firsts[node], firsts[node + 1]):
+                new_heads[kept], new_costs[kept] = heads[link], costs[link, direction]
+                kept += costs[link, direction] < NEVER
+            new_firsts[node + 1] = kept
+    return np.asarray(new_firsts), np.asarray(new_heads)[:kept], np.asarray(new_costs)[:kept]
+
+
+def mark_above(arcs, const i32[::1] nodes, u8[::1] marks, u8 bit):
+    """Set `bit` on the nodes, and on all that their arcs lead to; return those that had no mark before."""
+    cdef Arcs given = view_arcs(arcs)
+    cdef List stack = List(NULL, 0, 0), new = List(NULL, 0, 0)
+    cdef intp index, node, arc
+    cdef Watch watch = new_watch()
+    try:
+        with nogil:
+            for index in range(nodes.shape[0]):
+                append(&stack, nodes[index])
+            while stack.size:
+                stack.size -= 1
+                node = stack.items[stack.size]
+                if marks[node] == 0:
+                    append(&new, node)
+                if not marks[node] & bit:
+                    marks[node] |= bit
+                    for arc in range(given.firsts[node], given.firsts[node + 1]):
+                        if not marks[given.heads[arc]] & bit:
+                            append(&stack, given.heads[arc])
+                spend(&watch, 32)
+        return np.array(<i64[:new.size]>new.items) if new.size else np.zeros(0, np.int64)
+    finally:
+        free(stack.items)
+        free(new.items)
+
+
+def restricted(arcs, const i64[::1] nodes, const u8[::1] wanted, const i32[::1] numbers):
+    """The arcs of `nodes[i]` for each i that is `wanted`, with their heads renumbered, as (firsts, heads, costs)."""
+    cdef Arcs given = view_arcs(arcs)
+    cdef i64[::1] firsts = np.zeros(nodes.shape[0] + 1, np.int64)
+    cdef intp index, arc, first
+    for index in range(nodes.shape[0]):
+        firsts[index + 1] = firsts[index] + (given.firsts[nodes[index] + 1] - given.firsts[nodes[index]]) * (wanted[index] != 0)
+    cdef i32[::1] heads = np.empty(firsts[nodes.shape[0]], np.int32)
+    cdef i64[::1] costs = np.empty(heads.shape[0], np.int64)
+    with nogil:
+        for index in range(nodes.shape[0]):
+            first = given.firsts[nodes[index]] - firsts[index]
+            for arc in range(firsts[index], firsts[index + 1]):
+                heads[arc], costs[arc] = numbers[given.heads[first + arc]], given.costs[first + arc]
+    return np.asarray(firsts), np.asarray(heads), np.asarray(costs)

@@ -1,5 +1,6 @@
 """Reading a NetworkX graph, such as OSMnx makes. NetworkX itself is never imported."""
 
+import math
 import numbers
 from typing import Any
 
@@ -10,7 +11,7 @@ from waycount._roads.street_data import Geography, Streets, checked_streets, jun
 
 
 def read_graph(
-    graph: Any, length: str, time: str, banned: Any, turn_times: Any, u_turns: bool
+    graph: Any, length: str, time: str, banned: Any, turn_times: Any, u_turns: bool, no_through: Any
 ) -> tuple[Streets, Geography | None]:
     if not all(hasattr(graph, name) for name in ("is_directed", "edges", "nodes")):
         raise TypeError(f"graph must be a NetworkX DiGraph or MultiDiGraph, not {shown(graph)}")
@@ -25,14 +26,17 @@ def read_graph(
     for index, (tail, head, data) in enumerate(edges):
         for attribute in (length, time):
             if attribute not in data:
+                remedy = ", or add it with ox.add_edge_travel_times(ox.add_edge_speeds(graph))" * (
+                    attribute == "travel_time"
+                )
                 raise ValueError(
                     f"edge {index} of graph, from {tail} to {head}, has no attribute {shown(attribute)};"
-                    f" it has {shown(list(data))}. Name the right ones with length= and time="
+                    f" it has {shown(list(data))}. Name the right ones with length= and time={remedy}"
                 )
     tails, heads = ([edge[end] for edge in edges] for end in (0, 1))
     lengths, times = ([data[attribute] for _, _, data in edges] for attribute in (length, time))
-    streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns)
-    streets = streets._replace(junctions=np.sort(junction_ids(list(graph.nodes), "graph.nodes")))
+    junctions = np.sort(junction_ids(list(graph.nodes), "graph.nodes"))
+    streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns, no_through, junctions)
     return streets, _geography(graph, edges, streets.junctions.tolist())
 
 
@@ -53,6 +57,15 @@ def _geography(graph: Any, edges: list[Any], junctions: list[int]) -> Geography 
     for tail, head, data in edges:
         shape = [(y, x) for x, y, *_ in getattr(data.get("geometry"), "coords", ())] if in_degrees else []
         usable = len(shape) > 1 and all(abs(lat) <= 90 and abs(lon) <= 180 for lat, lon in shape)
+        # reverse() and to_directed() copy a shape as it is, whichever way the edge then runs.
+        if usable and _mismatch(shape[::-1], point_of[tail], point_of[head]) < _mismatch(
+            shape, point_of[tail], point_of[head]
+        ):
+            shape.reverse()
         shapes.append(shape if usable else [point_of[tail], point_of[head]])
     shape_points = np.array([point for shape in shapes for point in shape], float).reshape(-1, 2)
     return Geography(points, np.cumsum([0, *map(len, shapes)], dtype=np.int64), shape_points)
+
+
+def _mismatch(shape: list[tuple[float, float]], tail: list[float], head: list[float]) -> float:
+    return math.dist(shape[0], tail) + math.dist(shape[-1], head)

@@ -1,16 +1,18 @@
 """Finding the junction nearest to a point."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.arguments import real_number
+from waycount._base.errors import shown
 from waycount._roads.components import strong_components
+from waycount._roads.point_search import find_nearest
 from waycount._roads.turn_graph import TurnGraph
 
 EARTH_RADIUS = 6_371_008.8  # the mean, in metres
-LEAF_SIZE = 512
+LEAF_SIZE = 128
 ALWAYS_NEAR = 10_000  # metres
 LARGE_COMPONENT = 2000  # states
 
@@ -44,8 +46,8 @@ class SpatialIndex:
     """A k-d tree, laid out in one array: the middle point of each range splits it."""
 
     def __init__(self, points: NDArray[np.float64], labels: NDArray[np.int64]) -> None:
-        self._points, self._labels = on_sphere(points), labels.copy()
-        self._axes: dict[int, int] = {}
+        self._points, self._labels = np.ascontiguousarray(on_sphere(points)), labels.copy()
+        self._axes = np.zeros(len(labels), np.uint8)
         self._reach = max(ALWAYS_NEAR, float(np.linalg.norm(np.ptp(self._points, axis=0))) / 2)
         self._split(0, len(labels))
 
@@ -58,33 +60,41 @@ class SpatialIndex:
             self._split(first, middle)
             self._split(middle + 1, end)
 
-    def _search(self, target: Any, first: int, end: int, best: tuple[float, int]) -> tuple[float, int]:
-        middle = (first + end) // 2
-        part = slice(first, end) if end - first <= LEAF_SIZE else slice(middle, middle + 1)
-        chords = np.linalg.norm(self._points[part] - target, axis=1)
-        best = min(best, (float(chords.min()), int(self._labels[part][chords == chords.min()].min())))
-        if end - first > LEAF_SIZE:
-            gap = target[self._axes[middle]] - self._points[middle, self._axes[middle]]
-            near, far = [(first, middle), (middle + 1, end)][:: 1 if gap < 0 else -1]
-            best = self._search(target, *near, best)
-            if abs(gap) <= best[0]:
-                best = self._search(target, *far, best)
-        return best
+    def _search(self, points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        return find_nearest(self._points, self._labels, self._axes, LEAF_SIZE, on_sphere(points))
 
-    def nearest(self, lat: float, lon: float) -> int:
-        def search(*point: float) -> tuple[float, int]:
-            return self._search(on_sphere(point), 0, len(self._labels), (math.inf, 0))
+    def nearest(self, lat: Any, lon: Any) -> NDArray[np.int64]:
+        """The result has the shape that the two broadcast to."""
+        try:
+            points = np.stack(np.broadcast_arrays(_degrees(lat, "lat"), _degrees(lon, "lon")), -1)
+        except ValueError:
+            raise ValueError(
+                f"lat and lon have the shapes {np.shape(lat)} and {np.shape(lon)}; expected the same"
+            ) from None
+        flat = points.reshape(-1, 2)
 
-        if not (abs(lat) <= 90 and abs(lon) <= 180):
-            swapped = "; are they swapped?" if abs(lat) <= 180 and abs(lon) <= 90 else ""
-            raise ValueError(
-                f"lat={lat}, lon={lon} is no place; expected lat within +-90 and lon within +-180{swapped}"
+        def quote(index: Any) -> str:
+            entry = list(map(int, np.unravel_index(index, points.shape[:-1]))) or ""
+            return "lat{0}={1}, lon{0}={2}".format(entry, *flat[index])
+
+        for index in np.flatnonzero(~(abs(flat) <= (90, 180)).all(1))[:1]:
+            swapped = "; are they swapped?" * bool((abs(flat[index]) <= (180, 90)).all())
+            raise ValueError(f"{quote(index)} is no place; expected lat within +-90 and lon within +-180{swapped}")
+        chords, labels = self._search(flat)
+        for index in np.flatnonzero(chords > self._reach)[:1]:
+            swapped = "; latitude and longitude look swapped" * bool(
+                self._search(flat[[index], ::-1])[0] <= self._reach
             )
-        chord, label = search(lat, lon)
-        if chord > self._reach:
-            swapped = "; latitude and longitude look swapped" if search(lon, lat)[0] <= self._reach else ""
             raise ValueError(
-                f"lat={lat}, lon={lon} is outside the map, {arc_length(chord) / 1000:.0f} km from the nearest junction;"
-                f" expected a point within {self._reach / 1000:.0f} km of one{swapped}"
+                f"{quote(index)} is outside the map, {arc_length(chords[index]) / 1000:.0f} km from the nearest"
+                f" junction; expected a point within {self._reach / 1000:.0f} km of one{swapped}"
             )
-        return label
+        return labels.reshape(points.shape[:-1])
+
+
+def _degrees(given: Any, name: str) -> NDArray[np.float64]:
+    if np.ndim(given) == 0 and not isinstance(given, np.ndarray):
+        return np.array(real_number(given, name))
+    if np.asarray(given).dtype.kind not in "iuf" or np.ma.is_masked(given):
+        raise TypeError(f"{name} must be a number or an array of numbers, not {shown(given)}")
+    return np.asarray(given, np.float64)

@@ -1,25 +1,28 @@
 """The road network as its users see it."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from waycount._base.arguments import real_number
 from waycount._base.cached import cached
 from waycount._base.progress import Progress, reporting
 from waycount._roads import old_pickles, saving
+from waycount._roads.frames import edge_frame
 from waycount._roads.from_networkx import read_graph
 from waycount._roads.nearest import SpatialIndex, usable_junctions
 from waycount._roads.osm.importing import read_osm
-from waycount._roads.preparing import build_hierarchy
+from waycount._roads.preparing import build_hierarchy, links_of, with_costs
 from waycount._roads.routes import RoadRoutes
 from waycount._roads.saving import Contents
-from waycount._roads.street_data import checked_streets
+from waycount._roads.street_data import checked_streets, checked_times, require_geography
 from waycount._roads.terrain import RoadTerrain
-from waycount._roads.turn_graph import turn_graph
+from waycount._roads.turn_graph import timed, turn_graph
+from waycount._routes import trips
+from waycount._routes.results import Field, Flows
 
 Banned = Iterable[Iterable[int]]
 TurnTimes = Mapping[tuple[int, int], float] | None
@@ -30,10 +33,11 @@ class RoadNetwork:
 
     Args:
         tails, heads: edge `i` runs from junction `tails[i]` to `heads[i]`; ids are any signed 64-bit integers.
-        lengths, times: metres and seconds. Times are rounded to whole milliseconds, at least 1.
+        lengths, times: metres and seconds. Times are rounded to whole milliseconds, at least 1; inf closes the edge.
         banned: sequences of two or more edge indices that may not be driven in a row.
         turn_times: a pair of edges -> the seconds that the turn between them adds.
         u_turns: whether U-turns are allowed everywhere, or only where every edge leaving is one.
+        no_through: junctions at which a route may start or end, but which it may not pass.
     """
 
     __module__ = "waycount"
@@ -48,8 +52,9 @@ class RoadNetwork:
         banned: Banned = (),
         turn_times: TurnTimes = None,
         u_turns: bool = False,
+        no_through: Iterable[int] = (),
     ) -> None:
-        streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns)
+        streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns, no_through)
         self._adopt(Contents(streets, turn_graph(streets)))
 
     def __getstate__(self) -> bytes:
@@ -87,9 +92,10 @@ class RoadNetwork:
         banned: Banned = (),
         turn_times: TurnTimes = None,
         u_turns: bool = False,
+        no_through: Iterable[int] = (),
     ) -> Self:
         """Build a network from a directed graph with integer nodes. Edge `i` is the i-th of `graph.edges`."""
-        streets, geography = read_graph(graph, length, time, banned, turn_times, u_turns)
+        streets, geography = read_graph(graph, length, time, banned, turn_times, u_turns, no_through)
         return cls._of(Contents(streets, turn_graph(streets), geography))
 
     @classmethod
@@ -110,19 +116,28 @@ class RoadNetwork:
 
     @property
     def tails(self) -> NDArray[np.int64]:
+        """The junction at which each edge begins."""
         return self._contents.streets.tails
 
     @property
     def heads(self) -> NDArray[np.int64]:
+        """The junction at which each edge ends."""
         return self._contents.streets.heads
 
     @property
     def lengths(self) -> NDArray[np.float64]:
+        """Each edge's metres."""
         return self._contents.streets.lengths
 
     @property
     def times(self) -> NDArray[np.float64]:
+        """Each edge's seconds, as given; inf if it is closed."""
         return self._contents.streets.times
+
+    @property
+    def junctions(self) -> NDArray[np.int64]:
+        """The ids, sorted. A `Field` has its values in this order."""
+        return self._contents.streets.junctions
 
     @property
     def report(self) -> dict[str, int]:
@@ -140,13 +155,66 @@ class RoadNetwork:
         """Return all the routes tied for the least time."""
         return self._trip(origin, destination, None)
 
-    def efficient_routes(self, origin: int, destination: int) -> RoadRoutes:
-        """Return all the routes whose every edge strictly lowers the least time still needed."""
-        return self._trip(origin, destination, 0)
+    def efficient_routes(self, origin: int, destination: int, *, theta: float = 0) -> RoadRoutes:
+        """Return the routes whose every edge lowers the least time still needed; each weighs `exp(-theta * time)`."""
+        return self._trip(origin, destination, trips.checked_theta(theta))
 
-    def nearest(self, *, lat: float, lon: float) -> int:
-        """Return the id of the nearest junction that a car can both reach and leave."""
-        return self._index.nearest(real_number(lat, "lat"), real_number(lon, "lon"))
+    def field(self, places: ArrayLike, *, outward: bool = False, limit: float = math.inf) -> Field:
+        """Return the least time from every junction to any of `places`, or with `outward` from any, up to `limit`."""
+        return trips.field(self._terrain, places, outward, limit)
+
+    def matrix(
+        self, origins: ArrayLike, destinations: ArrayLike | None = None, *, threads: int = 1, progress: Progress = None
+    ) -> NDArray[np.float64]:
+        """Return the least seconds from each origin to each destination, or inf. None means the origins again."""
+        return trips.matrix(self._terrain, origins, destinations, threads, progress)
+
+    def flows(
+        self,
+        origins: ArrayLike,
+        destinations: ArrayLike | None = None,
+        demand: Any = None,
+        *,
+        nearest: bool = False,
+        theta: float | None = None,
+        threads: int = 1,
+        progress: Progress = None,
+    ) -> Flows:
+        """Return the load on each edge. Places are junction ids, and the rest is as for `GridMap.flows`."""
+        return trips.flows(self._terrain, origins, destinations, demand, nearest, theta, threads, progress)
+
+    def with_times(self, times: ArrayLike) -> Self:
+        """Return a network that differs only in each edge's seconds; inf closes one. It is prepared if this one is."""
+        contents, seconds = self._contents, checked_times(times)
+        if len(seconds) != len(contents.streets.tails):
+            raise ValueError(
+                f"times has {len(seconds)} items; expected one for each of {len(contents.streets.tails)} edges"
+            )
+        turns, hierarchy = timed(contents.turns, seconds), contents.hierarchy
+        if hierarchy is not None:
+            if (links := hierarchy.links) is None:
+                links = links_of(turns, hierarchy.ranks)
+                self._adopt(contents._replace(hierarchy=hierarchy._replace(links=links)))
+            hierarchy = with_costs(turns, hierarchy.ranks, links, pruned=False)
+        changed = self._of(
+            contents._replace(streets=contents.streets._replace(times=seconds), turns=turns, hierarchy=hierarchy)
+        )
+        if "_index" in vars(self):  # it doesn't depend on the times
+            vars(changed)["_index"] = self._index
+        return changed
+
+    @overload
+    def nearest(self, *, lat: float, lon: float) -> int: ...
+    @overload
+    def nearest(self, *, lat: ArrayLike, lon: ArrayLike) -> NDArray[np.int64]: ...
+    def nearest(self, *, lat: ArrayLike, lon: ArrayLike) -> int | NDArray[np.int64]:
+        """Return the id of the nearest junction that can be both reached and left; for arrays, an array of them."""
+        found = self._index.nearest(lat, lon)
+        return found if found.ndim else int(found)
+
+    def to_geodataframe(self, **columns: ArrayLike) -> Any:
+        """Return a GeoDataFrame with a row for each edge: shape, tail, head, length, time, osm_ways and `columns`."""
+        return edge_frame(self._contents.streets, self._contents.geography, columns)
 
     def __repr__(self) -> str:
         streets, _, _, _, hierarchy = self._contents
@@ -156,11 +224,7 @@ class RoadNetwork:
     @cached
     def _index(self) -> SpatialIndex:
         streets, turns, geography, _, _ = self._contents
-        if geography is None or not len(streets.tails):
-            raise ValueError(
-                "nearest() needs roads with geographic coordinates, and this network has none;"
-                " from_osm gives them, and so does from_networkx if the nodes have x and y in degrees"
-            )
+        geography = require_geography(geography if len(streets.tails) else None, "nearest()")
         usable = usable_junctions(turns)
         return SpatialIndex(geography.junction_points[usable], streets.junctions[usable])
 

@@ -35,6 +35,6 @@ for _name, _classes in _TUPLES.items():
 
 def contents_of(state: tuple[Any, ...]) -> Contents:
     (tails, heads, lengths, times, banned, turn_times, u_turns, junctions), _, geography, report, prepared = state
-    streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns)._replace(junctions=junctions)
+    streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns, junctions=junctions)
     hierarchy = prepared and Hierarchy(prepared[0], Arcs(*prepared[1]), Arcs(*prepared[2]))
     return Contents(streets, turn_graph(streets), geography and Geography(*geography), report, hierarchy)

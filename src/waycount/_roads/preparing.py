@@ -8,10 +8,18 @@ from numpy.typing import NDArray
 from waycount._base.extras import import_extra
 from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import NEVER, Arcs
-from waycount._roads.contraction import add_shortcuts, link_up, make_exact
+from waycount._roads.contraction import add_shortcuts, finite_arcs, link_up, make_exact
 from waycount._roads.turn_graph import TurnGraph
 
 BYTES_PER_LINK = 72
+
+
+class Links(NamedTuple):
+    """The part of a hierarchy that no time changes. Links are listed at their lower rank."""
+
+    firsts: NDArray[np.int64]
+    heads: NDArray[np.int32]
+    slots: NDArray[np.int64]  # of each backward arc: twice its link, and 1 more if it goes down
 
 
 class Hierarchy(NamedTuple):
@@ -20,38 +28,50 @@ class Hierarchy(NamedTuple):
     ranks: NDArray[np.int32]  # of each state
     upward: Arcs
     downward: Arcs
+    links: Links | None = None  # not saved, since the ranks give them
 
 
 def build_hierarchy(turns: TurnGraph) -> Hierarchy:
     pymetis = import_extra("pymetis", "prepare", "prepare()")
     states, arcs = len(turns.edges), turns.backward
     proper = arcs.heads != arcs.tails  # a loop shortens no route
-    sources, targets, costs = arcs.heads[proper].astype(np.int64), arcs.tails[proper], arcs.costs[proper]
+    sources, targets = arcs.heads[proper].astype(np.int64), arcs.tails[proper]
     ranks = np.arange(states, dtype=np.int32)
-    if len(costs):
+    if len(sources):
         neighbours = _without_repeats(states, np.concatenate([sources, targets]), np.concatenate([targets, sources]))
         adjacency = pymetis.CSRAdjacency(neighbours.firsts, neighbours.heads.astype(np.int64))
         ranks[:] = pymetis.nested_dissection(adjacency)[1]
-    sources, targets = ranks[sources].astype(np.int64), ranks[targets].astype(np.int64)
-    lower, higher = np.minimum(sources, targets), np.maximum(sources, targets)
+    return with_costs(turns, ranks, links_of(turns, ranks), pruned=True)
+
+
+def links_of(turns: TurnGraph, ranks: NDArray[np.int32]) -> Links:
+    states, arcs = len(ranks), turns.backward
+    sources, targets = ranks[arcs.heads].astype(np.int64), ranks[arcs.tails].astype(np.int64)
+    lower, higher, proper = np.minimum(sources, targets), np.maximum(sources, targets), sources != targets
     most_links = memory_limit() // BYTES_PER_LINK
-    links = link_up(_without_repeats(states, lower, higher), most_links)
+    links = link_up(_without_repeats(states, lower[proper], higher[proper]), most_links)
     if links is None:
         require_memory(2 * (most_links + 1) * BYTES_PER_LINK, "prepare()", "queries work without it")
     assert links is not None
     firsts, heads = links
     tails = np.repeat(np.arange(states, dtype=np.int64), np.diff(firsts))
-    # Column 0 is the cost up, and column 1 the cost down. The spare row keeps the array from being empty.
-    shortcuts = np.full((len(heads) + 1, 2), NEVER, np.int64)
-    shortcuts[np.searchsorted(tails * states + heads, lower * states + higher), (sources > targets) * 1] = costs
+    # Loops go to a spare link after the others.
+    found = np.where(proper, np.searchsorted(tails * states + heads, lower * states + higher), len(heads))
+    return Links(firsts, heads, 2 * found + (sources > targets))
+
+
+def with_costs(turns: TurnGraph, ranks: NDArray[np.int32], links: Links, *, pruned: bool) -> Hierarchy:
+    """Pruning takes longer than all the rest, and spares queries a fifth of the arcs."""
+    firsts, heads, slots = links
+    shortcuts = np.full((len(heads) + 1, 2), NEVER, np.int64)  # each link's cost up, and its cost down
+    shortcuts.ravel()[slots] = turns.backward.costs
     add_shortcuts(firsts, heads, shortcuts)
-    exact = shortcuts.copy()
-    make_exact(firsts, heads, exact)
-    needed = (shortcuts == exact)[:-1] & (exact[:-1] < NEVER)
-    upward, downward = (
-        Arcs.of(states, tails[keep], heads[keep], cost[keep]) for keep, cost in zip(needed.T, exact[:-1].T)
-    )
-    return Hierarchy(ranks, upward, downward)
+    if pruned:
+        exact = shortcuts.copy()
+        make_exact(firsts, heads, exact)
+        shortcuts[shortcuts != exact] = NEVER
+    upward, downward = (Arcs(*finite_arcs(firsts, heads, shortcuts, direction)) for direction in (0, 1))
+    return Hierarchy(ranks, upward, downward, links)
 
 
 def _without_repeats(nodes: int, tails: Any, heads: Any) -> Arcs:

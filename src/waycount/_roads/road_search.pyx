@@ -22,8 +22,6 @@ from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
 from waycount._routes.search cimport Arc, Search
 
-import numpy as np
-
 cdef struct Label:      # holds for the search whose number is in `stamp` or `final_stamp`
     i64 time
     u32 stamp, final_stamp
@@ -49,6 +47,7 @@ cdef class RoadSearch(Search):
     cdef List stack, order
     cdef Watch watch
     cdef object on_poll
+    cdef readonly intp filled               # times filled in on demand
 
     def __cinit__(self, turns, hierarchy):
         cdef const i32[::1] ranks
@@ -78,7 +77,7 @@ cdef class RoadSearch(Search):
         self.filling = self.downward if outward else self.upward
         self.on_poll, self.watch, self.stamp = on_poll, new_watch(), self.stamp + 1
         self.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
-        self.limit, self.last_key, self.order.size = INFINITY, NEVER - 1, 0
+        self.limit, self.last_key, self.order.size, self.filled = INFINITY, NEVER - 1, 0, 0
         if self.stamp == 0:
             memset(self.labels, 0, self.nodes * sizeof(Label))
             self.stamp = 1
@@ -163,6 +162,7 @@ cdef class RoadSearch(Search):
                 if self.stack.size > waiting:
                     continue
                 labels[rank].time, labels[rank].final_stamp = time, stamp
+                self.filled += 1
             self.stack.size -= 1
         return 0
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +10,43 @@ from numpy.typing import NDArray
 from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._roads.saving import Contents
-from waycount._roads.street_data import milliseconds
+from waycount._roads.street_data import Geography, Streets, milliseconds, require_geography
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
 from waycount._routes.source import Places, RouteSource
 
 
-class RoadRoute(NamedTuple):
-    """One route: its junction ids, its edge indices, metres, and seconds with the turns included."""
-
+class _RouteFields(NamedTuple):
     nodes: NDArray[np.int64]
     edges: NDArray[np.int64]
     distance: float
     time: float
+
+
+class RoadRoute(_RouteFields):
+    """One route: its junction ids `nodes`, its indices `edges`, its `distance` in metres and its `time` in seconds.
+
+    It unpacks as a tuple of those four. The time includes the turns.
+    """
+
+    __module__ = "waycount"
+    _map: tuple[Streets, Geography | None] | None = None
+
+    @cached
+    def coordinates(self) -> NDArray[np.float64]:
+        """Rows of latitude and longitude along its whole shape."""
+        geography = require_geography(self._map and self._map[1], "coordinates")
+        assert self._map is not None
+        if not len(self.edges):
+            return geography.junction_points[self._map[0].junctions.searchsorted(self.nodes)]
+        shapes = [geography.shape_of(edge) for edge in self.edges]
+        repeats = [False] + [(before[-1] == after[0]).all() for before, after in itertools.pairwise(shapes)]
+        return np.concatenate([shape[int(repeat) :] for shape, repeat in zip(shapes, repeats)])
+
+    def __getstate__(self) -> dict[str, Any] | None:
+        """The coordinates go along, and the network doesn't."""
+        known = "coordinates" in vars(self) or (self._map and self._map[1])
+        return {"coordinates": self.coordinates} if known else None
 
 
 class Trip(NamedTuple):
@@ -63,7 +87,9 @@ class RoadSource(RouteSource[RoadRoute]):
         # A route without edges lies at the one junction that is among both ends.
         first = streets.tails[edges[:1]] if len(edges) else streets.junctions[min(self._ends, key=len)]
         nodes = np.concatenate([first, streets.heads[edges]])
-        return RoadRoute(nodes, edges, float(streets.lengths[edges].sum()), time / 1000)
+        route = RoadRoute(nodes, edges, float(streets.lengths[edges].sum()), time / 1000)
+        route._map = streets, self.geography
+        return route
 
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         laid_out = np.zeros(len(self.streets.tails))

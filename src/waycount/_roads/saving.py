@@ -18,11 +18,12 @@ from waycount._roads.street_data import Geography, Streets, checked_streets
 from waycount._roads.turn_graph import TurnGraph, turn_graph
 
 MAGIC = b"WAYCOUNT"
-VERSION = 1
+VERSION = 2
 PREAMBLE = struct.Struct("<8sIIQ")  # magic, version, bytes of the header, bytes of the file
 DIGEST_SIZE = 32
 DTYPES = {
     **dict.fromkeys(["junctions", "tails", "heads", "ban_sizes", "ban_edges", "turn_edges", "shape_firsts"], "<i8"),
+    **dict.fromkeys(["no_through", "way_firsts", "way_ids"], "<i8"),
     **dict.fromkeys(["lengths", "times", "turn_seconds", "junction_points", "shape_points"], "<f8"),
     **dict.fromkeys(["ranks", "upward_heads", "downward_heads"], "<i4"),
     **dict.fromkeys(["upward_firsts", "upward_costs", "downward_firsts", "downward_costs"], "<i8"),
@@ -49,7 +50,7 @@ def to_bytes(contents: Contents) -> bytes:
 def _parts(contents: Contents) -> list[bytes]:
     streets, _, geography, report, hierarchy = contents
     named: dict[str, Any] = {
-        name: getattr(streets, name) for name in ("junctions", "tails", "heads", "lengths", "times")
+        name: getattr(streets, name) for name in ("junctions", "tails", "heads", "lengths", "times", "no_through")
     }
     named |= {"ban_sizes": list(map(len, streets.banned)), "ban_edges": list(itertools.chain(*streets.banned))}
     named |= {"turn_edges": list(streets.turn_times), "turn_seconds": list(streets.turn_times.values())}
@@ -58,7 +59,7 @@ def _parts(contents: Contents) -> list[bytes]:
         named["ranks"] = hierarchy.ranks
         for side in ("upward", "downward"):
             named |= {f"{side}_{field}": array for field, array in getattr(hierarchy, side)._asdict().items()}
-    arrays = {name: np.asarray(values, DTYPES[name]).ravel() for name, values in named.items()}
+    arrays = {name: np.asarray(values, DTYPES[name]).ravel() for name, values in named.items() if values is not None}
     described = {"u_turns": streets.u_turns, "report": report or {}, "arrays": [[k, len(v)] for k, v in arrays.items()]}
     parts = [json.dumps(described).encode(), *(array.tobytes() for array in arrays.values())]
     header_size, parts = len(parts[0]), [part + bytes(-len(part) % 8) for part in parts]
@@ -124,11 +125,14 @@ def _parse(data: memoryview, header_size: int) -> Contents:
     banned = [edges[end - size : end] for size, end in zip(sizes, itertools.accumulate(sizes))]
     pairs = map(tuple, arrays["turn_edges"].reshape(-1, 2).tolist())
     turn_times = dict(zip(pairs, arrays["turn_seconds"].tolist(), strict=True))
-    plain = (arrays[name] for name in ("tails", "heads", "lengths", "times"))
-    streets = checked_streets(*plain, banned=banned, turn_times=turn_times, u_turns=header["u_turns"])  # type: ignore[misc]
-    junctions = arrays["junctions"]
-    _expect((junctions[1:] > junctions[:-1]).all() and np.isin(streets.junctions, junctions).all(), "junctions")
-    streets = streets._replace(junctions=junctions)
+    tails, heads, lengths, times, junctions = (
+        arrays[name] for name in ("tails", "heads", "lengths", "times", "junctions")
+    )
+    _expect((junctions[1:] > junctions[:-1]).all() and np.isin(np.append(tails, heads), junctions).all(), "junctions")
+    no_through = arrays.get("no_through", ())
+    streets = checked_streets(
+        tails, heads, lengths, times, banned, turn_times, header["u_turns"], no_through, junctions
+    )
     turns = turn_graph(streets)
     geography = _geography(arrays, streets) if "junction_points" in arrays else None
     return Contents(
@@ -147,7 +151,10 @@ def _geography(arrays: dict[str, Any], streets: Streets) -> Geography:
     _check_firsts(arrays["shape_firsts"], len(streets.tails), len(shape_points), "shapes")
     _expect(len(junction_points) == len(streets.junctions) and (np.diff(arrays["shape_firsts"]) >= 2).all(), "shapes")
     _expect(all((abs(points) <= (90, 180)).all() for points in (junction_points, shape_points)), "coordinates")
-    return Geography(junction_points, arrays["shape_firsts"], shape_points)
+    ways = [arrays["way_firsts"], arrays["way_ids"]] if "way_firsts" in arrays else []
+    if ways:
+        _check_firsts(ways[0], len(streets.tails), len(ways[1]), "ways")
+    return Geography(junction_points, arrays["shape_firsts"], shape_points, *ways)
 
 
 def _hierarchy(arrays: dict[str, Any], states: int) -> Hierarchy:
@@ -159,4 +166,4 @@ def _hierarchy(arrays: dict[str, Any], states: int) -> Hierarchy:
             len(arcs.costs) == len(arcs.heads) and ((arcs.costs > 0) & (arcs.costs <= LARGEST_TOTAL)).all(), "costs"
         )
         _expect(((arcs.heads > arcs.tails) & (arcs.heads < states)).all(), "hierarchy")
-    return Hierarchy(arrays["ranks"], *sides)
+    return Hierarchy(arrays["ranks"], sides[0], sides[1])

@@ -12,6 +12,11 @@ from waycount._base.errors import shown
 
 LONGEST_SECONDS = 1e9
 LONGEST_METRES = 1e15
+NEEDS_GEOGRAPHY = (
+    "needs a network with geographic coordinates, and this one has none; from_osm gives them, and so does"
+    " from_networkx if the nodes have x and y in degrees. For a projected OSMnx graph, pass"
+    " ox.project_graph(graph, to_latlong=True)"
+)
 
 
 class Geography(NamedTuple):
@@ -20,6 +25,12 @@ class Geography(NamedTuple):
     junction_points: NDArray[np.float64]
     shape_firsts: NDArray[np.int64]
     shape_points: NDArray[np.float64]
+    # Likewise, the OpenStreetMap ways that each edge follows.
+    way_firsts: NDArray[np.int64] | None = None
+    way_ids: NDArray[np.int64] | None = None
+
+    def shape_of(self, edge: int) -> NDArray[np.float64]:
+        return self.shape_points[self.shape_firsts[edge] : self.shape_firsts[edge + 1]]
 
 
 class Streets(NamedTuple):
@@ -31,6 +42,7 @@ class Streets(NamedTuple):
     turn_times: dict[tuple[int, int], float]
     u_turns: bool
     junctions: NDArray[np.int64]  # sorted ids; a junction may have no edge
+    no_through: NDArray[np.int64]  # sorted ids
 
 
 def milliseconds(seconds: Any) -> NDArray[np.int64]:
@@ -38,10 +50,19 @@ def milliseconds(seconds: Any) -> NDArray[np.int64]:
 
 
 def checked_streets(
-    tails: Any, heads: Any, lengths: Any, times: Any, banned: Any, turn_times: Any, u_turns: Any
+    tails: Any,
+    heads: Any,
+    lengths: Any,
+    times: Any,
+    banned: Any,
+    turn_times: Any,
+    u_turns: Any,
+    no_through: Any = (),
+    junctions: Any = None,
 ) -> Streets:
+    """`junctions` are sorted ids, if there are more than the edges name."""
     tails, heads = junction_ids(tails, "tails"), junction_ids(heads, "heads")
-    lengths, times = _amounts(lengths, "lengths", LONGEST_METRES), _amounts(times, "times", LONGEST_SECONDS)
+    lengths, times = _amounts(lengths, "lengths", LONGEST_METRES), checked_times(times)
     sizes = [len(array) for array in (tails, heads, lengths, times)]
     if len(set(sizes)) > 1:
         raise ValueError(
@@ -63,7 +84,15 @@ def checked_streets(
         if not 0 <= real_number(seconds, place) <= LONGEST_SECONDS:
             raise ValueError(f"{place} is {shown(seconds)}; expected seconds from 0 to {LONGEST_SECONDS:g}")
         turns[edges[0], edges[1]] = float(seconds)
-    return Streets(tails, heads, lengths, times, bans, turns, bool(u_turns), np.union1d(tails, heads))
+    junctions = _frozen(np.union1d(tails, heads) if junctions is None else junctions)
+    zones = junction_ids(no_through, "no_through")
+    for index in np.flatnonzero(~np.isin(zones, junctions))[:1]:
+        raise ValueError(f"no_through[{index}] is {zones[index]}, an unknown junction; expected one that an edge names")
+    return Streets(tails, heads, lengths, times, bans, turns, bool(u_turns), junctions, np.unique(zones))
+
+
+def checked_times(times: Any) -> NDArray[np.float64]:
+    return _amounts(times, "times", LONGEST_SECONDS, may_close=True)
 
 
 def _is_collection(value: Any) -> bool:
@@ -97,13 +126,14 @@ def junction_ids(values: Any, name: str) -> NDArray[np.int64]:
     return frozen
 
 
-def _amounts(values: Any, name: str, largest: float) -> NDArray[np.float64]:
+def _amounts(values: Any, name: str, largest: float, *, may_close: bool = False) -> NDArray[np.float64]:
     given = _flat(values, name)
     if given.dtype.kind not in "iuf" and not set(map(type, given)) <= {float}:
         given = np.array([real_number(each, f"{name}[{index}]") for index, each in enumerate(given.tolist())])
     amounts: NDArray[np.float64] = _frozen(given.astype(np.float64))
-    for index in np.flatnonzero(~((amounts >= 0) & (amounts <= largest)))[:1]:
-        raise ValueError(f"{name}[{index}] is {amounts[index]}; expected a number from 0 to {largest:g}")
+    for index in np.flatnonzero(~((amounts >= 0) & (amounts <= largest) | (amounts == np.inf) & may_close))[:1]:
+        closing = ", or inf to close the edge" * may_close
+        raise ValueError(f"{name}[{index}] is {amounts[index]}; expected a number from 0 to {largest:g}{closing}")
     return amounts
 
 
@@ -123,3 +153,9 @@ def _joined_edges(given: Any, place: str, tails: Any, heads: Any) -> tuple[int, 
                 f" and {after} begins at junction {tails[after]}"
             )
     return edges
+
+
+def require_geography(geography: Geography | None, purpose: str) -> Geography:
+    if geography is None:
+        raise ValueError(f"{purpose} {NEEDS_GEOGRAPHY}")
+    return geography

@@ -2,7 +2,7 @@
 
 State e, for each edge e, means "just drove e". Further states remember longer beginnings of bans,
 as in the Aho-Corasick automaton: they are numbered by length, and then by their edges. After them
-comes one origin for each junction. An arc's cost is the turn's time and the next edge's.
+comes one origin for each junction. An arc's cost is the turn's time and the next edge's, or NEVER if that is closed.
 A saved hierarchy refers to these numbers, so they are part of the file format.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
-from waycount._roads.adjacency import LARGEST_TOTAL, Arcs, ranges
+from waycount._roads.adjacency import LARGEST_TOTAL, NEVER, Arcs, ranges
 from waycount._roads.street_data import Streets, milliseconds
 
 U_TURN_METRES = 0.01 + 1e-9  # the margin keeps a difference of exactly 1 cm within it
@@ -30,12 +30,12 @@ class TurnGraph(NamedTuple):
     backward: Arcs  # without the origins
     arriving: Arcs  # from each junction to the states that end there, at no cost
     most_arcs: int  # of any node, in any of the three
+    delays: tuple[NDArray[np.int64], NDArray[np.int64]] | None  # the turns' part of the forward and backward costs
 
 
 def turn_graph(streets: Streets) -> TurnGraph:
     junctions, edge_count = len(streets.junctions), len(streets.tails)
     tails, heads = (np.searchsorted(streets.junctions, ids).astype(np.int32) for ids in (streets.tails, streets.heads))
-    edge_times = np.maximum(milliseconds(streets.times), 1)
     leaving = Arcs.of(junctions, tails, np.arange(edge_count))
     exits = np.diff(leaving.firsts)[heads]
     remembered = sum(int(exits[list(ban[1:-1])].sum()) for ban in streets.banned if len(ban) > 2)
@@ -49,24 +49,46 @@ def turn_graph(streets: Streets) -> TurnGraph:
         )
         allowed = ~u_turn | (np.bincount(before[u_turn], minlength=edge_count) == exits)[before]
         before, after = before[allowed], after[allowed]
-    turns = _Turns(before, after, edge_times[after], edge_count)
+    if len(streets.no_through):
+        allowed = ~np.isin(streets.heads, streets.no_through)[before]
+        before, after = before[allowed], after[allowed]
+    turns = _Turns(before, after, np.zeros(len(after), np.int64), edge_count)
     if streets.turn_times:
         found, places = turns.find(list(streets.turn_times))
         turns.costs[places] += milliseconds(list(streets.turn_times.values()))[found]
     edges, sources, targets, costs = _with_bans(turns, streets.banned)
-    if costs.sum(dtype=np.float64) + edge_times.max(initial=0) > LARGEST_TOTAL:
-        raise ValueError("times are too large: all turns together take over 1e15 seconds")
     states = len(edges)
     forward = Arcs.of(
         states + junctions,
         np.concatenate([sources, tails.astype(np.int64) + states]),
         np.concatenate([targets, np.arange(edge_count)]),
-        np.concatenate([costs, edge_times]),
+        np.concatenate([costs, np.zeros(edge_count, np.int64)]),
     )
     backward = Arcs.of(states, targets, sources, costs)
     arriving = Arcs.of(junctions, heads[edges], np.arange(states), np.zeros(states, np.int64))
     most_arcs = max(int(np.diff(arcs.firsts).max(initial=0)) for arcs in (forward, backward, arriving))
-    return TurnGraph(edges, tails, heads, streets.lengths, edge_times, forward, backward, arriving, most_arcs)
+    delays = (forward.costs, backward.costs) if streets.turn_times else None
+    untimed = TurnGraph(edges, tails, heads, streets.lengths, costs, forward, backward, arriving, most_arcs, delays)
+    return timed(untimed, streets.times)
+
+
+def timed(turns: TurnGraph, seconds: NDArray[np.float64]) -> TurnGraph:
+    """The same graph with these times on its edges."""
+    closed = seconds == np.inf
+    edge_times = np.where(closed, NEVER, np.maximum(milliseconds(np.where(closed, 0, seconds)), 1))
+    state_times = edge_times[turns.edges]
+    forward, backward = state_times[turns.forward.heads], np.repeat(state_times, np.diff(turns.backward.firsts))
+    if turns.delays is not None:
+        forward, backward = (
+            np.minimum(costs + delay, NEVER) for costs, delay in zip((forward, backward), turns.delays)
+        )
+    if forward.sum(dtype=np.float64, where=forward < NEVER) > LARGEST_TOTAL:
+        raise ValueError("times are too large: all turns together take over 1e15 seconds")
+    return turns._replace(
+        edge_times=edge_times,
+        forward=turns.forward._replace(costs=forward),
+        backward=turns.backward._replace(costs=backward),
+    )
 
 
 class _Turns(NamedTuple):

@@ -43,6 +43,13 @@ class Workspace(Generic[Searcher]):
     def __init__(self, searcher: Searcher) -> None:
         self.searcher, self.dag = searcher, Dag()
         self.poll: Poll = None
+        self._words = np.empty(0, np.uint32)
+
+    def words(self, count: int) -> NDArray[np.uint32]:
+        """Memory to use until the next call."""
+        if len(self._words) < count:
+            self._words = np.empty(count, np.uint32)
+        return self._words
 
 
 class Terrain(Generic[Searcher]):
@@ -50,6 +57,7 @@ class Terrain(Generic[Searcher]):
 
     site_count: int
     place_count: int
+    seeds_at_once = 1  # how many `search_each` and `cost_writer` can gain from
 
     def __init__(self) -> None:
         self._idle: list[Workspace[Searcher]] = []
@@ -81,10 +89,6 @@ class Terrain(Generic[Searcher]):
     def site_of(self, given: Any, name: str) -> int:
         raise NotImplementedError
 
-    def seeds_at_once(self, question: Question) -> int:
-        """How many seeds `search_each` would like to be given."""
-        return 1
-
     def search(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Search:
         """One search from all the seeds. It holds until the workspace's next."""
         raise NotImplementedError
@@ -96,14 +100,14 @@ class Terrain(Generic[Searcher]):
         """A search in memory of its own, which many threads may then read."""
         raise NotImplementedError
 
-    def cost_writer(self, question: Question, seeds: Sites) -> tuple[int, "CostWriter[Searcher]"]:
-        """How many seeds to give at once, and the function that writes a row of costs for each."""
+    def cost_writer(self, question: Question, seeds: Sites) -> "CostWriter[Searcher]":
+        """The function that writes a row of costs for each of some of the seeds."""
 
         def write(space: Workspace[Searcher], part: slice, rows: NDArray[np.float64]) -> None:
             for search, row in zip(self.search_each(space, seeds[part], question), rows):
                 search.write_costs(question.sites, row)
 
-        return self.seeds_at_once(question), write
+        return write
 
     def by_site(self, values: NDArray[Any]) -> NDArray[Any]:
         """Lay values out as the caller knows the sites. The array may be used up."""

@@ -34,6 +34,10 @@ def _ends(terrain: Terrain[Any], origins: Any, destinations: Any) -> tuple[Sites
     return sites, sites if destinations is None else terrain.sites_of(destinations, "destinations")
 
 
+def _at_once(terrain: Terrain[Any], seeds: Sites, threads: int) -> int:
+    return max(1, min(terrain.seeds_at_once, -(-len(seeds) // threads)))
+
+
 def matrix(
     terrain: Terrain[Any], origins: Any, destinations: Any, threads: Any, progress: Progress
 ) -> NDArray[np.float64]:
@@ -48,7 +52,7 @@ def matrix(
     )
     costs = np.empty((len(starts), len(goals)))
     rows = costs if outward else costs.T
-    at_once, write = terrain.cost_writer(Question(others, outward), seeds)
+    write = terrain.cost_writer(Question(others, outward), seeds)
 
     def work(tasks: Tasks) -> None:
         with terrain.workspace(tasks.poll) as space:
@@ -56,7 +60,7 @@ def matrix(
                 write(space, part, rows[part])
 
     with reporting(progress) as report:
-        share_out(len(seeds), at_once, threads, report, work)
+        share_out(len(seeds), _at_once(terrain, seeds, threads), threads, report, work)
     return costs
 
 
@@ -84,7 +88,7 @@ def flows(
     threads = max(1, min(thread_count(threads), searches))
     size = threads * (8 * terrain.place_count + terrain.workspace_memory())
     require_memory(size, "flows on this map", "fewer threads need less" if threads > 1 else "a part of it needs less")
-    at_once = 1 if nearest or hasattr(demand, "tocoo") else terrain.seeds_at_once(question)
+    at_once = 1 if nearest or hasattr(demand, "tocoo") else _at_once(terrain, seeds, threads)
 
     def work(tasks: Tasks) -> tuple[NDArray[np.float64], float]:
         load, unserved = np.zeros(terrain.place_count), 0.0

@@ -16,6 +16,8 @@ INLINE vec v_fill64(uint64_t x) { return _mm256_set1_epi64x((long long)x); }
 INLINE vec v_and(vec a, vec b) { return _mm256_and_si256(a, b); }
 INLINE vec v_or(vec a, vec b) { return _mm256_or_si256(a, b); }
 INLINE int v_any(vec a) { return !_mm256_testz_si256(a, a); }
+INLINE vec v_add32(vec a, vec b) { return _mm256_add_epi32(a, b); }
+INLINE vec v_min32(vec a, vec b) { return _mm256_min_epu32(a, b); }
 INLINE vec v_add64(vec a, vec b) { return _mm256_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm256_sllv_epi64(a, v_fill64(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm256_srlv_epi64(a, v_fill64(n)); }

@@ -16,6 +16,8 @@ INLINE vec v_fill64(uint64_t x) { return _mm512_set1_epi64((long long)x); }
 INLINE vec v_and(vec a, vec b) { return _mm512_and_si512(a, b); }
 INLINE vec v_or(vec a, vec b) { return _mm512_or_si512(a, b); }
 INLINE int v_any(vec a) { return _mm512_test_epi64_mask(a, a) != 0; }
+INLINE vec v_add32(vec a, vec b) { return _mm512_add_epi32(a, b); }
+INLINE vec v_min32(vec a, vec b) { return _mm512_min_epu32(a, b); }
 INLINE vec v_add64(vec a, vec b) { return _mm512_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm512_sllv_epi64(a, v_fill64(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm512_srlv_epi64(a, v_fill64(n)); }

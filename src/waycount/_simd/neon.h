@@ -17,6 +17,8 @@ INLINE vec v_fill64(uint64_t x) { return vdupq_n_u64(x); }
 INLINE vec v_and(vec a, vec b) { return vandq_u64(a, b); }
 INLINE vec v_or(vec a, vec b) { return vorrq_u64(a, b); }
 INLINE int v_any(vec a) { return vmaxvq_u32(AS_32(a)) != 0; }
+INLINE vec v_add32(vec a, vec b) { return OF_32(vaddq_u32(AS_32(a), AS_32(b))); }
+INLINE vec v_min32(vec a, vec b) { return OF_32(vminq_u32(AS_32(a), AS_32(b))); }
 INLINE vec v_add64(vec a, vec b) { return vaddq_u64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(n)); }
 INLINE vec v_shr64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(-n)); }

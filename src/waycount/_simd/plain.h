@@ -15,6 +15,11 @@ INLINE vec v_fill64(uint64_t x) { return x; }
 INLINE vec v_and(vec a, vec b) { return a & b; }
 INLINE vec v_or(vec a, vec b) { return a | b; }
 INLINE int v_any(vec a) { return a != 0; }
+INLINE vec v_add32(vec a, vec b) { return a + b; }
+INLINE vec v_min32(vec a, vec b) {
+    uint32_t low = (uint32_t)a < (uint32_t)b ? (uint32_t)a : (uint32_t)b;
+    return (a < b ? a : b) >> 32 << 32 | low;
+}
 INLINE vec v_add64(vec a, vec b) { return a + b; }
 INLINE vec v_shl64(vec a, int n) { return a << n; }
 INLINE vec v_shr64(vec a, int n) { return a >> n; }

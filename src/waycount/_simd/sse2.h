@@ -17,6 +17,12 @@ INLINE vec v_and(vec a, vec b) { return _mm_and_si128(a, b); }
 INLINE vec v_or(vec a, vec b) { return _mm_or_si128(a, b); }
 INLINE vec v_xor(vec a, vec b) { return _mm_xor_si128(a, b); }
 INLINE int v_any(vec a) { return _mm_movemask_epi8(_mm_cmpeq_epi8(a, _mm_setzero_si128())) != 0xffff; }
+INLINE vec v_add32(vec a, vec b) { return _mm_add_epi32(a, b); }
+INLINE vec v_min32(vec a, vec b) {
+    /* b - a is negative, and b is too small to have made it wrap. */
+    vec less = _mm_sub_epi32(b, a);
+    return v_add32(a, v_and(less, _mm_srai_epi32(_mm_andnot_si128(b, less), 31)));
+}
 INLINE vec v_add64(vec a, vec b) { return _mm_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm_sll_epi64(a, _mm_cvtsi32_si128(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm_srl_epi64(a, _mm_cvtsi32_si128(n)); }

@@ -19,6 +19,8 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_and(vec a, vec b)
     vec v_or(vec a, vec b)
     bint v_any(vec a)
+    vec v_add32(vec a, vec b)                   # the sums must fit
+    vec v_min32(vec a, vec b)                   # unsigned, for a < 2**31
     vec v_add64(vec a, vec b)
     vec v_shl64(vec a, int bits)
     vec v_shr64(vec a, int bits)

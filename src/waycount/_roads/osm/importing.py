@@ -45,8 +45,17 @@ def read_osm(path: str | os.PathLike[str], report: Report) -> tuple[Streets, Geo
     lengths, times = (np.add.reduceat(amounts, shape_firsts[:-1]) for amounts in (metres, metres / speeds))
     streets = checked_streets(ids[shape_firsts[:-1]], ids[lasts], lengths, times, _edge_bans(bans, chains), None, False)
     junction_points = np.array(list(map(extract.points.__getitem__, streets.junctions.tolist())))
+    ways = [[way for way, _ in itertools.groupby(pieces.all[piece].way for piece in chain)] for chain in chains]
+    way_firsts, way_ids = (
+        np.cumsum([0, *map(len, ways)], dtype=np.int64),
+        np.array(list(itertools.chain(*ways)), np.int64),
+    )
     report(ALL_DONE, ALL_DONE)
-    return streets, Geography(junction_points, shape_firsts, points), dict(sorted(extract.skipped.items()))
+    return (
+        streets,
+        Geography(junction_points, shape_firsts, points, way_firsts, way_ids),
+        dict(sorted(extract.skipped.items())),
+    )
 
 
 def _edge_bans(bans: set[tuple[int, ...]], chains: list[list[int]]) -> list[tuple[int, ...]]:

@@ -1,0 +1,142 @@
+# The times from 16 seeds at once, one to a lane, by a sweep up a hierarchy and one down (PHAST; Delling et al. 2011).
+#
+#   up:    time[head] = min(time[head], time[node] + cost), from the lowest node that a seed reaches
+#   down:  time[node] = min(time[node], time[head] + cost), from the highest node
+#
+# A lane has 32 bits, and stops at NEVER_IN_A_LANE. Costs are under 2**30, so no time can reach that
+# without one before it lying in between; if any does, the sweep says so, and its times are not used.
+
+from libc.math cimport INFINITY
+
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.types cimport i32, i64, intp, u32, u64, u8
+from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
+from waycount._simd.vector cimport VECTOR_BYTES, v_add32, v_and, v_any, v_fill64, v_min32, v_or, vec
+
+cdef enum:
+    LANES = 16
+    MOST_VECTORS = 8
+
+cdef struct Times:
+    vec parts[MOST_VECTORS]     # as many of them as hold the lanes
+
+
+cdef inline int vectors() noexcept nogil:
+    return LANES * 4 // VECTOR_BYTES
+
+
+cdef inline vec each_lane(u64 number) noexcept nogil:
+    return v_fill64(number << 32 | number)
+
+
+cdef inline vec* reach(vec* times, u8* reached, intp node) noexcept nogil:
+    cdef int v
+    if not reached[node]:
+        reached[node] = True
+        for v in range(vectors()):
+            times[node * vectors() + v] = each_lane(NEVER_IN_A_LANE)
+    return times + node * vectors()
+
+
+cdef inline vec large_bits(vec seen, vec time) noexcept nogil:
+    """Bit 30 of a lane gets set by a time from 2**30 up, but not by NEVER_IN_A_LANE."""
+    return v_or(seen, v_add32(time, each_lane(1)))
+
+
+cdef int sweep_up(Arcs arcs, vec* times, u8* reached, intp nodes, vec* seen, Watch* watch) except -1 nogil:
+    cdef Times here
+    cdef vec* there
+    cdef vec cost
+    cdef intp node, arc
+    cdef int v
+    for node in range(nodes):
+        if not reached[node]:
+            continue
+        for v in range(vectors()):
+            here.parts[v] = times[node * vectors() + v]
+            seen[0] = large_bits(seen[0], here.parts[v])
+        for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
+            there, cost = reach(times, reached, arcs.heads[arc]), each_lane(arcs.costs[arc])
+            for v in range(vectors()):
+                there[v] = v_min32(there[v], v_add32(here.parts[v], cost))
+        spend(watch, 64)
+    return 0
+
+
+cdef int sweep_down(Arcs arcs, vec* times, const u8* reached, intp nodes, vec* seen, Watch* watch) except -1 nogil:
+    cdef Times here
+    cdef const vec* there
+    cdef vec cost, large = seen[0]
+    cdef intp node, arc
+    cdef int v
+    for node in range(nodes - 1, -1, -1):
+        for v in range(vectors()):
+            here.parts[v] = times[node * vectors() + v] if reached[node] else each_lane(NEVER_IN_A_LANE)
+        for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
+            there, cost = times + arcs.heads[arc] * vectors(), each_lane(arcs.costs[arc])
+            for v in range(vectors()):
+                here.parts[v] = v_min32(here.parts[v], v_add32(there[v], cost))
+        for v in range(vectors()):
+            times[node * vectors() + v], large = here.parts[v], large_bits(large, here.parts[v])
+        if node & 4095 == 0:
+            spend(watch, 16384)
+    seen[0] = large
+    return 0
+
+
+def sweep(climbing, descending, near_ends, const i64[::1] seeds not None, u32[:, ::1] times not None):
+    """Fill `times[node][lane]`, which is aligned to 64 bytes. Return whether the times fit."""
+    cdef Arcs up = view_arcs(climbing), down = view_arcs(descending), ends = view_arcs(near_ends)
+    cdef intp lane, arc, nodes = len(climbing.firsts) - 1
+    cdef bytearray flags = bytearray(nodes + 1)
+    cdef u8* reached = flags
+    cdef vec* lanes = <vec*>&times[0, 0]
+    cdef vec seen = v_fill64(0)
+    cdef u32* first
+    cdef Watch watch = new_watch()
+    assert seeds.shape[0] <= times.shape[1] == LANES and times.shape[0] > nodes and <size_t>lanes % 64 == 0
+    with nogil:
+        for lane in range(seeds.shape[0]):
+            for arc in range(ends.firsts[seeds[lane]], ends.firsts[seeds[lane] + 1]):
+                first = <u32*>reach(lanes, reached, ends.heads[arc]) + lane
+                first[0] = <u32>min(<i64>first[0], ends.costs[arc])
+        sweep_up(up, lanes, reached, nodes, &seen, &watch)
+        sweep_down(down, lanes, reached, nodes, &seen, &watch)
+    return not v_any(v_and(seen, each_lane(1 << 30)))
+
+
+def write_seconds(
+    const u32[:, ::1] times not None, far_ends, const i64[::1] seeds not None, const i64[::1] sites not None,
+    double[:, :] rows not None,
+):
+    """`rows[lane][i]` gets the least time between that lane's seed and site i, whose states are `far_ends[i]`."""
+    cdef Arcs ends = view_arcs(far_ends)
+    cdef intp index, lane, arc
+    cdef u32 least[LANES]
+    assert rows.shape[0] == seeds.shape[0] <= LANES and rows.shape[1] == sites.shape[0]
+    with nogil:
+        for index in range(sites.shape[0]):
+            for lane in range(LANES):
+                least[lane] = NEVER_IN_A_LANE
+            for arc in range(ends.firsts[index], ends.firsts[index + 1]):
+                for lane in range(LANES if ends.costs[arc] < NEVER else 0):
+                    least[lane] = min(least[lane], times[ends.heads[arc], lane] + <u32>ends.costs[arc])
+            for lane in range(seeds.shape[0]):
+                rows[lane, index] = (
+                    0 if seeds[lane] == sites[index] else INFINITY if least[lane] == NEVER_IN_A_LANE
+                    else least[lane] / 1000.0
+                )
+
+
+def write_columns(const u32[:, ::1] times not None, const i32[::1] nodes not None, u32[:, ::1] columns not None):
+    """`columns[lane][i] = times[nodes[i]][lane]`."""
+    cdef intp first, index, lane, count = nodes.shape[0]
+    assert columns.shape[0] <= LANES and columns.shape[1] == count
+    with nogil:
+        for first in range(0, count, 64):
+            for index in range(first + 64, min(first + 128, count)):
+                wc_prefetch(<size_t>&times[nodes[index], 0])
+            for lane in range(columns.shape[0]):
+                for index in range(first, min(first + 64, count)):
+                    columns[lane, index] = times[nodes[index], lane]

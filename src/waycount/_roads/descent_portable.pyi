@@ -1,0 +1,16 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._roads.adjacency import Arcs
+
+def sweep(
+    climbing: Arcs, descending: Arcs, near_ends: Arcs, seeds: NDArray[np.int64], times: NDArray[np.uint32]
+) -> bool: ...
+def write_seconds(
+    times: NDArray[np.uint32],
+    far_ends: Arcs,
+    seeds: NDArray[np.int64],
+    sites: NDArray[np.int64],
+    rows: NDArray[np.float64],
+) -> None: ...
+def write_columns(times: NDArray[np.uint32], nodes: NDArray[np.int32], columns: NDArray[np.uint32]) -> None: ...
