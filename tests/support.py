@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 from hypothesis import strategies as st
 
 import waycount as wc
@@ -37,6 +38,26 @@ def assert_everywhere(expected, call):
 
 def close(found, expected):
     return found == expected or (math.isfinite(expected) and abs(found - expected) <= 1e-9 * max(1, abs(expected)))
+
+
+def assert_same_tally(found, expected, moves=()):
+    assert (found.count, bool(found)) == (expected.count, bool(expected))
+    assert close(found.log_count, expected.log_count)
+    assert not hasattr(expected, "cost") or close(found.cost, expected.cost)
+    np.testing.assert_allclose(found.share(), expected.share(), rtol=1e-9, atol=1e-290)
+    for move in moves:
+        np.testing.assert_allclose(found.share(move=move), expected.share(move=move), rtol=1e-9, atol=1e-290)
+
+
+def assert_same_routes(found, expected, moves=()):
+    assert_same_tally(found, expected, moves)
+    listed = [expected[k].tolist() for k in range(expected.count)]
+    assert [route.tolist() for route in found] == listed
+    if expected:
+        for k in {0, -1, expected.count // 2, -expected.count}:
+            assert found[k].tolist() == listed[k]
+        assert found.central().tolist() == expected.central().tolist()
+        assert all(route.tolist() in listed for route in found.sample(5, rng=1))
 
 
 def random_grid(rows, columns, seed, codes=(2,), walls=0.04, special=0.1):

@@ -11,22 +11,9 @@ import reference
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from reference.route_sets import shortest_tally
-from support import close, problems, random_grid, random_rules, seeds
+from support import assert_same_routes, close, problems, random_grid, random_rules, seeds
 
 import waycount as wc
-
-
-def assert_same_routes(found, expected):
-    listed = [expected[k].tolist() for k in range(expected.count)]
-    assert (found.count, bool(found)) == (expected.count, bool(expected))
-    assert close(found.log_count, expected.log_count)
-    assert [route.tolist() for route in found] == listed
-    np.testing.assert_allclose(found.share(), expected.share(), rtol=1e-9, atol=1e-290)
-    if expected:
-        for k in {0, -1, expected.count // 2, -expected.count}:
-            assert found[k].tolist() == listed[k]
-        assert found.central().tolist() == expected.central().tolist()
-        assert all(route.tolist() in listed for route in found.sample(5, rng=1))
 
 
 @settings(max_examples=settings().max_examples * 4)
@@ -43,7 +30,7 @@ def test_routes(problem, seed, spread):
         options["log_weights"] = [
             [-math.inf if draw.random() < 0.03 else draw.uniform(-spread, spread) for _ in row] for row in grid
         ]
-    assert_same_routes(wc.routes(grid, rules, **options), reference.routes(grid, rules, **options))
+    assert_same_routes(wc.routes(grid, rules, **options), reference.routes(grid, rules, **options), rules.moves)
 
 
 @settings(max_examples=settings().max_examples * 5)
@@ -62,13 +49,15 @@ def test_shortest(problem, seed):
     if not forward and draw.random() < 0.5:
         options["start"], options["goal"] = options.get("goal", (-1, -1)), options.get("start", (0, 0))
     if draw.random() < 0.5:
-        values = [0.1, 0.2, 0.3] * 4 + [math.inf, 8e12] + [0, -0.1, -2] * forward
+        values = [0.1, 0.2, 0.3] * 4 + [math.inf, math.nan, 8e12] + [0, -0.1, -2] * forward
         options["cost"] = [draw.choices(values, k=len(row)) for row in grid]
-    options["turn_cost"] = draw.choice([0, 0, 0, 0.1, 1, -0.1 * forward])
+    pairs = {tuple(draw.choices(list(rules.moves), k=2)): draw.choice([0.1, 1, -0.3 * forward]) for _ in range(4)}
+    options["turn_cost"] = draw.choice([0, 0, 0, 0.1, 1, -0.1 * forward, pairs])
+    options["charge"] = draw.choice(["landing", "mean"])
     assume(shortest_tally(grid, rules, **options)[1] < 3000)
     found, expected = wc.shortest(grid, rules, **options), reference.shortest(grid, rules, **options)
     assert close(found.cost, expected.cost)
-    assert_same_routes(found, expected)
+    assert_same_routes(found, expected, rules.moves)
 
 
 @given(
@@ -188,7 +177,7 @@ def test_later_changes_do_not_reach_the_routes():
         (lambda m: m.routes([[0, 0]])[-2], IndexError, "-2 is out of range"),
         (lambda m: m.routes([[0, 0]])[0.0], TypeError, "integer"),
         (lambda m: m.routes([[0, 0]]).sample(-1), ValueError, "n must"),
-        (lambda m: m.shortest(None, cost=[[1, math.nan]]), wc.GridError, "cost has nan at row 0, column 1"),
+        (lambda m: m.routes([[0, 0]]).share(move="north"), wc.RulesError, "north"),
         (lambda m: m.shortest(None, cost=[[1], [0]]), wc.GridError, "row 1, column 0.*positive"),
         (lambda m: m.shortest(None, cost=[[1, 1e-9]]), wc.GridError, "positive"),
         (lambda m: m.shortest(None, wc.CITY, cost=[[1, -math.inf]]), wc.GridError, "-inf"),
@@ -206,12 +195,14 @@ def test_errors(call, error, text):
         call(reference)
 
 
-@pytest.mark.parametrize(("rules", "cost"), [(wc.CITY, 9e12), (wc.CITY, -9e12), (wc.FOUR_WAY, 9e12)])
-def test_totals_never_wrap(rules, cost):
-    long_moves = wc.Rules({name: wc.Move(move.step, length=1e6) for name, move in rules.moves.items()})
-    assert wc.shortest(None, long_moves, cost=[[cost] * 4]).cost == 3e6 * cost
+@pytest.mark.parametrize(("rules", "sign"), [(wc.CITY, 1), (wc.CITY, -1), (wc.FOUR_WAY, 1)])
+def test_totals_never_wrap(rules, sign):
+    """Neither the costs nor the lengths have a common divisor that would shrink the totals."""
+    moves = {name: wc.Move(move.step, length=1e6) for name, move in rules.moves.items()}
+    long_moves = wc.Rules({**moves, "diagonal": wc.Move((1, 1))})
+    assert close(wc.shortest(None, long_moves, cost=[[1.000001] + [sign * 9e11]]).cost, sign * 9e17)
     with pytest.raises(wc.GridError, match="too large"):
-        wc.shortest(None, long_moves, cost=[[cost] * 60])
+        wc.shortest(None, long_moves, cost=[[1.000001] + [sign * 9e12] * 60])
 
 
 def test_too_large(monkeypatch):

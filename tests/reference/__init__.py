@@ -4,10 +4,12 @@ It shares the `Rules` class and the exceptions with the package, and none of its
 """
 
 from reference.counting import city_routes, count, count_many, count_sparse, count_table, log_count, pipe_routes
+from reference.grid_map import GridMap
 from reference.roads import RoadNetwork
 from reference.route_sets import routes, shortest
 
 __all__ = [
+    "GridMap",
     "RoadNetwork",
     "city_routes",
     "count",

@@ -6,26 +6,24 @@ import graphlib
 import heapq
 import itertools
 import math
-from fractions import Fraction
 
 import numpy as np
 
 from reference import grids as checks
 from reference.counting import WIDE
-from waycount import CITY, FOUR_WAY, GridError
+from reference.prices import UNIT, Prices
+from waycount import CITY, FOUR_WAY, RulesError
 
 
 class Routes:
-    """`listed` holds each route as a tuple of places, in order."""
+    """`listed` holds each route as a tuple of places, in order, and `logs` the log of its weight."""
 
-    def __init__(self, listed, shape, log_weights=None, cost=None):
+    def __init__(self, listed, shape, logs=None, cost=None):
         self.listed, self.shape, self.count = listed, shape, len(listed)
         if cost is not None:
             self.cost = cost
         with decimal.localcontext(WIDE):
-            self.weights = [decimal.Decimal(1)] * len(listed)
-            if log_weights:
-                self.weights = [sum(decimal.Decimal(log_weights[r][c]) for r, c in route).exp() for route in listed]
+            self.weights = [log.exp() for log in logs] if logs else [decimal.Decimal(1)] * len(listed)
             total = decimal.Decimal(sum(self.weights))
             self.log_count = float(total.ln())
             self.shares = {}
@@ -63,6 +61,26 @@ class Routes:
             left = [k for k in left if self.listed[k].states[depth] == self.listed[chosen].states[depth]]
             depth += 1
         return self[left[0]]
+
+
+class GridRoutes(Routes):
+    def __init__(self, listed, shape, rules, logs=None, cost=None):
+        super().__init__(listed, shape, logs, cost)
+        self.rules = rules
+
+    def share(self, move=None):
+        if move is None:
+            return super().share()
+        if move not in self.rules.moves:
+            raise RulesError(f"unknown move {move!r}")
+        shares = np.zeros(self.shape)
+        with decimal.localcontext(WIDE):
+            total = sum(self.weights)
+            for route, weight in zip(self.listed, self.weights):
+                for cell, (name, _, _) in route.states[1:]:
+                    if name == move:
+                        shares[cell] += float(weight / total)
+        return shares
 
 
 class Trail(tuple):
@@ -121,25 +139,17 @@ def routes(grid, rules=CITY, *, log_weights=None, start=(0, 0), goal=(-1, -1), h
     cells, weights = checks.cells_and_floats(grid, rules, log_weights, -math.inf, 1e6)
     puzzle = Puzzle(cells, rules, start, goal, heading)
     listed = puzzle.listed(lambda state: [after for after, _ in puzzle.moves(state)], puzzle.is_end)
-    return Routes(listed, puzzle.shape, weights)
+    with decimal.localcontext(WIDE):
+        logs = weights and [sum(decimal.Decimal(weights[r][c]) for r, c in route) for route in listed]
+    return GridRoutes(listed, puzzle.shape, rules, logs)
 
 
-def six_decimals(number):
-    return Fraction(round(Fraction(number) * 10**6), 10**6)
-
-
-def length_of(move):
-    if move.length is not None:
-        return six_decimals(move.length)
-    square = move.step[0] ** 2 + move.step[1] ** 2
-    k = max(k for k in range(1, 23) if square % (k * k) == 0)
-    return k * Fraction(math.sqrt(square // (k * k)))
-
-
-def shortest(grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, start=(0, 0), goal=(-1, -1), heading=None):
-    options = {"cost": cost, "turn_cost": turn_cost, "start": start, "goal": goal, "heading": heading}
+def shortest(
+    grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, charge="landing", start=(0, 0), goal=(-1, -1), heading=None
+):
+    options = {"cost": cost, "turn_cost": turn_cost, "charge": charge, "start": start, "goal": goal, "heading": heading}
     puzzle, best, *steps = cheapest_steps(grid, rules, **options)
-    return Routes(puzzle.listed(*steps), puzzle.shape, cost=best)
+    return GridRoutes(puzzle.listed(*steps), puzzle.shape, rules, cost=best)
 
 
 def shortest_tally(grid, rules=FOUR_WAY, **options):
@@ -148,21 +158,11 @@ def shortest_tally(grid, rules=FOUR_WAY, **options):
     return best, *puzzle.tally(*steps)
 
 
-def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, start=(0, 0), goal=(-1, -1), heading=None):
+def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, charge="landing", start=(0, 0), goal=(-1, -1), heading=None):
     checks.check_rules(rules, heading, forward=False)
-    cells, costs = checks.cells_and_floats(grid, rules, cost, math.inf, 9e12)
     forward = all(step > (0, 0) for step in checks.steps_of(rules))
-    if not forward and any(value < 5e-7 for row in costs or () for value in row):
-        raise GridError("costs must be positive")
-    if not abs(turn_cost) <= 9e12 or (turn_cost < 0 and not forward):
-        raise ValueError("bad turn_cost")
-    puzzle = Puzzle(cells, rules, start, goal, heading)
-
-    def priced(state):
-        for after, turning in puzzle.moves(state):
-            (row, column), (name, _, _) = after
-            here = six_decimals(costs[row][column]) if costs else 1
-            yield after, length_of(rules.moves[name]) * here + turning * six_decimals(turn_cost)
+    prices = Prices(grid, rules, cost, turn_cost, charge, signed=forward)
+    puzzle, priced = Puzzle(prices.cells, rules, start, goal, heading), prices.priced
 
     # A state goes back in the queue whenever it improves, so negative costs work too.
     least, ticket = {puzzle.first: 0}, itertools.count()
@@ -176,7 +176,7 @@ def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, start=(0, 0), goal=(-
     best = min((total for state, total in least.items() if puzzle.is_end(state)), default=math.inf)
     return (
         puzzle,
-        float(best),
+        float(best * UNIT),
         lambda state: [after for after, price in priced(state) if least[state] + price == least[after]],
         lambda state: puzzle.is_end(state) and least[state] == best,
     )

@@ -1,0 +1,122 @@
+"""Single trips on a grid, from the least cost still needed in every state."""
+
+import collections
+import decimal
+import graphlib
+import itertools
+import math
+
+import numpy as np
+
+from reference import grids as checks
+from reference.counting import WIDE
+from reference.prices import UNIT, Prices
+from reference.route_sets import GridRoutes, Trail, walks
+from reference.trips import ManyTrips, amount, still_needed
+from waycount import FOUR_WAY, GridError
+
+
+def log_weight(theta, price):
+    return -decimal.Decimal(theta) * price / UNIT.denominator
+
+
+class GridMap(ManyTrips):
+    def __init__(self, grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, charge="landing"):
+        checks.check_rules(rules, None, forward=False)
+        self.rules, self.prices = rules, Prices(grid, rules, cost, turn_cost, charge, signed=False)
+        self.shape = self.field_shape = self.load_shape = np.shape(self.prices.cells)
+        self.every_place, self.known = list(np.ndindex(self.shape)), {}
+
+    def shortest(self, start, goal, *, heading=None):
+        return self.trip([self.place_of(start)], [self.place_of(goal)], None, heading)
+
+    def efficient_routes(self, start, goal, *, heading=None, theta=0):
+        return self.trip([self.place_of(start)], [self.place_of(goal)], amount(theta, "theta", finite=True), heading)
+
+    def place_of(self, place):
+        return tuple(map(int, checks.cell_in(self.shape, place)))
+
+    def places_of(self, places):
+        if isinstance(places, str) or not hasattr(places, "__len__"):
+            raise TypeError("places must be cells or a mask")
+        array = np.asarray(places)
+        if array.dtype == bool:
+            if array.shape != self.shape:
+                raise GridError("the mask has the wrong shape")
+            return [cell for cell in self.every_place if array[cell]]
+        return [self.place_of(place) for place in ([places] if array.shape == (2,) else places)]
+
+    def needed(self, destinations, heading=None):
+        checks.check_rules(self.rules, heading, forward=False)
+        ends, memory = frozenset(destinations), checks.first_memory(self.rules, heading)
+        if (ends, heading) not in self.known:
+            self.known[ends, heading] = still_needed(
+                [(cell, memory) for cell in self.every_place if checks.is_free(self.prices.cells, *cell)],
+                self.prices.priced,
+                lambda state: state[0] in ends and checks.may_end(self.rules, state[1]),
+            )
+        return self.known[ends, heading]
+
+    def least_cost(self, origin, destination):
+        return self.needed([destination]).get((origin, checks.first_memory(self.rules, None)), math.inf) * UNIT
+
+    def trip(self, origins, destinations, theta=None, heading=None):
+        needed, memory = self.needed(destinations, heading), checks.first_memory(self.rules, heading)
+        firsts = [(origin, memory) for origin in origins if (origin, memory) in needed]
+
+        def successors(state):
+            onward = [(after, price) for after, price in self.prices.priced(state) if after in needed]
+            if theta is None:
+                return [after for after, price in onward if price + needed[after] == needed[state]]
+            return [after for after, _ in onward if needed[after] < needed[state]]
+
+        cost = float(min((needed[first] for first in firsts), default=math.inf) * UNIT)
+        with decimal.localcontext(WIDE):
+            return self.gather(firsts, successors, lambda state: needed[state] == 0, theta or 0, cost)
+
+    def gather(self, firsts, successors, is_end, theta, cost):
+        found = [states for first in firsts for states in walks(first, successors, is_end)]
+        prices = [sum(itertools.starmap(self.prices.of, itertools.pairwise(states))) for states in found]
+        listed = [Trail([cell for cell, _ in states], states) for states in found]
+        return GridRoutes(listed, self.shape, self.rules, [log_weight(theta, price) for price in prices], cost)
+
+
+class TalliedGridMap(GridMap):
+    """For sets too large to list. Its trips have only `cost`, `count`, `log_count` and `share`."""
+
+    def gather(self, firsts, successors, is_end, theta, cost):
+        graph, waiting = {}, list(firsts)
+        while waiting:
+            if (state := waiting.pop()) not in graph:
+                graph[state] = {
+                    after: log_weight(theta, self.prices.of(state, after)).exp() for after in successors(state)
+                }
+                waiting += graph[state]
+        order, counts, onward = list(graphlib.TopologicalSorter(graph).static_order()), {}, {}
+        for state in order:
+            counts[state] = is_end(state) + sum(counts[after] for after in graph[state])
+            onward[state] = is_end(state) + sum(weight * onward[after] for after, weight in graph[state].items())
+        total = decimal.Decimal(sum(onward[first] for first in firsts))
+        reaching, visits = collections.Counter(firsts), [(first[0], None, onward[first] / total) for first in firsts]
+        for state in reversed(order):
+            for after, weight in graph[state].items():
+                reaching[after] += reaching[state] * weight
+                visits.append((after[0], after[1][0], reaching[state] * weight * onward[after] / total))
+        return Tally(self.shape, cost, sum(counts[first] for first in firsts), float(total.ln()), visits)
+
+
+class Tally:
+    """`visits` holds (cell, the move that lands there, share)."""
+
+    def __init__(self, shape, cost, count, log_count, visits):
+        self.shape, self.cost, self.count, self.log_count, self.visits = shape, cost, count, log_count, visits
+
+    def __bool__(self):
+        return self.count > 0
+
+    def share(self, move=None):
+        shares = np.zeros(self.shape)
+        for cell, name, share in self.visits:
+            if move in (None, name):
+                shares[cell] += float(share)
+        return shares
