@@ -200,7 +200,7 @@ def test_totals_never_wrap(rules, sign):
     """Neither the costs nor the lengths have a common divisor that would shrink the totals."""
     moves = {name: wc.Move(move.step, length=1e6) for name, move in rules.moves.items()}
     long_moves = wc.Rules({**moves, "diagonal": wc.Move((1, 1))})
-    assert close(wc.shortest(None, long_moves, cost=[[1.000001] + [sign * 9e11]]).cost, sign * 9e17)
+    assert close(wc.shortest(None, long_moves, cost=[[1.000001, sign * 9e11]]).cost, sign * 9e17)
     with pytest.raises(wc.GridError, match="too large"):
         wc.shortest(None, long_moves, cost=[[1.000001] + [sign * 9e12] * 60])
 
