@@ -1,9 +1,16 @@
 """Networks and OpenStreetMap files for the tests."""
 
+import importlib.util
 import itertools
+import math
 import random
 
+import numpy as np
+import pytest
+
 import waycount as wc
+
+CAN_PREPARE = importlib.util.find_spec("pymetis") is not None
 
 
 def random_network(seed):
@@ -25,7 +32,59 @@ def random_network(seed):
 
     banned = [ban for ban in (walk(draw.randint(2, 4)) for _ in range(draw.choice([0, 4, 25]))) if len(ban) > 1]
     turn_times = {turn: draw.choice([0, 1, 0.5]) for turn in (walk(2) for _ in range(4)) if len(turn) == 2}
-    return list(zip(*edges)), {"banned": banned, "turn_times": turn_times, "u_turns": draw.random() < 0.3}
+    options = {"banned": banned, "turn_times": turn_times, "u_turns": draw.random() < 0.3}
+    tails, heads, lengths, times = zip(*edges)
+    if draw.random() < 0.3:
+        options["no_through"] = draw.choices(tails + heads, k=2)
+    if draw.random() < 0.3:
+        times = tuple(math.inf if draw.random() < 0.2 else time for time in times)
+    return [tails, heads, lengths, times], options
+
+
+def random_times(edges, draw, unit=1, closed=0.15):
+    return [math.inf if draw.random() < closed else unit * draw.choice([1, 1, 2, 3]) for _ in range(edges)]
+
+
+def town(side, seed, unit=1):
+    """The arguments for a street grid with one-way streets, bans, turn times, zones and closed edges."""
+    draw, plain = random.Random(seed), grid_network(np.zeros((side, side)))
+    edges = [edge for edge in zip(plain.tails.tolist(), plain.heads.tolist()) if draw.random() < 0.93]
+    tails, heads = zip(*edges)
+
+    def walk(size):
+        driven = [draw.randrange(len(edges))]
+        while len(driven) < size and len(exits := np.flatnonzero(np.equal(tails, heads[driven[-1]]))):
+            driven.append(int(draw.choice(exits)))
+        return tuple(driven)
+
+    return [tails, heads, [10] * len(edges), random_times(len(edges), draw, unit, 0.02)], {
+        "banned": [ban for ban in (walk(draw.randint(2, 4)) for _ in range(side * side // 2)) if len(ban) > 1],
+        "turn_times": {turn: unit for turn in (walk(2) for _ in range(side * side)) if len(turn) == 2},
+        "no_through": draw.sample(tails, side // 2),
+    }
+
+
+def plain_and_prepared(arrays, options):
+    plain = wc.RoadNetwork(*arrays, **options)
+    return [plain, wc.RoadNetwork(*arrays, **options).prepare()] if CAN_PREPARE else [plain]
+
+
+def assert_same_road_routes(found, expected):
+    assert (found.count, found.time, found.cost) == (expected.count, expected.time, expected.cost)
+    for name in ("distance", "mean_time", "log_count"):
+        assert getattr(found, name) == pytest.approx(getattr(expected, name), rel=1e-9, abs=1e-9), name
+    np.testing.assert_allclose(found.share(), expected.share(), rtol=1e-9, atol=1e-290)
+    listed = [(route.nodes, route.edges, route.distance, route.time) for route in expected]
+    assert [(r.nodes.tolist(), r.edges.tolist(), pytest.approx(r.distance), r.time) for r in found] == listed
+    if expected:
+        assert found[-1].edges.tolist() == expected[-1].edges
+        assert found.central().edges.tolist() == expected.central().edges
+        assert found.sample(1, rng=1)[0].edges.tolist() in [route.edges for route in expected]
+
+
+def assert_same_flows(found, expected):
+    np.testing.assert_allclose(found.load, expected.load, rtol=1e-9, atol=1e-12)
+    assert found.unserved == pytest.approx(expected.unserved)
 
 
 def grid_network(grid, draw=None):

@@ -1,59 +1,101 @@
 """Road routes, where a state is simply the last few edges driven."""
 
+import copy
+import decimal
 import itertools
 import math
+import numbers
 from collections import namedtuple
+from fractions import Fraction
 
+import numpy as np
+
+from reference.counting import WIDE
 from reference.route_sets import Routes, Trail, walks
+from reference.trips import ManyTrips, amount, still_needed
 
 Route = namedtuple("Route", "nodes edges distance time")
 
 
 class RoadRoutes(Routes):
-    def __init__(self, network, origin, listed):
-        super().__init__(listed, len(network.tails))
-        self.network, self.origin = network, origin
-        times = [self[k].time for k in range(self.count)]
-        self.time = min(times, default=math.inf)
+    """`origins` holds the junction at which each listed route begins."""
+
+    def __init__(self, network, origins, listed, theta):
+        self.network, self.origins = network, origins
+        totals = [sum(network.cost(edges[:index], edge) for index, edge in enumerate(edges)) for edges in listed]
+        self.times, least = [total / 1000 for total in totals], min(totals, default=math.inf)
+        with decimal.localcontext(WIDE):
+            logs = [decimal.Decimal(theta) * (least - total) / 1000 for total in totals]
+            super().__init__(listed, len(network.tails), logs, cost=least / 1000)
+            weighted = sum(weight * total for weight, total in zip(self.weights, totals))
+            self.mean_time = float(weighted / sum(self.weights) / 1000) if listed else math.inf
+        self.time = self.cost
+        self.log_count -= theta * self.time if listed else 0
         self.distance = min((route.distance for route in self if route.time == self.time), default=math.inf)
-        self.mean_time = sum(times) / len(times) if times else math.inf
 
     def __getitem__(self, k):
         network, edges = self.network, list(self.listed[k])
-        time = sum(network.cost(edges[:index], edge) for index, edge in enumerate(edges)) / 1000
-        nodes = [self.origin] + [network.heads[edge] for edge in edges]
-        return Route(nodes, edges, sum(network.lengths[edge] for edge in edges), time)
+        nodes = [self.origins[k]] + [network.heads[edge] for edge in edges]
+        return Route(nodes, edges, sum(network.lengths[edge] for edge in edges), self.times[k])
 
 
-class RoadNetwork:
-    def __init__(self, tails, heads, lengths, times, *, banned=(), turn_times=None, u_turns=False):
-        self.tails, self.heads, self.lengths, self.times = list(tails), list(heads), list(lengths), list(times)
+class RoadNetwork(ManyTrips):
+    def __init__(self, tails, heads, lengths, times, *, banned=(), turn_times=None, u_turns=False, no_through=()):
+        self.tails, self.heads, self.lengths = list(tails), list(heads), list(lengths)
         self.banned, self.turn_times, self.u_turns = set(map(tuple, banned)), turn_times or {}, u_turns
-        if len({len(self.tails), len(self.heads), len(self.lengths), len(self.times)}) > 1:
+        if len({len(self.tails), len(self.heads), len(self.lengths)}) > 1:
             raise ValueError("unequal lengths")
         if not all(isinstance(junction, int) for junction in self.tails + self.heads):
             raise TypeError("ids are integers")
-        if not all(0 <= amount < math.inf for amount in [*self.lengths, *self.times, *self.turn_times.values()]):
-            raise ValueError("bad length or time")
+        if not all(0 <= value < math.inf for value in [*self.lengths, *self.turn_times.values()]):
+            raise ValueError("bad length or turn time")
         for edges in [*self.banned, *self.turn_times]:
             if len(edges) < 2 or not all(0 <= edge < len(self.tails) for edge in edges):
                 raise ValueError("expected two or more edges")
             if any(self.heads[a] != self.tails[b] for a, b in itertools.pairwise(edges)):
                 raise ValueError("the edges don't join")
+        self.every_place = sorted({*self.tails, *self.heads})
+        self.junctions = np.array(self.every_place, np.int64)
+        self.field_shape, self.load_shape = len(self.junctions), len(self.tails)
+        self.no_through = set(self.places_of(no_through))
+        self.memory = max([2, *map(len, self.banned)]) - 1
+        self.set_times(times)
+
+    def set_times(self, times):
+        self.times, self.searched = list(times), {}
+        if len(self.times) != len(self.tails) or not all(time >= 0 for time in self.times):
+            raise ValueError("bad times")
+
+    def with_times(self, times):
+        changed = copy.copy(self)
+        changed.set_times(times)
+        return changed
 
     def prepare(self):
         return self
 
     def fastest(self, origin, destination):
-        return self.find(origin, destination, lambda before, cost, after: before == cost + after)
+        return self.trip([self.place_of(origin)], [self.place_of(destination)])
 
-    def efficient_routes(self, origin, destination):
-        return self.find(origin, destination, lambda before, cost, after: after < before)
+    def efficient_routes(self, origin, destination, *, theta=0):
+        return self.trip([self.place_of(origin)], [self.place_of(destination)], amount(theta, "theta", finite=True))
+
+    def place_of(self, place):
+        if isinstance(place, bool) or not isinstance(place, numbers.Integral):
+            raise TypeError("ids are integers")
+        if place not in self.every_place:
+            raise ValueError("unknown junction")
+        return int(place)
+
+    def places_of(self, places):
+        return [self.place_of(place) for place in ([places] if isinstance(places, numbers.Number) else places)]
 
     def cost(self, driven, edge):
         return max(1, round(self.times[edge] * 1000)) + round(self.turn_times.get((*driven[-1:], edge), 0) * 1000)
 
     def exits(self, junction, driven):
+        if driven and junction in self.no_through:
+            return []
         leaving = [edge for edge, tail in enumerate(self.tails) if tail == junction]
         if driven and not self.u_turns:
             last = driven[-1]
@@ -63,30 +105,35 @@ class RoadNetwork:
                 if self.heads[edge] != self.tails[last] or abs(self.lengths[edge] - self.lengths[last]) > 0.010001
             ]
             leaving = onward or leaving
+        leaving = [edge for edge in leaving if self.times[edge] < math.inf]
         return [edge for edge in leaving if all((*driven[n:], edge) not in self.banned for n in range(len(driven)))]
 
-    def find(self, origin, destination, is_taken):
-        if not {origin, destination} <= {*self.tails, *self.heads}:
-            raise ValueError("unknown junction")
-        memory = max([2, *map(len, self.banned)]) - 1
+    def priced(self, state):
+        """A state is (junction, the last edges driven)."""
+        driven = state[1]
+        return [((self.heads[e], (*driven, e)[-self.memory :]), self.cost(driven, e)) for e in self.exits(*state)]
 
-        def at(state):
-            return self.heads[state[-1]] if state else origin
+    def needed_for(self, destinations):
+        ends = frozenset(destinations)
+        if ends not in self.searched:
+            firsts = [(junction, ()) for junction in self.every_place]
+            self.searched[ends] = still_needed(firsts, self.priced, lambda state: state[0] in ends)
+        return self.searched[ends]
 
-        arcs, waiting = {}, [()]
-        while waiting:
-            state = waiting.pop()
-            if state not in arcs:
-                arcs[state] = [(self.cost(state, e), (*state, e)[-memory:]) for e in self.exits(at(state), state)]
-                waiting += [after for _, after in arcs[state]]
-        needed, previous = {state: 0 if at(state) == destination else math.inf for state in arcs}, None
-        while needed != previous:
-            previous = dict(needed)
-            for state in arcs:
-                needed[state] = min([needed[state], *(cost + needed[after] for cost, after in arcs[state])])
-        found = walks(
-            (),
-            lambda s: [t for cost, t in arcs[s] if needed[t] < math.inf and is_taken(needed[s], cost, needed[t])],
-            lambda state: at(state) == destination,
-        )
-        return RoadRoutes(self, origin, [Trail([state[-1] for state in states[1:]], states[1:]) for states in found])
+    def least_cost(self, origin, destination):
+        total = self.needed_for([destination]).get((origin, ()))
+        return math.inf if total is None else Fraction(total, 1000)
+
+    def trip(self, origins, destinations, theta=None):
+        needed = self.needed_for(destinations)
+
+        def successors(state):
+            arcs = [(after, price) for after, price in self.priced(state) if after in needed]
+            if theta is None:
+                return [after for after, price in arcs if needed[state] == price + needed[after]]
+            return [after for after, _ in arcs if needed[after] < needed[state]]
+
+        firsts = [(origin, ()) for origin in origins if (origin, ()) in needed]
+        found = [states for first in firsts for states in walks(first, successors, lambda state: not needed[state])]
+        listed = [Trail([driven[-1] for _, driven in states[1:]], states[1:]) for states in found]
+        return RoadRoutes(self, [states[0][0] for states in found], listed, theta or 0)

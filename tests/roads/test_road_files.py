@@ -2,12 +2,16 @@
 
 import contextlib
 import hashlib
+import math
 import os
+import pickle
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
-from road_samples import random_network
+import reference
+from road_samples import CAN_PREPARE, TWO_CROSSINGS, assert_same_flows, osm_text, random_network, random_times
 
 import waycount as wc
 
@@ -24,32 +28,73 @@ def load_bytes(tmp_path, data):
     return wc.RoadNetwork.load(tmp_path / "net")
 
 
-def test_cut_short_damaged_or_newer(tmp_path):
-    data = VERSION_1.read_bytes()
+@pytest.fixture(params=["version 1", "zones and closures", "ways"])
+def data(request, tmp_path):
+    if request.param == "version 1":
+        return VERSION_1.read_bytes()
+    if request.param == "ways":
+        pytest.importorskip("osmium")
+        (tmp_path / "map.osm").write_text(osm_text(TWO_CROSSINGS))
+        network = wc.RoadNetwork.from_osm(tmp_path / "map.osm")
+    else:
+        old = wc.RoadNetwork.load(VERSION_1)
+        times = np.append(old.times[:-1], math.inf)
+        network = wc.RoadNetwork(old.tails, old.heads, old.lengths, times, banned=[(0, 5, 7)], no_through=[24])
+    (network.prepare() if CAN_PREPARE else network).save(tmp_path / "new")
+    assert (tmp_path / "new").read_bytes()[8] == 2
+    return (tmp_path / "new").read_bytes()
+
+
+def test_cut_short_damaged_or_newer(tmp_path, data):
     for size in range(1, len(data), 37):
         with pytest.raises(ValueError, match="cut short"):
             load_bytes(tmp_path, data[:size])
     for place in range(24, len(data), 37):
         with pytest.raises(ValueError, match="damaged"):
             load_bytes(tmp_path, data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
-    with pytest.raises(ValueError, match="version 2, from a newer waycount"):
-        load_bytes(tmp_path, data[:8] + b"\2" + data[9:])
+    with pytest.raises(ValueError, match="version 3, from a newer waycount"):
+        load_bytes(tmp_path, data[:8] + b"\3" + data[9:])
     with pytest.raises(ValueError, match="no saved road network"):
         load_bytes(tmp_path, b"<?xml")
 
 
-def test_forged_files_never_crash(tmp_path):
+def test_forged_files_never_crash(tmp_path, data):
     """With the checksum made good, a file either is refused or answers queries."""
     draw, opened = random.Random(1), 0
-    for _ in range(1500):
-        data = bytearray(VERSION_1.read_bytes()[:-32])
-        data[draw.randrange(12, len(data))] = draw.choice([0, 1, 2, 9, 48, 127, 128, 255])
+    for _ in range(500):
+        forged = bytearray(data[:-32])
+        forged[draw.randrange(12, len(forged))] = draw.choice([0, 1, 2, 9, 48, 127, 128, 255])
         with contextlib.suppress(ValueError):
-            network = load_bytes(tmp_path, data + hashlib.sha256(data).digest())
+            network = load_bytes(tmp_path, forged + hashlib.sha256(forged).digest())
             for origin, destination in zip(network.tails.tolist(), network.heads[::-1].tolist()):
                 assert network.efficient_routes(origin, destination).share().min() >= 0
+            for each in (network, network.with_times(network.times[::-1])):
+                assert each.matrix(each.junctions).min() >= 0
+                assert each.flows(each.junctions).load.min() >= 0
+                assert each.flows(each.junctions, theta=0.1).load.min() >= 0
             opened += 1
-    assert 100 < opened < 1400
+    assert 30 < opened < 470
+
+
+OLD_OPTIONS = {
+    "plain": {"banned": [(5, 0, 2), (1, 6)], "turn_times": {(0, 4): 1.5}, "u_turns": True},
+    "prepared": {"banned": [(0, 2), (0, 5, 7), (0, 5, 8)], "turn_times": {(0, 5): 2.5}},
+}
+
+
+@pytest.mark.parametrize("name", OLD_OPTIONS)
+@pytest.mark.parametrize("ending", ["wcnet", "pickle"])
+def test_new_calls_on_version_1(name, ending):
+    path, draw = VERSION_1.with_name(f"{name}.{ending}"), random.Random(1)
+    old = wc.RoadNetwork.load(path) if ending == "wcnet" else pickle.loads(path.read_bytes())
+    arrays = (each.tolist() for each in (old.tails, old.heads, old.lengths, old.times))
+    first, places = reference.RoadNetwork(*arrays, **OLD_OPTIONS[name]), old.junctions
+    changes = [random_times(len(old.tails), draw) for _ in range(10)]
+    for network, expected in [*((old.with_times(times), first.with_times(times)) for times in changes), (old, first)]:
+        assert (repr(network), network.report) == (repr(old), old.report)
+        np.testing.assert_array_equal(network.matrix(places), expected.matrix(places))
+        for theta in (None, 0.1):
+            assert_same_flows(network.flows(places, theta=theta), expected.flows(places, theta=theta))
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 """Road networks built from arrays and from NetworkX."""
 
 import concurrent.futures
-import importlib.util
 import math
 import pickle
 import random
@@ -12,24 +11,10 @@ import numpy as np
 import pytest
 import reference
 from hypothesis import given, settings
-from road_samples import grid_network, random_network
+from road_samples import CAN_PREPARE, assert_same_road_routes, grid_network, random_network
 from support import random_grid, seeds
 
 import waycount as wc
-
-CAN_PREPARE = importlib.util.find_spec("pymetis") is not None
-
-
-def assert_same(found, expected):
-    assert (found.count, found.time) == (expected.count, expected.time)
-    assert (found.distance, found.mean_time) == pytest.approx((expected.distance, expected.mean_time))
-    np.testing.assert_allclose(found.share(), expected.share(), rtol=1e-9)
-    listed = [(route.nodes, route.edges, route.distance, route.time) for route in expected]
-    assert [(r.nodes.tolist(), r.edges.tolist(), pytest.approx(r.distance), r.time) for r in found] == listed
-    if expected:
-        assert found[-1].edges.tolist() == expected[-1].edges
-        assert found.central().edges.tolist() == expected.central().edges
-        assert found.sample(1, rng=1)[0].edges.tolist() in [route.edges for route in expected]
 
 
 @settings(max_examples=settings().max_examples * 3)
@@ -44,10 +29,11 @@ def test_against_the_reference(tmp_path_factory, seed):
     draw = random.Random(seed)
     for _ in range(3):
         trip = draw.choice(arrays[0]), draw.choice(arrays[1])
-        for query in ("fastest", "efficient_routes"):
-            answer = getattr(expected, query)(*trip)
+        weighted = {"theta": draw.choice([0.3, 2, 1000])}
+        for query, keywords in (("fastest", {}), ("efficient_routes", {}), ("efficient_routes", weighted)):
+            answer = getattr(expected, query)(*trip, **keywords)
             for network in networks:
-                assert_same(getattr(network, query)(*trip), answer)
+                assert_same_road_routes(getattr(network, query)(*trip, **keywords), answer)
 
 
 def test_a_grid_gives_the_grids_count():
@@ -120,6 +106,22 @@ LINE = [0, 1], [1, 2], [1, 1], [1, 1]
         (lambda m: m.RoadNetwork(*LINE, banned=[(0, -1)]), ValueError, "edge -1"),
         (lambda m: m.RoadNetwork(*LINE, banned=(0, 1)), TypeError, r"banned\[0\]"),
         (lambda m: m.RoadNetwork(*LINE, turn_times={(0, 1): -2}), ValueError, "turn_times"),
+        (lambda m: m.RoadNetwork(*LINE[:3], [1, -math.inf]), ValueError, r"times\[1\] is -inf"),
+        (lambda m: m.RoadNetwork(*LINE, no_through=[1, 7]), ValueError, r"no_through\[1\] is 7"),
+        (lambda m: m.RoadNetwork(*LINE).matrix([0, 1, 7]), ValueError, r"origins\[2\] is 7"),
+        (lambda m: m.RoadNetwork(*LINE).matrix(0, np.array([2, -1])), ValueError, r"destinations\[1\] is -1"),
+        (lambda m: m.RoadNetwork(*LINE).matrix([0, 0.5]), TypeError, r"origins\[1\]"),
+        (lambda m: m.RoadNetwork(*LINE).flows([0], [1, 2**70]), ValueError, r"destinations\[1\]"),
+        (lambda m: m.RoadNetwork(*LINE).flows([0], [1, 2], [1, -1]), ValueError, "demand"),
+        (lambda m: m.RoadNetwork(*LINE).flows([0], [1, 2], [1, 2, 3]), ValueError, "demand"),
+        (lambda m: m.RoadNetwork(*LINE).flows(0, 2, theta=-1), ValueError, "theta is -1"),
+        (lambda m: m.RoadNetwork(*LINE).efficient_routes(0, 2, theta=math.inf), ValueError, "theta is inf"),
+        (lambda m: m.RoadNetwork(*LINE).field([9, 0]), ValueError, r"places\[0\] is 9"),
+        (lambda m: m.RoadNetwork(*LINE).field(0, limit=math.nan), ValueError, "limit is nan"),
+        (lambda m: m.RoadNetwork(*LINE).field(0).routes(9), ValueError, "place is 9"),
+        (lambda m: m.RoadNetwork(*LINE).with_times([1]), ValueError, "times has 1 item"),
+        (lambda m: m.RoadNetwork(*LINE).with_times([1, math.nan]), ValueError, r"times\[1\] is nan"),
+        (lambda m: m.RoadNetwork(*LINE).with_times([-1, 1]), ValueError, r"times\[0\] is -1"),
         (lambda m: m.RoadNetwork(*LINE).fastest(0, 7), ValueError, "destination is 7"),
         (lambda m: m.RoadNetwork(*LINE).efficient_routes(2**70, 1), ValueError, "origin"),
     ],
@@ -178,6 +180,23 @@ def test_bad_graphs(osmnx_graph):
         wc.RoadNetwork.from_networkx(osmnx_graph)
 
 
+def test_messages_name_the_remedy_in_osmnx(osmnx_graph):
+    osmnx_graph.graph["crs"] = "EPSG:32629"
+    with pytest.raises(ValueError, match=r"ox\.project_graph\(graph, to_latlong=True\)"):
+        wc.RoadNetwork.from_networkx(osmnx_graph).nearest(lat=41.15, lon=-8.6)
+    osmnx_graph.add_edge(7, 99, length=1)
+    with pytest.raises(ValueError, match=r"from 7 to 99.*add_edge_travel_times\(ox\.add_edge_speeds"):
+        wc.RoadNetwork.from_networkx(osmnx_graph)
+
+
+def test_shapes_run_from_the_tail(osmnx_graph):
+    ends, bend = (5_000_000_003, 5_000_000_001), [[41.15, -8.60], [41.16, -8.605], [41.15, -8.61]]
+    both_ways = osmnx_graph.to_undirected().to_directed()
+    for graph, way in ((osmnx_graph, 1), (osmnx_graph.reverse(), -1), (both_ways, 1), (both_ways, -1)):
+        routes = wc.RoadNetwork.from_networkx(graph).fastest(*ends[::way])
+        assert [route.coordinates.tolist() for route in routes] == [bend[::way], bend[::2][::way]]
+
+
 def test_nearest_across_the_date_line():
     graph = pytest.importorskip("networkx").cycle_graph(3000, create_using=pytest.importorskip("networkx").DiGraph)
     points = np.random.default_rng(1).uniform((59.9, 179.8), (60.1, 180.2), (3100, 2))
@@ -187,7 +206,20 @@ def test_nearest_across_the_date_line():
         edge.update(length=1, travel_time=1)
     network = wc.RoadNetwork.from_networkx(graph)
     lats, lons = np.radians(points[:3000]).T
+    expected = []
     for lat, lon in points[3000:]:
         across = np.cos(lats) * math.cos(math.radians(lat)) * np.sin((lons - math.radians(lon)) / 2) ** 2
         closest = np.argmin(np.sin((lats - math.radians(lat)) / 2) ** 2 + across)
         assert network.nearest(lat=lat, lon=(lon + 180) % 360 - 180) == closest
+        expected.append(closest)
+    lat, lon = points[3000:, 0], (points[3000:, 1] + 180) % 360 - 180
+    assert network.nearest(lat=lat.tolist(), lon=lon.tolist()).tolist() == expected
+    assert (
+        network.nearest(lat=lat.reshape(4, 25), lon=lon.reshape(4, 25)).tolist()
+        == np.reshape(expected, (4, 25)).tolist()
+    )
+    assert network.nearest(lat=[], lon=[]).shape == (0,)
+    with pytest.raises(ValueError, match=r"lat\[1\]=nan"):
+        network.nearest(lat=[60, math.nan], lon=[180, 180])
+    with pytest.raises(ValueError, match=r"shapes \(100,\) and \(99,\)"):
+        network.nearest(lat=lat, lon=lon[1:])
