@@ -8,9 +8,10 @@ import numpy as np
 
 from waycount import GridMap
 from waycount._base.arguments import Cell, cell_in
-from waycount._base.errors import shown
+from waycount._base.errors import printable, shown
 from waycount._cli.grid_input import cost_settings, grid_and_rules
 from waycount._cli.place_files import Columns, file_named_by, read_places
+from waycount._cli.tables import save_table
 from waycount._rules.automaton import WALL
 
 CELL_COLUMNS: Columns = {"row": ("row", "rows", "r"), "column": ("column", "columns", "col", "cols", "c")}
@@ -22,6 +23,8 @@ _SCIENTIFIC = re.compile(r"(?i)[-+]?\d(\.\d+)?e\+?\d{1,2}")
 class GridSite:
     def __init__(self, options: argparse.Namespace) -> None:
         self._grid, rules = grid_and_rules(options)
+        if options.geojson is not None:
+            raise ValueError(f"--geojson is for roads, and {printable(options.file)} holds a grid")
         settings = cost_settings(options, self._grid.shape)
         self._cost = settings["cost"]
         self.map = GridMap(self._grid, rules, **settings)
@@ -40,6 +43,12 @@ class GridSite:
             else:
                 raise ValueError(f"{option} is {shown(text)}; expected ROW,COLUMN, such as 0,0, or @FILE for a CSV")
         return cells
+
+    def expect_searches(self, searches: int) -> None:
+        """A grid has nothing to prepare."""
+
+    def save_loads(self, load: Any, path: str) -> None:
+        save_table(load, path)
 
     def name_of(self, index: int) -> str:
         """The place that has this index in the flattened loads."""

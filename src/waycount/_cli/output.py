@@ -5,7 +5,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from waycount._base.atomic import replacing, require_writable
@@ -47,6 +47,15 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[str | None]) -> N
         canvas = import_extra("matplotlib.backend_bases", "plot", "--plot").FigureCanvasBase
         if _picture_format(picture) not in canvas.get_supported_filetypes().keys() - {"pgf"}:
             raise ValueError(f"--plot {shown(picture)} has an unknown ending; expected .png, .svg, .pdf or the like")
+
+
+def save_features(features: Iterable[dict[str, Any]], path: str) -> None:
+    """Write GeoJSON a feature at a time, since a matrix may have millions."""
+    with replacing(path) as file:
+        file.write(b'{"type": "FeatureCollection", "features": [')
+        for index, feature in enumerate(features):
+            file.write(f"{',' * (index > 0)}\n{json.dumps(feature, allow_nan=False)}".encode())
+        file.write(b"\n]}\n")
 
 
 def _picture_format(path: str) -> str:

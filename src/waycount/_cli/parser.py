@@ -23,10 +23,12 @@ EXAMPLES = {
   waycount road porto.wcnet --from 41.158,-8.629 --to 41.146,-8.611 --fastest --geojson trip.geojson""",
     "flows": """\
   waycount flows floor.txt --to 0,12 --to 30,0 --nearest --plot crowd.png
-  waycount flows land.csv --cost terrain.csv --from @herds.csv --to @water.csv --theta 0.5 --out load.npy""",
+  waycount flows land.csv --cost terrain.csv --from @herds.csv --to @water.csv --theta 0.5 --out load.npy
+  waycount flows porto.wcnet --to @hospitals.csv --nearest --geojson load.geojson""",
     "matrix": """\
   waycount matrix floor.txt --from @desks.csv --to 0,12 --to 30,0
-  waycount matrix Berlin.map --rules eight-way --from @stops.csv --threads -1 --out costs.npy""",
+  waycount matrix Berlin.map --rules eight-way --from @stops.csv --threads -1 --out costs.npy
+  waycount matrix porto.osm.pbf --from 41.158,-8.629 --to @shops.csv --out seconds.csv""",
     "info": "  waycount info",
 }
 
@@ -62,9 +64,10 @@ def _add_outputs(command: argparse.ArgumentParser) -> None:
     command.add_argument("--plot", metavar="FILE", help="save a picture of the routes (.png, .svg, .pdf, ...)")
 
 
-def _add_grid_options(command: argparse.ArgumentParser, presets: str) -> None:
+def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: str = "") -> None:
     add, default = command.add_argument, presets.partition("|")[0]
-    add("file", metavar="FILE", nargs="?", default="-", help="the grid: text, CSV, JSON, .npy or .map; - is stdin")
+    about = f"the grid: text, CSV, JSON, .npy or .map; - is stdin{others}"
+    add("file", metavar="FILE", nargs="?", default="-", help=about)
     add("--rules", metavar=f"{presets}|FILE", default=default, help=f"a preset or a JSON file (default: {default})")
     add("--max-turns", metavar="K", type=_integer, help="the most turns a route may make")
     add("--turn-gap", metavar="N", type=_integer, help="the fewest moves from one turn to the next")
@@ -95,15 +98,16 @@ def _add_threads(command: argparse.ArgumentParser) -> None:
 def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str, str]) -> None:
     """An end that has no default is required."""
     for flag, name in (("--from", "origins"), ("--to", "destinations")):
-        about = f"the {name}: R,C, or @FILE for a CSV of them; may repeat"
+        about = f"the {name}: R,C on a grid, ID or LAT,LON on roads, or @FILE for a CSV of them; may repeat"
         about += f" (default: {defaults[flag]})" if flag in defaults else ""
         command.add_argument(
             flag, dest=name, metavar="PLACE", action="append", required=flag not in defaults, help=about
         )
-    _add_grid_options(command, "four-way|eight-way")
+    _add_grid_options(command, "four-way|eight-way", ". Or roads: an OpenStreetMap file or a saved network")
     _add_cost_options(command)
     _add_threads(command)
     command.add_argument("--out", metavar="FILE", help="save the result (.csv or .npy)")
+    command.add_argument("--geojson", metavar="FILE", help="on roads, save the result as lines on a map")
 
 
 def _build() -> _Parser:
@@ -143,7 +147,7 @@ def _build() -> _Parser:
     _add_outputs(road)
 
     flows = command("flows", "trips", "add up where many trips go")
-    _add_many_trip_options(flows, {"--from": "every open cell"})
+    _add_many_trip_options(flows, {"--from": "every open cell, or every junction"})
     add = flows.add_argument
     add("--nearest", action="store_true", help="each origin makes one trip, to its nearest destination")
     add("--theta", metavar="X", type=_number, help="spread over efficient routes, weighing each exp(-X * cost)")
@@ -164,4 +168,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)
-    return _build().parse_args(joined)
+    options = _build().parse_args(joined)
+    # A value can't tell whether it was given or is the default.
+    options.flags = {argument.partition("=")[0] for argument in joined if argument.startswith("--")}
+    return options

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from waycount._base.errors import printable, shown
@@ -15,6 +15,8 @@ DELIMITERS = ";\t|, "  # a comma beside another separator is a decimal comma
 MOST_TITLE_LINES = 100
 _NUMBER = re.compile(r"(?i)[-+]?(\d[\d.,]*|\.\d+)(e[-+]?\d+)?")
 _NO_PLACE = re.compile(r'(?i)[\s,;|"]*+(sep=.{0,9}|#(\s.*)?|```\w*+)?\s*+|[\s|:]*+---[-\s|:]*')
+_TITLE = re.compile(r"(?is)(?!\d).*[^\W\d]{3}|ids?$")
+_SPOILT_NUMBER = re.compile(r"(?is)[-+]?(nan|inf|infinity|null|none)$|#|.*\d")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum):?")
 
 
@@ -29,17 +31,23 @@ def file_named_by(place: str) -> str | None:
     return place[1:] if place.startswith("@") else None
 
 
-def read_places(path: str, columns: Columns) -> list[Record]:
-    """The fields of each place, in the order of `columns`."""
+def read_places(path: str, *layouts: Columns) -> list[Record]:
+    """The fields of each place, in the order of the first of `layouts` that the file fits."""
     name = printable(path)
     with open(path, "rb") as file:
         lines = read_text(file, read_head(file), name).decode("utf-8", "replace").split("\n")
-    places = _under_headings(lines, name, columns)
-    if places is None:
-        places = _without_headings(lines, name, columns)
+    for columns in layouts:
+        if (places := _under_headings(lines, name, columns)) is not None:
+            break
+    else:
+        places = _without_headings(lines, name, layouts)
     if not places:
-        raise ValueError(f"{name} lists no places; expected a line for each, with its {' and '.join(columns)}")
+        raise ValueError(f"{name} lists no places; expected a line for each, with its {_listed(layouts)}")
     return places
+
+
+def _listed(layouts: tuple[Columns, ...], spell: Callable[[str], str] = str) -> str:
+    return " or ".join(" and ".join(map(spell, columns)) for columns in layouts)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -76,6 +84,8 @@ def _under_headings(lines: list[str], name: str, columns: Columns) -> list[Recor
             found = [[at for at, heading in enumerate(headings) if heading in names] for names in columns.values()]
             if not all(found) or (delimiter == " " and not _fits_below(lines, index, len(fields))):
                 continue
+            if len(fields) == 1 and any(other in line for other in DELIMITERS.strip(" ")):
+                continue  # a lone heading beside an empty one, under another delimiter
             for column, positions in zip(columns, found):
                 if len(positions) > 1:
                     raise ValueError(f"{name}, line {index + 1}: two headings name the {column}; expected one")
@@ -101,20 +111,31 @@ def _picked(record: Record, positions: list[int], width: int) -> Record:
     return Record(record.where, [record.fields[at] if at < len(record.fields) else "" for at in positions])
 
 
-def _without_headings(lines: list[str], name: str, columns: Columns) -> list[Record]:
-    """A place is then the only numbers on its line."""
+def _without_headings(lines: list[str], name: str, layouts: tuple[Columns, ...]) -> list[Record]:
+    """A place is then the only numbers on its line, and the first place settles how many."""
     last = next((line.strip() for line in reversed(lines) if not _NO_PLACE.fullmatch(line)), "")
     delimiter = next((each for each in DELIMITERS if each in last), ",")
     places: list[Record] = []
+    titles: list[Record] = []
     for where, fields in _records(lines, 0, delimiter, name):
         if len(fields) == 1 and "," in fields[0]:  # a whole place in one cell of a spreadsheet
             fields = [field.strip() for field in fields[0].split(",")]
         numbers = list(filter(_NUMBER.fullmatch, fields))
-        if len(numbers) == len(columns):
+        if fitting := tuple(columns for columns in layouts if len(columns) == len(numbers)):
+            layouts = fitting
             places.append(Record(where, numbers))
-        elif places or len(fields) > 1 or not re.search(r"[^\W\d]{3}", fields[0]) or re.match(r"\d", fields[0]):
+        elif places or len(fields) > 1 or not _TITLE.match(fields[0]):
             raise ValueError(
-                f"{where}: found {shown(delimiter.join(fields))}; expected the {' and '.join(columns)} as the line's"
-                f" only numbers, or a first line with the headings {' and '.join(map(repr, columns))}"
+                f"{where}: found {shown(delimiter.join(fields))}; expected the {_listed(layouts)} as the line's"
+                f" only numbers, or a first line with the headings {_listed(layouts, repr)}"
+            )
+        else:
+            titles.append(Record(where, fields))
+    # Above a single column, a spoilt first place would pass for a title.
+    for where, (title,) in titles if places and len(places[0].fields) == 1 else ():
+        if _SPOILT_NUMBER.match(title):
+            raise ValueError(
+                f"{where}: found {shown(title)}; expected the {_listed(layouts)}, or below a title"
+                f" the heading {_listed(layouts, repr)}"
             )
     return places

@@ -1,37 +1,32 @@
 """`waycount road`."""
 
 import argparse
-import importlib.util
-import json
 import os
 import sys
 from typing import Any
 
 from waycount import RoadNetwork, RoadRoutes
-from waycount._base.atomic import replacing
-from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
-from waycount._drawing.geojson import feature_collection
+from waycount._cli.output import check_outputs, print_json, save_features, save_picture
+from waycount._cli.road_input import can_prepare, is_saved_network, open_network
+from waycount._drawing.geojson import route_features
 from waycount._roads.network import contents_of
 from waycount._roads.routes import road_source_of
-from waycount._roads.saving import MAGIC
+from waycount._roads.street_data import require_geography
 
 
 def run_road(options: argparse.Namespace) -> None:
     ends = options.origin, options.destination
     if None in ends and (ends != (None, None) or not options.save or options.plot or options.geojson or options.json):
         raise ValueError("both --from and --to are needed, unless --save is all that is asked")
-    with open(options.file, "rb") as file:
-        head = file.read(len(MAGIC))
-    is_saved = MAGIC.startswith(head)
+    is_saved = is_saved_network(options.file)
     # Saving a saved network over itself loses nothing.
     again = is_saved and options.save and os.path.realpath(options.save) == os.path.realpath(options.file)
     check_outputs(
         {"--save": options.save, "--geojson": options.geojson, "--plot": options.plot}, [options.file] * (not again)
     )
-    with progress_bar("importing") as bar:
-        network = RoadNetwork.load(options.file) if is_saved else RoadNetwork.from_osm(options.file, progress=bar)
+    network = open_network(options)
     if options.save:
-        if importlib.util.find_spec("pymetis"):
+        if can_prepare():
             network.prepare()
         elif contents_of(network).hierarchy is None:
             print("waycount: saving unprepared; 'pip install pymetis' would make queries faster", file=sys.stderr)
@@ -46,8 +41,8 @@ def _junction(network: RoadNetwork, end: int | tuple[float, float]) -> int:
 
 
 def _report(found: RoadRoutes, options: argparse.Namespace) -> None:
-    if (options.geojson or options.plot) and road_source_of(found).geography is None:
-        raise ValueError("--geojson and --plot need a network with geographic coordinates, as OpenStreetMap files give")
+    if options.geojson or options.plot:
+        require_geography(road_source_of(found).geography, "--geojson" if options.geojson else "--plot")
     origin, destination = road_source_of(found).trip[:2]
     if options.json:
         facts: dict[str, Any] = {"count": str(found.count), "time": found.time, "distance": found.distance}
@@ -56,7 +51,6 @@ def _report(found: RoadRoutes, options: argparse.Namespace) -> None:
         print(f"count: {found.count}\ntime: {found.time:.1f} s\ndistance: {found.distance:.0f} m")
         print(f"mean time: {found.mean_time:.1f} s\nfrom: {origin}\nto: {destination}")
     if options.geojson:
-        with replacing(options.geojson) as file:
-            file.write(json.dumps(feature_collection(found)).encode())
+        save_features(route_features(found), options.geojson)
     if options.plot:
         save_picture(found, options.plot)

@@ -1,26 +1,29 @@
 """Writing a table of numbers, in the format that a file's ending names."""
 
 import os
-from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from waycount._base.atomic import replacing
 from waycount._base.errors import shown
 
+ENDINGS = (".csv", ".npy")
+
+
+def _csv_line(values: Iterable[float]) -> str:
+    """Fractions get the 15 digits that a spreadsheet keeps, and ids all of theirs."""
+    return ",".join(str(value) if isinstance(value, int) else f"{value:.15g}" for value in values)
+
 
 def csv_lines(table: Any) -> Iterator[str]:
-    """Numbers alone, to the 15 digits that a spreadsheet keeps."""
-    for row in table:
-        yield ",".join(f"{value:.15g}" for value in row.tolist())
+    return (_csv_line(row.tolist()) for row in table)
 
 
-def _write_csv(file: BinaryIO, table: Any) -> None:
-    file.writelines(f"{line}\n".encode() for line in csv_lines(table))
-
-
-WRITERS: dict[str, Callable[[BinaryIO, Any], None]] = {".csv": _write_csv, ".npy": np.save}
+def _headed_lines(columns: dict[str, Any]) -> Iterator[str]:
+    yield ",".join(columns)
+    yield from map(_csv_line, zip(*(column.tolist() for column in columns.values())))
 
 
 def _ending(path: str) -> str:
@@ -28,10 +31,14 @@ def _ending(path: str) -> str:
 
 
 def check_ending(path: str) -> None:
-    if _ending(path) not in WRITERS:
-        raise ValueError(f"--out {shown(path)} has an unknown ending; expected {' or '.join(WRITERS)}")
+    if _ending(path) not in ENDINGS:
+        raise ValueError(f"--out {shown(path)} has an unknown ending; expected {' or '.join(ENDINGS)}")
 
 
-def save_table(table: Any, path: str) -> None:
+def save_table(table: Any, path: str, columns: dict[str, Any] | None = None) -> None:
+    """A CSV has the numbers alone, or else `columns` under their headings."""
     with replacing(path) as file:
-        WRITERS[_ending(path)](file, table)
+        if _ending(path) == ".npy":
+            np.save(file, table)
+        else:
+            file.writelines(f"{line}\n".encode() for line in (_headed_lines(columns) if columns else csv_lines(table)))

@@ -8,9 +8,12 @@ import numpy as np
 from waycount._base.threads import thread_count
 from waycount._cli.grid_input import grid_files
 from waycount._cli.grid_site import GridSite
-from waycount._cli.output import check_outputs, progress_bar, save_picture
+from waycount._cli.output import check_outputs, progress_bar, save_features, save_picture
 from waycount._cli.place_files import file_named_by
+from waycount._cli.road_input import holds_roads
+from waycount._cli.road_site import RoadSite
 from waycount._cli.tables import check_ending, csv_lines, save_table
+from waycount._drawing.geojson import load_features, pair_features
 
 BUSIEST_SHOWN = 10
 
@@ -19,15 +22,20 @@ def run_flows(options: argparse.Namespace) -> None:
     site = _site(options)
     origins = site.places(options.origins, "--from") if options.origins else site.every_place()
     destinations = site.places(options.destinations, "--to")
+    # Efficient routes are found from the destinations, and cheapest ones from the shorter list.
+    searches = len(destinations) if options.theta is not None else min(len(origins), len(destinations))
+    site.expect_searches(1 if options.nearest else searches)
     with progress_bar("routing") as bar:
         settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
         flows = site.map.flows(origins, destinations, **settings)
     if options.out:
-        save_table(flows.load, options.out)
+        site.save_loads(flows.load, options.out)
+    if options.geojson and isinstance(site, RoadSite):
+        save_features(load_features(site.map, flows.load), options.geojson)
     if options.plot:
         save_picture(flows, options.plot)
     print(f"trips: {len(origins) * (1 if options.nearest else len(destinations))}\nunserved: {flows.unserved:.0f}")
-    if not (options.out or options.plot):
+    if not (options.out or options.plot or options.geojson):
         print("busiest:")
         for index in _busiest(flows.load.ravel()):
             print(f"  {site.name_of(index)}: {flows.load.flat[index]:.10g}")
@@ -36,28 +44,32 @@ def run_flows(options: argparse.Namespace) -> None:
 def run_matrix(options: argparse.Namespace) -> None:
     site = _site(options)
     origins = site.places(options.origins, "--from")
-    destinations = site.places(options.destinations, "--to") if options.destinations else None
+    destinations = site.places(options.destinations, "--to") if options.destinations else origins
+    site.expect_searches(min(len(origins), len(destinations)))
     with progress_bar("routing") as bar:
         costs = site.map.matrix(origins, destinations, threads=options.threads, progress=bar)
     if options.out:
         save_table(costs, options.out)
-    else:
+    if options.geojson and isinstance(site, RoadSite):
+        save_features(pair_features(site.map, origins, destinations, costs), options.geojson)
+    if not (options.out or options.geojson):
         for line in csv_lines(costs):
             print(line)
 
 
-def _site(options: argparse.Namespace) -> GridSite:
+def _site(options: argparse.Namespace) -> GridSite | RoadSite:
     """Read the map, once the options that need no map have been checked."""
     thread_count(options.threads)
     lists = map(file_named_by, [*(options.origins or ()), *(options.destinations or ())])
-    check_outputs({"--out": options.out, "--plot": getattr(options, "plot", None)}, [*grid_files(options), *lists])
+    outputs = {"--out": options.out, "--geojson": options.geojson, "--plot": getattr(options, "plot", None)}
+    check_outputs(outputs, [*grid_files(options), *lists])
     if options.out is not None:
         check_ending(options.out)
-    return GridSite(options)
+    return RoadSite(options) if holds_roads(options.file) else GridSite(options)
 
 
 def _busiest(loads: Any) -> Any:
     """Loads that differ only by rounding tie, and keep the map's order."""
     used = np.flatnonzero(loads)
-    levels = (loads[used] / loads.max()).round(10)
+    levels = (loads[used] / loads.max(initial=0)).round(10)
     return used[np.argsort(-levels, kind="stable")[:BUSIEST_SHOWN]]

@@ -8,10 +8,11 @@ from waycount._base.errors import shown
 from waycount._base.extras import import_extra
 from waycount._drawing.grids import draw_grid
 from waycount._drawing.marks import draw_places, draw_route
-from waycount._drawing.roads import draw_roads
+from waycount._drawing.roads import WIDEST, draw_roads, width_for
 from waycount._navigation.source import GridSource
 from waycount._roads.routes import RoadRoutes, road_source_of
-from waycount._routes.results import Field, Flows, scene_of
+from waycount._roads.street_data import NEEDS_GEOGRAPHY, require_geography
+from waycount._routes.results import Field, Flows, Scene, scene_of
 from waycount._routes.route_set import Routes, source_of
 
 if TYPE_CHECKING:
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 HEAT_COLOURS = ["#fff3c4", "#fec44f", "#f0741e", "#b3150f"]
 COST_COLOURS = ["#f3fabf", "#a1dab4", "#41b6c4", "#2a6fbb"]
+# A thin line in the palest of those would vanish.
+TIME_COLOURS = ["#b5de2b", "#35b779", "#26828e", "#3e2a80"]
+TRAFFIC_COLOURS = HEAT_COLOURS[1:]
 NO_COST = -1
 
 
@@ -31,8 +35,10 @@ def plot(routes: Routes[Any] | Field | Flows, ax: "Axes | None" = None) -> "Axes
     if not isinstance(routes, Routes | Field | Flows):
         raise TypeError(f"routes must come from routes(), shortest(), a GridMap or a RoadNetwork, not {shown(routes)}")
     import_extra("matplotlib.colors", "plot", "plot()")
-    if isinstance(routes, RoadRoutes) and road_source_of(routes).geography is None:
-        raise ValueError("plot() needs a network with geographic coordinates, as from_osm gives")
+    if isinstance(routes, RoadRoutes):
+        require_geography(road_source_of(routes).geography, "plot()")
+    elif isinstance(routes, Field | Flows) and scene_of(routes).marks is None:
+        raise ValueError(f"plot() {NEEDS_GEOGRAPHY}")
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot", "plot", "plot()").subplots(layout="constrained")
     if isinstance(routes, Field):
@@ -61,7 +67,7 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
     shares = routes.share()
     style = _heat_scale(max(1, shares.max(initial=0)))
     if isinstance(routes, RoadRoutes):
-        heat, keys = draw_roads(ax, routes, shares, style)
+        heat, keys = _draw_road_routes(ax, routes, shares, style)
     else:
         source = source_of(routes)
         assert isinstance(source, GridSource)
@@ -72,17 +78,55 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
     return keys
 
 
+def _rising(values: Any) -> Any:
+    """The edges that have a value, the largest last."""
+    used = np.flatnonzero(values)
+    return used[np.argsort(values[used], kind="stable")]
+
+
+def _draw_road_routes(ax: "Axes", routes: RoadRoutes, shares: Any, style: dict[str, Any]) -> tuple[Any, list[Any]]:
+    source, used = road_source_of(routes), _rising(shares)
+    geography = require_geography(source.geography, "plot()")
+    ends = geography.junction_points[source.streets.junctions.searchsorted(source.trip[:2])]
+    heat = draw_roads(ax, geography.shape_firsts, geography.shape_points, ends, used, shares[used], style, WIDEST)
+    return heat, draw_route(ax, routes.central().coordinates if routes else None, *ends)
+
+
+def _draw_road_costs(ax: "Axes", scene: Scene, costs: Any, style: dict[str, Any]) -> Any:
+    """An edge whose two ends are reached shows the mean of their times."""
+    ends = np.stack([costs[scene.tails], costs[scene.heads]])
+    reached = np.flatnonzero((ends != NO_COST).all(0))
+    times, width = ends[:, reached].mean(0), width_for(len(reached))
+    return draw_roads(ax, scene.shape_firsts, scene.shape_points, scene.marks, reached, times, style, width)
+
+
+def _draw_road_loads(ax: "Axes", scene: Scene, load: Any, style: dict[str, Any]) -> Any:
+    used = _rising(load)
+    thinnest = width_for(len(used)) / 2
+    widths = thinnest + (WIDEST - thinnest) * np.sqrt(load[used] / load.max(initial=0)) if len(used) else WIDEST
+    return draw_roads(ax, scene.shape_firsts, scene.shape_points, scene.marks, used, load[used], style, widths)
+
+
 def _plot_field(ax: "Axes", field: Field) -> list[Any]:
     scene, costs = scene_of(field), np.where(np.isfinite(field.cost), field.cost, NO_COST)
-    heat, keys = draw_grid(ax, scene.cells, costs, _scale(COST_COLOURS, 1, costs.max(initial=0)), NO_COST)
-    ax.figure.colorbar(heat, ax=ax, label="least cost", shrink=0.8)
-    ax.set_title(f"least cost, up to {costs.max():,.6g}" if costs.max() >= 0 else "no routes")
+    most = costs.max(initial=NO_COST)
+    if scene.cells is None:
+        heat, keys = _draw_road_costs(ax, scene, costs, _scale(TIME_COLOURS, 1, max(most, 0))), list[Any]()
+        label, title = "least time (s)", f"least time, up to {most:,.6g} s"
+    else:
+        heat, keys = draw_grid(ax, scene.cells, costs, _scale(COST_COLOURS, 1, max(most, 0)), NO_COST)
+        label, title = "least cost", f"least cost, up to {most:,.6g}"
+    ax.figure.colorbar(heat, ax=ax, label=label, shrink=0.8)
+    ax.set_title(title if most >= 0 else "no routes")
     return keys + draw_places(ax, scene.marks, "place")
 
 
 def _plot_flows(ax: "Axes", flows: Flows) -> list[Any]:
     scene, busiest = scene_of(flows), flows.load.max(initial=0)
-    heat, keys = draw_grid(ax, scene.cells, flows.load, _heat_scale(busiest))
+    if scene.cells is None:
+        heat, keys = _draw_road_loads(ax, scene, flows.load, _scale(TRAFFIC_COLOURS, 0.5, busiest)), list[Any]()
+    else:
+        heat, keys = draw_grid(ax, scene.cells, flows.load, _heat_scale(busiest))
     ax.figure.colorbar(heat, ax=ax, label="load", shrink=0.8)
     ax.set_title(f"load, up to {busiest:,.6g}" + (f"; {flows.unserved:,.6g} unserved" if flows.unserved else ""))
     return keys + draw_places(ax, scene.marks, "destination")

@@ -1,0 +1,53 @@
+"""The road network that a command's options name."""
+
+import argparse
+import bz2
+import gzip
+import importlib.util
+import os
+import re
+import zlib
+from typing import Any
+
+from waycount import RoadNetwork
+from waycount._cli.output import progress_bar
+from waycount._roads.saving import MAGIC
+
+HEAD_SIZE = 4096
+UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
+_OPENSTREETMAP = re.compile(rb"(?s).{6}OSMHeader|(\xef\xbb\xbf)?\s*<(\?xml|osm\b|!--)")
+
+
+def _head(path: str, opener: Any = open) -> bytes:
+    with opener(path, "rb") as file:
+        return bytes(file.read(HEAD_SIZE))
+
+
+def is_saved_network(path: str) -> bool:
+    """One that is cut short counts, so that loading says so."""
+    return MAGIC.startswith(_head(path)[: len(MAGIC)])
+
+
+def holds_roads(path: str) -> bool:
+    """A pipe is taken for a grid, since a look would use up its beginning."""
+    if path == "-" or not os.path.isfile(path):
+        return False
+    head = _head(path)
+    for magic, opener in UNPACKERS.items():
+        if head.startswith(magic):
+            try:
+                return bool(_OPENSTREETMAP.match(_head(path, opener)))
+            except (OSError, EOFError, zlib.error):
+                return True  # grids are never packed, and the import names the damage
+    return head.startswith(MAGIC) or bool(_OPENSTREETMAP.match(head))
+
+
+def open_network(options: argparse.Namespace) -> RoadNetwork:
+    if is_saved_network(options.file):
+        return RoadNetwork.load(options.file)
+    with progress_bar("importing") as bar:
+        return RoadNetwork.from_osm(options.file, progress=bar)
+
+
+def can_prepare() -> bool:
+    return importlib.util.find_spec("pymetis") is not None

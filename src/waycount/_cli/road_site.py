@@ -1,0 +1,105 @@
+"""A road network as the commands for many trips see it: its map, and how its places and loads are written."""
+
+import argparse
+import re
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from waycount._base.errors import printable, shown
+from waycount._cli.place_files import Columns, Record, file_named_by, read_places
+from waycount._cli.road_input import can_prepare, open_network
+from waycount._cli.tables import save_table
+from waycount._roads.network import contents_of
+from waycount._roads.street_data import require_geography
+
+GRID_OPTIONS = ("--rules", "--cost", "--turn-cost", "--charge", "--max-turns", "--turn-gap", "--header", "--no-header")
+# A plain "id" beside other columns usually numbers the lines.
+ID_COLUMNS: Columns = {"junction": ("junction", "junctions", "junctionid", "node", "nodes", "nodeid", "osmid")}
+POINT_COLUMNS: Columns = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "lng", "long")}
+SEARCHES_WORTH_PREPARING = 80  # preparing a city takes about as long as it saves on this many
+# 3, or 3.0 and 3,00 as a spreadsheet shows it, but not 3.000, which may be three thousand.
+_ID = re.compile(r"([-+]?\d{1,19})(?:[.,](?!000$)0*)?")
+_SCIENTIFIC = re.compile(r"(?i)[-+]?\d(\.\d{1,30})?e\+?\d{1,2}")
+_DEGREES = re.compile(r"(?i)([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?")
+
+
+class RoadSite:
+    def __init__(self, options: argparse.Namespace) -> None:
+        for flag in GRID_OPTIONS:
+            if flag in options.flags:
+                raise ValueError(f"{flag} is for grids, and {printable(options.file)} holds roads")
+        self.map = open_network(options)
+        for flag in ("--geojson", "--plot"):
+            if flag in options.flags:
+                require_geography(contents_of(self.map).geography, flag)
+
+    def every_place(self) -> Any:
+        return self.map.junctions
+
+    def places(self, texts: list[str], option: str) -> list[int]:
+        junctions: list[int] = []
+        for text in texts:
+            if (path := file_named_by(text)) is not None:
+                records = read_places(path, ID_COLUMNS, POINT_COLUMNS)
+            elif text.count(",") <= 1:
+                records = [Record(option, [field.strip() for field in text.strip("() ").split(",")])]
+            else:
+                raise ValueError(f"{option} is {shown(text)}; expected a junction's id, LAT,LON, or @FILE for a CSV")
+            junctions += self._by_id(records) if len(records[0].fields) == 1 else self._by_point(records)
+        return junctions
+
+    def expect_searches(self, searches: int) -> None:
+        if searches >= SEARCHES_WORTH_PREPARING and can_prepare():
+            self.map.prepare()
+
+    def name_of(self, edge: int) -> str:
+        return f"edge {edge}, {self.map.tails[edge]} to {self.map.heads[edge]}"
+
+    def save_loads(self, load: Any, path: str) -> None:
+        net = self.map
+        edges = {"edge": np.arange(len(load)), "from": net.tails, "to": net.heads}
+        save_table(load, path, {**edges, "length": net.lengths, "time": net.times, "load": load})
+
+    def _by_id(self, records: list[Record]) -> list[int]:
+        ids, known = [_junction_id(fields[0], where) for where, fields in records], set(self.map.junctions.tolist())
+        for record, junction in zip(records, ids):
+            if junction not in known:
+                raise ValueError(f"{record.where}: {junction} is an unknown junction; expected one's id, or LAT,LON")
+        return ids
+
+    def _by_point(self, records: list[Record]) -> list[int]:
+        require_geography(contents_of(self.map).geography, f"{records[0].where}: LAT,LON")
+        points = [
+            [_degrees(field, f"{where}: the {name}") for name, field in zip(POINT_COLUMNS, fields)]
+            for where, fields in records
+        ]
+        lats, lons = np.array(points).T
+        try:
+            return list(np.asarray(self.map.nearest(lat=lats, lon=lons)).tolist())
+        except ValueError:
+            # Again one at a time, to name the line.
+            for record, (lat, lon) in zip(records, points):
+                try:
+                    self.map.nearest(lat=lat, lon=lon)
+                except ValueError as error:
+                    raise ValueError(f"{record.where}: {error}") from None
+            raise
+
+
+def _junction_id(text: str, where: str) -> int:
+    if plain := _ID.fullmatch(text):
+        return int(plain[1])
+    if _SCIENTIFIC.fullmatch(text):
+        number = Decimal(text)
+        # A spreadsheet drops the last digits of a long id, and a float those past 2**53.
+        if int(number.as_tuple().exponent) <= 0 and number == int(number) and abs(number) < 2**53:
+            return int(number)
+    raise ValueError(f"{where}: the junction is {shown(text) if text else 'empty'}; expected an id in plain digits")
+
+
+def _degrees(text: str, what: str) -> float:
+    if number := _DEGREES.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
+        return float(number[1].replace(",", "."))
+    raise ValueError(f"{what} is {shown(text) if text else 'empty'}; expected signed decimal degrees, such as -8.61")

@@ -1,0 +1,140 @@
+"""`waycount flows` and `waycount matrix` on roads."""
+
+import bz2
+import gzip
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from road_samples import TWO_CROSSINGS, osm_text
+
+import waycount as wc
+from waycount._cli import main, road_site
+
+BIG = 2**63 - 1
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    wc.RoadNetwork([1, 2, 1], [2, BIG, BIG], [10, 20, 5], [1.5, 2, np.inf]).save("bare")
+
+    def call(line, status=0):
+        assert main(line.split()) == status
+        printed = capsys.readouterr()
+        return printed.out + printed.err
+
+    return call
+
+
+@pytest.fixture
+def net(run):
+    pytest.importorskip("osmium")
+    Path("map").write_text(osm_text(TWO_CROSSINGS))
+    network = wc.RoadNetwork.from_osm("map")
+    network.save("net")
+    return network
+
+
+def features(name):
+    return json.loads(Path(name).read_text(), parse_constant=pytest.fail)["features"]
+
+
+def test_tables_keep_long_ids_and_closed_edges(run):
+    assert run(f"matrix bare --from 1 --from {BIG}") == "0,3.5\ninf,0\n"
+    busiest = f"busiest:\n  edge 1, 2 to {BIG}: 2\n  edge 0, 1 to 2: 1\n"
+    assert run(f"flows bare --to {BIG}") == f"trips: 3\nunserved: 0\n{busiest}"
+    assert run("flows bare --to 2 --out a.csv") == "trips: 3\nunserved: 1\n"
+    rows = ["edge,from,to,length,time,load", "0,1,2,10,1.5,1", f"1,2,{BIG},20,2,0", f"2,1,{BIG},5,inf,0"]
+    assert Path("a.csv").read_text().splitlines() == rows
+
+
+def test_roads_are_told_by_content(run, net):
+    for name, pack in (("a.txt", bytes), ("b.txt", gzip.compress), ("c.txt", bz2.compress)):
+        Path(name).write_bytes(pack(Path("map").read_bytes()))
+        assert float(run(f"matrix {name} --from 21 --to 50.002,8.005")) == net.fastest(21, 25).time
+    Path("grid.osm").write_text("..\n..\n")
+    assert run("matrix grid.osm --from 0,0 --to 1,1") == "2\n"
+    assert "--geojson is for roads" in run("matrix grid.osm --from 0,0 --geojson a.json", 2)
+
+
+def test_flows_outputs(run, net):
+    run("flows net --to 21 --to 25 --nearest --theta 0.1 --out a.npy --geojson a.json")
+    load = net.flows(net.junctions, [21, 25], nearest=True, theta=0.1).load
+    np.testing.assert_allclose(np.load("a.npy"), load)
+    found = {each["properties"]["edge"]: each["properties"]["load"] for each in features("a.json")}
+    assert found == pytest.approx({edge: load[edge] for edge in np.flatnonzero(load)})
+
+
+def test_no_route_is_null_in_geojson(run, net):
+    net.with_times(np.full(len(net.times), np.inf)).save("shut")
+    assert run("matrix shut --from 21 --to 21 --to 25 --geojson a.json") == ""
+    same, other = features("a.json")
+    assert same["properties"]["time"] == 0
+    assert other["properties"] == {"row": 0, "column": 1, "from": 21, "to": 25, "time": None}
+    assert other["geometry"]["coordinates"] == [[8.001, 50.002], [8.005, 50.002]]
+
+
+def test_only_large_jobs_prepare(run, monkeypatch):
+    prepared = []
+    monkeypatch.setattr(wc.RoadNetwork, "prepare", lambda network: prepared.append(network))
+    monkeypatch.setattr(road_site, "can_prepare", lambda: True)
+    Path("many.csv").write_text("1\n" * road_site.SEARCHES_WORTH_PREPARING)
+    run("matrix bare --from 1 --to @many.csv")
+    run("flows bare --from @many.csv --to @many.csv --nearest")
+    assert not prepared
+    run("matrix bare --from @many.csv")
+    assert len(prepared) == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "25\n21\n",
+        "id\n25\n21\n",
+        ",junction\n0,25\n1,21.0\n",
+        "2.500000e+01\n2.100000e+01\n",
+        "east,50.002,8.005\nwest,50.002,8.001\n",
+        "Depots\n\nid;Lng;Lat\n21;8,005;50,002\n25;8,001;50,002\n",
+    ],
+)
+def test_files_of_places(run, net, content):
+    Path("places.csv").write_text(content)
+    assert run("matrix net --from 21 --to @places.csv") == f"{net.fastest(21, 25).time:.15g},0\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("21\n7\n", "line 2: 7 is an unknown junction"),
+        ("21\n50.002,8.005\n", "line 2.*expected the junction"),
+        ("NaN\n21\n", "line 1: found 'NaN'"),
+        ("about 25\n21\n", "line 1: found 'about 25'"),
+        ("node\n2.5E+09\n", "line 2.*plain digits"),
+        ("id,x,y\n21,8.005,50.002\n", "line 1.*headings 'junction' or 'latitude' and 'longitude'"),
+        ("50.002,8.005\n8.005,50.002\n", "line 2.*swapped"),
+        ("lat,lon\n50.002,\n", "line 2: the longitude is empty"),
+    ],
+)
+def test_bad_files_of_places(run, net, content, message):
+    Path("places.csv").write_text(content)
+    assert re.fullmatch(f"waycount: error: places.csv, {message}.*\n", run("matrix net --from @places.csv", 2))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--rules four-way", "--rules is for grids"),
+        ("--turn-cost=0", "--turn-cost is for grids"),
+        ("--no-header", "--no-header is for grids"),
+        ("--geojson a.json", "--geojson needs a network with geographic"),
+        ("--to 50,8", "--to: LAT,LON needs a network with geographic"),
+        ("--to 1,2,3", "expected a junction's id"),
+        ("--to -4", "--to: -4 is an unknown junction"),
+        ("--geojson bare", "overwrite"),
+    ],
+)
+def test_bad_options(run, options, message):
+    assert message in run(f"flows bare --to 1 {options}", 2)

@@ -1,0 +1,52 @@
+"""Pictures of fields and flows on roads."""
+
+import io
+import pickle
+
+import numpy as np
+import pytest
+
+import waycount as wc
+
+Figure = pytest.importorskip("matplotlib.figure").Figure
+
+
+@pytest.fixture
+def net():
+    graph = pytest.importorskip("networkx").DiGraph()
+    graph.add_nodes_from((node, {"x": 8 + node / 100, "y": 50}) for node in (1, 2, 3, 4))
+    graph.add_edges_from([(1, 2), (2, 3), (3, 4)], length=700, travel_time=10)
+    return wc.RoadNetwork.from_networkx(graph)
+
+
+def drawn(result):
+    figure = Figure()
+    ax = wc.plot(result, figure.subplots())
+    figure.savefig(io.BytesIO(), format="png")
+    heat = ax.collections[-1]
+    return ax, {float(line[0, 0]): value for line, value in zip(heat.get_segments(), heat.get_array())}
+
+
+def test_a_field_colours_the_edges_within_reach(net):
+    ax, values = drawn(net.field(1, outward=True, limit=25))
+    assert values == {8.01: 5, 8.02: 15}
+    assert ax.get_title() == "least time, up to 20 s"
+    assert ax.lines[-1].get_xydata().tolist() == [[8.01, 50]]
+
+
+def test_flows_colour_the_edges_in_use(net):
+    ax, values = drawn(pickle.loads(pickle.dumps(net.with_times([10, 10, np.inf]).flows([1, 2], [3, 4]))))
+    assert values == {8.01: 1, 8.02: 2}
+    assert ax.get_title() == "load, up to 2; 2 unserved"
+
+
+def test_empty_results_are_blank(net):
+    for result in (net.field([]), net.flows([], []), net.fastest(4, 1), net.fastest(1, 1)):
+        assert drawn(result)[1] == {}
+
+
+def test_coordinates_are_needed():
+    net = wc.RoadNetwork([1], [2], [1], [1])
+    for result in (net.field(1), net.flows(1, 2), net.fastest(1, 2)):
+        with pytest.raises(ValueError, match=r"plot\(\) needs a network with geographic"):
+            wc.plot(result)
