@@ -5,11 +5,12 @@ import typing as _typing
 
 from waycount._base.errors import GridError, RulesError, TooLargeError
 from waycount._counting.many_grids import count_many
-from waycount._counting.one_grid import city_routes, count, count_table, log_count, pipe_routes
+from waycount._counting.one_grid import city_routes, count, count_table, pipe_routes
 from waycount._counting.sparse import count_sparse
 from waycount._rules.presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE
 from waycount._rules.rules import Move, Rules
 from waycount._simd.dispatch import backend, backends
+from waycount._weighing.logs import log_count, log_table
 
 __version__ = "0.1.0"
 
@@ -30,6 +31,7 @@ __all__ = [
     "Routes",
     "Rules",
     "RulesError",
+    "Shares",
     "TooLargeError",
     "backend",
     "backends",
@@ -39,15 +41,21 @@ __all__ = [
     "count_sparse",
     "count_table",
     "log_count",
+    "log_count_many",
+    "log_table",
     "pipe_routes",
     "plot",
     "read_grid",
     "routes",
+    "share_many",
     "shortest",
 ]
 
 # These need NumPy, so they are imported at first use.
 _MODULES = {
+    "Shares": "_weighing.batches",
+    "log_count_many": "_weighing.batches",
+    "share_many": "_weighing.batches",
     "Field": "_routes.results",
     "Flows": "_routes.results",
     "GridMap": "_navigation.grid_map",
@@ -70,6 +78,7 @@ if _typing.TYPE_CHECKING:
     from waycount._roads.routes import RoadRoute, RoadRoutes
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
+    from waycount._weighing.batches import Shares, log_count_many, share_many
 else:
 
     def __getattr__(name):

@@ -64,7 +64,7 @@ cdef inline Scaled sum_of(const Scaled* terms, intp count) noexcept nogil:
 
 cdef inline Scaled discounted(Scaled a, double excess) noexcept nogil:
     """a * exp(-excess). Past the cap no count could make up for the factor, and exponents can't wrap."""
-    return times(a, exponential(-min(excess, 2e9))) if excess > 0 else a
+    return times(a, exponential(-min(excess, 2e9))) if excess else a
 
 
 cdef inline Scaled exponential(double x) noexcept nogil:

@@ -12,7 +12,6 @@ from waycount._counting.driver import (
     checked_problem,
     count_problem,
     integer_sweep,
-    log_count_problem,
     run_sweep,
     word_modulus,
 )
@@ -20,7 +19,7 @@ from waycount._counting.kernels import kernels
 from waycount._counting.program import Program
 from waycount._counting.programs import compiled
 from waycount._grids.base import GridLike
-from waycount._grids.wrapping import as_grid, grid_with_floats
+from waycount._grids.wrapping import as_grid
 from waycount._rules.automaton import forward_rules, is_forward
 from waycount._rules.presets import CITY, PIPE
 from waycount._rules.rules import Rules
@@ -112,30 +111,6 @@ def count_named(
     modulus, threads = modulus_of(mod), thread_count(threads)
     with reporting(progress) as report:
         return count_problem(problem, modulus, threads, report)
-
-
-def log_count(
-    grid: GridLike | None,
-    rules: Rules = CITY,
-    *,
-    log_weights: GridLike | None = None,
-    start: Cell = TOP_LEFT,
-    goal: Cell = BOTTOM_RIGHT,
-    heading: str | None = None,
-    threads: int = 1,
-    progress: Progress = None,
-) -> float:
-    """Return the natural log of the count, or -inf if there is no route.
-
-    With `log_weights` (floats within +-1e6 in the grid's shape; -inf is a wall), each route counts as the
-    exponential of the sum of its cells' weights, both ends included. `grid` may then be None, for all open.
-    The other arguments are those of `count`.
-    """
-    cells, weights = grid_with_floats(grid, log_weights, "log_weights")
-    problem = checked_problem(cells, weights, forward_rules(rules, heading), heading, start, goal)
-    threads = thread_count(threads)
-    with reporting(progress) as report:
-        return log_count_problem(problem, threads, report)
 
 
 def count_table(

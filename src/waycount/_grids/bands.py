@@ -1,14 +1,17 @@
 """Handing bands of a grid to the kernels, and naming the cell that they refuse."""
 
 from collections.abc import Iterator
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from waycount._base.errors import GridError
 from waycount._grids.base import Grid, refuse_cell
-from waycount._grids.reading import Matrix, find_bad_row
+from waycount._grids.reading import Matrix, copy_rows, find_bad_row
 
 CELLS_PER_BAND = 1 << 22
-LARGEST_WEIGHT = 1e6
+CELLS_PER_COPY = 1 << 20  # few enough for Ctrl-C to be seen between copies
+LARGEST_WEIGHT = 1e9
+CLOSING_WEIGHT = -1e18  # anything under it is a mask
+EXPECTED_WEIGHT = "a number from -1e9 to 1e9, or -inf (or under -1e18) to close it"
 
 
 def band_height(grids: list[Grid], multiple: int = 1) -> int:
@@ -25,11 +28,16 @@ def band_edges(rows: int, height: int, through: int = 0) -> Iterator[tuple[int, 
         yield max(top, 0), min(top + height, rows)
 
 
+def is_bad_weight(weights: Any) -> Any:
+    return ~((abs(weights) <= LARGEST_WEIGHT) | (weights < CLOSING_WEIGHT))
+
+
 class Band:
     """Some rows of a grid, and of its weights if it has any."""
 
     def __init__(self, grid: Grid, weights: Grid | None, codes: tuple[int, ...], first: int, end: int) -> None:
         self._name, self._codes, self._first = grid.name, codes, first
+        self._weights_name = "" if weights is None else weights.name
         self.cell_rows = grid.band(first, end)
         self.weight_rows = None if weights is None else weights.band(first, end)
         place = (first, end - first, grid.shape[1])
@@ -38,15 +46,23 @@ class Band:
 
     def first_bad_row(self) -> int:
         """-1 if every cell is good."""
-        defined = bytearray(256)
-        for code in self._codes:
-            defined[code] = True
-        return find_bad_row(self.cells, self.weights, bytes(defined))
+        return find_bad_row(self.cells, self.weights, self._defined())
 
     def check(self) -> None:
         """Raise GridError for the first bad cell, if there is one."""
         if (row := self.first_bad_row()) >= 0:
             self._refuse_row(row)
+
+    def copy_into(self, codes: Any, weights: Any) -> None:
+        """Check and copy the rows. A weight that closes its cell becomes 0 and a wall; `weights` may be None."""
+        if not copy_rows(self.cells, self.weights, self._defined(), codes, weights):
+            self.explain()
+
+    def _defined(self) -> bytes:
+        defined = bytearray(256)
+        for code in self._codes:
+            defined[code] = True
+        return bytes(defined)
 
     def explain(self) -> NoReturn:
         """Raise GridError for a band that a kernel refused."""
@@ -66,7 +82,10 @@ class Band:
                 refuse_cell(self._name, (row, int(column)), cells[column], expected)
         if self.weight_rows is not None:
             weights = self.weight_rows[row - self._first]
-            for column in np.flatnonzero(~(abs(weights) <= LARGEST_WEIGHT) & (weights != -np.inf))[:1]:
-                expected = "a number from -1e6 to 1e6, or -inf for a wall"
-                refuse_cell("log_weights", (row, int(column)), weights[column], expected)
+            for column in np.flatnonzero(is_bad_weight(weights))[:1]:
+                refuse_cell(self._weights_name, (row, int(column)), weights[column], EXPECTED_WEIGHT)
         raise GridError(f"{self._name} changed while it was being read") from None
+
+
+def copying_edges(shape: tuple[int, int]) -> Iterator[tuple[int, int]]:
+    return band_edges(shape[0], max(1, CELLS_PER_COPY // shape[1]))

@@ -4,9 +4,9 @@ cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 
 from waycount._base.types cimport intp, u8
-from waycount._base.watch cimport Watch, new_watch
+from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._grids.sequences cimport borrow, read_list, read_row
-from waycount._grids.views cimport ALL_OPEN, View, describe, first_bad_row, read_codes
+from waycount._grids.views cimport ALL_OPEN, View, all_defined, describe, first_bad_row, read_codes, read_weights
 
 from waycount._base.errors import GridError
 
@@ -40,6 +40,30 @@ def find_bad_row(Matrix cells not None, Matrix weights, bytes defined not None):
     with nogil:
         row = first_bad_row(&cells.view, weight_view, known, &watch)
     return row
+
+
+def copy_rows(Matrix cells not None, Matrix weights, bytes defined not None, u8[:, :] codes not None, double[:, :] logs):
+    """Copy to arrays whose rows are contiguous; false if a cell or a weight is bad."""
+    cdef View* view = &cells.view
+    cdef const u8* known = defined
+    cdef Watch watch = new_watch()
+    cdef double unkept[2048]
+    cdef intp row, column, count
+    cdef bint good = True, weighted = weights is not None, keeping = logs is not None
+    assert len(defined) == 256 and codes.shape[0] == view.rows and codes.shape[1] == view.columns
+    with nogil:
+        for row in range(view.rows):
+            for column in range(0, view.columns, 2048):
+                count = min(2048, view.columns - column)
+                good &= read_codes(view, view.first_row + row, column, count, &codes[row, column])
+                good &= all_defined(&codes[row, column], count, known)
+                if weighted:
+                    good &= read_weights(
+                        &weights.view, view.first_row + row, column, count, &logs[row, column] if keeping else unkept,
+                        &codes[row, column],
+                    )
+                spend(&watch, count)
+    return good
 
 
 def read_rows(list rows not None, intp first, intp columns, bytearray out not None):

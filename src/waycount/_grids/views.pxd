@@ -1,11 +1,19 @@
 # Reading a caller's array of any native number type and strides as cell codes or weights.
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport fabs
 from libc.string cimport memcpy, memset
 
 from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, spend
 from waycount._rules.codes cimport OPEN, STRAIGHT, WALL
+
+cdef extern from *:
+    """
+    #define LARGEST_WEIGHT 1e9
+    #define CLOSING_WEIGHT -1e18
+    """
+    const double LARGEST_WEIGHT     # both as in bands.py
+    const double CLOSING_WEIGHT
 
 cdef enum Kind:
     ALL_OPEN    # no array at all
@@ -142,7 +150,7 @@ cdef inline bint read_codes(View* view, intp row, intp column, intp count, u8* o
 
 
 cdef inline bint read_weights(View* view, intp row, intp column, intp count, double* out, u8* codes) noexcept nogil:
-    """Copy part of a row of F32 or F64 weights, making each -inf a wall in `codes`; false if one is bad."""
+    """Copy part of a row of F32 or F64 weights, making each mask a wall in `codes`; false if one is bad."""
     cdef const char* source = address_of(view, row, column)
     cdef intp index, stride = view.column_stride
     cdef i64 unusual = 0
@@ -155,12 +163,12 @@ cdef inline bint read_weights(View* view, intp row, intp column, intp count, dou
         for index in range(count):
             out[index] = number_at(<double*>NULL, source + index * stride)
     for index in range(count):
-        unusual |= not fabs(out[index]) <= 1e6
+        unusual |= not fabs(out[index]) <= LARGEST_WEIGHT
     if unusual:
         for index in range(count):
-            if out[index] == -INFINITY:
+            if out[index] < CLOSING_WEIGHT:
                 out[index], codes[index] = 0, WALL
-            elif not fabs(out[index]) <= 1e6:
+            elif not fabs(out[index]) <= LARGEST_WEIGHT:
                 return False
     return True
 

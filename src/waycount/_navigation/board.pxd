@@ -20,6 +20,7 @@ cdef struct Side:           # the links in one direction
     bint is_backward
     const u8* masks         # [cell]: bit m is set if move m is allowed; 0 if the links must decide. May be NULL.
     i64 offsets[MASK_MOVES]
+    i64 charged_here, charged_there     # all ones if a move pays that cell's cost
 
 cdef struct Layout:
     const u8* cells

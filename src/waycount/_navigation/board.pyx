@@ -12,11 +12,14 @@ import numpy as np
 
 @cython.final
 cdef class Board:
-    """Immutable. A compact one heeds only the straight-only cells in `extra_cells`, which are all or none."""
+    """Immutable. A compact one heeds only the straight-only cells in `extra_cells`, which are all or none.
+
+    Masks add two costs in one word, so `may_mask` must be false if that could wrap.
+    """
 
     def __cinit__(
         self, const u8[::1] cells not None, intp pitch, moves, const i64[::1] extra_cells = None,
-        const i64[::1] costs = None, bint mean = False, bint is_wide = False,
+        const i64[::1] costs = None, bint mean = False, bint is_wide = False, bint may_mask = True,
     ):
         cdef const i64[::1] clears = moves.clears
         cdef const u8[::1] closed = moves.closed
@@ -31,7 +34,9 @@ cdef class Board:
         layout.nodes = layout.size if layout.compact else layout.size * layout.states
         if extra_cells is not None and extra_cells.shape[0]:
             self.arrays.append(add_extra_nodes(layout, extra_cells))
-        if layout.compact and layout.states - 1 <= MASK_MOVES:
+        layout.forward.charged_there = layout.backward.charged_here = -1
+        layout.forward.charged_here = layout.backward.charged_there = -mean
+        if layout.compact and layout.states - 1 <= MASK_MOVES and may_mask:
             self.arrays.append(add_masks(layout))
         self.nodes = layout.nodes
 
@@ -40,6 +45,7 @@ cdef Side view_side(given, bint is_backward) except *:
     cdef const Link[::1] links = given.links
     cdef const i64[::1] firsts = given.firsts
     cdef Side side
+    memset(&side, 0, sizeof(side))
     side.links, side.firsts, side.is_backward, side.masks = &links[0], &firsts[0], is_backward, NULL
     return side
 

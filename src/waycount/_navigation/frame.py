@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import Cell
-from waycount._grids.bands import Band, band_edges
+from waycount._grids.bands import CELLS_PER_COPY, Band, band_edges, copying_edges
 from waycount._grids.base import Grid
 from waycount._rules.automaton import WALL, cell_codes
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
-
-CELLS_PER_COPY = 1 << 20  # few enough for Ctrl-C to be seen between copies
 
 
 class Frame(NamedTuple):
@@ -60,7 +58,7 @@ class Frame(NamedTuple):
         return cells
 
     def bands(self) -> Iterator[tuple[int, int]]:
-        return band_edges(self.shape[0], max(1, CELLS_PER_COPY // self.shape[1]))
+        return copying_edges(self.shape)
 
 
 @cached_for_rules
@@ -70,17 +68,12 @@ def _reach(rules: Rules) -> Cell:
 
 
 def copy_cells(frame: Frame, grid: Grid, weights: Grid | None, rules: Rules) -> tuple[NDArray[np.uint8], Any]:
-    """Check and copy the cells, and the log weights if any, whose -inf become walls."""
+    """Check and copy the cells, and the log weights if any, whose masks become walls."""
     cells = np.empty(frame.size, np.uint8)
     flat_weights = None if weights is None else np.zeros(frame.size)
     for first in range(0, frame.size, 16 * CELLS_PER_COPY):
         cells[first : first + 16 * CELLS_PER_COPY] = WALL
     for first, end in frame.bands():
-        band = Band(grid, weights, cell_codes(rules), first, end)
-        band.check()
-        rows = frame.inside(cells)[first:end]
-        rows[:] = 0 if band.cell_rows is None else band.cell_rows
-        if flat_weights is not None:
-            frame.inside(flat_weights)[first:end] = band.weight_rows
-            rows[band.weight_rows == -np.inf] = WALL
+        logs = None if flat_weights is None else frame.inside(flat_weights)[first:end]
+        Band(grid, weights, cell_codes(rules), first, end).copy_into(frame.inside(cells)[first:end], logs)
     return cells, flat_weights

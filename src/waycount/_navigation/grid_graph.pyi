@@ -9,5 +9,11 @@ from waycount._routes.graph import Graph
 @final
 class GridGraph(Graph):
     def __new__(
-        cls, board: Board, start: int, goal: int, codes: tuple[int, ...], equivalents: NDArray[np.int64]
+        cls,
+        board: Board,
+        start: int,
+        goal: int,
+        codes: tuple[int, ...],
+        equivalents: NDArray[np.int64],
+        weights: list[NDArray[np.float64] | None],
     ) -> Self: ...

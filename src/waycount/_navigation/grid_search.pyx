@@ -10,20 +10,24 @@ Labels are zero except during a search, which clears only those that it touched.
 
 cimport cython
 from cpython.ref cimport PyObject
-from libc.stdlib cimport free
+from libc.math cimport INFINITY
 
-from waycount._base.carver cimport allocate
 from waycount._base.growing cimport List
 from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
-from waycount._base.types cimport i32, i64, intp, u32
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.types cimport i32, i64, intp, u32, u64
 from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._base.wide cimport lowest_bit, wide, wide_high, wide_low, wide_of, wide_shift_down, wide_sub
-from waycount._navigation.board cimport Board, Layout, Link, Side, cell_of, has_states, is_allowed, links_of, node_at
+from waycount._base.wide cimport lowest_bit, wide, wide_add, wide_less, wide_pair, wide_sub
+from waycount._navigation.board cimport (
+    MASK_MOVES, Board, Layout, Link, Side, cell_of, has_states, is_allowed, links_of, node_at,
+)
 from waycount._navigation.totals cimport (
     Total, added, difference, is_less, is_reached, is_same, key_of, product, ratio, seed_label, whole,
 )
 from waycount._routes.search cimport Arc, Search
 from waycount._rules.codes cimport WALL
+
+import numpy as np
 
 cdef struct Run:
     Layout* layout
@@ -33,6 +37,7 @@ cdef struct Run:
     int shift
     i64 per_long_side, per_short_side   # the estimate's rates, in keys
     intp aim_row, aim_column
+    wide lowest, highest    # bounds on a wide label, so that neither it nor its key can wrap
     double scale
     Queue* queue            # NULL in the order of cells
     i32* order
@@ -54,8 +59,45 @@ cdef inline Total link_price(Total* kind, const Layout* layout, intp cell, const
 
 
 cdef inline Total masked_price(Total* kind, const Layout* layout, const Side* side, intp cell, int move) noexcept nogil:
-    cdef intp left = side.offsets[move] if side.is_backward else 0
-    return move_price(kind, layout, layout.lengths[move], cell + side.offsets[move] - left, cell + left)
+    return whole(kind, layout.lengths[move]) if layout.costs == NULL else costed_price(kind, layout, side, cell, move)
+
+
+cdef inline Total costed_price(Total* kind, const Layout* layout, const Side* side, intp cell, int move) noexcept nogil:
+    cdef i64 here = layout.costs[cell] & side.charged_here
+    return product(kind, layout.lengths[move], here + (layout.costs[cell + side.offsets[move]] & side.charged_there))
+
+
+cdef inline u32 compare_around(
+    Total* labels, const Layout* layout, const Side* side, intp cell, int moves, bint costed, bint tight
+) noexcept nogil:
+    """The moves that would improve a neighbour, or those that are `tight` toward one. No branch depends on a label."""
+    cdef Total price, there, label = labels[cell]
+    cdef u32 found = 0
+    cdef int move
+    for move in range(moves):
+        price = costed_price(labels, layout, side, cell, move) if costed else whole(labels, layout.lengths[move])
+        there = labels[cell + side.offsets[move]]
+        found |= <u32>(is_same(added(there, price), label) if tight else is_less(added(label, price), there)) << move
+    return found
+
+
+cdef inline u32 moves_around(Total* labels, const Layout* layout, const Side* side, intp cell, bint tight) noexcept nogil:
+    # With constant arguments the loop unrolls. The offsets of moves that the rules lack are 0.
+    if layout.costs != NULL and layout.states <= 5:
+        return compare_around(labels, layout, side, cell, 4, True, tight)
+    if layout.costs != NULL:
+        return compare_around(labels, layout, side, cell, MASK_MOVES, True, tight)
+    if layout.states <= 5:
+        return compare_around(labels, layout, side, cell, 4, False, tight)
+    return compare_around(labels, layout, side, cell, MASK_MOVES, False, tight)
+
+
+cdef inline void prefetch_around(Total* labels, const Layout* layout, intp node) noexcept nogil:
+    cdef intp row
+    for row in range(-1, 2):
+        wc_prefetch(<size_t>labels + (node + row * layout.pitch) * sizeof(Total))
+        wc_prefetch(<size_t>layout.costs + (node + row * layout.pitch) * sizeof(i64))
+    wc_prefetch(<size_t>layout.forward.masks + node)
 
 
 cdef inline u32 mask_of(const Layout* layout, const Side* side, intp node) noexcept nogil:
@@ -71,17 +113,16 @@ cdef inline i64 estimate(const Run* run, intp cell) noexcept nogil:
     return run.per_long_side * max(rows, columns) + run.per_short_side * min(rows, columns)
 
 
-cdef inline bint fits(wide total, const Run* run) noexcept nogil:
-    """Whether neither the total nor its key can wrap."""
-    cdef wide key = wide_shift_down(total, run.shift) if run.queue != NULL else wide_of(0)
-    return -(<i64>1 << 61) < wide_high(total) < <i64>1 << 61 and wide_high(key) == 0 and wide_low(key) >> 62 == 0
+cdef void bound_labels(Run* run, int bits) noexcept nogil:
+    cdef wide most = wide_pair(<u64>1 << bits, 0) if bits < 64 else wide_pair(0, <u64>1 << (bits - 64))
+    run.lowest, run.highest = wide_sub(seed_label(&most), most), wide_add(seed_label(&most), most)
 
 
 cdef inline int improve(Total* labels, Run* run, intp node, intp cell, Total label) except -1 nogil:
     cdef Total old = labels[node]
     cdef i64 key
     if Total is wide:
-        if not fits(wide_sub(label, seed_label(labels)), run):
+        if not (wide_less(label, run.highest) and wide_less(run.lowest, label)):
             run.overflowed = True
             return 0
     labels[node] = label
@@ -111,11 +152,13 @@ cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state
                 if is_less(after, labels[target]) and is_allowed(layout, cell, link):
                     improve(labels, run, target, cell + link.offset, after)
             link += 1
+        return 0
+    mask &= moves_around(labels, layout, side, cell, False)
     while mask:
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
         after = added(label, masked_price(labels, layout, side, cell, move))
-        if is_less(after, labels[target]):
+        if is_less(after, labels[target]):  # two moves may share a step
             improve(labels, run, target, target, after)
     return 0
 
@@ -154,14 +197,18 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
     """Go on until `wanted` sites are final, or for ever if it is -1, but not past `last_key`."""
     cdef Run copy = shared[0]   # which no store to a label can be thought to change
     cdef Layout layout = shared.layout[0]
+    cdef Side side = shared.away[0]
     cdef Run* run = &copy
     cdef List bucket
     cdef Total least
     cdef intp index, node, cell, state, final = 0
-    copy.layout = &layout
+    cdef bint prefetching = layout.compact and layout.costs != NULL and layout.size > 1 << 16
+    copy.layout, copy.away = &layout, &side
     while take_least(run.queue, &bucket):
         for index in range(bucket.size):
             node = bucket.items[index]
+            if prefetching and index + 4 < bucket.size:
+                prefetch_around(labels, &layout, bucket.items[index + 4])
             cell = cell_of(&layout, node, &state)
             if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
                 run.order[run.settled] = <i32>node
@@ -234,6 +281,11 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
                 if takes(run, label, labels[target], link_price(labels, layout, cell, link), &arcs[count].excess):
                     count += is_allowed(layout, cell, link)
             link += 1
+    elif not run.efficient:
+        mask &= moves_around(labels, layout, side, cell, True)
+        while mask:
+            move, mask = lowest_bit(mask), mask & (mask - 1)
+            arcs[count], count = Arc(<i32>(cell + side.offsets[move]), move, 0), count + 1
     while mask:
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
@@ -243,11 +295,17 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
 
 
 cdef inline intp cheapest_nodes(Total* labels, const Run* run, intp cell, Arc* arcs, double* cost) noexcept nogil:
-    cdef Total least = least_at(labels, run, cell)
-    cdef intp state, first, count = 0, end = states_at(run.layout, cell, run.outward, &first)
+    cdef bint alone = not has_states(run.layout, cell)
+    cdef Total least = labels[cell] if alone else least_at(labels, run, cell)
+    cdef intp state, first, end, count = 0
     if not is_reached(least):
         return 0
-    cost[0] = ratio(difference(least, seed_label(labels)), run.scale)
+    if cost != NULL:
+        cost[0] = ratio(difference(least, seed_label(labels)), run.scale)
+    if alone:
+        arcs[0].head = <i32>cell
+        return 1
+    end = states_at(run.layout, cell, run.outward, &first)
     for state in range(first, end):
         arcs[count].head = <i32>node_at(run.layout, cell, state)
         count += is_same(labels[arcs[count].head], least)
@@ -262,12 +320,12 @@ cdef class GridSearch(Search):
     cdef Run run
     cdef Queue queue
     cdef void* labels
+    cdef i64[::1] label_memory  # from NumPy, which asks for large pages
+    cdef i32[::1] order_memory
     cdef intp label_bytes, order_room
 
     def __dealloc__(self):
         free_queue(&self.queue)
-        free(self.labels)
-        free(self.run.order)
 
     def begin(self, Board board not None, bint outward, bint efficient, double limit):
         cdef Run* run = &self.run
@@ -275,9 +333,9 @@ cdef class GridSearch(Search):
         cdef List bucket
         cdef intp state, size = layout.nodes * (sizeof(wide) if layout.is_wide else sizeof(i64))
         if size > self.label_bytes or run.queue == NULL:
-            free(self.labels)
-            self.labels, self.label_bytes = NULL, 0
-            self.labels, self.label_bytes = allocate(size), size
+            self.label_memory, self.label_bytes = None, 0
+            self.label_memory = np.zeros(size // 8, np.int64)
+            self.labels, self.label_bytes = &self.label_memory[0], size
             while take_any(&self.queue, &bucket):
                 pass
         else:
@@ -305,10 +363,10 @@ cdef class GridSearch(Search):
         cdef intp wanted = -1 if sites is None else sites.shape[0]
         cdef const i64* first_site = &sites[0] if wanted > 0 else NULL
         if self.nodes > self.order_room:
-            free(run.order)
-            run.order, self.order_room = NULL, 0
-            run.order, self.order_room = <i32*>allocate(self.nodes * sizeof(i32)), self.nodes
+            self.order_memory = np.empty(self.nodes, np.int32)
+            run.order, self.order_room = &self.order_memory[0], self.nodes
         run.queue, run.shift, run.aimed = &self.queue, shift, rates is not None
+        bound_labels(run, min(62 + shift, 125))
         if run.aimed:
             run.per_long_side, run.per_short_side = rates
             run.aim_row, run.aim_column = divmod(sites[0], run.layout.pitch)
@@ -332,6 +390,7 @@ cdef class GridSearch(Search):
         cdef Layout* layout = run.layout
         cdef intp index
         run.aimed, run.watch = False, new_watch()
+        bound_labels(run, 125)
         with nogil:
             if layout.is_wide:
                 sow(<wide*>self.labels, run, seeds)
@@ -352,11 +411,14 @@ cdef class GridSearch(Search):
 
     cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
         cdef intp count
+        cdef double own_cost
+        if cost == NULL and self.limit < INFINITY:
+            cost = &own_cost
         if self.run.layout.is_wide:
             count = cheapest_nodes(<wide*>self.labels, &self.run, site, arcs, cost)
         else:
             count = cheapest_nodes(<i64*>self.labels, &self.run, site, arcs, cost)
-        return count if count and cost[0] <= self.limit else 0
+        return 0 if count and cost != NULL and cost[0] > self.limit else count
 
     cdef intp site_of(self, intp node) noexcept nogil:
         cdef intp state

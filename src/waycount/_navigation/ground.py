@@ -115,7 +115,8 @@ class Ground:
         dearest = (max(moves.lengths) * max(costs.most, -costs.least) + moves.dearest_turn) * (1 + mean)
         # A cheapest route meets no node twice, and under forward rules no cell.
         longest = frame.size * (1 if self.is_forward or (compact and extra_cells is None) else moves.states)
-        return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, dearest * longest >= 2**61)
+        is_wide, may_mask = dearest * longest >= 2**61, not mean or max(costs.most, -costs.least) < 2**62
+        return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask)
 
     def cheapest_move(self, board: Board) -> int:
         return min(board.moves.lengths) * self._least_charge

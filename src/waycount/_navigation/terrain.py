@@ -146,6 +146,9 @@ class GridTerrain(Terrain[GridSearch]):
                     return most_moves(search.settle_by_key(seeds, sites, shift, rates, 2**62, poll), shift)
                 except OverflowError:  # its keys are finer, so they run out sooner
                     search.begin(board, outward, efficient, math.inf)
+                    if ground.is_forward and len(seeds) == 1 and not outward:  # and that order needs none
+                        search.settle_by_cell(seeds, int(sites[0]), int(seeds[0]))
+                        return math.inf
             shift = ground.cheapest_move(board).bit_length() - 1
             last_key = ground.last_key(board, math.inf if limit is None else limit, shift)
             return most_moves(

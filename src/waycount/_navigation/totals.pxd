@@ -80,7 +80,7 @@ cdef inline i64 key_of(Total label, int shift) noexcept nogil:
 cdef inline double ratio(Total total, double scale) noexcept nogil:
     """total / scale, rounded once, so that a whole cost comes out whole."""
     cdef wide size
-    cdef double high, middle, rough, rest, quotient
+    cdef double high, middle, rough, rest, quotient, inverse
     if Total is i64:
         if -(<i64>1 << 53) < total < <i64>1 << 53:
             return total / scale
@@ -95,6 +95,7 @@ cdef inline double ratio(Total total, double scale) noexcept nogil:
     rest = (high - rough) + middle
     middle = <u32>wide_low(size)
     high, rough = rough, rough + middle
-    quotient = rough / scale
-    quotient += (fma(-quotient, scale, rough) + (rest + ((high - rough) + middle))) / scale
+    inverse = 1 / scale
+    quotient = rough * inverse
+    quotient += (fma(-quotient, scale, rough) + (rest + ((high - rough) + middle))) * inverse
     return -quotient if negative else quotient

@@ -12,7 +12,9 @@ from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i32, i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
-from waycount._simd.vector cimport VECTOR_BYTES, v_add32, v_and, v_any, v_fill64, v_min32, v_or, vec
+from waycount._simd.vector cimport (
+    VECTOR_BYTES, v_add32, v_and, v_any, v_equal32, v_fill64, v_load, v_min32, v_or, v_store, vec,
+)
 
 cdef enum:
     LANES = 16
@@ -140,3 +142,67 @@ def write_columns(const u32[:, ::1] times not None, const i32[::1] nodes not Non
             for lane in range(columns.shape[0]):
                 for index in range(first, min(first + 64, count)):
                     columns[lane, index] = times[nodes[index], lane]
+
+
+cdef inline void find_only_heads(
+    const u32* times, const i32* ranks, Arcs arcs, intp node, const u32* here, i32* only
+) noexcept nogil:
+    """In each lane, the head of the node's one tight arc; or -1."""
+    cdef u32 own[LANES]
+    cdef i32 heads[LANES]
+    cdef i32 tight[LANES]
+    cdef const u32* there
+    cdef intp arc, lane
+    cdef u32 cost
+    cdef i32 head
+    cdef int v
+    for lane in range(LANES):
+        own[lane], heads[lane], tight[lane] = here[lane] if here != NULL else NEVER_IN_A_LANE, 0, 0
+    for arc in range(arcs.firsts[node], arcs.firsts[node + 1] if here == NULL else 0):
+        there, cost = times + ranks[arcs.heads[arc]] * <intp>LANES, <u32>min(arcs.costs[arc], NEVER_IN_A_LANE)
+        for v in range(vectors()):
+            lane = v * VECTOR_BYTES // 4
+            v_store(own + lane, v_min32(v_load(own + lane), v_add32(v_load(there + lane), each_lane(cost))))
+    for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
+        head, cost = arcs.heads[arc], <u32>min(arcs.costs[arc], NEVER_IN_A_LANE)
+        there = times + ranks[head] * <intp>LANES
+        for v in range(vectors()):
+            lane = v * VECTOR_BYTES // 4
+            count_tight(own + lane, there + lane, cost, head, heads + lane, tight + lane)
+    for lane in range(LANES):
+        only[lane] = heads[lane] | -((tight[lane] != -1) | (own[lane] == NEVER_IN_A_LANE))
+
+
+cdef inline void count_tight(const u32* own, const u32* there, u32 cost, i32 head, i32* heads, i32* tight) noexcept nogil:
+    cdef vec equal = v_equal32(v_load(own), v_add32(v_load(there), each_lane(cost)))
+    v_store(heads, v_or(v_load(heads), v_and(equal, each_lane(head))))
+    v_store(tight, v_add32(v_load(tight), equal))
+
+
+def write_only_heads(
+    const u32[:, ::1] times not None, const i32[::1] ranks not None, back, far_ends, const i64[::1] seeds not None,
+    i32[:, ::1] tables not None,
+):
+    """Fill each lane's table for `Search.only_heads`: the states by their arcs `back`, then the sites."""
+    cdef Arcs arcs = view_arcs(back), ends = view_arcs(far_ends)
+    cdef intp first, node, lane, arc, count, states = ranks.shape[0], nodes = tables.shape[1]
+    cdef const u32* lanes = &times[0, 0]
+    cdef i32 block[64 * LANES]
+    assert tables.shape[0] == seeds.shape[0] <= LANES and nodes == states + len(far_ends.firsts) - 1
+    with nogil:
+        for first in range(0, nodes, 64):
+            count = min(64, nodes - first)
+            for node in range(first, first + count):
+                if node + 16 < states:
+                    wc_prefetch(<size_t>(lanes + ranks[node + 16] * <intp>LANES))
+                    for arc in range(arcs.firsts[node + 16], arcs.firsts[node + 17]):
+                        wc_prefetch(<size_t>(lanes + ranks[arcs.heads[arc]] * <intp>LANES))
+                if node < states:
+                    find_only_heads(lanes, &ranks[0], arcs, node, lanes + ranks[node] * <intp>LANES, block + (node - first) * LANES)
+                else:
+                    find_only_heads(lanes, &ranks[0], ends, node - states, NULL, block + (node - first) * LANES)
+            for lane in range(seeds.shape[0]):
+                for node in range(count):
+                    tables[lane, first + node] = block[node * LANES + lane]
+        for lane in range(seeds.shape[0]):
+            tables[lane, states + seeds[lane]] = -1

@@ -14,3 +14,11 @@ def write_seconds(
     rows: NDArray[np.float64],
 ) -> None: ...
 def write_columns(times: NDArray[np.uint32], nodes: NDArray[np.int32], columns: NDArray[np.uint32]) -> None: ...
+def write_only_heads(
+    times: NDArray[np.uint32],
+    ranks: NDArray[np.int32],
+    back: Arcs,
+    far_ends: Arcs,
+    seeds: NDArray[np.int64],
+    tables: NDArray[np.int32],
+) -> None: ...

@@ -29,14 +29,15 @@ cdef struct Label:      # holds for the search whose number is in `stamp` or `fi
 
 @cython.final
 cdef class RoadSearch(Search):
-    """Call `begin`, then `settle`, `climb` or `adopt`. Nothing needs clearing between searches."""
+    """Call `begin`, then `settle`, `climb` or an `adopt`. Nothing needs clearing between searches."""
 
     cdef object arrays
     cdef Arcs forward, backward, departing, arriving, upward, downward
     cdef Arcs near_ends, far_ends, filling  # a seed's states; any other site's; the arcs that fill in
     cdef const i32* ranks
     cdef const i32[::1] edges, tails, heads
-    cdef const u32[::1] swept
+    cdef object swept
+    cdef intp lanes
     cdef const u32* swept_times             # NULL unless adopted
     cdef intp states, edge_count
     cdef bint outward, efficient, climbed
@@ -72,6 +73,7 @@ cdef class RoadSearch(Search):
         cdef List bucket
         cdef intp index
         self.outward, self.efficient, self.climbed, self.swept_times = outward, efficient, False, NULL
+        self.only_heads, self.settled_count = NULL, 0
         self.near_ends = self.departing if outward else self.arriving
         self.far_ends = self.arriving if outward else self.departing
         self.filling = self.downward if outward else self.upward
@@ -94,7 +96,7 @@ cdef class RoadSearch(Search):
         with nogil:
             self.sow(seeds)
             self.spread(self.forward if self.outward else self.backward, first_site, wanted)
-        self.settled_count = self.order.size + self.nodes - self.states
+        self.settled_count = self.order.size + self.nodes - self.states if sites is None else 0
 
     def climb(self, const i64[::1] seeds not None):
         self.climbed = self.ranks != NULL
@@ -106,6 +108,12 @@ cdef class RoadSearch(Search):
         """Take each state's time from a sweep."""
         assert times.shape[0] == self.states > 0
         self.swept, self.swept_times = times, &times[0]
+
+    def adopt_lane(self, const u32[:, ::1] times not None, intp lane, const i32[::1] only_heads not None):
+        """Take the times from a sweep as it left them, by rank, with a table of `only_heads`."""
+        assert times.shape[0] >= self.states > 0 and only_heads.shape[0] == self.nodes
+        self.swept, self.swept_times, self.lanes = (times, only_heads), &times[0, lane], times.shape[1]
+        self.only_heads, self.node_places, self.site_base = &only_heads[0], &self.edges[0], self.states
 
     cdef inline int offer(self, intp node, i64 time) except -1 nogil:
         if time < (self.labels[node].time if self.labels[node].stamp == self.stamp else NEVER):
@@ -169,8 +177,10 @@ cdef class RoadSearch(Search):
     cdef inline i64 time_of(self, intp state) except -1 nogil:
         """After Dijkstra's search a time may be too high, but only if it is above all that routes have."""
         cdef intp rank
+        cdef u32 time
         if self.swept_times != NULL:
-            return self.swept_times[state] if self.swept_times[state] < NEVER_IN_A_LANE else NEVER
+            time = self.swept_times[state if self.only_heads == NULL else self.ranks[state] * self.lanes]
+            return time if time < NEVER_IN_A_LANE else NEVER
         if not self.climbed:
             return self.labels[state].time if self.labels[state].stamp == self.stamp else NEVER
         rank = self.ranks[state]
@@ -215,9 +225,10 @@ cdef class RoadSearch(Search):
     cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
         cdef i64 least = self.least_at(site)
         cdef intp arc, count = 0
-        cost[0] = least / 1000.0
-        if least == NEVER or cost[0] > self.limit:
+        if least == NEVER or (self.limit < INFINITY and least / 1000.0 > self.limit):
             return 0
+        if cost != NULL:
+            cost[0] = least / 1000.0
         if least == 0 or not self.outward:
             arcs[0].head = <i32>(self.states + site)
             return 1

@@ -42,8 +42,9 @@ class Sweep(NamedTuple):
         return times if kernels.sweep(self.climbing, self.descending, self.near_ends, seeds, times) else None
 
     def if_it_fits(self) -> "Sweep | None":
-        parts = (arcs.costs for arcs in self if arcs is not None)
-        return self if all(costs.max(initial=0, where=costs < NEVER) <= LARGEST_COST for costs in parts) else None
+        ends = (arcs.costs[arcs.costs < NEVER] for arcs in self[2:] if arcs is not None)
+        parts = (self.climbing.costs, self.descending.costs, *ends)
+        return self if all(costs.max(initial=0) <= LARGEST_COST for costs in parts) else None
 
 
 def _ends(turns: TurnGraph, ranks: NDArray[np.int32], sites: Sites, *, leaving: bool) -> Arcs:

@@ -83,31 +83,48 @@ class RoadTerrain(Terrain[RoadSearch]):
         states = len(self.contents.turns.edges)
         work = len(question.sites) * 2  # the times that a seed needs filled in: at least those, until one has shown
         for index in range(len(seeds)):
-            lanes = len(seeds) - index
-            if self._hierarchy and work * lanes * SWEEP_ADVANTAGE > states * LANES:
-                columns = self._swept(space, self._hierarchy, seeds[index:], question.outward)
-                for lane, times in enumerate(() if columns is None else columns, index):
-                    space.searcher.begin(seeds[lane : lane + 1], question.outward, question.efficient, space.poll)
-                    space.searcher.adopt(times)
-                    yield space.searcher
-                if columns is not None:
+            if self._hierarchy and work * (len(seeds) - index) * SWEEP_ADVANTAGE > states * LANES:
+                memory = space.words(LANES * (2 * states + self.site_count + 2))
+                sweep = self._whole_sweep(self._hierarchy, question.outward)
+                if sweep and (times := sweep.run(seeds[index:], memory)) is not None:
+                    yield from self._adopting(
+                        space, self._hierarchy, times, memory[LANES * (states + 2) :], seeds[index:], question
+                    )
                     return
             yield self.search(space, seeds[index : index + 1], question)
             work = space.searcher.filled
 
-    def _swept(
-        self, space: Workspace[RoadSearch], hierarchy: Hierarchy, seeds: Sites, outward: bool
-    ) -> NDArray[np.uint32] | None:
-        """Each seed's time at each state."""
+    def _whole_sweep(self, hierarchy: Hierarchy, outward: bool) -> Sweep | None:
         if outward not in self._whole_sweeps:
             self._whole_sweeps[outward] = sweep_everywhere(self.contents.turns, hierarchy, outward)
-        sweep, states = self._whole_sweeps[outward], len(hierarchy.ranks)
-        memory = space.words(LANES * (2 * states + 2))
-        if sweep is None or (times := sweep.run(seeds, memory[LANES * states :])) is None:
-            return None
-        columns = memory[: len(seeds) * states].reshape(-1, states)
-        kernels.write_columns(times, hierarchy.ranks, columns)
-        return columns
+        return self._whole_sweeps[outward]
+
+    def _adopting(
+        self,
+        space: Workspace[RoadSearch],
+        hierarchy: Hierarchy,
+        times: NDArray[np.uint32],
+        memory: NDArray[np.uint32],
+        seeds: Sites,
+        question: Question,
+    ) -> Iterator[Search]:
+        """Efficient routes read every time. Most states have one fastest arc, which all the lanes can find at once."""
+        turns, (_, outward, efficient), states = self.contents.turns, question, len(hierarchy.ranks)
+        width = states if efficient else states + self.site_count
+        tables = memory[: len(seeds) * width].reshape(-1, width)
+        if efficient:
+            kernels.write_columns(times, hierarchy.ranks, tables)
+        else:
+            departing = turns.forward._replace(firsts=turns.forward.firsts[states:])
+            back, far_ends = (turns.backward, turns.arriving) if outward else (turns.forward, departing)
+            kernels.write_only_heads(times, hierarchy.ranks, back, far_ends, seeds, tables.view(np.int32))
+        for lane, table in enumerate(tables):
+            space.searcher.begin(seeds[lane : lane + 1], outward, efficient, space.poll)
+            if efficient:
+                space.searcher.adopt(table)
+            else:
+                space.searcher.adopt_lane(times, lane, table.view(np.int32))
+            yield space.searcher
 
     def cost_writer(self, question: Question, seeds: Sites) -> CostWriter[RoadSearch]:
         one_by_one, (sites, outward, _) = super().cost_writer(question, seeds), question

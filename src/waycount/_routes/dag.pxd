@@ -21,12 +21,15 @@ cdef class Dag:
     cdef Store vertices, arcs, pending, frames, sums
     cdef i32* numbers   # of each node: its vertex + 1, or 0
     cdef intp capacity
+    cdef bint for_loading   # then each arc holds its tail in place of its move
     cdef Watch watch
     cdef object on_poll
 
     cdef int grow(self, Store* store, intp size, intp item_bytes) except -1 nogil
-    cdef int begin(self, Search search) except -1
+    cdef int begin(self, Search search, bint for_loading) except -1
     cdef intp add_node(self, Search search, intp node) except -1 nogil
+    cdef int add_settled(self, Search search) except -1 nogil
+    cdef intp add_chain(self, Search search, intp node) except -1 nogil
     cdef intp add_site(self, Search search, intp site) except -2 nogil
 
 

@@ -12,6 +12,7 @@ from libc.string cimport memcpy
 
 from waycount._base.carver cimport allocate
 from waycount._base.growing cimport grow
+from waycount._base.scaled cimport Scaled
 from waycount._base.types cimport i32, i64, intp, u8
 from waycount._base.watch cimport new_watch, spend
 from waycount._routes.search cimport Arc, Search
@@ -57,7 +58,7 @@ cdef class Dag:
         """Name what to call every few hundredths of a second, or None. It may raise."""
         self.on_poll = on_poll
 
-    cdef int begin(self, Search search) except -1:
+    cdef int begin(self, Search search, bint for_loading) except -1:
         cdef Vertex* vertices = vertices_of(self)
         cdef intp number
         if search.nodes > self.capacity:
@@ -69,7 +70,7 @@ cdef class Dag:
                 if vertices[number].node >= 0:
                     self.numbers[vertices[number].node] = 0
         self.vertices.size = self.arcs.size = self.pending.size = 0
-        self.watch = new_watch()
+        self.watch, self.for_loading = new_watch(), for_loading
         self.watch.on_poll = NULL if self.on_poll is None else <PyObject*>self.on_poll
         return 0
 
@@ -106,13 +107,64 @@ cdef class Dag:
             (<Frame*>self.frames.items)[depth] = frame
             depth, node = depth + 1, pending[frame.next].head
 
+    cdef int add_settled(self, Search search) except -1 nogil:
+        """Add every node that the search settled. In that order, the heads of their arcs mostly have numbers."""
+        cdef i32* numbers = self.numbers
+        cdef Arc* arcs
+        cdef intp position, node, index, count, number
+        cdef i32 place, lowest
+        self.grow(&self.vertices, self.vertices.size + search.settled_count, sizeof(Vertex))
+        for position in range(search.settled_count):
+            node = search.settled(position)
+            if node < 0 or numbers[node]:
+                continue
+            if self.arcs.size + search.most_arcs > self.arcs.room:
+                self.grow(&self.arcs, self.arcs.size + search.most_arcs, sizeof(Arc))
+            arcs, number, lowest = arcs_of(self) + self.arcs.size, self.vertices.size, 0
+            count = search.toward(node, arcs, &place)
+            for index in range(count):
+                arcs[index].head, arcs[index].move = numbers[arcs[index].head] - 1, <i32>number
+                lowest |= arcs[index].head
+            if lowest < 0:
+                self.add_node(search, node)
+                continue
+            self.arcs.size += count
+            vertices_of(self)[number] = Vertex(<i32>node, place, self.arcs.size)
+            numbers[node] = self.vertices.size = <i32>number + 1
+            spend(&self.watch, 16 + search.most_arcs)
+        return 0
+
+    cdef intp add_chain(self, Search search, intp node) except -1 nogil:
+        """`add_node`, by way of `only_heads` as far as they lead."""
+        cdef i32* numbers = self.numbers
+        cdef intp number, arc, length = 0
+        cdef i32* chain
+        if search.nodes > self.sums.room:
+            self.grow(&self.sums, search.nodes, sizeof(Scaled))
+        chain = <i32*>self.sums.items   # not yet in use
+        while numbers[node] == 0 and search.only_heads[node] >= 0:
+            chain[length], node, length = <i32>node, search.only_heads[node], length + 1
+        number = numbers[node] - 1 if numbers[node] else self.add_node(search, node)
+        if self.vertices.size + length > self.vertices.room or self.arcs.size + length > self.arcs.room:
+            self.grow(&self.vertices, self.vertices.size + length, sizeof(Vertex))
+            self.grow(&self.arcs, self.arcs.size + length, sizeof(Arc))
+        while length:
+            length, arc = length - 1, self.arcs.size
+            arcs_of(self)[arc] = Arc(<i32>number, <i32>self.vertices.size, 0)
+            number, node = self.vertices.size, chain[length]
+            vertices_of(self)[number] = Vertex(<i32>node, search.node_places[node], arc + 1)
+            self.arcs.size, self.vertices.size, numbers[node] = arc + 1, number + 1, <i32>number + 1
+        return number
+
     cdef intp add_site(self, Search search, intp site) except -2 nogil:
         """Return the vertex from which all the site's routes go, or -1 if it has none."""
         cdef intp index, count, number = -1
-        cdef double cost
+        if search.only_heads != NULL and search.only_heads[search.site_base + site] >= 0:
+            index = search.only_heads[search.site_base + site]
+            return self.numbers[index] - 1 if self.numbers[index] else self.add_chain(search, index)
         if search.most_arcs >= self.pending.room:
             self.grow(&self.pending, search.most_arcs + 1, sizeof(Arc))
-        count = self.pending.size = search.cheapest_at(site, <Arc*>self.pending.items, &cost)
+        count = self.pending.size = search.cheapest_at(site, <Arc*>self.pending.items, NULL)
         for index in range(count):
             number = self.add_node(search, (<Arc*>self.pending.items)[index].head)
             (<Arc*>self.pending.items)[index] = Arc(<i32>number, -1, 0)
@@ -121,7 +173,7 @@ cdef class Dag:
     def write(self, Search search not None, const i64[::1] sites not None):
         """Hold the routes of these sites, and no others. Return whether there are any."""
         cdef intp index
-        self.begin(search)
+        self.begin(search, False)
         with nogil:
             for index in range(sites.shape[0]):
                 self.add_site(search, sites[index])
@@ -204,7 +256,7 @@ cdef inline intp add_vertex(Dag dag, i32 node, i32 place, const Arc* arcs, intp 
     if number == dag.vertices.room:
         dag.grow(&dag.vertices, number + 1, sizeof(Vertex))
     for index in range(count):
-        arcs_of(dag)[first + index] = arcs[index]
+        arcs_of(dag)[first + index] = Arc(arcs[index].head, <i32>number if dag.for_loading else arcs[index].move, arcs[index].excess)
     vertices_of(dag)[number] = Vertex(node, place, first + count)
     dag.arcs.size, dag.vertices.size = first + count, number + 1
     return number

@@ -18,7 +18,7 @@ cdef class Graph:
 
 
 cdef inline object new_scratch(Graph graph):
-    return memoryview(bytearray(16 * graph.most_arcs + 16)).cast("q")
+    return memoryview(bytearray(24 * graph.most_arcs + 16)).cast("q")
 
 
 cdef inline intp ring_size(Graph graph) noexcept nogil:

@@ -18,7 +18,7 @@ cdef class Graph:
     """An acyclic graph of `size` nodes, whose routes run from node 0 to any end node.
 
     Successors come in the order of their moves, and have a higher number, by `reach` at most.
-    An end has none. `expand` may put them in `scratch`, which has two words for each of `most_arcs`.
+    An end has none. `expand` may put them in `scratch`, which has three words for each of `most_arcs`.
     """
 
     cdef void expand(self, intp number, Node* node, i64* scratch) noexcept nogil:

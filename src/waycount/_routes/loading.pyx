@@ -2,10 +2,10 @@
 
     onward[vertex] = 1 at a seed, else the sum over its arcs of exp(-theta * excess) * onward[head]
 
-Demand is then pushed along each arc in proportion to its term. The sums are scaled floats, so no count is too large.
+Demand is then pushed along each arc in proportion to its term. Sums too large for doubles are taken in scaled floats.
 """
 
-from libc.string cimport memset
+from libc.math cimport exp
 
 from waycount._base.scaled cimport Scaled, discounted, in_units_of, log_of, plus, scaled, sum_of
 from waycount._base.types cimport i32, i64, intp
@@ -21,6 +21,10 @@ cdef struct Tally:
     i32 exponent, nearest
 
 
+cdef struct Sums:
+    double onward, part     # the part of a route's weight that the demand behind the vertex puts on it
+
+
 def load_routes(
     Dag dag not None, Search search not None, const i64[::1] sites not None, const double[:] demand not None,
     double theta, double[::1] load not None,
@@ -29,25 +33,32 @@ def load_routes(
     cdef i32[::1] entries = np.empty(sites.shape[0], np.int32)
     cdef bytearray room = bytearray((search.most_arcs + 1) * sizeof(Scaled))
     cdef Scaled* terms = <Scaled*><char*>room
-    cdef double* flows
+    cdef Sums* sums
     cdef double unserved = 0
+    cdef bint weighted = True
     cdef intp index
     assert demand.shape[0] == sites.shape[0] and load.shape[0] == search.places
-    dag.begin(search)
+    dag.begin(search, True)
     with nogil:
+        if 0 < search.settled_count < 2 * sites.shape[0]:
+            dag.add_settled(search)
         for index in range(sites.shape[0]):
             entries[index] = <i32>dag.add_site(search, sites[index]) if demand[index] else -1
-        dag.grow(&dag.sums, dag.vertices.size + 1, sizeof(Scaled))
-        split_among_arcs(dag, theta, terms)
-        flows = <double*>dag.sums.items
-        memset(flows, 0, dag.vertices.size * sizeof(double))
+        dag.grow(&dag.sums, dag.vertices.size + 1, sizeof(Sums))
+        sums = <Sums*>dag.sums.items
+        if sum_in_doubles(dag, theta, sums):
+            weighted = theta != 0
+        else:
+            split_among_arcs(dag, theta, terms)
+            for index in range(dag.vertices.size):
+                sums[index] = Sums(1, 0)
         for index in range(sites.shape[0]):
             if entries[index] < 0:
                 unserved += demand[index]
             else:
-                flows[entries[index]] += demand[index]
+                sums[entries[index]].part += demand[index] / sums[entries[index]].onward
         if search.places:
-            push_flows(dag, flows, &load[0])
+            push_flows(dag, sums, weighted, &load[0])
     return unserved
 
 
@@ -77,20 +88,43 @@ cdef int split_among_arcs(Dag dag, double theta, Scaled* terms) except -1 nogil:
     return 0
 
 
-cdef int push_flows(Dag dag, double* flows, double* load) except -1 nogil:
+cdef int sum_in_doubles(Dag dag, double theta, Sums* sums) except -1 nogil:
+    """False if the sums are too large. Else, with `theta`, each arc's excess becomes its weight.
+
+    These loops run over the arcs, and not over each vertex's, whose number no branch can foresee.
+    """
+    cdef Vertex* vertices = vertices_of(dag)
+    cdef Arc* arcs = arcs_of(dag)
+    cdef double largest = 0
+    cdef intp number, arc
+    for number in range(dag.vertices.size):
+        sums[number] = Sums(vertices[number].end == first_arc(vertices, number), 0)
+    for arc in range(dag.arcs.size):
+        sums[arcs[arc].move].onward += sums[arcs[arc].head].onward
+    for number in range(dag.vertices.size):
+        largest = max(largest, sums[number].onward)
+    spend(&dag.watch, dag.arcs.size)
+    if largest > 1e150:     # weights are 1 at most, so the count bounds their sums too
+        return False
+    for number in range(dag.vertices.size if theta else 0):
+        sums[number].onward = vertices[number].end == first_arc(vertices, number)
+    for arc in range(dag.arcs.size if theta else 0):
+        arcs[arc].excess = exp(-theta * arcs[arc].excess)
+        sums[arcs[arc].move].onward += arcs[arc].excess * sums[arcs[arc].head].onward
+        spend(&dag.watch, 4)
+    return True
+
+
+cdef int push_flows(Dag dag, Sums* sums, bint weighted, double* load) except -1 nogil:
     cdef Vertex* vertices = vertices_of(dag)
     cdef Arc* arcs = arcs_of(dag)
     cdef intp number, arc
-    cdef double flow
-    for number in range(dag.vertices.size - 1, -1, -1):
-        flow = flows[number]
+    for arc in range(dag.arcs.size - 1, -1, -1):
+        sums[arcs[arc].head].part += sums[arcs[arc].move].part * (arcs[arc].excess if weighted else 1)
+    for number in range(dag.vertices.size):
         if vertices[number].place >= 0:
-            load[vertices[number].place] += flow
-        for arc in range(first_arc(vertices, number), vertices[number].end):
-            flows[arcs[arc].head] += flow * arcs[arc].excess
-        if number & 0xffff == 0:
-            spend(&dag.watch, 0x40000)
-    return 0
+            load[vertices[number].place] += sums[number].part * sums[number].onward
+    return spend(&dag.watch, dag.arcs.size)
 
 
 cdef inline Tally tally_of(const Tally* tallies, const Arc* arcs, intp count, intp mask) noexcept nogil:

@@ -7,23 +7,17 @@ walk, pushed forward through a ring. The table takes 16 bytes a node.
 """
 
 cimport cython
-from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.float cimport DBL_MIN
 from libc.stdlib cimport free
 
 from waycount._base.growing cimport List, append
+from waycount._base.random cimport BitGenerator, bits_of
 from waycount._base.scaled cimport Scaled, discounted, exponential, in_units_of, log_of, plus, scaled, sum_of, zero
 from waycount._base.types cimport i64, intp
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._routes.graph cimport Graph, Node, new_scratch, ring_size
 
 import numpy as np
-
-cdef struct BitGenerator:   # NumPy's public bitgen_t
-    void* state
-    void* next_uint64
-    void* next_uint32
-    double (*next_double)(void* state) noexcept nogil
 
 cdef enum:
     UNRELIABLE = -900   # a share with a lower exponent may have lost flows too small for a double
@@ -183,8 +177,7 @@ cdef class Onward:
 
     def sample(self, intp count, generator):
         """Draw routes; return their places end to end, and where each ends."""
-        capsule = generator.bit_generator.capsule
-        cdef BitGenerator* random = <BitGenerator*>PyCapsule_GetPointer(capsule, "BitGenerator")
+        cdef BitGenerator* random = bits_of(generator)
         cdef i64[::1] scratch = new_scratch(self.graph), room = new_scratch(self.graph)
         cdef i64[::1] ends = np.empty(count, np.int64)
         cdef List places = List(NULL, 0, 0)

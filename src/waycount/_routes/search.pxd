@@ -10,6 +10,9 @@ cdef class Search:
     cdef readonly intp nodes, places
     cdef intp most_arcs, settled_count, reach
     cdef double limit
+    cdef const i32* only_heads
+    cdef const i32* node_places
+    cdef intp site_base
 
     cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil
     cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil

@@ -11,14 +11,22 @@ from waycount._base.watch cimport Watch, new_watch, spend
 
 
 cdef class Search:
-    """It has `nodes` nodes, which lie on `places` cells or edges. None has over `most_arcs` arcs, nor a site more nodes."""
+    """It has `nodes` nodes, which lie on `places` cells or edges. `most_arcs` bounds a node's arcs and a site's nodes.
+
+    For loading, a search may offer a table of `only_heads`, which spares most calls. It has the head of a node's
+    only arc, whose place is in `node_places`; or, from `site_base` on, the node by which all of a site's routes
+    go. Any other entry is negative.
+    """
 
     cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
         """List the arcs that routes take, in the order of their moves; a seed has none. The place may be -1."""
         return 0
 
     cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
-        """List, as heads, the nodes at which a site's cheapest routes have their far end. None over `limit`."""
+        """List, as heads, the nodes at which a site's cheapest routes have their far end. None over `limit`.
+
+        `cost` may be NULL.
+        """
         return 0
 
     cdef intp site_of(self, intp node) noexcept nogil:

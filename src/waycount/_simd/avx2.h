@@ -18,6 +18,7 @@ INLINE vec v_or(vec a, vec b) { return _mm256_or_si256(a, b); }
 INLINE int v_any(vec a) { return !_mm256_testz_si256(a, a); }
 INLINE vec v_add32(vec a, vec b) { return _mm256_add_epi32(a, b); }
 INLINE vec v_min32(vec a, vec b) { return _mm256_min_epu32(a, b); }
+INLINE vec v_equal32(vec a, vec b) { return _mm256_cmpeq_epi32(a, b); }
 INLINE vec v_add64(vec a, vec b) { return _mm256_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm256_sllv_epi64(a, v_fill64(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm256_srlv_epi64(a, v_fill64(n)); }
@@ -66,5 +67,7 @@ INLINE vec v_ffill(double x) { return OF_PD(_mm256_set1_pd(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm256_add_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm256_sub_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmul(vec a, vec b) { return OF_PD(_mm256_mul_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm256_div_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm256_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm256_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm256_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }

@@ -18,6 +18,7 @@ INLINE vec v_or(vec a, vec b) { return _mm512_or_si512(a, b); }
 INLINE int v_any(vec a) { return _mm512_test_epi64_mask(a, a) != 0; }
 INLINE vec v_add32(vec a, vec b) { return _mm512_add_epi32(a, b); }
 INLINE vec v_min32(vec a, vec b) { return _mm512_min_epu32(a, b); }
+INLINE vec v_equal32(vec a, vec b) { return _mm512_maskz_mov_epi32(_mm512_cmpeq_epi32_mask(a, b), _mm512_set1_epi32(-1)); }
 INLINE vec v_add64(vec a, vec b) { return _mm512_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm512_sllv_epi64(a, v_fill64(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm512_srlv_epi64(a, v_fill64(n)); }
@@ -57,5 +58,7 @@ INLINE vec v_ffill(double x) { return OF_PD(_mm512_set1_pd(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm512_add_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm512_sub_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmul(vec a, vec b) { return OF_PD(_mm512_mul_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm512_div_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm512_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm512_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm512_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }

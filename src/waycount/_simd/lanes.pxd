@@ -3,8 +3,8 @@
 
 from waycount._base.types cimport intp, u64
 from waycount._simd.vector cimport (
-    v_add64, v_addmod32, v_addmod64, v_and, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmul, v_fsub, v_or, v_shl64,
-    v_shr64, vec,
+    v_add64, v_addmod32, v_addmod64, v_and, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmin, v_fmul, v_fsub, v_or,
+    v_shl64, v_shr64, vec,
 )
 
 cdef struct Mod32:      # residues, modulus <= 2**31
@@ -88,8 +88,8 @@ cdef inline Lanes masked(Lanes a, vec is_open) noexcept nogil:
     return a
 
 
-cdef inline Floats exponential(vec x) noexcept nogil:
-    """exp(x) for |x| <= 1e6, with an unbiased exponent, to a relative 1e-14."""
+cdef inline Floats exponential(vec x, bint may_be_huge) noexcept nogil:
+    """exp(x) with an unbiased exponent, to a relative 1e-14 and the rounding of x. Huge, only the exponent counts."""
     cdef Floats power
     cdef vec rest, square, even, odd, rounder = v_ffill(1.5 * TWO_52)
     cdef double factorial = 39916800
@@ -98,6 +98,8 @@ cdef inline Floats exponential(vec x) noexcept nogil:
     # ln 2 in two parts; the first has 32 bits, so its product with the exponent is exact.
     rest = v_fma(power.exponent, v_ffill(-6.93147180369123816490e-01), x)
     rest = v_fma(power.exponent, v_ffill(-1.90821492927058770002e-10), rest)
+    if may_be_huge:
+        rest = v_fmin(v_fmax(rest, v_ffill(-1)), v_ffill(1))
     # The Taylor series to degree 11, in two halves whose latencies overlap.
     square, even, odd = v_fmul(rest, rest), v_ffill(11 / factorial), v_ffill(1 / factorial)
     for degree in range(9, 0, -2):

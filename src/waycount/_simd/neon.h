@@ -19,6 +19,7 @@ INLINE vec v_or(vec a, vec b) { return vorrq_u64(a, b); }
 INLINE int v_any(vec a) { return vmaxvq_u32(AS_32(a)) != 0; }
 INLINE vec v_add32(vec a, vec b) { return OF_32(vaddq_u32(AS_32(a), AS_32(b))); }
 INLINE vec v_min32(vec a, vec b) { return OF_32(vminq_u32(AS_32(a), AS_32(b))); }
+INLINE vec v_equal32(vec a, vec b) { return OF_32(vceqq_u32(AS_32(a), AS_32(b))); }
 INLINE vec v_add64(vec a, vec b) { return vaddq_u64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(n)); }
 INLINE vec v_shr64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(-n)); }
@@ -55,6 +56,8 @@ INLINE vec v_ffill(double x) { return OF_PD(vdupq_n_f64(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(vaddq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(vsubq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmul(vec a, vec b) { return OF_PD(vmulq_f64(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fdiv(vec a, vec b) { return OF_PD(vdivq_f64(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmin(vec a, vec b) { return OF_PD(vminq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(vmaxq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(vfmaq_f64(AS_PD(c), AS_PD(a), AS_PD(b))); }
 

@@ -15,11 +15,12 @@ INLINE vec v_fill64(uint64_t x) { return x; }
 INLINE vec v_and(vec a, vec b) { return a & b; }
 INLINE vec v_or(vec a, vec b) { return a | b; }
 INLINE int v_any(vec a) { return a != 0; }
-INLINE vec v_add32(vec a, vec b) { return a + b; }
+INLINE vec v_add32(vec a, vec b) { return ((a >> 32) + (b >> 32)) << 32 | (uint32_t)(a + b); }
 INLINE vec v_min32(vec a, vec b) {
     uint32_t low = (uint32_t)a < (uint32_t)b ? (uint32_t)a : (uint32_t)b;
     return (a < b ? a : b) >> 32 << 32 | low;
 }
+INLINE vec v_equal32(vec a, vec b) { return ((uint32_t)(a ^ b) ? 0 : 0xffffffffu) | ((a ^ b) >> 32 ? 0 : ~0ull << 32); }
 INLINE vec v_add64(vec a, vec b) { return a + b; }
 INLINE vec v_shl64(vec a, int n) { return a << n; }
 INLINE vec v_shr64(vec a, int n) { return a >> n; }
@@ -62,6 +63,8 @@ INLINE vec v_ffill(double x) { return v_load(&x); }
 INLINE vec v_fadd(vec a, vec b) { return v_ffill(as_double(a) + as_double(b)); }
 INLINE vec v_fsub(vec a, vec b) { return v_ffill(as_double(a) - as_double(b)); }
 INLINE vec v_fmul(vec a, vec b) { return v_ffill(as_double(a) * as_double(b)); }
+INLINE vec v_fdiv(vec a, vec b) { return v_ffill(as_double(a) / as_double(b)); }
+INLINE vec v_fmin(vec a, vec b) { return as_double(a) < as_double(b) ? a : b; }
 INLINE vec v_fmax(vec a, vec b) { return as_double(a) > as_double(b) ? a : b; }
 INLINE vec v_fma(vec a, vec b, vec c) { return v_fadd(v_fmul(a, b), c); }
 

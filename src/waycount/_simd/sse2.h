@@ -23,6 +23,7 @@ INLINE vec v_min32(vec a, vec b) {
     vec less = _mm_sub_epi32(b, a);
     return v_add32(a, v_and(less, _mm_srai_epi32(_mm_andnot_si128(b, less), 31)));
 }
+INLINE vec v_equal32(vec a, vec b) { return _mm_cmpeq_epi32(a, b); }
 INLINE vec v_add64(vec a, vec b) { return _mm_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm_sll_epi64(a, _mm_cvtsi32_si128(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm_srl_epi64(a, _mm_cvtsi32_si128(n)); }
@@ -61,6 +62,8 @@ INLINE vec v_ffill(double x) { return OF_PD(_mm_set1_pd(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm_add_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm_sub_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmul(vec a, vec b) { return OF_PD(_mm_mul_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm_div_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return v_fadd(v_fmul(a, b), c); }
 

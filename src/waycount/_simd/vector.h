@@ -26,6 +26,8 @@ static const uint64_t BITS64[32] = ALL_BITS;
 #include "plain.h"
 #endif
 
+enum { DOUBLES = VECTOR_BYTES / 8 }; /* in a vector */
+
 /* Keeps a value that is used twice in a register. GCC would load it twice, and loads are the scarcer on x86. */
 INLINE vec v_held(vec a) {
 #if defined(__GNUC__) && defined(WAYCOUNT_AVX2)
@@ -39,9 +41,8 @@ INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
 #if defined(WAYCOUNT_AVX2)
     return OF_PD(_mm256_set_pd(first[0], first[stride], first[2 * stride], first[3 * stride]));
 #else
-    enum { LANES = VECTOR_BYTES / 8 };
-    double lanes[LANES];
-    for (int lane = 0; lane < LANES; lane++) lanes[LANES - 1 - lane] = first[lane * stride];
+    double lanes[DOUBLES];
+    for (int lane = 0; lane < DOUBLES; lane++) lanes[DOUBLES - 1 - lane] = first[lane * stride];
     return v_load(lanes);
 #endif
 }

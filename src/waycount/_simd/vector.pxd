@@ -4,6 +4,7 @@ from waycount._base.types cimport intp, u32, u64, u8
 
 cdef extern from "_simd/vector.h" nogil:
     enum: VECTOR_BYTES
+    enum: DOUBLES
     ctypedef struct vec:
         pass
     ctypedef struct gate:       # one bit of each lane, in whatever form selects fastest
@@ -19,7 +20,8 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_and(vec a, vec b)
     vec v_or(vec a, vec b)
     bint v_any(vec a)
-    vec v_add32(vec a, vec b)                   # the sums must fit
+    vec v_add32(vec a, vec b)
+    vec v_equal32(vec a, vec b)                 # all ones where equal
     vec v_min32(vec a, vec b)                   # unsigned, for a < 2**31
     vec v_add64(vec a, vec b)
     vec v_shl64(vec a, int bits)
@@ -41,6 +43,8 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_fadd(vec a, vec b)
     vec v_fsub(vec a, vec b)
     vec v_fmul(vec a, vec b)
+    vec v_fdiv(vec a, vec b)
+    vec v_fmin(vec a, vec b)
     vec v_fmax(vec a, vec b)
     vec v_fma(vec a, vec b, vec addend)
 
@@ -49,3 +53,7 @@ cdef extern from "_simd/vector.h" nogil:
     cells32 c_max(cells32 a, cells32 b)
     u32 c_equal(cells32 a, u8 code)             # bit i answers for cell i
     u32 c_above(cells32 a, u8 code)
+
+
+cdef inline intp vectors_for(size_t doubles) noexcept nogil:
+    return (doubles + DOUBLES - 1) // DOUBLES

@@ -13,7 +13,7 @@ from waycount._counting.sweep.planes cimport WORD, build_planes
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
 from waycount._rules.codes cimport WALL
 from waycount._simd.lanes cimport Floats, Lanes, exponential, lane_bytes
-from waycount._simd.vector cimport VECTOR_BYTES, v_gather64
+from waycount._simd.vector cimport VECTOR_BYTES, v_gather64, vec
 
 from waycount._base.errors import BadCellError
 
@@ -127,7 +127,9 @@ cdef void make_factors(Worker* worker, intp offset, intp steps) noexcept nogil:
     cdef intp step, lane_stride = worker.job.window_pitch - worker.job.table.skew
     cdef const double* weights = worker.weight_origin + offset
     cdef Floats* factors = worker.factors
+    cdef vec logs
     cdef int v
     for step in range(steps):
         for v in range(DEPTH):
-            factors[step * DEPTH + v] = exponential(v_gather64(weights + v * lane_stride + step, DEPTH * lane_stride))
+            logs = v_gather64(weights + v * lane_stride + step, DEPTH * lane_stride)
+            factors[step * DEPTH + v] = exponential(logs, False)

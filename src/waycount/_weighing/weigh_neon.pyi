@@ -1,0 +1,1 @@
+from waycount._weighing.weigh_portable import *  # noqa: F403

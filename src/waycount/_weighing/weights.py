@@ -1,0 +1,83 @@
+"""Checking the weights of one grid and its moves."""
+
+import numbers
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from waycount._base.arguments import Cell, real_number
+from waycount._base.errors import GridError, RulesError, shown
+from waycount._grids.bands import CLOSING_WEIGHT, EXPECTED_WEIGHT, LARGEST_WEIGHT, Band, copying_edges
+from waycount._grids.base import ArrayGrid, Grid, GridLike
+from waycount._grids.wrapping import as_floats, grid_with_floats
+from waycount._rules.rules import Rules, listed_names
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MoveWeights = Mapping[str, Any] | None
+
+
+def label_of(name: str) -> str:
+    return f"move_log_weights[{shown(name)}]"
+
+
+def named_weights(given: Any, rules: Rules) -> dict[str, Any]:
+    """Numbers become checked floats; arrays stay as they are."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise TypeError(f"move_log_weights must map the names of moves to numbers or arrays, not {shown(given)}")
+    named = dict(given)
+    for name, weight in named.items():
+        if name not in rules.moves:
+            raise RulesError(
+                f"move_log_weights names the unknown move {shown(name)}; expected one of {listed_names(rules.moves)}"
+            )
+        if getattr(weight, "ndim", None) == 0 and hasattr(weight, "item"):
+            weight = weight.item()
+        if isinstance(weight, numbers.Number):
+            named[name] = weight = real_number(weight, label_of(name))
+            if not (abs(weight) <= LARGEST_WEIGHT or weight < CLOSING_WEIGHT):
+                raise GridError(f"{label_of(name)} is {weight}; expected {EXPECTED_WEIGHT}")
+    return named
+
+
+def grid_with_weights(
+    grid: GridLike | None, log_weights: GridLike | None, move_log_weights: MoveWeights, rules: Rules
+) -> tuple[Grid, Grid | None, dict[str, float | Grid]]:
+    """Wrap them without reading a cell. Any one of the arrays may give the shape."""
+    moves = {
+        name: weight if isinstance(weight, float) else as_floats(weight, label_of(name))
+        for name, weight in named_weights(move_log_weights, rules).items()
+    }
+    arrays = [each for each in moves.values() if isinstance(each, Grid)]
+    if grid is None and log_weights is None and arrays:
+        cells, weights = Grid("grid", arrays[0].shape), None
+    else:
+        cells, weights = grid_with_floats(grid, log_weights, "log_weights")
+    for each in arrays:
+        if each.shape != cells.shape:
+            raise GridError(f"{each.name} has the shape {each.shape}; expected the grid's shape, {cells.shape}")
+    return cells, weights, moves
+
+
+def copied_bytes(weights: list[Any], *, copy: bool) -> int:
+    """For each cell."""
+    return 8 * sum(isinstance(each, Grid) and (copy or not isinstance(each, ArrayGrid)) for each in weights)
+
+
+def checked_array(weights: float | Grid, shape: Cell, into: "NDArray[Any] | None" = None) -> "NDArray[Any]":
+    """An array of float32 or float64 is checked where it lies, unless it is to be copied `into` another."""
+    import numpy as np
+
+    if not isinstance(weights, Grid):
+        return np.broadcast_to(weights, shape)
+    in_place = isinstance(weights, ArrayGrid) and into is None
+    array: NDArray[Any] = weights.band(0, shape[0]) if in_place else np.empty(shape) if into is None else into
+    for first, end in copying_edges(shape):
+        band = Band(Grid(weights.name, shape), weights, (0,), first, end)
+        if not in_place:
+            array[first:end] = band.weight_rows
+            band = Band(Grid(weights.name, shape), ArrayGrid(weights.name, array, shape), (0,), first, end)
+        band.check()
+    return array
