@@ -2,6 +2,7 @@
 
 `pycon` blocks are doctests. In `console` blocks, `$ cat NAME` makes the file that it shows, and
 `$ waycount ...` must print what follows. A page that says `<!-- needs: MODULE ... -->` skips without them.
+After `<!-- the rest needs: MODULE ... -->`, only the blocks that follow do.
 """
 
 import doctest
@@ -30,10 +31,19 @@ def run_console(block):
             assert done.stdout + done.stderr == expected, command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, tmp_path, monkeypatch):
-    text, names = page.read_text("utf-8"), {}
-    for module in " ".join(re.findall(r"<!-- needs: (.*?) -->", text)).split():
+def cases():
+    """Each page whole, and also up to where it needs more, so that its first part passes or fails without that."""
+    for page in PAGES:
+        text = page.read_text("utf-8")
+        yield pytest.param(page, text, id=page.name)
+        for mark in re.finditer(r"<!-- the rest needs: (.*?) -->", text):
+            yield pytest.param(page, text[: mark.start()], id=f"{page.name} without {mark[1]}")
+
+
+@pytest.mark.parametrize(("page", "text"), list(cases()))
+def test_examples(page, text, tmp_path, monkeypatch):
+    names = {}
+    for module in " ".join(re.findall(r"<!-- (?:the rest )?needs: (.*?) -->", text)).split():
         pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
