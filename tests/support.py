@@ -133,5 +133,24 @@ def problems(draw, rules=None, sides=None):
     return grid, rules, ends
 
 
+def random_weights(shape, rules, seed, spread=1, closed=0.02):
+    """The keywords log_weights and move_log_weights. A move has no weight, a number or an array."""
+    rng = np.random.default_rng(seed)
+
+    def array():
+        masks = rng.choice([-math.inf, -1e30, -2e18], shape)
+        return np.where(
+            rng.random(shape) < closed * min(shape[-2:]) / max(shape[-2:]), masks, rng.uniform(-spread, spread, shape)
+        )
+
+    kinds = {name: rng.choice(["none", "number", "array"]) for name in rng.permutation(list(rules.moves)).tolist()}
+    moves = {
+        name: array() if kind == "array" else rng.uniform(-spread, spread)
+        for name, kind in kinds.items()
+        if kind != "none"
+    }
+    return {"log_weights": array(), "move_log_weights": moves}
+
+
 def run_python(code, timeout=300, **options):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=timeout, **options)

@@ -71,7 +71,7 @@ def test_count_table_types(mod, dtype, side):
 
 
 @settings(max_examples=settings().max_examples * 2)
-@given(problems(any_rules), seeds, st.sampled_from([None, 1, 50, 1e6]), st.booleans())
+@given(problems(any_rules), seeds, st.sampled_from([None, 1, 50, 1e6, 1e9]), st.booleans())
 def test_log_count(problem, seed, spread, without_grid):
     grid, rules, ends = problem
     draw = random.Random(seed)
@@ -85,7 +85,7 @@ def test_log_count(problem, seed, spread, without_grid):
         assert close(found, expected), name
 
 
-@pytest.mark.parametrize("weight", [0, -5000, 1e6, -1e6, -math.log(2), 0.3465])
+@pytest.mark.parametrize("weight", [0, -5000, 1e6, -1e6, 1e9, -1e9, -math.log(2), 0.3465])
 @pytest.mark.parametrize("shape", [(700, 1100), (1, 50_000), (3000, 2)])
 def test_log_count_of_equal_weights(backend, weight, shape):
     expected = math.log(math.comb(sum(shape) - 2, shape[0] - 1)) + weight * (sum(shape) - 1)

@@ -48,3 +48,21 @@ def test_many_grids(backend, rules, side):
     for shape in [(size, rows, columns) for size in (4, 32, 64, 65) for rows, columns in ((1, 1), (3, 5), (8, 8))]:
         grids = guarded(np.zeros(shape, np.uint8), side)
         assert wc.count_many(grids, rules) == [wc.count(grids[0], rules)] * len(grids)
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE, LOOKS_AROUND], ids=["city", "pipe", "around"])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_weights(backend, rules, side, dtype):
+    for shape in [(1, 1, 1), (1, 1, 33), (1, 33, 1), (7, 3, 5), (9, 8, 8), (2, 65, 93)]:
+        plain = np.random.default_rng(1).normal(size=shape).astype(dtype)
+        for view in (np.s_[:], np.s_[::-1, ::-1, ::-1]):
+            found, expected = (
+                [
+                    *wc.share_many(weights, rules, move_log_weights={"down": weights})[:2],
+                    wc.log_table(None, rules, log_weights=weights[0], move_log_weights={"down": weights[-1]}),
+                    wc.log_count(None, rules, log_weights=weights[-1]),
+                ]
+                for weights in (guarded(plain, side)[view], plain[view])
+            )
+            np.testing.assert_equal(found, expected)

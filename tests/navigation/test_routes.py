@@ -11,7 +11,7 @@ import reference
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from reference.route_sets import shortest_tally
-from support import assert_same_routes, close, problems, random_grid, random_rules, seeds
+from support import assert_same_routes, close, problems, random_grid, random_rules, random_weights, seeds
 
 import waycount as wc
 
@@ -30,6 +30,19 @@ def test_routes(problem, seed, spread):
         options["log_weights"] = [
             [-math.inf if draw.random() < 0.03 else draw.uniform(-spread, spread) for _ in row] for row in grid
         ]
+    assert_same_routes(wc.routes(grid, rules, **options), reference.routes(grid, rules, **options), rules.moves)
+
+
+@settings(max_examples=settings().max_examples * 4)
+@given(problems(st.one_of(random_rules(), st.sampled_from([wc.PIPE, wc.DELANNOY])), st.integers(1, 5)), seeds)
+def test_routes_with_weights_on_moves(problem, seed):
+    grid, rules, options = problem
+    assume(reference.count(grid, rules, **options) < 1000)
+    options |= random_weights(np.shape(grid), rules, seed, closed=0.08)
+    if seed % 2:
+        del options["log_weights"]
+    if seed % 5 == 0:
+        options["move_log_weights"][list(rules.moves)[-1]] = -1e30
     assert_same_routes(wc.routes(grid, rules, **options), reference.routes(grid, rules, **options), rules.moves)
 
 
@@ -79,14 +92,14 @@ def test_shortest_where_the_estimate_matters(problem, seed):
     np.testing.assert_allclose(found.share(), (visits / max(count, 1)).astype(float), rtol=1e-9)
 
 
-@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("weighted", [None, "cells", "moves"])
 def test_samples_pass_a_chi_squared_test(weighted):
     grid = random_grid(4, 5, 3)
     weights = np.random.default_rng(1).uniform(-0.4, 0.4, (4, 5)) if weighted else None
-    expected = reference.routes(grid, wc.DELANNOY, log_weights=weights)
-    drawn = collections.Counter(
-        r.tobytes() for r in wc.routes(grid, wc.DELANNOY, log_weights=weights).sample(40_000, rng=7)
-    )
+    moves = {"diagonal": 0.5, "down": weights[::-1]} if weighted == "moves" else None
+    options = {"log_weights": weights, "move_log_weights": moves}
+    expected = reference.routes(grid, wc.DELANNOY, **options)
+    drawn = collections.Counter(r.tobytes() for r in wc.routes(grid, wc.DELANNOY, **options).sample(40_000, rng=7))
     means = [40_000 * float(weight / sum(expected.weights)) for weight in expected.weights]
     statistic = sum((drawn[expected[k].astype(np.int64).tobytes()] - mean) ** 2 / mean for k, mean in enumerate(means))
     freedom = expected.count - 1
@@ -207,7 +220,7 @@ def test_totals_never_wrap(rules, sign):
 
 def test_too_large(monkeypatch):
     monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "8000000")
-    large, medium = wc.routes(np.zeros((700, 700), np.uint8)), wc.routes(np.zeros((350, 350), np.uint8))
+    large, medium = wc.routes(np.zeros((1100, 1100), np.uint8)), wc.routes(np.zeros((350, 350), np.uint8))
     assert large.count > 0 and len(medium.central()) == 699
     for call in (
         large.share,

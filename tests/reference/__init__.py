@@ -3,10 +3,11 @@
 It shares the `Rules` class and the exceptions with the package, and none of its logic.
 """
 
-from reference.counting import city_routes, count, count_many, count_sparse, count_table, log_count, pipe_routes
+from reference.counting import city_routes, count, count_many, count_sparse, count_table, pipe_routes
 from reference.grid_map import GridMap
 from reference.roads import RoadNetwork
 from reference.route_sets import routes, shortest
+from reference.weighing import log_count, log_count_many, log_table, share_many
 
 __all__ = [
     "GridMap",
@@ -17,7 +18,10 @@ __all__ = [
     "count_sparse",
     "count_table",
     "log_count",
+    "log_count_many",
+    "log_table",
     "pipe_routes",
     "routes",
+    "share_many",
     "shortest",
 ]

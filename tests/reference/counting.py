@@ -1,17 +1,16 @@
 """Counts from a full table of cells and memories."""
 
 import decimal
-import math
 from collections import defaultdict
 
 from reference import grids as checks
 from waycount import CITY, PIPE, GridError
 
-# Wide enough for exp(1e6) on every cell, so that the reference needs no scaling.
+# Wide enough for exp(1e9) on every cell, so that the reference needs no scaling.
 WIDE = decimal.Context(prec=40, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
 
-def table_of(cells, rules, start, heading, factors=None):
+def table_of(cells, rules, start, heading):
     shape = len(cells), len(cells[0])
     start = checks.cell_in(shape, start)
     arriving = defaultdict(lambda: defaultdict(int))
@@ -21,7 +20,6 @@ def table_of(cells, rules, start, heading, factors=None):
     for row in range(shape[0]):
         for column in range(shape[1]):
             for memory, ways in arriving.pop((row, column), {}).items():
-                ways *= factors[row][column] if factors else 1
                 table[row][column] += ways * checks.may_end(rules, memory)
                 for cell, remembered, _ in checks.moves_from(cells, rules, (row, column), memory):
                     arriving[cell][remembered] += ways
@@ -47,17 +45,6 @@ def count_table(grid, rules=CITY, *, start=(0, 0), heading=None, mod=None):
     mod = checks.modulus_of(mod)
     table = table_of(checks.cells_of(grid, rules), rules, start, heading)
     return [[ways % mod if mod else ways for ways in row] for row in table]
-
-
-def log_count(
-    grid, rules=CITY, *, log_weights=None, start=(0, 0), goal=(-1, -1), heading=None, threads=1, progress=None
-):
-    checks.check_rules(rules, heading, forward=True)
-    cells, weights = checks.cells_and_floats(grid, rules, log_weights, -math.inf, 1e6)
-    row, column = checks.cell_in((len(cells), len(cells[0])), goal)
-    with decimal.localcontext(WIDE):
-        factors = weights and [[decimal.Decimal(weight).exp() for weight in line] for line in weights]
-        return float(decimal.Decimal(table_of(cells, rules, start, heading, factors)[row][column]).ln())
 
 
 def count_many(grids, rules=CITY, *, start=(0, 0), goal=(-1, -1), heading=None, mod=None, threads=1, progress=None):

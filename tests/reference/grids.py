@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Mapping
 
 from waycount import GridError, Rules, RulesError
 
@@ -26,21 +27,36 @@ def cells_of(grid, rules):
     return [[int(cell) for cell in row] for row in cells]
 
 
-def cells_and_floats(grid, rules, values, wall, largest):
-    """The cells, with a wall wherever `values` holds `wall`, and the values."""
-    if values is None:
-        return cells_of(grid, rules), None
-    values = rectangle(values, "values")
-    cells = [[0] * len(row) for row in values] if grid is None else cells_of(grid, rules)
-    if (len(cells), len(cells[0])) != (len(values), len(values[0])):
+def weight_of(value, place):
+    """The log weight, or -inf if it closes."""
+    if value < -1e18:
+        return -math.inf
+    if not abs(value) <= 1e9:
+        raise GridError(f"{value} {place}")
+    return float(value)
+
+
+def cells_and_weights(grid, rules, log_weights, move_log_weights):
+    """The cells, with walls where they are closed; their log weights; and a table of them for each move named."""
+    if not isinstance(move_log_weights, Mapping | None):
+        raise TypeError("move_log_weights must be a mapping")
+    given = {} if log_weights is None else {None: rectangle(log_weights, "log_weights")}
+    for name, weights in (move_log_weights or {}).items():
+        if name not in rules.moves:
+            raise RulesError(f"unknown move {name!r}")
+        given[name] = weights if isinstance(weights, numbers.Real) else rectangle(weights, name)
+    tables = [each for each in given.values() if isinstance(each, list)]
+    cells = [[0] * len(row) for row in tables[0]] if grid is None and tables else cells_of(grid, rules)
+    if any((len(table), len(table[0])) != (len(cells), len(cells[0])) for table in tables):
         raise GridError("the shapes differ")
-    for r, row in enumerate(values):
-        for c, value in enumerate(row):
-            if value == wall:
-                cells[r][c] = 1
-            elif math.isnan(value) or abs(value) > largest:
-                raise GridError(f"{value} at row {r}, column {c}")
-    return cells, values
+    logs = {}
+    for name, each in {None: 0, **given}.items():
+        table = each if isinstance(each, list) else [[each] * len(row) for row in cells]
+        logs[name] = [
+            [weight_of(value, f"at row {r}, column {c}") for c, value in enumerate(row)] for r, row in enumerate(table)
+        ]
+    weights = logs.pop(None)
+    return [[1 if w == -math.inf else cell for cell, w in zip(*rows)] for rows in zip(cells, weights)], weights, logs
 
 
 def whole(value, name):

@@ -111,7 +111,10 @@ class Puzzle:
                 yield (cell, memory), turning
 
     def is_end(self, state):
-        return state[0] == self.goal and checks.is_free(self.cells, *self.goal) and checks.may_end(self.rules, state[1])
+        return state[0] == self.goal and self.may_end(state)
+
+    def may_end(self, state):
+        return checks.is_free(self.cells, *state[0]) and checks.may_end(self.rules, state[1])
 
     def tally(self, successors, is_end):
         """The count, and the visits to each cell, without listing routes."""
@@ -134,13 +137,27 @@ class Puzzle:
         return [Trail([cell for cell, _ in states], states) for states in walks(self.first, successors, is_end)]
 
 
-def routes(grid, rules=CITY, *, log_weights=None, start=(0, 0), goal=(-1, -1), heading=None):
-    checks.check_rules(rules, heading, forward=True)
-    cells, weights = checks.cells_and_floats(grid, rules, log_weights, -math.inf, 1e6)
-    puzzle = Puzzle(cells, rules, start, goal, heading)
-    listed = puzzle.listed(lambda state: [after for after, _ in puzzle.moves(state)], puzzle.is_end)
+class WeightedPuzzle(Puzzle):
+    def __init__(self, grid, rules, log_weights, move_log_weights, start, goal, heading):
+        checks.check_rules(rules, heading, forward=True)
+        cells, self.logs, self.move_logs = checks.cells_and_weights(grid, rules, log_weights, move_log_weights)
+        super().__init__(cells, rules, start, goal, heading)
+
+    def logs_at(self, state):
+        """The log weights that a route gains by coming to `state`. A heading is no move of the route's."""
+        (row, column), (name, _, _) = state
+        moved = name in self.move_logs and state != self.first
+        return self.logs[row][column], self.move_logs[name][row][column] if moved else 0
+
+    def successors(self, state):
+        return [after for after, _ in self.moves(state) if -math.inf not in self.logs_at(after)]
+
+
+def routes(grid, rules=CITY, *, log_weights=None, move_log_weights=None, start=(0, 0), goal=(-1, -1), heading=None):
+    puzzle = WeightedPuzzle(grid, rules, log_weights, move_log_weights, start, goal, heading)
+    listed = puzzle.listed(puzzle.successors, puzzle.is_end)
     with decimal.localcontext(WIDE):
-        logs = weights and [sum(decimal.Decimal(weights[r][c]) for r, c in route) for route in listed]
+        logs = [sum(decimal.Decimal(log) for at in route.states for log in puzzle.logs_at(at)) for route in listed]
     return GridRoutes(listed, puzzle.shape, rules, logs)
 
 

@@ -153,7 +153,12 @@ def _broadcast(log_weights: Any, moves: dict[str, Any]) -> list[tuple[str, NDArr
 
 def _grids(shapes: Any, shape: tuple[int, ...]) -> NDArray[np.void]:
     """Like shapes come together, so that a group's lanes waste little."""
-    sizes = np.broadcast_to(shape[1:], (shape[0], 2)) if shapes is None else as_ndarray(shapes, "shapes")
+    try:
+        sizes = np.broadcast_to(shape[1:], (shape[0], 2)) if shapes is None else as_ndarray(shapes, "shapes")
+    except GridError:
+        raise
+    except ValueError:
+        raise GridError(f"shapes is ragged: {shown(shapes)}; expected each grid's (rows, columns)") from None
     if sizes.size == 0 == shape[0]:
         return np.zeros(0, GRID)
     if sizes.dtype.kind not in "iu":

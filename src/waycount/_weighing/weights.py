@@ -33,8 +33,10 @@ def named_weights(given: Any, rules: Rules) -> dict[str, Any]:
             raise RulesError(
                 f"move_log_weights names the unknown move {shown(name)}; expected one of {listed_names(rules.moves)}"
             )
-        if getattr(weight, "ndim", None) == 0 and hasattr(weight, "item"):
-            weight = weight.item()
+        if getattr(weight, "ndim", None) == 0 and hasattr(weight, "tolist"):
+            weight = weight.tolist()  # None if it is masked
+        if weight is None:
+            raise TypeError(f"{label_of(name)} must be a number or an array, not None or masked")
         if isinstance(weight, numbers.Number):
             named[name] = weight = real_number(weight, label_of(name))
             if not (abs(weight) <= LARGEST_WEIGHT or weight < CLOSING_WEIGHT):

@@ -1,0 +1,141 @@
+"""Bad weights, memory, progress and Ctrl-C."""
+
+import math
+import os
+import sys
+
+import numpy as np
+import pytest
+import reference
+from support import run_python
+
+import waycount as wc
+
+BAD = [math.nan, math.inf, 1.1e9, -1.1e9, -1e17]
+BATCH = np.zeros((2, 3, 4))
+
+
+@pytest.mark.parametrize("bad", BAD)
+@pytest.mark.parametrize("call", ["log_count", "log_table", "routes"])
+def test_a_bad_weight_on_one_grid(call, bad):
+    grid, weights = np.zeros((5, 6), int), np.zeros((5, 6))
+    grid[1, 4], weights[1, 4] = 1, bad
+    for options, text in [
+        ({"move_log_weights": {"down": weights}}, "down.*row 1, column 4"),
+        ({"move_log_weights": {"down": bad}}, "down"),
+        ({"log_weights": weights[::-1]}, "log_weights.*row 3, column 4"),
+        ({"log_weights": weights[::-1], "move_log_weights": {"down": 1}}, "log_weights.*row 3, column 4"),
+    ]:
+        with pytest.raises(wc.GridError, match=text):
+            getattr(wc, call)(grid, start=(4, 0), **options)
+        with pytest.raises(wc.GridError):
+            getattr(reference, call)(grid, start=(4, 0), **options)
+
+
+@pytest.mark.parametrize("bad", BAD)
+@pytest.mark.parametrize("call", [wc.log_count_many, wc.share_many])
+@pytest.mark.parametrize("shape", [(20, 5, 6), (12, 70, 70)])
+def test_a_bad_weight_in_a_batch(backend, call, bad, shape):
+    weights = np.zeros(shape, "f4")
+    weights[11, 0, 0], weights[11, 1, 4] = -math.inf, bad
+    with pytest.raises(wc.GridError, match=r"log_weights.*grid 11 at row 1, column 4"):
+        call(weights, threads=2)
+    with pytest.raises(wc.GridError, match=r"down.*grid 11 at row 1, column 4"):
+        call(None, move_log_weights={"right": 1, "down": weights})
+    with pytest.raises(wc.GridError, match=r"down.*grid 0 at row 0, column 0"):
+        call(np.zeros(shape), move_log_weights={"down": np.full((1, 1), bad)})
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "text"),
+    [
+        (lambda m: m.log_count([[0]], move_log_weights={"north": 1}), wc.RulesError, "north"),
+        (lambda m: m.log_count([[0]], move_log_weights=[1]), TypeError, "move_log_weights"),
+        (lambda m: m.log_count(None, move_log_weights={"down": 1}), TypeError, "grid"),
+        (lambda m: m.log_table([[0]], move_log_weights={"down": [[1, 2]]}), wc.GridError, "down.*shape"),
+        (lambda m: m.log_table([[0]], wc.FOUR_WAY), wc.RulesError, "forward"),
+        (lambda m: m.share_many(BATCH, wc.FOUR_WAY), wc.RulesError, "forward"),
+        (lambda m: m.share_many(BATCH, move_log_weights={"north": 1}), wc.RulesError, "north"),
+        (lambda m: m.share_many(BATCH, move_log_weights={"down": [1, 2]}), wc.GridError, "down.*broadcasts"),
+        (lambda m: m.share_many(BATCH[0]), wc.GridError, "3 dimensions"),
+        (lambda m: m.share_many(None, move_log_weights={"down": 1}), wc.GridError, "shape"),
+        (lambda m: m.share_many([[[0]], [[0, 0]]]), wc.GridError, "ragged"),
+        (lambda m: m.share_many(BATCH, shapes=[(3, 4), (3, 5)]), wc.GridError, "grid 1"),
+        (lambda m: m.share_many(BATCH, shapes=[(0, 4), (3, 4)]), wc.GridError, "grid 0"),
+        (lambda m: m.share_many(BATCH, shapes=[(3, 4)]), wc.GridError, "shapes"),
+    ],
+)
+def test_errors(call, error, text):
+    with pytest.raises(error, match=text):
+        call(wc)
+    with pytest.raises(error):
+        call(reference)
+
+
+@pytest.mark.parametrize("missing", [None, np.ma.masked, np.ma.array(1.0, mask=True)])
+def test_a_missing_weight_is_not_guessed(missing):
+    for call, given in ((wc.log_count, BATCH[0]), (wc.share_many, BATCH)):
+        with pytest.raises(TypeError, match="down"):
+            call(given, move_log_weights={"down": missing})
+
+
+def test_ragged_shapes():
+    with pytest.raises(wc.GridError, match="shapes is ragged"):
+        wc.share_many(BATCH, shapes=[(1, 2), (1,)])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_shares_need_at_most_28_bytes_a_cell():
+    code = """
+import re, numpy as np, waycount as wc
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+weights = np.random.default_rng(1).random((2500, 2500))
+wc.routes(None, wc.PIPE, log_weights=weights[:9, :9]).share()
+before = peak()
+wc.routes(None, wc.PIPE, log_weights=weights).share()
+print((peak() - before) / weights.size)
+"""
+    assert 8 < float(run_python(code).stdout) <= 28
+
+
+def test_too_large():
+    weights = np.broadcast_to(0.0, (10**3, 10**6, 10**6))
+    for call in (lambda: wc.share_many(weights), lambda: wc.log_table(None, log_weights=weights[0])):
+        with pytest.raises(wc.TooLargeError):
+            call()
+
+
+def test_progress_rises_to_its_total():
+    weights = np.zeros((3000, 20, 20))
+    for call, given, total in (
+        (wc.share_many, weights, 3000),
+        (wc.log_count_many, weights, 3000),
+        (wc.log_count, weights.reshape(1000, -1), weights.size),
+    ):
+        seen = []
+        call(given, move_log_weights={"down": 1}, progress=lambda *state, seen=seen: seen.append(state))
+        assert seen == sorted(seen)
+        assert seen[-1] == (total, total) != seen[0]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs setitimer")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "wc.log_count_many(np.broadcast_to(0.0, (4, 10**6, 10**6)), threads=2)",
+        "wc.log_count_many(np.broadcast_to(0.0, (1, 10**6, 10**6)))",
+    ],
+)
+def test_ctrl_c(call):
+    code = f"""
+import signal, numpy as np, waycount as wc
+wc.share_many([[[0]]])
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.2)
+try:
+    {call}
+except KeyboardInterrupt:
+    print(wc.log_count_many([[[2]]]).round(9))
+"""
+    assert run_python(code, timeout=30).stdout.strip() == "[2.]"
