@@ -1,6 +1,7 @@
 """Builds the extensions. Everything else about the package is in pyproject.toml."""
 
 import os
+import runpy
 import sys
 import sysconfig
 from pathlib import Path
@@ -10,6 +11,8 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/waycount")
+WRITTEN = Path("build/written")
+SHARED = "waycount._base.memory_views"  # Cython's own support code, built once for all the modules
 INSTRUCTION_SETS = ("avx512", "avx2", "neon", "portable")
 # instruction set: (flags for GCC and Clang, flags for MSVC)
 X86_FLAGS = {
@@ -74,6 +77,9 @@ class BuildKernels(build_ext):
             kernel.define_macros.append(("CYTHON_INLINE", always))
             if not msvc and "-g" not in os.environ.get("CFLAGS", "").split():
                 kernel.extra_compile_args.append("-g0")
+            if not msvc and kernel.name.rpartition(".")[2].startswith("sweep"):
+                # GCC would pack a kernel's pointers into vector registers, which it is short of.
+                kernel.extra_compile_args.append("-fno-tree-slp-vectorize")
             kernel.extra_compile_args += X86_FLAGS.get(instruction_set_of(kernel.name), ([], []))[msvc]
         self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
@@ -83,11 +89,13 @@ wanted = [*instruction_sets(), None]
 sources = [path for path in sorted(PACKAGE.rglob("*.pyx")) if instruction_set_of(path.stem) in wanted]
 sources.sort(key=lambda path: wanted.index(instruction_set_of(path.stem)))  # the slowest to compile go first
 if __name__ == "__main__":  # Cython's worker processes may import this file
+    runpy.run_path("scripts/write_kernels.py")["write_kernels"](PACKAGE / "_counting/shapes.py", WRITTEN / "shaped.pxi")
     setup(
         ext_modules=cythonize(
-            list(map(extension, sources)),
+            [*map(extension, sources), Extension(SHARED, [str(WRITTEN / "memory_views.c")])],
+            shared_utility_qualified_name=SHARED,
             build_dir="build/cython",
-            include_path=["src"],
+            include_path=["src", str(WRITTEN)],
             compiler_directives=DIRECTIVES,
             nthreads=os.cpu_count() if sys.platform == "linux" and sys.version_info < (3, 14) else 0,
         ),

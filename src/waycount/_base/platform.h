@@ -24,11 +24,9 @@ static inline void wc_yield(void) { sched_yield(); }
 #define wc_prefetch(p) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, (const char *)(p))
 INLINE int64_t wc_acquire(int64_t *p) { return ReadAcquire64(p); }
 INLINE void wc_release(int64_t *p, int64_t value) { WriteRelease64(p, value); }
-INLINE int64_t wc_claim(int64_t *p) { return InterlockedExchangeAdd64(p, 1); }
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define wc_prefetch(p) __builtin_prefetch((const char *)(p))
 INLINE int64_t wc_acquire(int64_t *p) { return __atomic_load_n(p, __ATOMIC_ACQUIRE); }
 INLINE void wc_release(int64_t *p, int64_t value) { __atomic_store_n(p, value, __ATOMIC_RELEASE); }
-INLINE int64_t wc_claim(int64_t *p) { return __atomic_fetch_add(p, 1, __ATOMIC_ACQ_REL); }
 #endif

@@ -6,4 +6,3 @@ cdef extern from "_base/platform.h" nogil:
     void wc_prefetch(size_t address)
     i64 wc_acquire(i64* shared)
     void wc_release(i64* shared, i64 value)
-    i64 wc_claim(i64* counter)

@@ -1,63 +1,31 @@
 """The driver of the sweep: it owns conversion, memory checks, progress and threads."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from waycount._base.arguments import Cell, cell_in
-from waycount._base.errors import BadCellError, TooLargeError
-from waycount._base.memory import memory_limit, require_memory
+from waycount._base.errors import BadCellError
+from waycount._base.memory import memory_limit
 from waycount._base.progress import Report
 from waycount._base.threads import run_together
 from waycount._counting.bounds import count_bits
+from waycount._counting.halves import can_be_halved, count_by_halves
 from waycount._counting.kernels import kernels
+from waycount._counting.problem import Problem
 from waycount._counting.programs import compiled
 from waycount._grids.bands import Band, band_edges, band_height
-from waycount._grids.base import ArrayGrid, BufferGrid, Grid
-from waycount._rules.automaton import cell_codes, fitted, goes_left
-from waycount._rules.rules import Move, Rules
-from waycount._rules.sizes import cached_for_rules
+from waycount._grids.base import BufferGrid, Grid
+from waycount._rules.automaton import cell_codes, goes_left
+from waycount._rules.turning import TRANSPOSED
 
 if TYPE_CHECKING:
     from waycount._counting.sweep_portable import Sweep
 
 LARGEST_WORD_MODULUS = 2**63
-# Past this, a side would overflow the kernels' indices or the exponents of log_count.
-LONGEST_SIDE = 10**9
 # A thread follows the one above at a distance, so each needs this many columns of work.
 COLUMNS_PER_THREAD = 1024
 COLUMNS_PER_THREAD_WITH_DIGITS = 256
 NARROW_COLUMNS = 32
 SMALL_BUFFERS = 32 << 20
-
-
-class Problem(NamedTuple):
-    grid: Grid
-    weights: Grid | None
-    rules: Rules
-    heading: str | None
-    start: Cell
-    goal: Cell
-    as_given: "Problem | None" = None  # where this is its transpose
-
-    @property
-    def offset(self) -> Cell:
-        return self.goal[0] - self.start[0], self.goal[1] - self.start[1]
-
-    @property
-    def goal_is_ahead(self) -> bool:
-        return self.offset >= (0, 0) and (self.offset[1] >= 0 or goes_left(self.rules))
-
-
-def checked_problem(
-    grid: Grid, weights: Grid | None, rules: Rules, heading: str | None, start: Any, goal: Any
-) -> Problem:
-    if max(grid.shape) > LONGEST_SIDE:
-        raise TooLargeError(
-            f"{grid.name} has the shape {grid.shape}, over the limit of {LONGEST_SIDE} cells a side;"
-            " count_sparse() takes a shape and a list of walls"
-        )
-    ends = cell_in(grid.shape, start, "start", grid.name), cell_in(grid.shape, goal, "goal", grid.name)
-    return Problem(grid, weights, fitted(rules, grid.shape), heading, *ends)
 
 
 def word_modulus(bits: int, modulus: int | None) -> int | None:
@@ -84,7 +52,7 @@ def integer_sweep(problem: Problem, modulus: int | None, threads: int) -> "Sweep
 
 def _new_sweep(problem: Problem, threads: int, columns_per_thread: int) -> "Sweep":
     table = compiled(problem.rules, problem.heading)
-    columns = problem.grid.shape[1] if table.goes_left else problem.offset[1] + 1
+    columns = problem.grid.shape[1] if table.recurrence.goes_left else problem.offset[1] + 1
     threads = max(1, min(threads, columns // columns_per_thread))
     # With no way to the goal there is nothing to sweep, but the cells are still checked.
     goal = problem.goal if problem.goal_is_ahead else problem.start
@@ -92,7 +60,9 @@ def _new_sweep(problem: Problem, threads: int, columns_per_thread: int) -> "Swee
 
 
 def count_problem(problem: Problem, modulus: int | None, threads: int, report: Report) -> int:
-    problem, sweep = _either_way_round(problem, lambda turned: integer_sweep(turned, modulus, threads))
+    problem, sweep = _either_way_round(problem.forward(), lambda turned: integer_sweep(turned, modulus, threads))
+    if modulus is None and can_be_halved(problem, bits := count_bits(problem.rules, *problem.offset)):
+        return count_by_halves(problem, bits, min(threads, 2 * sweep.threads), report)
     cheaper = "count(..., mod=10**9 + 7) or log_count() needs less" if modulus is None else _FEWER_STATES
     run_sweep(sweep, problem, report, "count", cheaper)
     return int(sweep.result())
@@ -104,7 +74,7 @@ def log_count_problem(problem: Problem, threads: int, report: Report) -> float:
         sweep.use_scaled_floats(turned.weights is not None)
         return sweep
 
-    problem, sweep = _either_way_round(problem, float_sweep)
+    problem, sweep = _either_way_round(problem.forward(), float_sweep)
     run_sweep(sweep, problem, report, "log_count", _FEWER_STATES)
     return float(sweep.result())
 
@@ -114,26 +84,24 @@ _FEWER_STATES = "rules with fewer states, fewer threads or count_sparse() need l
 
 def run_sweep(sweep: "Sweep", problem: Problem, report: Report, call: str, cheaper: str) -> None:
     grid, weights, rules = problem.grid, problem.weights, problem.rules
-    table, (rows, columns) = compiled(rules, problem.heading), grid.shape
+    (above, below, _, _), (rows, columns) = compiled(rules, problem.heading).recurrence.halo, grid.shape
     sources = [grid] if weights is None else [grid, weights]
     height = band_height(sources, sweep.strip_rows)
-    band_memory = sum(source.band_memory(min(rows, height + table.above + table.below)) for source in sources)
-    given = problem.as_given or problem
-    require_memory(sweep.memory + band_memory, "{} on {} x {} cells".format(call, *given.grid.shape), cheaper)
+    band_memory = sum(source.band_memory(min(rows, height + above + below)) for source in sources)
+    problem.require_memory(sweep.memory + band_memory, call, cheaper)
     sweep.allocate()
     # The kernel checks the codes that it passes over, if only the three common ones are allowed.
     check_first = bool(rules.bans) or problem.offset != (rows - 1, columns - 1)
     size = rows * columns
     for first, end in band_edges(rows, height, problem.start[0]):
         report(first * columns, size)
-        band = Band(grid, weights, cell_codes(rules), max(first - table.above, 0), min(end + table.below, rows))
+        band = Band(grid, weights, cell_codes(rules), max(first - above, 0), min(end + below, rows))
         good = not check_first or band.first_bad_row() < 0
         if good and problem.goal_is_ahead and end > problem.start[0]:
             sweep.begin(end, check_first)
             good = _advance(sweep, band, lambda: report(min(max(sweep.next_row, first), end) * columns, size))  # noqa: B023
         if not good:
-            # Only a grid that is in memory gets turned, so one band can hold all of it.
-            (band if given is problem else Band(given.grid, given.weights, cell_codes(rules), 0, columns)).explain()
+            problem.explain(band)
         del band  # so that its rows are freed before the next are read
     report(size, size)
 
@@ -142,7 +110,7 @@ def _advance(sweep: "Sweep", band: Band, on_poll: Callable[[], object]) -> bool:
     """False if the sweep met a bad cell."""
 
     def work(index: int) -> None:
-        sweep.advance(band.cells, band.weights, None if index else on_poll)
+        sweep.advance(band.cells, band.weights, index, None if index else on_poll)
 
     try:
         run_together(sweep.threads, work, sweep.stop)
@@ -157,10 +125,10 @@ def _either_way_round(problem: Problem, plan: Callable[[Problem], "Sweep"]) -> t
     if any(not grid.in_memory or isinstance(grid, BufferGrid) for grid in grids) or goes_left(problem.rules):
         return problem, plan(problem)
     transposing = _is_faster_transposed(grids[-1])
-    faster = _transposed(problem) if transposing else problem
+    faster = problem.turned(TRANSPOSED) if transposing else problem
     sweep = plan(faster)
     if sweep.memory > SMALL_BUFFERS or (sweep.memory > SMALL_BUFFERS // 64 and sweep.memory > memory_limit()):
-        other = problem if transposing else _transposed(problem)
+        other = problem if transposing else problem.turned(TRANSPOSED)
         if 4 * (leaner := plan(other)).memory < sweep.memory:
             return other, leaner
     return faster, sweep
@@ -173,22 +141,3 @@ def _is_faster_transposed(grid: Grid) -> bool:
         return rows > 4 * columns
     row_stride, column_stride = grid.band(0, rows).strides
     return bool(0 < abs(row_stride) < abs(column_stride))
-
-
-def _transposed(problem: Problem) -> Problem:
-    def flip(grid: Grid) -> Grid:
-        shape = grid.shape[::-1]
-        return ArrayGrid(grid.name, grid.array.T, shape) if isinstance(grid, ArrayGrid) else Grid(grid.name, shape)
-
-    grid, weights, rules, heading, start, goal, _ = problem
-    turned = flip(grid), weights and flip(weights), _transposed_rules(rules)
-    return Problem(*turned, heading, start[::-1], goal[::-1], problem)
-
-
-@cached_for_rules
-def _transposed_rules(rules: Rules) -> Rules:
-    moves = {
-        name: Move(move.step[::-1], then=move.then, clear=[offset[::-1] for offset in move.clear])
-        for name, move in rules.moves.items()
-    }
-    return Rules(moves, **rules._options())

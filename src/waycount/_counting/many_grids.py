@@ -10,16 +10,17 @@ from waycount._base.memory import memory_limit
 from waycount._base.progress import Progress, reporting, unreported
 from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._counting.bounds import count_bits
-from waycount._counting.driver import checked_problem, word_modulus
+from waycount._counting.driver import word_modulus
 from waycount._counting.kernels import kernels
-from waycount._counting.one_grid import count_named, direct_program
+from waycount._counting.one_grid import count_named
+from waycount._counting.problem import checked_problem
 from waycount._counting.programs import flattened
 from waycount._grids.base import Grid, GridLike
 from waycount._grids.reading import Matrix, pack_grid
 from waycount._grids.wrapping import as_grid, has_native_numbers, is_sliceable
-from waycount._rules.automaton import forward_rules
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
+from waycount._rules.turning import checked_turn, forward_rules
 
 CELLS_PER_GROUP = 1 << 22
 LARGEST_BATCHED_GRID = 1 << 16
@@ -155,8 +156,8 @@ class _Counter(NamedTuple):
 
     def count_one(self, grid: Any, index: int, threads: int, poll: Callable[[], None] | None = None) -> int:
         """A thread that signals can't reach gives `poll`, to learn when the others have stopped."""
-        if poll is None and (self.start, self.goal, self.heading) == (TOP_LEFT, BOTTOM_RIGHT, None):
-            found = kernels.count_directly(direct_program(self.rules), grid, self.modulus)
+        if poll is None:
+            found = kernels.count_directly(grid, *self[:5], threads)
             if found is not None:
                 return found
         return count_named(f"grids[{index}]", grid, *self[:5], threads, poll and (lambda done, total: poll()))
@@ -186,9 +187,11 @@ class _Counter(NamedTuple):
 
     def _count_in_lanes(self, grids: Any, first: int, poll: Callable[[], None]) -> list[int] | None:
         """None if the grids must be counted one by one: for long counts, or to name a bad cell."""
-        size, rows, columns = grids.shape
-        shape = rows, columns
-        problem = checked_problem(Grid(f"grids[{first}]", shape), None, self.rules, self.heading, self.start, self.goal)
+        grid = Grid(f"grids[{first}]", grids.shape[1:])
+        problem = checked_problem(grid, None, self.rules, self.heading, self.start, self.goal).forward()
+        grids = checked_turn(self.rules, self.heading).array(grids)
+        size, shape = len(grids), problem.grid.shape
+        rows, columns = shape
         modulus = word_modulus(count_bits(problem.rules, *problem.offset), self.modulus)
         if modulus is None or not problem.goal_is_ahead:
             return None

@@ -3,42 +3,22 @@
 from typing import TYPE_CHECKING, Any
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, modulus_of
-from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, reporting, unreported
 from waycount._base.threads import thread_count
 from waycount._counting.bounds import count_bits
-from waycount._counting.driver import (
-    LARGEST_WORD_MODULUS,
-    checked_problem,
-    count_problem,
-    integer_sweep,
-    run_sweep,
-    word_modulus,
-)
+from waycount._counting.driver import LARGEST_WORD_MODULUS, count_problem, integer_sweep, run_sweep, word_modulus
 from waycount._counting.kernels import kernels
-from waycount._counting.program import Program
-from waycount._counting.programs import compiled
+from waycount._counting.problem import checked_problem
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid
-from waycount._rules.automaton import forward_rules, is_forward
 from waycount._rules.presets import CITY, PIPE
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules, most_transitions
+from waycount._rules.turning import checked_turn, forward_rules
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 CITY_MODULUS = 20170805
-_ONE_THREAD = 1
-
-
-@cached_for_rules
-def direct_program(rules: Rules) -> Program | None:
-    """The table for `count_directly`, unless the rules need the driver to refuse them or to trim their limits."""
-    return compiled(rules, None).program if is_forward(rules) and most_transitions(rules) <= 150 else None
-
-
-_CITY_PROGRAM, _PIPE_PROGRAM = direct_program(CITY), direct_program(PIPE)
 
 
 def city_routes(city_map: GridLike) -> int:
@@ -46,7 +26,7 @@ def city_routes(city_map: GridLike) -> int:
 
     Cells are 0 (open), 1 (wall) or 2 (no turning). This is Programmers problem 1832.
     """
-    found = kernels.count_directly(_CITY_PROGRAM, city_map, CITY_MODULUS)
+    found = kernels.count_directly(city_map, CITY, TOP_LEFT, BOTTOM_RIGHT, None, CITY_MODULUS, 1)
     return count_named("city_map", city_map, CITY, mod=CITY_MODULUS) if found is None else found
 
 
@@ -55,7 +35,7 @@ def pipe_routes(house: GridLike) -> int:
 
     Cells are 0 (free) or 1 (wall). This is Baekjoon problem 17069.
     """
-    found = kernels.count_directly(_PIPE_PROGRAM, house, None)
+    found = kernels.count_directly(house, PIPE, TOP_LEFT, BOTTOM_RIGHT, None, None, 1)
     return count_named("house", house, PIPE) if found is None else found
 
 
@@ -81,15 +61,8 @@ def count(
         threads: how many threads may work; -1 is every core.
         progress: True for a bar on stderr, or a callable that takes `(cells done, cells in all)`.
     """
-    if (
-        start is TOP_LEFT
-        and goal is BOTTOM_RIGHT
-        and heading is None
-        and threads is _ONE_THREAD
-        and progress is None
-        and type(rules) is Rules
-    ):
-        found = kernels.count_directly(_CITY_PROGRAM if rules is CITY else direct_program(rules), grid, mod)
+    if progress is None:
+        found = kernels.count_directly(grid, rules, start, goal, heading, mod, threads)
         if found is not None:
             return found
     return count_named("grid", grid, rules, start, goal, heading, mod, threads, progress)
@@ -124,7 +97,9 @@ def count_table(
     """Return `count(..., goal=cell)` for every cell: int64 under a `mod` up to 2**63, else Python integers."""
     import numpy as np
 
-    problem = checked_problem(as_grid(grid), None, forward_rules(rules, heading), heading, start, BOTTOM_RIGHT)
+    cells, turn = as_grid(grid), checked_turn(rules, heading)
+    problem = checked_problem(cells, None, rules, heading, start, BOTTOM_RIGHT).forward()
+    problem = problem._replace(goal=(problem.grid.shape[0] - 1, problem.grid.shape[1] - 1))
     modulus, (rows, columns) = modulus_of(mod), problem.grid.shape
     sweep = integer_sweep(problem, modulus, 1)
     as_words = modulus is not None and modulus <= LARGEST_WORD_MODULUS
@@ -132,8 +107,9 @@ def count_table(
     # The average cell has half the digits of the last; Python keeps 30 bits in 4 bytes.
     cell_bytes = 8 if as_words else 56 + min(bits / 2, modulus.bit_length() if modulus else bits) / 7.5
     cheaper = "count() for one cell needs less" + ("" if as_words else ", and so does mod=10**9 + 7")
-    require_memory(rows * columns * cell_bytes + sweep.memory, f"count_table on {rows} x {columns} cells", cheaper)
+    problem.require_memory(rows * columns * cell_bytes + sweep.memory, "count_table", cheaper)
     flat = np.zeros(rows * columns, np.int64) if word_modulus(bits, modulus) else [0] * (rows * columns)
     sweep.write_table(flat)
     run_sweep(sweep, problem, unreported, "count_table", cheaper)
-    return np.asarray(flat, np.int64 if as_words else object).reshape(rows, columns)
+    table: NDArray[Any] = turn.array_back(np.asarray(flat, np.int64 if as_words else object).reshape(rows, columns))
+    return table

@@ -5,17 +5,17 @@ cdef enum:
     # The kernels spell out all four, because compilers keep arrays of vectors in memory.
     DEPTH = 4
 
-cdef enum Tuned:
-    UNTUNED = 0
-    TUNED_CITY = 1
-    TUNED_PIPE = 2
+cdef struct Kernel:
+    int shape           # in shapes.py; -1 for the table kernel
+    intp first_mask, masks
 
 cdef struct Probe:      # asks whether the cell at this offset holds this code
     intp row, column
     u8 code
 
 cdef struct Term:       # one summand: a channel's value of `delay` steps ago, where `mask` is open
-    intp delay, slot, mask
+    intp delay, slot
+    intp mask           # times DEPTH
 
 cdef struct Channel:    # the counts that leave each cell in one state
     intp rise, delay, slot, line
@@ -28,14 +28,15 @@ cdef struct Table:
     Probe* probes
     intp* mask_probes   # mask m is closed where any probe in [mask_ends[m - 1], mask_ends[m]) says yes
     intp* mask_ends
-    intp states, term_count, probe_count, mask_count, line_count
+    intp states, term_count, probe_count, most_masks, line_count
     intp inlet_slot, slice_size, ring_size
     intp skew, most_rise, above, below, left, right
     intp run_steps
     int digit_bits
     double bits_per_row, bits_per_column
-    Tuned tuned
-    bint plain_city, goes_left, has_bans
+    Kernel any_rules, any_cells, plain_cells    # the last is for where no cell is straight-only
+    bint plain_city, goes_left, has_bans, may_wrap
+    bint transposed, flips_rows, flips_columns  # the turn that makes the caller's rules forward
     u8 defined[256]
 
 

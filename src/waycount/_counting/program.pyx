@@ -17,13 +17,15 @@ cdef void* zeroed(size_t count, size_t size) except NULL:
 cdef class Program:
     """Holds a `waycount._counting.recurrence.Recurrence`, which documents the fields."""
 
-    def __cinit__(self, recurrence):
+    def __cinit__(self, recurrence, turn=(False, False, False)):
         cdef Table* table = &self.table
         table.skew = recurrence.skew
         table.above, table.below, table.left, table.right = recurrence.halo
         table.run_steps, table.digit_bits = recurrence.run_steps, recurrence.digit_bits
         table.bits_per_row, table.bits_per_column = recurrence.bits_per_row_and_column
-        table.tuned = recurrence.tuned
+        table.any_rules, table.any_cells, table.plain_cells = [kernel._asdict() for kernel in recurrence.kernels]
+        table.most_masks, table.may_wrap = max([kernel.masks for kernel in recurrence.kernels]), recurrence.may_wrap
+        table.transposed, table.flips_rows, table.flips_columns = turn
         table.plain_city, table.goes_left = recurrence.plain_city, recurrence.goes_left
         table.has_bans = max(recurrence.codes) > 2
         for code in recurrence.codes:
@@ -43,7 +45,7 @@ cdef class Program:
 
 cdef int copy_masks(Table* table, probes, masks) except -1:
     cdef intp index, used = 0
-    table.probe_count, table.mask_count = len(probes), len(masks)
+    table.probe_count = len(probes)
     table.probes = <Probe*>zeroed(len(probes), sizeof(Probe))
     for index, (row, column, code) in enumerate(probes):
         table.probes[index] = Probe(row, column, code)
@@ -78,9 +80,9 @@ cdef int copy_channels(Table* table, Term* term, channels) except -1:
         channel.terms = channel.plain_end = term
         for source, mask in given.terms:
             if source == table.states:
-                term[0] = Term(1, table.inlet_slot, mask)
+                term[0] = Term(1, table.inlet_slot, mask * DEPTH)
             else:
-                term[0] = Term(table.channels[source].delay, table.channels[source].slot, mask)
+                term[0] = Term(table.channels[source].delay, table.channels[source].slot, mask * DEPTH)
                 channel.plain_end = term + 1
             term += 1
         channel.full_end = term

@@ -1,27 +1,42 @@
 """Recurrences in the kernels' memory."""
 
 import array
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from waycount._base.arguments import Cell
 from waycount._counting.program import Program
-from waycount._counting.recurrence import Channel, halo_of, recurrence_of, states_by_step
-from waycount._rules.automaton import WALL, automaton_of
+from waycount._counting.recurrence import Channel, Recurrence, halo_of, recurrence_of
+from waycount._rules.automaton import WALL
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules
+from waycount._rules.sizes import cached_for_rules, most_transitions
+from waycount._rules.turning import forward_turn, turned_rules
+
+SMALL_RULES = 150  # transitions
 
 
 class Compiled(NamedTuple):
     program: Program
-    above: int
-    below: int
-    goes_left: bool
+    recurrence: Recurrence
 
 
 @cached_for_rules
-def compiled(rules: Rules, heading: str | None) -> Compiled:
-    recurrence = recurrence_of(rules, heading)
-    return Compiled(Program(recurrence), *recurrence.halo[:2], recurrence.goes_left)
+def compiled(rules: Rules, heading: str | None, backward: bool = False) -> Compiled:
+    recurrence = recurrence_of(rules, heading, backward=backward)
+    return Compiled(Program(recurrence), recurrence)
+
+
+def quick_program(rules: Any, heading: Any) -> Program | None:
+    """The table for `count_directly`, which looks in `rules._programs` first.
+
+    None if the arguments need the driver to refuse them, or to trim the rules' limits.
+    """
+    if type(rules) is not Rules or not (heading is None or (type(heading) is str and heading in rules.moves)):
+        return None
+    turn = forward_turn(rules) if most_transitions(rules) <= SMALL_RULES else None
+    program = turn and Program(recurrence_of(turned_rules(rules, turn), heading), turn)
+    # Another thread may be using the one that it put there first.
+    kept: Program | None = rules._programs.setdefault(heading, program)
+    return kept
 
 
 @cached_for_rules
@@ -30,7 +45,7 @@ def flattened(rules: Rules, heading: str | None, shape: Cell) -> tuple[Program, 
     recurrence, (rows, columns) = recurrence_of(rules, heading), shape
     boxes = array.array("i")
     channels = list(recurrence.channels)
-    for index, move in enumerate(states_by_step(automaton_of(rules, heading)).values()):
+    for index, move in enumerate(recurrence.moves):
         above, below, left, right = halo_of([(*offset, WALL) for offset in ((0, 0), move.step, *move.clear)])
         boxes.extend((above, rows - 1 - below, left, columns - 1 - right))
         # A step wider than the grid has an empty box, so any delay will do.

@@ -1,21 +1,18 @@
 """Forward rules as the table that the sweep runs."""
 
-import functools
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from waycount._base.arguments import Cell
 from waycount._counting.bounds import rough_rate
-from waycount._rules.automaton import STRAIGHT_ONLY, WALL, Automaton, automaton_of, cell_codes, goes_left, skew_of
-from waycount._rules.presets import CITY, PIPE
+from waycount._counting.fitting import STRAIGHTS, WALLS, Mask, Probe, Terms, best_fits
+from waycount._rules.automaton import WALL, Automaton, automaton_of, cell_codes, goes_left, skew_of
+from waycount._rules.minimal import state_classes
 from waycount._rules.rules import Move, Rules
 
-UNTUNED, TUNED_CITY, TUNED_PIPE = range(3)
 # What one run of steps may multiply a digit by. Less would carry too often; more would leave short digits.
 STATE_GROWTH_BITS = 17
 # The total of all states may grow further, up to what folding under a long modulus allows.
 TOTAL_GROWTH_BITS = 29
-
-Probe = tuple[int, int, int]  # row offset, column offset, cell code
 
 
 class Channel(NamedTuple):
@@ -26,42 +23,28 @@ class Channel(NamedTuple):
     terms: list[tuple[int, int]]  # (source channel, mask); the start, numbered as the total is, comes last
 
 
+class Kernel(NamedTuple):
+    shape: int  # in SHAPES; -1 for the table kernel
+    first_mask: int
+    masks: int
+
+
 class Recurrence(NamedTuple):
     channels: list[Channel]  # the states, then the total of all that arrive
+    states: list[int]  # each channel's in the automaton
+    moves: list[Move]  # and the move that it makes
     probes: list[Probe]
-    masks: list[list[int]]  # a mask is closed where any of its probes finds its code
+    masks: list[list[int]]  # a mask is closed where any of its probes finds its code; without any, everywhere
+    kernels: tuple[Kernel, Kernel, Kernel]  # for any step; for any but the ends; where no cell is straight-only
     codes: tuple[int, ...]
     skew: int
     halo: tuple[int, int, int, int]  # how far probes look above, below, left and right
     run_steps: int  # steps between carries
     digit_bits: int
     bits_per_row_and_column: tuple[float, float]
-    tuned: int
     plain_city: bool  # the city's rules, and nothing special at the start
     goes_left: bool
-
-
-def states_by_step(automaton: Automaton) -> dict[int, Move]:
-    moves = {transition.target: transition.move for leaving in automaton.leaving for transition in leaving}
-    return dict(sorted(moves.items(), key=lambda item: item[1].step))
-
-
-def _meaning(automaton: Automaton, *, with_start: bool) -> object:
-    """What a small automaton does, whatever the names and order of its moves."""
-
-    def options(state: int) -> list[tuple[Cell, list[Cell], list[int]]]:
-        return sorted(
-            (move.step, sorted(move.clear), sorted(closed)) for _, _, move, _, closed in automaton.leaving[state]
-        )
-
-    states = [(move.step, options(state)) for state, move in states_by_step(automaton).items()]
-    return (states, options(0), automaton.accepts_no_moves) if with_start else states
-
-
-def _acts_as(preset: Rules, automaton: Automaton, *, with_start: bool = False) -> bool:
-    model = automaton_of(preset, None)
-    same_size = len(automaton.leaving) == len(model.leaving)
-    return same_size and _meaning(automaton, with_start=with_start) == _meaning(model, with_start=with_start)
+    may_wrap: bool  # whatever lies beyond the ends of a row changes no count
 
 
 def _run_and_digit(channels: list[Channel]) -> tuple[int, int]:
@@ -89,41 +72,76 @@ def _run_and_digit(channels: list[Channel]) -> tuple[int, int]:
     return chosen[0], 63 - (chosen[1] - 1).bit_length()
 
 
-def recurrence_of(rules: Rules, heading: str | None) -> Recurrence:
-    automaton, skew = automaton_of(rules, heading), skew_of(rules)
-    tuned = TUNED_CITY if _acts_as(CITY, automaton) else TUNED_PIPE if _acts_as(PIPE, automaton) else UNTUNED
-    probes = {(0, 0, WALL): 0, (0, 0, STRAIGHT_ONLY): 1}
-    masks: dict[frozenset[int], int] = {}
+def _merged_states(automaton: Automaton) -> tuple[dict[int, Move], list[int]]:
+    """The states that need a channel, with their moves; and for each state, the one that stands for it."""
+    classes = state_classes(automaton, lambda each: (each.move.step, frozenset(each.move.clear), each.closed))
+    moves = {transition.target: transition.move for leaving in automaton.leaving for transition in leaving}
+    firsts: dict[Hashable, int] = {}
+    merged = [0] + [
+        firsts.setdefault((classes[state], moves[state].step, frozenset(moves[state].clear)), state)
+        for state in range(1, len(classes))
+    ]
+    return {state: moves[state] for state in sorted(firsts.values(), key=lambda state: moves[state].step)}, merged
 
-    @functools.cache
-    def mask_of(clear: tuple[Cell, ...], closed: frozenset[int]) -> int:
-        wanted = [(0, 0, WALL), *((*offset, WALL) for offset in clear), *((0, 0, code) for code in closed)]
-        return masks.setdefault(frozenset(probes.setdefault(probe, len(probes)) for probe in wanted), len(masks))
 
-    # The tuned kernels rely on these masks coming first, and on the order of the states.
-    walls = mask_of((), frozenset())
-    if tuned == TUNED_PIPE:
-        mask_of(PIPE.moves["diagonal"].clear, frozenset())
-    moves = states_by_step(automaton)
-    numbers = {state: number for number, state in enumerate([*moves, 0])}
-    channels = [Channel(move.step[0], move.step[0] * skew + move.step[1], []) for move in moves.values()]
-    for state, number in numbers.items():
+def _terms(automaton: Automaton, states: Iterable[int], merged: list[int], backward: bool) -> Terms:
+    terms: Terms = {state: [] for state in states}
+    sign = -1 if backward else 1
+    for state in [*terms, *([0] * (not backward))]:
         for target, _, move, _, closed in automaton.leaving[state]:
-            channels[numbers[target]].terms.append((number, mask_of(move.clear, closed)))
-    channels.append(Channel(0, 0, [(number, walls) for number in range(len(moves) + automaton.accepts_no_moves)]))
+            clear = ((sign * rows, sign * columns, WALL) for rows, columns in move.clear)
+            mask = WALLS.union(clear, ((0, 0, code) for code in closed))
+            own, source = (state, merged[target]) if backward else (merged[target], state)
+            terms[own].append((source, mask))
+    for own in terms if backward else ():
+        terms[own].append((0, WALLS))
+    return terms
+
+
+def recurrence_of(rules: Rules, heading: str | None, *, backward: bool = False) -> Recurrence:
+    """`backward` counts from the goal, on the grid turned half round: a channel holds its state's routes onward."""
+    automaton, skew = automaton_of(rules, heading), skew_of(rules)
+    moves, merged = _merged_states(automaton)
+    terms = _terms(automaton, moves, merged, backward)
+    timing = {state: (move.step[0], move.step[0] * skew + move.step[1]) for state, move in moves.items()}
+    states, fits = best_fits(timing, terms)
+    numbers, masks = {state: number for number, state in enumerate([*states, 0])}, {WALLS: 0}
+    channels = [
+        Channel(
+            *timing[state], [(numbers[source], masks.setdefault(mask, len(masks))) for source, mask in terms[state]]
+        )
+        for state in states
+    ]
+    channels.append(Channel(0, 0, [(number, 0) for number in range(len(states) + automaton.accepts_no_moves)]))
+    all_masks, kernels = list(masks), [Kernel(-1, 0, len(masks))]
+    for fit in fits:
+        kernels.append(kernels[0] if fit is None else Kernel(fit.shape, len(all_masks), len(fit.masks)))
+        all_masks += fit.masks if fit else []
+    probes = list(dict.fromkeys([*WALLS, *STRAIGHTS, *sorted(frozenset().union(*masks))]))
+    index = {probe: number for number, probe in enumerate(probes)}
     return Recurrence(
         channels,
-        list(probes),
-        [sorted(mask) for mask in masks],
+        states,
+        [moves[state] for state in states],
+        probes,
+        [sorted(map(index.__getitem__, mask)) for mask in all_masks],
+        (kernels[0], kernels[1], kernels[2]),
         cell_codes(rules),
         skew,
-        halo_of(list(probes)),
+        halo_of(probes),
         *_run_and_digit(channels),
         rough_rate(rules),
-        tuned,
-        _acts_as(CITY, automaton, with_start=True) and not rules.bans,
+        _is_plain_city(channels, list(masks)) and skew == 1 and not rules.bans and not backward,
         goes_left(rules),
+        # A move that looks beyond a row then lands there too, and no route comes back.
+        all(0 <= columns <= move.step[1] for move in rules.moves.values() for _, columns in ((0, 0), *move.clear)),
     )
+
+
+def _is_plain_city(channels: list[Channel], masks: list[Mask]) -> bool:
+    found = [(rise, delay, sorted(terms)) for rise, delay, terms in channels]
+    city = [(0, 1, [(0, 0), (1, 1), (2, 0)]), (1, 1, [(0, 1), (1, 0), (2, 0)]), (0, 0, [(0, 0), (1, 0), (2, 0)])]
+    return found == city and masks == [WALLS, WALLS | STRAIGHTS]
 
 
 def halo_of(probes: list[Probe]) -> tuple[int, int, int, int]:

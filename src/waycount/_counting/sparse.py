@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in, integer_pair, modulus_of
 from waycount._base.errors import GridError, shown
-from waycount._base.memory import require_memory
+from waycount._base.memory import memory_limit, require_memory
 from waycount._base.progress import unreported
-from waycount._counting.driver import LARGEST_WORD_MODULUS, checked_problem, count_problem
-from waycount._grids.base import Grid
+from waycount._counting.driver import LARGEST_WORD_MODULUS, count_problem
+from waycount._counting.problem import checked_problem
+from waycount._grids.base import ArrayGrid, Grid, as_ndarray
 from waycount._rules.presets import CITY
 
 # With one side this short, a binomial is a short product, however long the other side is.
@@ -35,18 +36,57 @@ def count_sparse(shape: Cell, walls: Iterable[Iterable[int]], *, mod: int | None
         return 0
     points = [*sorted(cells), goal]
     in_words = modulus is not None and modulus <= LARGEST_WORD_MODULUS
-    if rows * columns < len(cells) ** 2 * (PAIR_COST_IN_WORDS if in_words else PAIR_COST_IN_INTEGERS) // 2:
-        problem = checked_problem(_WallGrid(shape, points[:-1]), None, CITY, None, TOP_LEFT, BOTTOM_RIGHT)
+    bits = min(rows + columns, min(shape) * (rows + columns).bit_length())
+    if modulus is None:
+        way = _quickest_exact_way(shape, len(points), bits)
+    else:
+        pairs = len(cells) ** 2 * (PAIR_COST_IN_WORDS if in_words else PAIR_COST_IN_INTEGERS) // 2
+        way = "sweep" if rows * columns < pairs else ""
+    if way == "sweep":
+        problem = checked_problem(
+            _drawn(shape, points[:-1], exact=modulus is None), None, CITY, None, TOP_LEFT, BOTTOM_RIGHT
+        )
         return count_problem(problem, modulus, 1, unreported)
     job = f"count_sparse on {shown(rows)} x {shown(columns)} cells"
+    if way == "residues":
+        return _count_by_residues(points, bits, job)
     if modulus is None or (min(shape) <= SHORT_SIDE and (not in_words or max(shape) > 1000 * len(points) ** 2)):
-        bits = min(rows + columns, min(shape) * (rows + columns).bit_length())
         require_memory((len(points) + 8) * bits // 7, job, "mod=10**9 + 7 needs less")
         return _count_in_integers(points, lambda down, right: math.comb(down + right, down), modulus)
     if in_words:
         return _count_in_words(points, modulus, job)
     require_memory((rows + columns) * (120 + modulus.bit_length() // 3), job, "a mod up to 2**63 needs less")
     return _count_in_integers(points, _Binomials(goal, modulus), modulus)
+
+
+def _quickest_exact_way(shape: Cell, points: int, bits: int) -> str:
+    """By measured costs, in picoseconds. Tables of residues must also fit in memory."""
+    (rows, columns), words, pairs = shape, bits // 64 + 1, points * (points + 3) // 4
+    costs = {"binomials": pairs * (300_000 + 9000 * words**2), "sweep": rows * columns * (200 + 40 * words)}
+    if 16 * (rows + columns) < memory_limit():
+        costs["residues"] = words * (300_000_000 + 30_000 * (rows + columns) + 30_000 * pairs)
+    return min(costs, key=costs.__getitem__)
+
+
+def _count_by_residues(points: list[Cell], bits: int, job: str) -> int:
+    """Count modulo enough primes, and join the results by the Chinese remainder theorem."""
+    count, product, candidate = 0, 1, 2**63 + 1
+    while product.bit_length() <= bits + 1:
+        candidate -= 2
+        # A composite that passes would still do, as long as it shares no factor with the others.
+        if pow(2, candidate - 1, candidate) == 1 and math.gcd(candidate, product) == 1:
+            residue = _count_in_words(points, candidate, job)
+            count += product * ((residue - count) * pow(product, -1, candidate) % candidate)
+            product *= candidate
+    return count
+
+
+def _drawn(shape: Cell, walls: list[Cell], *, exact: bool) -> Grid:
+    """An exact count is quicker on an array, which it can take by halves."""
+    grid = _WallGrid(shape, walls)
+    if not exact or not 1 << 16 < shape[0] * shape[1] < memory_limit() // 2:
+        return grid
+    return ArrayGrid(grid.name, as_ndarray(grid.band(0, shape[0]), grid.name), shape)
 
 
 class _WallGrid(Grid):

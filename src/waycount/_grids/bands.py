@@ -55,7 +55,13 @@ class Band:
 
     def copy_into(self, codes: Any, weights: Any) -> None:
         """Check and copy the rows. A weight that closes its cell becomes 0 and a wall; `weights` may be None."""
-        if not copy_rows(self.cells, self.weights, self._defined(), codes, weights):
+        if codes.strides[1] != 1 and codes.shape[1] > 1:  # the kernel writes along rows
+            plain = codes.copy(), None if weights is None else weights.copy()
+            self.copy_into(*plain)
+            codes[:] = plain[0]
+            if weights is not None:
+                weights[:] = plain[1]
+        elif not copy_rows(self.cells, self.weights, self._defined(), codes, weights):
             self.explain()
 
     def _defined(self) -> bytes:

@@ -6,7 +6,7 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 from waycount._base.types cimport intp, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._grids.sequences cimport borrow, read_list, read_row
-from waycount._grids.views cimport ALL_OPEN, View, all_defined, describe, first_bad_row, read_codes, read_weights
+from waycount._grids.views cimport ALL_OPEN, View, all_defined, describe, first_bad_row, read_any_codes, read_weights
 
 from waycount._base.errors import GridError
 
@@ -55,7 +55,7 @@ def copy_rows(Matrix cells not None, Matrix weights, bytes defined not None, u8[
         for row in range(view.rows):
             for column in range(0, view.columns, 2048):
                 count = min(2048, view.columns - column)
-                good &= read_codes(view, view.first_row + row, column, count, &codes[row, column])
+                good &= read_any_codes(view, view.first_row + row, column, count, &codes[row, column])
                 good &= all_defined(&codes[row, column], count, known)
                 if weighted:
                     good &= read_weights(
@@ -91,6 +91,6 @@ def pack_grid(grid, intp rows, intp columns, bytearray out not None, intp index)
         return False
     done = view.rows == rows and view.columns == columns
     for row in range(rows):
-        done = done and read_codes(&view, row, 0, columns, codes + row * columns)
+        done = done and read_any_codes(&view, row, 0, columns, codes + row * columns)
     PyBuffer_Release(&buffer)
     return done

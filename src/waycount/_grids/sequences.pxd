@@ -10,7 +10,7 @@ from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_1BYTE_KIND, PyUnico
 from libc.string cimport strcmp
 
 from waycount._base.types cimport i64, intp, u32, u8
-from waycount._grids.views cimport View, describe, read_codes
+from waycount._grids.views cimport View, describe, read_any_codes
 from waycount._rules.codes cimport OPEN, WALL
 
 cdef extern from *:
@@ -114,7 +114,7 @@ cdef inline bint read_row(row, intp columns, u8* out) except -1:
         )
     if not borrow(row, 1, &buffer, &view):
         return False
-    done = view.columns == columns and read_codes(&view, 0, 0, columns, out)
+    done = view.columns == columns and read_any_codes(&view, 0, 0, columns, out)
     PyBuffer_Release(&buffer)
     return done
 

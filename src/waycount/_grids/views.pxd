@@ -4,7 +4,7 @@ from libc.math cimport fabs
 from libc.string cimport memcpy, memset
 
 from waycount._base.types cimport i64, intp, u32, u64, u8
-from waycount._base.watch cimport Watch, spend
+from waycount._base.watch cimport Watch
 from waycount._rules.codes cimport OPEN, STRAIGHT, WALL
 
 cdef extern from *:
@@ -104,11 +104,28 @@ cdef inline bint narrow(Number* kind, const char* source, intp stride, intp coun
     return narrow_each(kind, source, stride, count, out)
 
 
+cdef inline void pick_bytes(const u8* source, intp stride, intp count, u8* out) noexcept nogil:
+    cdef intp index
+    for index in range(count):
+        out[index] = source[index * stride]
+
+
 cdef inline void copy_bytes(const u8* source, intp stride, intp count, u8* out) noexcept nogil:
     cdef intp index, whole = count & ~3
     cdef u32 four
     if stride == 1:
         memcpy(out, source, count)
+        return
+    # With a constant stride the compiler uses vectors: for a flipped grid, and a narrow one that is transposed.
+    if stride == -1 or stride == 2 or stride == 4 or stride == 8:
+        if stride == -1:
+            pick_bytes(source, -1, count, out)
+        elif stride == 2:
+            pick_bytes(source, 2, count, out)
+        elif stride == 4:
+            pick_bytes(source, 4, count, out)
+        else:
+            pick_bytes(source, 8, count, out)
         return
     for index in range(0, whole, 4):
         four = source[0] | <u32>source[stride] << 8 | <u32>source[2 * stride] << 16 | <u32>source[3 * stride] << 24
@@ -190,17 +207,6 @@ cdef inline bint is_bytes(View* view) noexcept nogil:
     return (view.kind == U8 or view.kind == I8) and view.column_stride == 1
 
 
-cdef inline intp first_bad_row(View* cells, View* weights, const u8* defined, Watch* watch) except -2 nogil:
-    """The first row with a bad cell or weight, or -1. `weights` may be NULL."""
-    cdef u8 codes[2048]
-    cdef double numbers[2048]
-    cdef intp row, column, count
-    for row in range(cells.first_row, cells.first_row + cells.rows):
-        for column in range(0, cells.columns, 2048):
-            count = min(2048, cells.columns - column)
-            if not (read_codes(cells, row, column, count, codes) and all_defined(codes, count, defined)):
-                return row
-            if weights != NULL and not read_weights(weights, row, column, count, numbers, codes):
-                return row
-            spend(watch, count)
-    return -1
+# Built once, without vector flags, for callers that would gain too little from a copy of their own.
+cdef bint read_any_codes(View* view, intp row, intp column, intp count, u8* out) noexcept nogil
+cdef intp first_bad_row(View* cells, View* weights, const u8* defined, Watch* watch) except -2 nogil

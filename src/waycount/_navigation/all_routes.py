@@ -9,7 +9,8 @@ from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell
 from waycount._base.cached import cached
 from waycount._base.memory import require_memory
 from waycount._base.progress import unreported
-from waycount._counting.driver import Problem, checked_problem, count_problem, log_count_problem
+from waycount._counting.driver import count_problem, log_count_problem
+from waycount._counting.problem import Problem, checked_problem
 from waycount._grids.bands import CLOSING_WEIGHT
 from waycount._grids.base import ArrayGrid, Grid, GridLike
 from waycount._navigation.board import Board
@@ -19,10 +20,11 @@ from waycount._navigation.moves import moves_across
 from waycount._navigation.source import GridSource, Setting
 from waycount._routes.route_set import Routes
 from waycount._routes.source import SMALL_TABLE
-from waycount._rules.automaton import WALL, automaton_of, cell_codes, forward_rules
+from waycount._rules.automaton import WALL, automaton_of, cell_codes
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
+from waycount._rules.turning import checked_turn, forward_rules
 from waycount._weighing.driver import WeighedGrid
 from waycount._weighing.logs import log_count_of_cells
 from waycount._weighing.weights import MoveWeights, checked_array, copied_bytes, grid_with_weights
@@ -49,7 +51,7 @@ class _AllRoutes(GridSource):
 
     def __init__(self, problem: Problem, move_weights: dict[str, float | Grid]) -> None:
         grid, weights, rules, heading, start, goal, _ = problem
-        frame = Frame.around(grid.shape, rules)
+        frame = Frame.around(grid.shape, rules, checked_turn(rules, heading))
         if (size := frame.size * (1 + copied_bytes([weights, *move_weights.values()], copy=True))) > SMALL_TABLE:
             require_memory(size, "routes on {} x {} cells".format(*grid.shape), "count() and log_count() need less")
         cells, self.log_weights = copy_cells(frame, grid, weights, rules)

@@ -15,7 +15,8 @@ class Board:
         extra_cells: NDArray[np.int64] | None = None,
         costs: NDArray[np.int64] | None = None,
         mean: bool = False,
-        is_wide: bool = False, may_mask: bool = True,
+        is_wide: bool = False,
+        may_mask: bool = True,
     ) -> Self: ...
     @property
     def moves(self) -> Moves: ...

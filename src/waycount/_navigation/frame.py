@@ -12,41 +12,54 @@ from waycount._grids.base import Grid
 from waycount._rules.automaton import WALL, cell_codes
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
+from waycount._rules.turning import UNTURNED, Turn
 
 
 class Frame(NamedTuple):
-    """Where a grid's cells lie in a flat array. One gap between rows pads both of their ends."""
+    """Where a grid's cells lie in a flat array. One gap between rows pads both of their ends.
+
+    The array holds the grid under `turn`, so that rules which that makes forward only ever go to later places.
+    """
 
     shape: Cell
-    margin: Cell
+    margin: Cell  # in the turned grid
+    turn: Turn = UNTURNED
 
     @classmethod
-    def around(cls, shape: Cell, rules: Rules) -> "Frame":
-        rows, columns = _reach(rules)
-        return cls(shape, (min(rows, shape[0]), min(columns, shape[1])))
+    def around(cls, shape: Cell, rules: Rules, turn: Turn = UNTURNED) -> "Frame":
+        rows, columns = map(min, _reach(rules), shape)
+        return cls(shape, turn.shape((rows, columns)), turn)
 
     @property
     def pitch(self) -> int:
-        return self.shape[1] + self.margin[1]
+        return self.shape[not self.turn.transposes] + self.margin[1]
 
     @property
     def size(self) -> int:
-        return (self.shape[0] + 2 * self.margin[0]) * self.pitch + 2 * self.margin[1]
+        return (self.shape[self.turn.transposes] + 2 * self.margin[0]) * self.pitch + 2 * self.margin[1]
+
+    @property
+    def first(self) -> int:
+        return self.margin[0] * self.pitch + self.margin[1]
 
     def place(self, cell: Cell) -> int:
-        return (cell[0] + self.margin[0]) * self.pitch + cell[1] + self.margin[1]
+        row, column = self.turn.cell(cell, self.shape)
+        return self.first + row * self.pitch + column
 
     def offset(self, step: Cell) -> int:
         """A step longer than the grid is cut to one that still ends in the padding."""
-        rows, columns = (max(-most, min(most, size)) for size, most in zip(step, self.margin))
+        rows, columns = (max(-most, min(most, size)) for size, most in zip(self.turn.step(step), self.margin))
         return rows * self.pitch + columns
 
     def inside(self, flat: NDArray[Any]) -> NDArray[Any]:
-        first, (rows, columns) = self.place((0, 0)), self.shape
-        return flat[first : first + rows * self.pitch].reshape(rows, -1)[:, :columns]
+        first, (rows, columns) = self.first, self.turn.shape(self.shape)
+        view: NDArray[Any] = self.turn.array_back(
+            flat[first : first + rows * self.pitch].reshape(rows, -1)[:, :columns]
+        )
+        return view
 
     def unpadded(self, flat: NDArray[Any]) -> NDArray[Any]:
-        """The same as `inside`, but contiguous. The cells move up in place, so `flat` is used up."""
+        """The same as `inside`, but contiguous; for no turn. The cells move up in place, so `flat` is used up."""
         packed = flat[: self.shape[0] * self.shape[1]].reshape(self.shape)
         for first, end in band_edges(self.shape[0], max(1, 2**14 // self.shape[1])):
             packed[first:end] = self.inside(flat)[first:end]
@@ -54,8 +67,9 @@ class Frame(NamedTuple):
 
     def cells_at(self, places: NDArray[np.int64]) -> NDArray[np.int64]:
         cells = np.empty((len(places), 2), np.int64)
-        np.divmod(places - self.place((0, 0)), self.pitch, out=(cells[:, 0], cells[:, 1]))
-        return cells
+        np.divmod(places - self.first, self.pitch, out=(cells[:, 0], cells[:, 1]))
+        found: NDArray[np.int64] = self.turn.cells_back(cells, self.shape)
+        return found
 
     def bands(self) -> Iterator[tuple[int, int]]:
         return copying_edges(self.shape)

@@ -18,6 +18,7 @@ from waycount._navigation.units import LONGEST_LENGTH, length_of
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
+from waycount._rules.turning import UNTURNED, forward_turn
 
 MOST_NODES = 2**31 - 1
 BYTES_PER_NODE = 16  # a label, its place in the order, and its number in a dag; 8 more for a wide label
@@ -45,10 +46,11 @@ class Ground:
         self, grid: Grid, costs: Grid | None, rules: Rules, turn_cost: Any, charge: Any, *, any_sign: bool
     ) -> None:
         self.given_rules, self.rules = rules, fitted(rules, grid.shape)
-        self.loose, self.is_forward = _without_limit(self.rules), is_forward(rules)
+        turn = forward_turn(rules) if any_sign else UNTURNED if is_forward(rules) else None
+        self.loose, self.is_forward = _without_limit(self.rules), turn is not None
         any_sign = any_sign and self.is_forward
         self.turn_costs = checked_turn_costs(turn_cost, rules, any_sign=any_sign)
-        self.charge, self.frame = checked_charge(charge), Frame.around(grid.shape, rules)
+        self.charge, self.frame = checked_charge(charge), Frame.around(grid.shape, rules, turn or UNTURNED)
         self.forgets = self.turn_costs == 0 and only_forbids_reversing(self.loose)
         self._own_bytes = self.frame.size * (3 if costs is None else 11)
         self._require_least_board(grid)

@@ -27,7 +27,7 @@ def checked_places(frame: Frame, given: Any, name: str) -> Sites:
         if array.shape != frame.shape:
             raise GridError(f"{name} is a mask of the shape {array.shape}; expected the grid's, {frame.shape}")
         places = np.flatnonzero(array).astype(np.int64, copy=False)
-        return places + places // frame.shape[1] * frame.margin[1] + frame.place((0, 0))
+        return places + places // frame.shape[1] * frame.margin[1] + frame.first
     if array.shape in ((0,), (0, 2)):
         return np.zeros(0, np.int64)
     if array.ndim == 0 or (array.ndim == 1 and not isinstance(next(iter(given)), Iterable)):
@@ -42,5 +42,5 @@ def checked_places(frame: Frame, given: Any, name: str) -> Sites:
         entries = array if hasattr(given, "__array__") else given
         array = np.array([cell_in(frame.shape, cell, f"{name}[{index}]") for index, cell in enumerate(entries)])
     rows, columns = (np.asarray(array, np.int64) % frame.shape).T
-    sites: Sites = frame.place((0, 0)) + rows * frame.pitch + columns
+    sites: Sites = frame.first + rows * frame.pitch + columns
     return sites

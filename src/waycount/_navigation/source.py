@@ -56,8 +56,8 @@ class GridSource(RouteSource[NDArray[np.int64]]):
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         if self._listed is None:
             return self.frame.inside(shares).copy()
-        laid_out, offsets = np.zeros(self.frame.shape), self._listed - self.frame.place((0, 0))
-        laid_out.ravel()[offsets - offsets // self.frame.pitch * self.frame.margin[1]] = shares
+        laid_out, cells = np.zeros(self.frame.shape), self.frame.cells_at(self._listed)
+        laid_out.ravel()[cells[:, 0] * self.frame.shape[1] + cells[:, 1]] = shares
         return laid_out
 
     def move_number(self, move: object) -> int:

@@ -212,7 +212,7 @@ cdef class RoadSearch(Search):
             after = self.time_of(head)
             arcs[count] = Arc(<i32>head, place[0] if self.outward else self.edges[head], 0)
             if self.efficient:
-                arcs[count].excess = (back.costs[arc] - (time - after)) / 1000.0 if after < time else 0
+                arcs[count].excess = max(0, back.costs[arc] - (time - after)) / 1000.0 if after < time else 0
                 count += (after < time) & (back.costs[arc] < NEVER)     # a closed edge may lead downhill too
             else:
                 count += back.costs[arc] == time - after

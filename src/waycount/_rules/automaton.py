@@ -42,17 +42,6 @@ def is_forward(rules: Rules) -> bool:
     return all(move.step > (0, 0) for move in rules.moves.values())
 
 
-def forward_rules(rules: Any, heading: Any) -> Rules:
-    checked = checked_rules(rules, heading)
-    for name, move in checked.moves.items():
-        if move.step < (0, 0):
-            raise RulesError(
-                f"rules are not forward: move {shown(name)} has the step {move.step}, so routes could go round for"
-                " ever; expected steps to a row below or to the right. Use shortest() to count the cheapest routes"
-            )
-    return checked
-
-
 def goes_left(rules: Rules) -> bool:
     return any(move.step[1] < 0 for move in rules.moves.values())
 

@@ -130,13 +130,14 @@ class Rules(_Value):
         turn_gap: turns at moves `i < j` need `j - i >= turn_gap`.
     """
 
-    __slots__ = ("bans", "first", "max_turns", "moves", "turn_gap")
+    __slots__ = ("_programs", "bans", "first", "max_turns", "moves", "turn_gap")
     __module__ = "waycount"
     moves: Mapping[str, Move]
     first: tuple[str, ...] | None
     bans: Mapping[int, tuple[Ban, ...]]
     max_turns: int | None
     turn_gap: int
+    _programs: dict[str | None, Any]  # for small rules, what a small count needs at once
 
     def __init__(
         self,
@@ -163,6 +164,7 @@ class Rules(_Value):
             bans=MappingProxyType(banned),
             max_turns=max_turns,
             turn_gap=turn_gap,
+            _programs={},
         )
 
     def with_max_turns(self, k: int | None) -> "Rules":

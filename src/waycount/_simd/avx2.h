@@ -24,10 +24,10 @@ INLINE vec v_shl64(vec a, int n) { return _mm256_sllv_epi64(a, v_fill64(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm256_srlv_epi64(a, v_fill64(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm256_mul_epu32(a, b); }
 
-INLINE gate v_gate32(vec plane, int bit) {
+INLINE gate v_gate32(vec plane, ptrdiff_t bit) {
     return _mm256_cmpeq_epi32(v_and(plane, _mm256_set1_epi32((int)BITS32[bit])), _mm256_setzero_si256());
 }
-INLINE gate v_gate64(vec plane, int bit) {
+INLINE gate v_gate64(vec plane, ptrdiff_t bit) {
     return _mm256_cmpeq_epi64(v_and(plane, v_fill64(BITS64[bit])), _mm256_setzero_si256());
 }
 INLINE vec v_pick32(gate g, vec a, vec b) {

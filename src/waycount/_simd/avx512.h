@@ -25,10 +25,10 @@ INLINE vec v_shr64(vec a, int n) { return _mm512_srlv_epi64(a, v_fill64(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm512_mul_epu32(a, b); }
 
 /* Gates hold the lanes whose bit is clear, so that dropping folds into the instruction before. */
-INLINE gate v_gate32(vec plane, int bit) {
+INLINE gate v_gate32(vec plane, ptrdiff_t bit) {
     return _mm512_testn_epi32_mask(plane, _mm512_set1_epi32((int)BITS32[bit]));
 }
-INLINE gate v_gate64(vec plane, int bit) { return _mm512_testn_epi64_mask(plane, v_fill64(BITS64[bit])); }
+INLINE gate v_gate64(vec plane, ptrdiff_t bit) { return _mm512_testn_epi64_mask(plane, v_fill64(BITS64[bit])); }
 INLINE vec v_pick32(gate g, vec a, vec b) { return _mm512_mask_blend_epi32(g, a, b); }
 INLINE vec v_pick64(gate g, vec a, vec b) { return _mm512_mask_blend_epi64((__mmask8)g, a, b); }
 INLINE vec v_drop32(gate g, vec a) { return _mm512_maskz_mov_epi32(g, a); }
@@ -62,3 +62,25 @@ INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm512_div_pd(AS_PD(a), AS_PD(b))
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm512_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm512_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm512_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }
+
+/* A city cell takes six operations: two bit tests, this add and subtract, and one `min` for each way out. */
+INLINE vec v_turn32(gate wall, gate straight, vec kept, vec a, vec b, vec m) {
+    vec sum = _mm512_maskz_add_epi32(wall, a, b);
+    return _mm512_mask_min_epu32(kept, straight, sum, _mm512_sub_epi32(sum, m));
+}
+
+enum { FED_WORDS = 2 };
+typedef __m512i fed_cells;
+INLINE fed_cells f_zero(void) { return _mm512_setzero_si512(); }
+INLINE int f_above(fed_cells a, uint8_t code) { return _mm512_cmpgt_epu8_mask(a, _mm512_set1_epi8((char)code)) != 0; }
+INLINE void put_halves(char *low, ptrdiff_t next, uint64_t bits) {
+    uint32_t high = (uint32_t)(bits >> 32);
+    memcpy(low, &bits, 4);
+    memcpy(low + next, &high, 4);
+}
+INLINE fed_cells f_planes(fed_cells highest, const uint8_t *cells, char *wall, ptrdiff_t straight, ptrdiff_t next) {
+    vec codes = v_load(cells);
+    put_halves(wall, next, _mm512_cmpeq_epi8_mask(codes, _mm512_set1_epi8(1)));
+    put_halves(wall + straight, next, _mm512_cmpeq_epi8_mask(codes, _mm512_set1_epi8(2)));
+    return _mm512_max_epu8(highest, codes);
+}

@@ -3,8 +3,8 @@
 
 from waycount._base.types cimport intp, u64
 from waycount._simd.vector cimport (
-    v_add64, v_addmod32, v_addmod64, v_and, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmin, v_fmul, v_fsub, v_or,
-    v_shl64, v_shr64, vec,
+    v_add64, v_addmod32, v_addmod64, v_and, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmin, v_fmul, v_fsub, v_held,
+    v_or, v_shl64, v_shr64, vec,
 )
 
 cdef struct Mod32:      # residues, modulus <= 2**31
@@ -79,6 +79,11 @@ cdef inline Lanes plus(Lanes a, Lanes b, vec modulus) noexcept nogil:
             v_fmul(b.value, power_of_two(v_fsub(b.exponent, origin))),
         )
     return total
+
+
+cdef inline Lanes held(Lanes a) noexcept nogil:
+    a.value = v_held(a.value)
+    return a
 
 
 cdef inline Lanes masked(Lanes a, vec is_open) noexcept nogil:

@@ -25,8 +25,8 @@ INLINE vec v_shl64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(n)); }
 INLINE vec v_shr64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(-n)); }
 INLINE vec v_mul32(vec a, vec b) { return vmull_u32(vmovn_u64(a), vmovn_u64(b)); }
 
-INLINE gate v_gate32(vec plane, int bit) { return OF_32(vtstq_u32(AS_32(plane), vdupq_n_u32(BITS32[bit]))); }
-INLINE gate v_gate64(vec plane, int bit) { return vtstq_u64(plane, v_fill64(BITS64[bit])); }
+INLINE gate v_gate32(vec plane, ptrdiff_t bit) { return OF_32(vtstq_u32(AS_32(plane), vdupq_n_u32(BITS32[bit]))); }
+INLINE gate v_gate64(vec plane, ptrdiff_t bit) { return vtstq_u64(plane, v_fill64(BITS64[bit])); }
 INLINE vec v_pick32(gate g, vec a, vec b) { return vbslq_u64(g, a, b); }
 INLINE vec v_drop32(gate g, vec a) { return vbicq_u64(a, g); }
 #define v_pick64 v_pick32

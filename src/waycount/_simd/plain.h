@@ -26,8 +26,8 @@ INLINE vec v_shl64(vec a, int n) { return a << n; }
 INLINE vec v_shr64(vec a, int n) { return a >> n; }
 INLINE vec v_mul32(vec a, vec b) { return (a & 0xffffffffu) * (b & 0xffffffffu); }
 
-INLINE gate v_gate32(vec plane, int bit) { return (~plane >> bit & 0x100000001ull) * 0xffffffffu; }
-INLINE gate v_gate64(vec plane, int bit) { return (plane >> bit & 1) - 1; }
+INLINE gate v_gate32(vec plane, ptrdiff_t bit) { return (~plane >> bit & 0x100000001ull) * 0xffffffffu; }
+INLINE gate v_gate64(vec plane, ptrdiff_t bit) { return (plane >> bit & 1) - 1; }
 INLINE vec v_pick32(gate g, vec a, vec b) { return a ^ (g & (a ^ b)); }
 #define v_pick64 v_pick32
 #define v_drop32 v_and

@@ -29,10 +29,10 @@ INLINE vec v_shl64(vec a, int n) { return _mm_sll_epi64(a, _mm_cvtsi32_si128(n))
 INLINE vec v_shr64(vec a, int n) { return _mm_srl_epi64(a, _mm_cvtsi32_si128(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm_mul_epu32(a, b); }
 
-INLINE gate v_gate32(vec plane, int bit) {
+INLINE gate v_gate32(vec plane, ptrdiff_t bit) {
     return _mm_cmpeq_epi32(v_and(plane, _mm_set1_epi32((int)BITS32[bit])), _mm_setzero_si128());
 }
-INLINE gate v_gate64(vec plane, int bit) { return _mm_shuffle_epi32(v_gate32(plane, bit), 0xa0); }
+INLINE gate v_gate64(vec plane, ptrdiff_t bit) { return _mm_shuffle_epi32(v_gate32(plane, bit), 0xa0); }
 INLINE vec v_pick32(gate g, vec a, vec b) { return v_xor(a, v_and(g, v_xor(a, b))); }
 #define v_pick64 v_pick32
 #define v_drop32 v_and

@@ -46,3 +46,23 @@ INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
     return v_load(lanes);
 #endif
 }
+
+#ifndef WAYCOUNT_AVX512
+/* `kept` where `straight` is set; else (a + b) modulo m, or 0 where `wall` is. */
+INLINE vec v_turn32(gate wall, gate straight, vec kept, vec a, vec b, vec m) {
+    return v_pick32(straight, kept, v_drop32(wall, v_addmod32(a, b, m)));
+}
+
+enum { FED_WORDS = 1 };
+typedef cells32 fed_cells;
+#define f_zero c_zero
+INLINE int f_above(fed_cells a, uint8_t code) { return c_above(a, code) != 0; }
+INLINE fed_cells f_planes(fed_cells highest, const uint8_t *cells, char *wall, ptrdiff_t straight, ptrdiff_t next) {
+    cells32 codes = c_load(cells);
+    uint32_t walls = c_equal(codes, 1), straights = c_equal(codes, 2);
+    (void)next;
+    memcpy(wall, &walls, 4);
+    memcpy(wall + straight, &straights, 4);
+    return c_max(highest, codes);
+}
+#endif

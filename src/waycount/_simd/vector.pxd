@@ -28,14 +28,15 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_shr64(vec a, int bits)
     vec v_mul32(vec a, vec b)                   # low halves of 64-bit lanes, full product
 
-    gate v_gate32(vec plane, int bit)
-    gate v_gate64(vec plane, int bit)
+    gate v_gate32(vec plane, intp bit)
+    gate v_gate64(vec plane, intp bit)
     vec v_pick32(gate g, vec if_set, vec if_clear)
     vec v_pick64(gate g, vec if_set, vec if_clear)
     vec v_drop32(gate g, vec a)                 # zero where the bit is set
     vec v_drop64(gate g, vec a)
     vec v_addmod32(vec a, vec b, vec modulus)   # a, b < modulus <= 2**31
     vec v_addmod64(vec a, vec b, vec modulus)   # a, b < modulus <= 2**63
+    vec v_turn32(gate wall, gate straight, vec kept, vec a, vec b, vec modulus)
     vec v_shift32(vec a, const u32* into_last_lane, u32* out_of_first_lane)
     vec v_shift64(vec a, const u64* into_last_lane, u64* out_of_first_lane)
 
@@ -53,6 +54,14 @@ cdef extern from "_simd/vector.h" nogil:
     cells32 c_max(cells32 a, cells32 b)
     u32 c_equal(cells32 a, u8 code)             # bit i answers for cell i
     u32 c_above(cells32 a, u8 code)
+
+    # FED_WORDS times 32 cells at once: store their wall and straight-only bits, and keep their highest code.
+    enum: FED_WORDS
+    ctypedef struct fed_cells:
+        pass
+    fed_cells f_zero()
+    fed_cells f_planes(fed_cells highest, const u8* cells, char* wall, intp to_straight, intp to_next_word)
+    bint f_above(fed_cells a, u8 code)
 
 
 cdef inline intp vectors_for(size_t doubles) noexcept nogil:

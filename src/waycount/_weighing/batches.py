@@ -5,16 +5,18 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from waycount._base.arguments import TOP_LEFT
 from waycount._base.errors import BadCellError, GridError, shown
 from waycount._base.memory import require_memory
-from waycount._base.progress import Progress, reporting
+from waycount._base.progress import Progress, reporting, unreported
 from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._grids.bands import CLOSING_WEIGHT, EXPECTED_WEIGHT, is_bad_weight
 from waycount._grids.base import as_ndarray, native_floats
-from waycount._rules.automaton import fitted, forward_rules
+from waycount._rules.automaton import WALL, fitted
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
-from waycount._weighing.driver import GRID, NO_WALLS, Floats, kernels
+from waycount._rules.turning import checked_turn, forward_rules, turned_rules
+from waycount._weighing.driver import GRID, NO_WALLS, Floats, WeighedGrid, kernels
 from waycount._weighing.plan import plan_of
 from waycount._weighing.weights import MoveWeights, label_of, named_weights
 
@@ -77,12 +79,17 @@ def _weigh(
     moves, threads = named_weights(move_log_weights, forward_rules(rules, None)), thread_count(threads)
     weights = _broadcast(log_weights, moves)
     total, *padded = shape = weights[0][1].shape
-    grids, call = _grids(shapes, shape), "share_many" if with_shares else "log_count_many"
+    turn = checked_turn(rules, None)
+    sizes = _sizes(shapes, shape)
+    grids, call = (
+        _grids(sizes[:, :: 1 - 2 * turn.transposes], by_shape=shapes is not None),
+        "share_many" if with_shares else "log_count_many",
+    )
     largest = int(grids["rows"].max(initial=1)), int(grids["columns"].max(initial=1))
-    plan = plan_of(fitted(rules, largest), None, (), tuple(moves), False)
+    plan = plan_of(fitted(turned_rules(rules, turn), largest), None, (), tuple(moves), False)
     lanes = LANES if total > 1 and (largest[0] * largest[1] <= LARGEST_IN_LANES or min(largest) < 16) else 1
     at_once = lanes * max(1, CELLS_PER_TASK // (lanes * largest[0] * largest[1]))
-    cell_bytes, arrays = 8 * len(weights) * with_shares + (plan.masks > 0), [array for _, array in weights]
+    cell_bytes, arrays = 8 * len(weights) * with_shares + (plan.masks > 0), [turn.array(array) for _, array in weights]
 
     def weighing(cells: NDArray[np.uint8], outputs: list[Any]) -> "kernels.Weighing":
         return kernels.Weighing(plan, "shares" if with_shares else "logs", cells, arrays, outputs, largest, 0, lanes)
@@ -95,15 +102,29 @@ def _weigh(
     log_counts = np.full(total, -np.inf)
 
     def work(tasks: Tasks) -> None:
-        mine = weighing(cells, outputs)
+        mine = weighing(cells, [None if each is None else turn.array(each) for each in outputs])
         for part in tasks:
             mine.run(grids[part], log_counts, tasks.poll)
 
+    def work_flipped(tasks: Tasks) -> None:
+        """A flip moves each grid's ends to other corners, so they can't share the lanes."""
+        for index in (part.start for part in tasks):
+            inside = (index, *map(slice, sizes[index]))
+            logs, *by_move = (array[inside] for _, array in weights)
+            if any(is_bad_weight(each).any() for each in (logs, *by_move)):
+                raise BadCellError
+            goal = logs.shape[0] - 1, logs.shape[1] - 1
+            walls = (logs < CLOSING_WEIGHT).view(np.uint8)
+            grid = WeighedGrid(walls, WALL, logs, dict(zip(moves, by_move)), rules, None, TOP_LEFT, goal)
+            log_counts[index] = grid.log_count(unreported)
+            for output, move in zip(outputs if with_shares else (), [None, *moves]):
+                output[inside] = grid.share(move)
+
     try:
         with reporting(progress) as report:
-            share_out(total, at_once, threads, report, work)
+            share_out(total, 1 if any(turn[1:]) else at_once, threads, report, work_flipped if any(turn[1:]) else work)
     except BadCellError:
-        _refuse_bad_weight(weights, np.sort(grids, order="index"))
+        _refuse_bad_weight(weights, sizes)
     return Shares(log_counts, outputs[0], dict(zip(moves, outputs[1:])))
 
 
@@ -151,8 +172,7 @@ def _broadcast(log_weights: Any, moves: dict[str, Any]) -> list[tuple[str, NDArr
     return [(name, np.broadcast_to(array, shape)) for name, array in arrays]
 
 
-def _grids(shapes: Any, shape: tuple[int, ...]) -> NDArray[np.void]:
-    """Like shapes come together, so that a group's lanes waste little."""
+def _sizes(shapes: Any, shape: tuple[int, ...]) -> NDArray[np.int64]:
     try:
         sizes = np.broadcast_to(shape[1:], (shape[0], 2)) if shapes is None else as_ndarray(shapes, "shapes")
     except GridError:
@@ -160,7 +180,7 @@ def _grids(shapes: Any, shape: tuple[int, ...]) -> NDArray[np.void]:
     except ValueError:
         raise GridError(f"shapes is ragged: {shown(shapes)}; expected each grid's (rows, columns)") from None
     if sizes.size == 0 == shape[0]:
-        return np.zeros(0, GRID)
+        return np.zeros((0, 2), np.int64)
     if sizes.dtype.kind not in "iu":
         raise TypeError(f"shapes must be integers (rows, columns), not {shown(shapes)}")
     if sizes.shape != (shape[0], 2):
@@ -169,15 +189,20 @@ def _grids(shapes: Any, shape: tuple[int, ...]) -> NDArray[np.void]:
         raise GridError(
             f"shapes[{index}] is {tuple(sizes[index].tolist())}; expected from (1, 1) to {shape[1:]} for grid {index}"
         )
-    grids = np.zeros(shape[0], GRID)
-    grids["index"] = np.arange(shape[0]) if shapes is None else np.lexsort((sizes[:, 1], sizes[:, 0] // 4))
+    return np.asarray(sizes, np.int64)
+
+
+def _grids(sizes: NDArray[np.int64], *, by_shape: bool) -> NDArray[np.void]:
+    """Like shapes come together, so that a group's lanes waste little."""
+    grids = np.zeros(len(sizes), GRID)
+    grids["index"] = np.lexsort((sizes[:, 1], sizes[:, 0] // 4)) if by_shape else np.arange(len(sizes))
     grids["rows"], grids["columns"] = grids["all_rows"], grids["all_columns"] = sizes[grids["index"]].T
     grids["top"], grids["left"], grids["far_column"] = grids["rows"] - 1, grids["columns"] - 1, grids["columns"] - 1
     return grids
 
 
-def _refuse_bad_weight(weights: list[tuple[str, NDArray[Any]]], grids: NDArray[np.void]) -> NoReturn:
-    for index, rows, columns in zip(grids["index"], grids["rows"], grids["columns"]):
+def _refuse_bad_weight(weights: list[tuple[str, NDArray[Any]]], sizes: NDArray[np.int64]) -> NoReturn:
+    for index, (rows, columns) in enumerate(sizes):
         for name, array in weights:
             for row, column in np.argwhere(is_bad_weight(array[index, :rows, :columns]))[:1]:
                 raise GridError(

@@ -10,8 +10,9 @@ from waycount._base.arguments import Cell
 from waycount._base.errors import BadCellError, GridError
 from waycount._base.memory import require_memory
 from waycount._base.progress import Report
-from waycount._rules.automaton import cell_codes, goes_left
+from waycount._rules.automaton import cell_codes, goes_left, skew_of
 from waycount._rules.rules import Rules
+from waycount._rules.turning import Turn, checked_turn, turned_rules
 from waycount._simd.dispatch import dispatched
 from waycount._weighing.plan import plan_of
 
@@ -55,7 +56,7 @@ class WeighedGrid(NamedTuple):
         rows, columns = self.cells.shape
         require_memory(8 * rows * columns, f"log_table on {rows} x {columns} cells", "log_count() needs less")
         table = np.full((1, rows, columns), -np.inf)
-        self._replace(goal=(rows - 1, columns - 1))._run("table", "log_table", [table])
+        self._run("table", "log_table", [table])
         return table.reshape(rows, columns)
 
     def share(self, move: str | None) -> Floats:
@@ -69,22 +70,32 @@ class WeighedGrid(NamedTuple):
 
     def sample(self, count: int, generator: np.random.Generator) -> list[NDArray[np.int64]]:
         weighing, grids = self._prepare("walks", "sample()", [])
-        steps = plan_of(self.rules, self.heading, (), (), False).skew * int(grids["rows"][0]) + int(grids["columns"][0])
+        steps = skew_of(turned_rules(self.rules, self._turn)) * int(grids["rows"][0]) + int(grids["columns"][0])
         require_memory(
             weighing.memory + min(count, 10**30) * (200 + 32 * steps), "that many routes", "draw fewer at a time"
         )
         with generator.bit_generator.lock:
-            return weighing.walk(grids, count, generator, None) or []
+            routes = weighing.walk(grids, count, generator, None) or []
+        return [self._turn.cells_back(route, self._shape) for route in routes]
 
     def central(self, shares: Floats) -> NDArray[np.int64] | None:
         """None if it comes to a choice between shares too small for a double."""
         weighing, grids = self._prepare("walks", "central()", [])
-        routes = weighing.walk(grids, 1, None, shares[None])
-        return routes[0] if routes else None
+        routes = weighing.walk(grids, 1, None, self._turn.array(shares[None]))
+        return self._turn.cells_back(routes[0], self._shape) if routes else None
+
+    @property
+    def _turn(self) -> Turn:
+        return checked_turn(self.rules, None)
+
+    @property
+    def _shape(self) -> Cell:
+        return self.cells.shape[0], self.cells.shape[1]
 
     def _run(self, work: Work, call: str, outputs: list[Floats | None], report: Report | None = None) -> float:
-        offset, size = (self.goal[0] - self.start[0], self.goal[1] - self.start[1]), self.cells.size
-        if offset < (0, 0) or (offset[1] < 0 and not goes_left(self.rules)):
+        turn, size = self._turn, self.cells.size
+        offset = (0, 0) if work == "table" else turn.step((self.goal[0] - self.start[0], self.goal[1] - self.start[1]))
+        if offset < (0, 0) or (offset[1] < 0 and not goes_left(turned_rules(self.rules, turn))):
             return -math.inf
         (weighing, grids), log_counts = self._prepare(work, call, outputs), np.full(1, -np.inf)
         try:
@@ -97,8 +108,10 @@ class WeighedGrid(NamedTuple):
         self, work: Work, call: str, outputs: list[Floats | None]
     ) -> tuple["kernels.Weighing", NDArray[np.void]]:
         codes = tuple(code for code in cell_codes(self.rules) if code <= self.highest_code)
-        plan = plan_of(self.rules, self.heading, codes, tuple(self.move_weights), work == "table")
-        shape, (top, start_column), (bottom, goal_column) = self.cells.shape, self.start, self.goal
+        turn = self._turn
+        plan = plan_of(turned_rules(self.rules, turn), self.heading, codes, tuple(self.move_weights), work == "table")
+        shape, (top, start_column) = turn.shape(self._shape), turn.cell(self.start, self._shape)
+        bottom, goal_column = (shape[0] - 1, shape[1] - 1) if plan.outward else turn.cell(self.goal, self._shape)
         left, right = (0, shape[1] - 1) if plan.goes_left else (start_column, goal_column)
         crossed = bottom - top + 1, right - left + 1
         if plan.outward:
@@ -109,9 +122,11 @@ class WeighedGrid(NamedTuple):
             NO_WEIGHTS if self.weights is None else self.weights[None],
             *(w[None] for w in self.move_weights.values()),
         ]
-        cells = self.cells[None] if self.highest_code else NO_WALLS
-        outputs = outputs + [None] * (len(weights) - len(outputs))
-        weighing = kernels.Weighing(plan, work, cells, weights, outputs, crossed, seed_column, 1)
+        cells = turn.array(self.cells[None]) if self.highest_code else NO_WALLS
+        outputs = [None if each is None else turn.array(each) for each in outputs] + [None] * (
+            len(weights) - len(outputs)
+        )
+        weighing = kernels.Weighing(plan, work, cells, list(map(turn.array, weights)), outputs, crossed, seed_column, 1)
         if (size := weighing.memory + sum(each.nbytes for each in outputs if each is not None)) > SMALL_JOB:
-            require_memory(size, "{} on {} x {} cells".format(call, *shape), "rules with fewer states need less")
+            require_memory(size, "{} on {} x {} cells".format(call, *self._shape), "rules with fewer states need less")
         return weighing, np.array([(0, *shape, *corner, *crossed, far_column)], GRID)

@@ -6,12 +6,15 @@ from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell
 from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, Report, reporting
 from waycount._base.threads import thread_count
-from waycount._counting.driver import Problem, checked_problem, log_count_problem
+from waycount._counting.driver import log_count_problem
+from waycount._counting.kernels import kernels
+from waycount._counting.problem import Problem, checked_problem
 from waycount._grids.bands import Band, copying_edges
 from waycount._grids.base import ArrayGrid, Grid, GridLike
-from waycount._rules.automaton import cell_codes, forward_rules, skew_of
+from waycount._rules.automaton import cell_codes, skew_of
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
+from waycount._rules.turning import checked_turn, forward_rules, turned_rules
 from waycount._weighing.weights import MoveWeights, checked_array, copied_bytes, grid_with_weights
 
 if TYPE_CHECKING:
@@ -42,6 +45,10 @@ def log_count(
     within +-1e9; -inf, or anything under -1e18, closes the cell or the move. `grid` may be None for all open
     if another array gives the shape. The other arguments are those of `count`.
     """
+    if progress is None and move_log_weights is None:
+        found = kernels.log_count_directly(grid, rules, log_weights, start, goal, heading, threads)
+        if found is not None:
+            return found
     cells, weights, moves = grid_with_weights(grid, log_weights, move_log_weights, forward_rules(rules, heading))
     problem, threads = checked_problem(cells, weights, rules, heading, start, goal), thread_count(threads)
     with reporting(progress) as report:
@@ -50,13 +57,19 @@ def log_count(
 
 def log_count_of_cells(problem: Problem, threads: int, report: Report) -> float:
     """Without weights on moves. The counting sweep reads bands and shares out strips, so it is preferred."""
-    (rows, columns), weights = problem.grid.shape, problem.weights
-    if weights is not None and (longest := skew_of(problem.rules) * rows + columns) * 1e9 > LARGEST_SUM:
+    weights = problem.weights
+    if weights is not None and (longest := _most_moves(problem)) * 1e9 > LARGEST_SUM:
         for edges in copying_edges(weights.shape):
             sizes = abs(weights.band(*edges))
             if sizes.max(initial=0, where=sizes <= 1e9) > LARGEST_SUM / longest:
                 return _weighed(problem, {}).log_count(report)
     return log_count_problem(problem, threads, report)
+
+
+def _most_moves(problem: Problem) -> int:
+    turn = checked_turn(problem.rules, problem.heading)
+    rows, columns = turn.shape(problem.grid.shape)
+    return skew_of(turned_rules(problem.rules, turn)) * rows + columns
 
 
 def log_table(

@@ -15,10 +15,10 @@ from waycount._base.types cimport i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._counting.program cimport DEPTH, Program, Table
 from waycount._counting.sweep.job cimport lay_out_run, residue_arithmetic
-from waycount._counting.sweep.planes cimport WORD, build_planes, join_planes, spread_masks
-from waycount._counting.sweep.step cimport Run, Step, first_step, lane_of
+from waycount._counting.sweep.planes cimport build_planes, join_planes, spread_masks
+from waycount._counting.sweep.step cimport WORD, Run, Step, first_step, lane_of
 from waycount._grids.reading cimport Matrix
-from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes
+from waycount._grids.views cimport View, address_of, all_defined, is_bytes
 from waycount._simd.lanes cimport MOD32, Mod32, Mod64, filled, lane_bytes, nothing
 from waycount._simd.vector cimport VECTOR_BYTES, vec
 
@@ -50,7 +50,7 @@ cdef double lay_out_batch(Batch* batch, char* block) noexcept nogil:
     batch.words = (batch.rows * batch.columns + WORD - 1) // WORD
     batch.pitch = table.left + batch.words * WORD + table.right
     batch.ring_bytes = (batch.columns * DEPTH if batch.city else table.ring_size * table.slice_size) * VECTOR_BYTES
-    lay_out_run(&batch.run, table, &carver)
+    lay_out_run(&batch.run, table, 1, &carver)
     batch.planes = <vec*>carve(&carver, <double>batch.words * table.probe_count * DEPTH * VECTOR_BYTES)
     batch.window = <u8*>carve(&carver, <double>batch.pitch * DEPTH * VECTOR_BYTES / 4)
     batch.ring = <char*>carve(&carver, batch.ring_bytes)
@@ -71,7 +71,7 @@ cdef int load_grids(Residues* kind, Batch* batch, intp first, intp count) except
         origin, pitch = <u8*>address_of(grids, first, 0), cells
     else:
         for index in range(count):
-            if not read_codes(grids, first + index, 0, cells, copy + index * pitch):
+            if not copy_codes(grids, first + index, 0, cells, copy + index * pitch):
                 refuse_cell()
             if table.has_bans and not all_defined(copy + index * pitch, cells, table.defined):
                 refuse_cell()
@@ -129,8 +129,8 @@ cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NU
     for cell in range(batch.start, batch.goal + 1):
         run.first_bit = cell % WORD
         if run.first_bit == 0 or cell == batch.start:
-            join_planes(table, batch.planes + cell // WORD * table.probe_count * DEPTH, table.mask_count, run.masks)
-        spread_masks(ring, run, table.mask_count)
+            join_planes(table, &table.any_rules, batch.planes + cell // WORD * table.probe_count * DEPTH, run.masks)
+        spread_masks(ring, run, table.any_rules.masks)
         table_steps(ring, run, cell == batch.start or cell == batch.goal)
         if cell == batch.start:
             memset(inlet, 0, DEPTH * sizeof(Residues))

@@ -11,14 +11,15 @@ from waycount._base.carver cimport CACHE_LINE, Carver, carve
 from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch
 from waycount._counting.program cimport DEPTH, Table
-from waycount._counting.sweep.planes cimport WORD
-from waycount._counting.sweep.step cimport Run
+from waycount._counting.sweep.step cimport FED_WORD_BYTES, WORD, Run
 from waycount._grids.views cimport View
 from waycount._simd.lanes cimport DIGITS, FLOATS, MOD32, MOD64, Arithmetic, Floats
-from waycount._simd.vector cimport VECTOR_BYTES, vec
+from waycount._simd.vector cimport FED_WORDS, VECTOR_BYTES, vec
 
 cdef enum:
     TILE = 512          # steps whose planes are built at once
+    WIDEST_FED = 1 << 16    # steps; a wider strip's planes would take too much memory
+    CACHED_CELLS = 1 << 14  # a grid this small gains nothing from prefetching
     WEIGHTED_TILE = 256
     DIGITS_TILE = 128   # slow steps: threads need a shorter lead to work side by side
     SLOT_SPACING = 16   # keeps the threads' progress marks in separate cache lines
@@ -32,6 +33,9 @@ cdef struct Job:
     int digit_bits
     bint weighted, checked  # `checked`: the cells were checked beforehand
     intp rows, columns, start_row, start_column, goal_row, goal_column
+    bint open_ended         # there is no goal: the last strip is a whole one, and its lines are the result
+    bint feeds              # see Feed
+    intp top_row            # of the first strip
     intp height, lag, line_lag, first_step, end_step, tile, strips
     intp lane_bytes, number_bytes, line_bytes, layer_bytes, window_pitch, window_rows
     void* memory
@@ -42,8 +46,8 @@ cdef struct Job:
     PyObject* integers      # the same as a list of Python integers, or NULL
     PyObject* long_modulus
     i64* progress           # [strip % slots]: steps done, counted over all strips
-    intp slots
-    i64 next_strip, end_strip, stopped
+    intp slots, threads, first_strip, end_strip
+    i64 newest_strip, stopped
 
 cdef struct Worker:
     Job* job
@@ -54,7 +58,10 @@ cdef struct Worker:
     void* memory
     char* ring              # [layer][slice][channel][vector]
     intp live               # layers of the ring in use
-    vec* planes
+    vec* planes             # [word][probe][DEPTH], of one tile
+    vec* strip_planes       # the first two probes of the whole strip in hand, if it was fed
+    vec* mask_room
+    intp fed_strip          # the one that is being fed, or -1
     Floats* factors
     u8* cell_window
     double* weight_window
@@ -62,6 +69,14 @@ cdef struct Worker:
 
 cdef inline Arithmetic residue_arithmetic(u64 modulus) noexcept nogil:
     return MOD32 if modulus <= <u64>1 << 31 else MOD64
+
+
+cdef inline bint keeps_lines(Job* job) noexcept nogil:
+    return job.strips > 1 or job.open_ended
+
+
+cdef inline intp fed_words(Job* job) noexcept nogil:
+    return (job.end_step - job.first_step + FED_WORDS * WORD - 1) // (FED_WORDS * WORD) * FED_WORDS
 
 
 cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
@@ -77,11 +92,16 @@ cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
     job.first_step = first_column - table.skew * table.most_rise
     job.end_step = last_column + table.skew * (job.height - 1) + 1
     job.strips = (job.goal_row - job.start_row) // job.height + 1
+    job.top_row = job.goal_row + 1 - job.strips * job.height if job.open_ended else job.start_row
     span = job.end_step - job.first_step
+    job.feeds = (
+        (job.arithmetic == MOD32 or job.arithmetic == MOD64) and table.may_wrap
+        and job.strips > 3 * threads and 8 * WORD <= span <= WIDEST_FED
+    )
     job.tile = DIGITS_TILE if job.arithmetic == DIGITS else WEIGHTED_TILE if job.weighted else TILE
     job.tile = min(job.tile, (span + WORD - 1) // WORD * WORD)
     job.line_lag = job.lag
-    if job.strips == 1:
+    if not keeps_lines(job):
         # No strip follows, so every run reads the same zeros and writes to the same waste.
         span, job.line_lag = WORD, 2 * WORD
     # An odd number of cache lines keeps the lines from competing for one cache set.
@@ -90,7 +110,7 @@ cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
     job.layer_bytes = job.line_bytes * (table.line_count | 1)
     job.window_rows = table.above + job.height + table.below
     job.window_pitch = table.left + job.lag + job.tile + table.right
-    job.slots = threads + 1
+    job.threads, job.slots = threads, threads + 1
     job.digit_bits = table.digit_bits if job.fold == NULL else 32
 
 
@@ -104,11 +124,11 @@ cdef inline double lay_out_job(Job* job, char* block) noexcept nogil:
     return carver.used
 
 
-cdef inline void lay_out_run(Run* run, Table* table, Carver* carver) noexcept nogil:
+cdef inline void lay_out_run(Run* run, Table* table, intp words, Carver* carver) noexcept nogil:
     cdef intp age
     run.table = table
-    run.masks = <vec*>carve(carver, table.mask_count * DEPTH * VECTOR_BYTES)
-    run.open_lanes = <vec*>carve(carver, <double>WORD * table.mask_count * DEPTH * VECTOR_BYTES)
+    run.masks = <vec*>carve(carver, words * table.most_masks * DEPTH * VECTOR_BYTES)
+    run.open_lanes = <vec*>carve(carver, <double>WORD * table.most_masks * DEPTH * VECTOR_BYTES)
     run.slices = <intp*>carve(carver, 2.0 * table.ring_size * sizeof(intp))
     if run.slices != NULL:
         for age in range(table.ring_size):
@@ -120,7 +140,11 @@ cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcep
     cdef Table* table = job.table
     cdef double window = <double>job.window_rows * job.window_pitch
     worker.memory, worker.job = block, job
-    lay_out_run(&worker.run, table, &carver)
+    lay_out_run(&worker.run, table, job.tile // WORD if table.plain_cells.shape >= 0 else 1, &carver)
+    worker.mask_room, worker.fed_strip = worker.run.masks, -1
+    if job.feeds:   # `shift_walls` reads a lane before these, in the block, and a word after the last
+        worker.strip_planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
+        worker.run.feed.planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
     worker.planes = <vec*>carve(&carver, <double>(job.tile // WORD) * table.probe_count * DEPTH * VECTOR_BYTES)
     worker.cell_window = <u8*>carve(&carver, window)
     if job.weighted:
@@ -138,4 +162,4 @@ cdef inline double memory_needed(Job* job, intp threads) noexcept nogil:
 
 cdef inline intp place_of(Job* job, intp step) noexcept nogil:
     """Where in a line a step reads."""
-    return job.line_lag + (step - job.first_step if job.strips > 1 else 0)
+    return job.line_lag + (step - job.first_step if keeps_lines(job) else 0)

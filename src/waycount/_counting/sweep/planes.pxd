@@ -3,17 +3,14 @@
 from libc.string cimport memcpy
 
 from waycount._base.types cimport intp, u32, u64, u8
-from waycount._counting.program cimport DEPTH, Probe, Table
-from waycount._counting.sweep.step cimport Run, lane_address
+from waycount._counting.program cimport DEPTH, Kernel, Probe, Table
+from waycount._counting.sweep.step cimport FED_WORD_BYTES, WORD, Run, lane_address
 from waycount._rules.codes cimport STRAIGHT, WALL
-from waycount._simd.lanes cimport Lanes, Mod32
+from waycount._simd.lanes cimport Lanes, Mod32, lane_bytes
 from waycount._simd.vector cimport (
-    VECTOR_BYTES, c_above, c_equal, c_load, c_max, c_zero, cells32, v_any, v_drop32, v_drop64, v_fill64, v_gate32,
-    v_gate64, v_or, vec,
+    VECTOR_BYTES, c_above, c_equal, c_load, c_max, c_zero, cells32, v_and, v_any, v_drop32, v_drop64, v_fill64,
+    v_gate32, v_gate64, v_load, v_or, v_shl64, v_shr64, vec,
 )
-
-cdef enum:
-    WORD = 32   # steps in a plane
 
 
 cdef inline void put_bits(Lanes* kind, char* lane, u32 bits) noexcept nogil:
@@ -22,6 +19,21 @@ cdef inline void put_bits(Lanes* kind, char* lane, u32 bits) noexcept nogil:
         memcpy(lane, &bits, 4)
     else:
         memcpy(lane, &wide, 8)
+
+
+cdef inline void build_probe(
+    Lanes* kind, Table* table, intp index, const u8* origin, intp pitch, intp first_row, intp rows, intp words,
+    vec* planes,
+) noexcept nogil:
+    cdef intp row, word, word_bytes = table.probe_count * DEPTH * VECTOR_BYTES
+    cdef Probe probe = table.probes[index]
+    cdef const u8* cells
+    cdef char* lane
+    for row in range(first_row, rows):
+        cells = origin + row * (pitch - table.skew) + probe.row * pitch + probe.column
+        lane = lane_address(kind, planes + index * DEPTH, VECTOR_BYTES, row)
+        for word in range(words):
+            put_bits(kind, lane + word * word_bytes, c_equal(c_load(cells + word * WORD), probe.code))
 
 
 cdef inline bint build_planes(
@@ -34,7 +46,6 @@ cdef inline bint build_planes(
     cdef intp row, word, index, probe_bytes = DEPTH * VECTOR_BYTES
     cdef intp word_bytes = table.probe_count * probe_bytes, lane_stride = pitch - table.skew
     cdef cells32 codes, highest = c_zero()
-    cdef Probe probe
     cdef const u8* cells
     cdef char* lane
     for row in range(rows):
@@ -46,32 +57,46 @@ cdef inline bint build_planes(
             put_bits(kind, lane + word * word_bytes, c_equal(codes, WALL))
             put_bits(kind, lane + word * word_bytes + probe_bytes, c_equal(codes, STRAIGHT))
     for index in range(2, table.probe_count):
-        probe = table.probes[index]
-        for row in range(rows):
-            cells = origin + row * lane_stride + probe.row * pitch + probe.column
-            lane = lane_address(kind, planes + index * DEPTH, VECTOR_BYTES, row)
-            for word in range(words):
-                put_bits(kind, lane + word * word_bytes, c_equal(c_load(cells + word * WORD), probe.code))
+        build_probe(kind, table, index, origin, pitch, 0, rows, words, planes)
     return c_above(highest, STRAIGHT) == 0
 
 
-cdef inline bint has_straight_cells(vec* planes) noexcept nogil:
-    cdef vec found = planes[DEPTH]
-    cdef int v
-    for v in range(1, DEPTH):
-        found = v_or(found, planes[DEPTH + v])
+cdef inline void shift_walls(Lanes* kind, Table* table, Probe probe, vec* fed, intp words, vec* planes) noexcept nogil:
+    """Fill one probe's planes from two-probe planes. With `probe.row` 1, the strip's last row gets nonsense."""
+    cdef int v, bits = <int>(probe.column + probe.row)
+    cdef u64 low = <u32>0xffffffff >> bits
+    cdef vec own = v_fill64(low << 32 | low), next_word = v_fill64(~(low << 32 | low))
+    cdef const char* walls
+    cdef intp word
+    for v in range(DEPTH):
+        walls = <char*>(fed + (v + probe.row) % DEPTH) - (v + probe.row == DEPTH) * lane_bytes(kind)
+        for word in range(words):
+            planes[word * table.probe_count * DEPTH + v] = v_or(
+                v_and(v_shr64(v_load(walls), bits), own),
+                v_and(v_shl64(v_load(walls + FED_WORD_BYTES), WORD - bits), next_word),
+            )
+            walls += FED_WORD_BYTES
+
+
+cdef inline bint has_straight_cells(Table* table, vec* planes, intp words) noexcept nogil:
+    cdef vec found = v_fill64(0)
+    cdef intp word, v
+    for word in range(words):
+        for v in range(DEPTH):
+            found = v_or(found, planes[(word * table.probe_count + 1) * DEPTH + v])
     return v_any(found)
 
 
-cdef inline void join_planes(Table* table, vec* planes, intp count, vec* masks) noexcept nogil:
-    """Make the first `count` masks from one word's planes."""
-    cdef intp mask, used = 0
+cdef inline void join_planes(Table* table, const Kernel* kernel, vec* planes, vec* masks) noexcept nogil:
+    """Make a kernel's masks from one word's planes. A mask without probes is closed everywhere."""
+    cdef const intp* ends = table.mask_ends + kernel.first_mask
+    cdef intp mask, used = ends[-1] if kernel.first_mask else 0
     cdef vec closed[DEPTH]
     cdef int v
-    for mask in range(count):
+    for mask in range(kernel.masks):
         for v in range(DEPTH):
-            closed[v] = v_fill64(0)
-        while used < table.mask_ends[mask]:
+            closed[v] = v_fill64(-<u64>(used == ends[mask]))
+        while used < ends[mask]:
             for v in range(DEPTH):
                 closed[v] = v_or(closed[v], planes[table.mask_probes[used] * DEPTH + v])
             used += 1

@@ -11,17 +11,16 @@ from waycount._counting.sweep.step cimport Run, lane_address, lane_of
 from waycount._simd.lanes cimport DIGITS, FLOATS, LN_2, TWO_52, Floats, Lanes
 
 
-cdef object integer_of(Job* job):
-    """The count held as uncarried digits in `job.total`."""
-    cdef bytes packed = PyBytes_FromStringAndSize(NULL, job.layers * 8 + 16)
+cdef object integer_of(const u64* digits, intp count, int bits):
+    """The digits need not be carried. A carry out of the last is dropped."""
+    cdef bytes packed = PyBytes_FromStringAndSize(NULL, count * 8 + 16)
     cdef u8* out = packed
-    cdef int held = 0, bits = job.digit_bits
+    cdef int held = 0
     cdef u64 piece, pending = 0, carry = 0
     cdef intp layer, size = 0
     cdef int left, taken
-    # An exact count has no more than `layers` digits; a folded one ends with its last carry.
-    for layer in range(job.layers + (job.fold != NULL)):
-        carry += job.total[layer]
+    for layer in range(count):
+        carry += digits[layer]
         piece, left = carry & ((<u64>1 << bits) - 1), bits
         carry >>= bits
         while left:
@@ -32,14 +31,15 @@ cdef object integer_of(Job* job):
                 out[size] = <u8>pending
                 size, pending, held = size + 1, pending >> 8, held - 8
     out[size] = <u8>pending
-    count = int.from_bytes(packed[:size + 1], "little")
-    return count if job.long_modulus == NULL else count % <object>job.long_modulus
+    return int.from_bytes(packed[:size + 1], "little")
 
 
 cdef object result_of(Job* job):
     cdef double[2] number
     if job.arithmetic == DIGITS:
-        return integer_of(job)
+        # An exact count has no more than `layers` digits; a folded one ends with its last carry.
+        count = integer_of(job.total, job.layers + (job.fold != NULL), job.digit_bits)
+        return count if job.long_modulus == NULL else count % <object>job.long_modulus
     if job.arithmetic != FLOATS:
         return job.total[0]
     memcpy(number, job.total, sizeof(number))

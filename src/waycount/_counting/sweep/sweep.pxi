@@ -27,10 +27,11 @@ cdef class Sweep:
     cdef Py_buffer table_buffer
     cdef readonly intp threads
 
-    def __cinit__(self, Program program not None, shape, start, goal, intp threads):
+    def __cinit__(self, Program program not None, shape, start, goal, intp threads, bint open_ended=False):
         cdef Job* job = &self.job
         self.program, self.threads = program, threads
         job.table, job.layers = &program.table, 1
+        job.open_ended = open_ended
         job.rows, job.columns = shape
         job.start_row, job.start_column = start
         job.goal_row, job.goal_column = goal
@@ -93,8 +94,8 @@ cdef class Sweep:
 
     @property
     def next_row(self):
-        """The first row that no thread has begun."""
-        return self.job.start_row + min(wc_acquire(&self.job.next_strip), self.job.end_strip) * self.job.height
+        """The first row that the calling thread has not passed."""
+        return self.job.top_row + wc_acquire(&self.job.newest_strip) * self.job.height
 
     def allocate(self):
         lay_out_job(&self.job, allocate(lay_out_job(&self.job, NULL)))
@@ -102,20 +103,20 @@ cdef class Sweep:
     def begin(self, intp end_row, bint checked):
         """Offer the threads the strips that begin above `end_row`."""
         cdef Job* job = &self.job
-        job.next_strip, job.checked = job.end_strip, checked
-        job.end_strip = min(job.strips, (end_row - job.start_row + job.height - 1) // job.height)
+        job.first_strip, job.checked = job.end_strip, checked
+        job.end_strip = min(job.strips, (end_row - job.top_row + job.height - 1) // job.height)
 
-    def advance(self, Matrix cells not None, Matrix weights, on_poll):
+    def advance(self, Matrix cells not None, Matrix weights, intp thread, on_poll):
         """Work on the strips on offer. The calling thread gives `on_poll`; its helpers give None."""
         cdef Watch watch = new_watch()
         cdef Watch* watching = NULL if on_poll is None else &watch
         cdef View* weight_view = &weights.view if weights is not None else NULL
         watch.on_poll = <PyObject*>on_poll
         if self.job.integers != NULL:
-            work(&self.job, &cells.view, weight_view, watching)     # every cell needs the GIL
+            work(&self.job, &cells.view, weight_view, thread, watching)     # every cell needs the GIL
         else:
             with nogil:
-                work(&self.job, &cells.view, weight_view, watching)
+                work(&self.job, &cells.view, weight_view, thread, watching)
 
     def stop(self):
         wc_release(&self.job.stopped, 1)

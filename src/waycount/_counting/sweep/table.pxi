@@ -8,32 +8,48 @@
 
 from waycount._base.types cimport intp
 from waycount._counting.program cimport DEPTH, Channel, Table, Term
-from waycount._counting.sweep.step cimport Run, Step, first_step, lowered, next_step, weighed
+from waycount._counting.sweep.step cimport (
+    Run, Step, first_step, is_feeding, last_step, lowered, more_steps, next_step, weighed,
+)
 from waycount._simd.lanes cimport Lanes, masked, nothing, plus
 from waycount._simd.vector cimport vec
+
+
+cdef inline void first_term(
+    Lanes* ring, Term* term, intp* ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
+) noexcept nogil:
+    cdef Lanes* source = ring + ages[term.delay] + term.slot
+    cdef vec* is_open = step.open_lanes + term.mask
+    total0[0], total1[0] = masked(source[0], is_open[0]), masked(source[1], is_open[1])
+    total2[0], total3[0] = masked(source[2], is_open[2]), masked(source[3], is_open[3])
+
+
+cdef inline void add_term(
+    Lanes* ring, Term* term, intp* ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
+) noexcept nogil:
+    cdef Lanes part0, part1, part2, part3
+    first_term(ring, term, ages, step, &part0, &part1, &part2, &part3)
+    total0[0], total1[0] = plus(total0[0], part0, step.modulus), plus(total1[0], part1, step.modulus)
+    total2[0], total3[0] = plus(total2[0], part2, step.modulus), plus(total3[0], part3, step.modulus)
 
 
 cdef inline void sum_terms(
     Lanes* ring, Channel* channel, Term* end, intp* ages, Step* step, intp line
 ) noexcept nogil:
     cdef Term* term = channel.terms
-    cdef Lanes* source = ring + ages[term.delay] + term.slot
-    cdef vec* is_open = step.open_lanes + term.mask * DEPTH
     cdef Lanes total0, total1, total2, total3
     cdef intp rise = channel.rise
     if term == end:
         total0 = total1 = total2 = total3 = nothing(ring)
     else:
-        total0, total1 = masked(source[0], is_open[0]), masked(source[1], is_open[1])
-        total2, total3 = masked(source[2], is_open[2]), masked(source[3], is_open[3])
+        first_term(ring, term, ages, step, &total0, &total1, &total2, &total3)
         term += 1
-    while term < end:
-        source, is_open = ring + ages[term.delay] + term.slot, step.open_lanes + term.mask * DEPTH
-        total0 = plus(total0, masked(source[0], is_open[0]), step.modulus)
-        total1 = plus(total1, masked(source[1], is_open[1]), step.modulus)
-        total2 = plus(total2, masked(source[2], is_open[2]), step.modulus)
-        total3 = plus(total3, masked(source[3], is_open[3]), step.modulus)
-        term += 1
+        if term < end:  # most channels have two terms, which this spares a loop
+            add_term(ring, term, ages, step, &total0, &total1, &total2, &total3)
+            term += 1
+            while term < end:
+                add_term(ring, term, ages, step, &total0, &total1, &total2, &total3)
+                term += 1
     cdef Lanes* target = ring + ages[0] + channel.slot + rise
     total3 = weighed(total3, step.factors, 3)
     target[0], target[1] = weighed(total0, step.factors, 0), weighed(total1, step.factors, 1)
@@ -52,20 +68,23 @@ cdef inline void run_table(Lanes* ring, Run* run, bint full) noexcept nogil:
     cdef Channel* channels_end = channels + table.states + full
     cdef Channel* channel
     cdef Step step = first_step(run)
-    cdef intp head = run.head
+    cdef intp head = run.head, ring_size = table.ring_size, masks = table.any_rules.masks
+    cdef intp* slices = run.slices
     cdef intp* ages
+    more_steps(&step)
     while step.bit < step.end_bit:
-        head = (head if head else table.ring_size) - 1
-        ages, channel = run.slices + head, channels
+        head = (head if head else ring_size) - 1
+        ages, channel = slices + head, channels
         while channel < channels_end:
             sum_terms(ring, channel, channel.full_end if full else channel.plain_end, ages, &step, channel.line)
             channel += 1
-        next_step(ring, &step, table.mask_count)
+        next_step(ring, &step, masks, is_feeding(ring, &step))
     run.head = head
+    last_step(ring, &step)
 
 
 cdef void table_steps(Lanes* ring, Run* run, bint full) noexcept nogil:
-    """Advance `run.steps` steps. With `full`, also take routes from the start and sum the total."""
+    """Advance `run.steps` steps of one word. With `full`, also take routes from the start and sum the total."""
     if full:
         run_table(ring, run, True)
     else:

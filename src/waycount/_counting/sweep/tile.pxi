@@ -7,13 +7,14 @@ from libc.string cimport memset
 from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u8
-from waycount._counting.program cimport DEPTH, TUNED_PIPE, Table
-from waycount._counting.sweep.job cimport Job, Worker
-from waycount._counting.sweep.planes cimport WORD, build_planes
+from waycount._counting.program cimport DEPTH, Probe, Table
+from waycount._counting.sweep.job cimport Job, Worker, fed_words
+from waycount._counting.sweep.planes cimport build_planes, build_probe, shift_walls
+from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
-from waycount._rules.codes cimport WALL
+from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport Floats, Lanes, exponential, lane_bytes
-from waycount._simd.vector cimport VECTOR_BYTES, v_gather64, vec
+from waycount._simd.vector cimport FED_WORDS, VECTOR_BYTES, f_above, f_zero, v_gather64, vec
 
 from waycount._base.errors import BadCellError
 
@@ -22,18 +23,18 @@ cdef int refuse_cell() except -1 with gil:
     raise BadCellError
 
 
-cdef inline bint may_wrap(Worker* worker, intp top, intp rows) noexcept nogil:
-    """Whether a strip may read the neighbouring rows' cells in place of the walls beyond its two ends.
+cdef bint copy_codes(View* view, intp row, intp column, intp count, u8* out) noexcept nogil:
+    """This build's one copy of `read_codes`, which is large."""
+    return read_codes(view, row, column, count, out)
 
-    Without moves to the left, no route enters from before a row or comes back from beyond it.
-    The pipe's clearance looks beyond a row only for a move that lands there.
-    """
+
+cdef inline bint may_wrap(Worker* worker, intp top, intp rows) noexcept nogil:
+    """Whether a strip may read the neighbouring rows' cells in place of the walls beyond its two ends."""
     cdef Table* table = worker.job.table
     cdef View* cells = worker.cells
     return (
-        not table.goes_left
-        and (table.left == table.right == 0 or table.tuned == TUNED_PIPE)
-        and cells.row_stride == cells.columns >= worker.job.lag + table.skew * table.most_rise + 2 * WORD
+        table.may_wrap
+        and cells.row_stride == cells.columns >= worker.job.lag + table.skew * table.most_rise + table.right + 2 * WORD
         and cells.first_row < top - table.above
         and top + rows + table.below < cells.first_row + cells.rows
     )
@@ -76,6 +77,52 @@ cdef intp load_tile(Lanes* kind, Worker* worker, intp top, intp rows, intp step,
     return min(words * WORD, end - step)
 
 
+cdef int feed_next(Lanes* kind, Worker* worker, intp strip) except -1 nogil:
+    """Finish the planes of this strip, if it was being fed, and begin on the thread's next. Return whether it was."""
+    cdef Job* job = worker.job
+    cdef Feed* feed = &worker.run.feed
+    cdef Step step = first_step(&worker.run)
+    cdef bint was_fed = worker.fed_strip == strip
+    cdef intp top = job.top_row + (strip + job.threads) * job.height
+    while feed.is_on:
+        feed_once(kind, &step)
+    if was_fed and f_above(step.highest, STRAIGHT) and not job.checked:
+        refuse_cell()
+    worker.strip_planes, feed.planes = feed.planes, worker.strip_planes
+    if (
+        strip + job.threads < min(job.end_strip, job.strips - 1) and is_bytes(worker.cells)
+        and may_wrap(worker, top, job.height)
+    ):
+        worker.fed_strip, feed.rows, feed.times = strip + job.threads, job.height, fed_words(job) // FED_WORDS
+        feed.origin = <u8*>address_of(worker.cells, top, job.first_step)
+        feed.lane_stride = worker.cells.row_stride - job.table.skew
+        step.highest = f_zero()
+        feed_row(kind, &step, 0)
+    last_step(kind, &step)
+    return was_fed
+
+
+cdef vec* fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps) noexcept nogil:
+    """The planes of a tile of a strip that was fed. A wall in this row or the next is found by shifting their bits."""
+    cdef Job* job = worker.job
+    cdef Table* table = job.table
+    cdef vec* fed = worker.strip_planes + (step - job.first_step) // WORD * 2 * DEPTH
+    cdef intp word, index, first_row, words = (steps + WORD - 1) // WORD, pitch = worker.cells.row_stride
+    cdef Probe probe
+    if table.probe_count == 2:
+        return fed
+    for word in range(words):
+        for index in range(2 * DEPTH):
+            worker.planes[word * table.probe_count * DEPTH + index] = fed[word * 2 * DEPTH + index]
+    for index in range(2, table.probe_count):
+        probe, first_row = table.probes[index], 0
+        if probe.code == WALL and 0 <= probe.row <= 1 and probe.column >= 0:    # the skew is 1, and a step is short
+            shift_walls(kind, table, probe, fed, words, worker.planes + index * DEPTH)
+            first_row = job.height - probe.row
+        build_probe(kind, table, index, <u8*>address_of(worker.cells, top, step), pitch, first_row, job.height, words, worker.planes)
+    return worker.planes
+
+
 cdef inline void prefetch_word(Lanes* kind, Worker* worker, View* view, intp top, intp step, intp word) noexcept nogil:
     """Fetch a word's share of the next tile. Spread out like this, the waiting hides behind the arithmetic."""
     cdef Job* job = worker.job
@@ -84,7 +131,7 @@ cdef inline void prefetch_word(Lanes* kind, Worker* worker, View* view, intp top
     cdef size_t address
     step += job.tile
     if step >= job.end_step:
-        top, step = top + rows * (job.slots - 1), job.first_step
+        top, step = top + rows * job.threads, job.first_step
     address = <size_t>view.data + (top - view.first_row) * view.row_stride + (step + word * WORD) * size
     if size == 1:
         # A cache line holds two words, so each word takes half of the rows.
@@ -109,7 +156,7 @@ cdef int fill_window(Worker* worker, intp top, intp rows, intp left, intp column
         return 0
     for row in range(first_row, end_row):
         offset = (row - top) * job.window_pitch + first - left
-        if not read_codes(cells, row, first, count, worker.cell_window + offset):
+        if not copy_codes(cells, row, first, count, worker.cell_window + offset):
             refuse_cell()
         # Codes are checked here because a weight of -inf would hide a bad one.
         if job.weighted and not (
