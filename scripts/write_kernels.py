@@ -12,11 +12,10 @@ from typing import Any
 DEPTH = 4  # as in program.pxd
 HEADER = """# Written by scripts/write_kernels.py.
 
-from waycount._base.types cimport intp
 from waycount._counting.sweep.step cimport (
     Run, Step, first_step, is_feeding, last_step, lowered, more_steps, next_step, turned, unless, weighed,
 )
-from waycount._simd.lanes cimport Lanes, Mod32, Mod64, held, plus
+from waycount._simd.lanes cimport Digits, Lanes, Mod32, Mod64, held, plus
 """
 
 
@@ -26,27 +25,30 @@ class Cell:
     def __init__(self, vector: int) -> None:
         self.vector = vector
         self.names: dict[str, str] = {}
-        self._sums: dict[frozenset[int], str] = {}
+        self._sums: dict[frozenset[str], str] = {}
 
     def name(self, expression: str) -> str:
         return self.names.setdefault(expression, f"t{self.vector}_{len(self.names)}")
 
-    def sum(self, sources: frozenset[int]) -> str:
-        if len(sources) == 1:
-            return f"c{min(sources)}_{self.vector}"
-        if sources not in self._sums:
-            self._sums[sources] = self.name("plus({}, {}, step.modulus)".format(*self.addends(sources)))
-        return self._sums[sources]
+    def sum(self, parts: frozenset[str]) -> str:
+        if len(parts) == 1:
+            return min(parts)
+        if parts not in self._sums:
+            self._sums[parts] = self.name("plus({}, {}, step.modulus)".format(*self.addends(parts)))
+        return self._sums[parts]
 
-    def addends(self, sources: frozenset[int]) -> tuple[str, str]:
-        known = max((each for each in self._sums if each < sources), key=len, default=frozenset([min(sources)]))
-        return self.sum(known), self.sum(sources - known)
+    def addends(self, parts: frozenset[str]) -> tuple[str, str]:
+        known = max((each for each in self._sums if each < parts), key=len, default=frozenset([min(parts)]))
+        return self.sum(known), self.sum(parts - known)
+
+    def arriving(self, term: Any) -> str:
+        return f"c{term.source}_{self.vector}"
 
     def unless(self, value: str, mask: int) -> str:
         return self.name(f"unless({value}, &step, {mask * DEPTH + self.vector})")
 
     def under_one_mask(self, terms: list[Any]) -> str:
-        every, straight = frozenset(t.source for t in terms), frozenset(t.source for t in terms if not t.turns)
+        every, straight = (frozenset(map(self.arriving, some)) for some in (terms, [t for t in terms if not t.turns]))
         if straight == every:
             return self.unless(self.sum(every), terms[0].slot)
         if not straight:
@@ -54,9 +56,10 @@ class Cell:
         return self.name("turned({}, {}, {}, &step, {})".format(self.sum(straight), *self.addends(every), self.vector))
 
     def leaving(self, terms: list[Any]) -> str:
-        total, *others = (self.under_one_mask(list(same)) for _, same in itertools.groupby(terms, lambda t: t.slot))
-        for other in others:
-            total = self.name(f"plus({total}, {other}, step.modulus)")
+        if len({term.slot for term in terms}) == 1:
+            total = self.under_one_mask(terms)
+        else:
+            total = self.sum(frozenset(self.under_one_mask([term]) for term in terms))
         return self.name(f"weighed({total}, step.factors, {self.vector})")
 
 
@@ -67,9 +70,10 @@ def kernel(shape: Any) -> list[str]:
     kept = [(f"c{c}_{v}", slots[c] + v) for c, delay in enumerate(delays) if delay == 1 for v in range(DEPTH)]
     variables = [f"c{channel}_{vector}" for channel in range(len(delays)) for vector in range(DEPTH)]
     body = []
-    if max(delays) > 1:
-        body += ["head = (head if head else ring_size) - 1", "newest = ring + slices[head]"]
-        body += [f"age{delay} = ring + slices[head + {delay}]" for delay in sorted(set(delays) - {1})]
+    # age0 is the newest slice of the ring. Each step makes the oldest one that.
+    ages = [f"age{age}" for age in range(max(delays) + 1 if max(delays) > 1 else 1)]
+    if len(ages) > 1:
+        body.append(f"{', '.join(ages)} = {', '.join([ages[-1], *ages[:-1]])}")
     last: list[str] = []
     # From the last vector back, so that each result replaces a value already used.
     for vector in reversed(range(DEPTH)):
@@ -83,33 +87,36 @@ def kernel(shape: Any) -> list[str]:
         variables += cell.names.values()
         for channel, (rise, delay) in enumerate(shape.channels):
             place = (vector + rise) % DEPTH
-            target = f"c{channel}_{place}" if delay == 1 else f"newest[{slots[channel] + place}]"
+            target = f"c{channel}_{place}" if delay == 1 else f"age0[{slots[channel] + place}]"
             if vector + rise < DEPTH:
                 body.append(f"{target} = {results[channel]}")
             else:
                 last.append(f"{target} = lowered({results[channel]}, &step, {lines[channel] + DEPTH - 1 - vector})")
 
-    def loop(depth: int, feeding: str) -> list[str]:
-        statements = [*body, *last, f"next_step(ring, &step, {shape.masks}, {feeding})"]
-        return ["    " * depth + line for line in ("while step.bit < step.end_bit:", *(f"    {s}" for s in statements))]
+    def loop(depth: int, feeding: str, times: int = 1) -> list[str]:
+        statements = [*body, *last, f"next_step(ring, &step, {shape.masks}, {feeding})"] * times
+        block = f"while step.bit + {times} <= step.end_bit:", *(f"    {statement}" for statement in statements)
+        return ["    " * depth + line for line in block]
 
+    # A short step spends a tenth of its instructions on the loop. Unrolled, the ring's slices need no rotating.
+    times = 3 if len(ages) == 3 else 2
+    is_short = len(delays) <= 3 and shape.masks <= 3 and len(ages) <= 3
     return [
         f"cdef void {shape.name}_steps(Lanes* ring, Run* run) noexcept nogil:",
         "    cdef Step step = first_step(run)",
-        "    cdef const intp* slices = run.slices",
-        "    cdef intp head = run.head" + ", ring_size = run.table.ring_size" * (max(delays) > 1),
-        "    cdef Lanes* newest = ring + slices[head]",
-        *(f"    cdef Lanes* age{delay}" for delay in sorted(set(delays) - {1})),
+        *(f"    cdef Lanes* {name} = ring + run.slices[run.head + {age}]" for age, name in enumerate(ages)),
         f"    cdef Lanes {', '.join(variables)}",
-        *(f"    {name} = newest[{slot}]" for name, slot in kept),
+        *(f"    {name} = age0[{slot}]" for name, slot in kept),
         "    while more_steps(&step):",
         # The quickest steps get a loop of their own for feeding, as even a branch in it would cost them a tenth.
         "        if Lanes is Mod32:",
         "            if is_feeding(ring, &step):",
+        *loop(4, "True", times) * is_short,
         *loop(4, "True"),
+        *["        if Lanes is Digits:", *loop(3, "False", times)] * is_short,
         *loop(2, "Lanes is Mod64 and is_feeding(ring, &step)"),
-        *(f"    newest[{slot}] = {name}" for name, slot in kept),
-        "    run.head = head",
+        *(f"    age0[{slot}] = {name}" for name, slot in kept),
+        f"    run.head = (run.head + {len(ages) - 1} * run.steps) % {len(ages)}" if len(ages) > 1 else "",
         "    last_step(ring, &step)",
     ]
 

@@ -1,6 +1,6 @@
 # Laying many buffers out in one block of memory.
 
-from libc.stdlib cimport calloc
+from libc.stdlib cimport calloc, malloc
 
 from waycount._base.types cimport intp
 
@@ -22,9 +22,16 @@ cdef inline void* carve(Carver* carver, double size) noexcept nogil:
     return piece
 
 
-cdef inline char* allocate(double size) except NULL nogil:
-    cdef char* block = <char*>calloc(<size_t>size, 1) if size < 4e18 else NULL
+cdef inline char* checked_block(void* block) except NULL nogil:
     if block == NULL:
         with gil:
             raise MemoryError
-    return block
+    return <char*>block
+
+
+cdef inline char* allocate(double size) except NULL nogil:
+    return checked_block(calloc(<size_t>size, 1) if size < 4e18 else NULL)
+
+
+cdef inline char* allocate_dirty(double size) except NULL nogil:
+    return checked_block(malloc(<size_t>size) if size < 4e18 else NULL)

@@ -18,7 +18,7 @@ cdef struct Term:       # one summand: a channel's value of `delay` steps ago, w
     intp mask           # times DEPTH
 
 cdef struct Channel:    # the counts that leave each cell in one state
-    intp rise, delay, slot, line
+    intp rise, delay, slot
     Term* terms
     Term* plain_end     # the start's term, if any, lies between the two ends
     Term* full_end

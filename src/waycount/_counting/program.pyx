@@ -24,7 +24,7 @@ cdef class Program:
         table.run_steps, table.digit_bits = recurrence.run_steps, recurrence.digit_bits
         table.bits_per_row, table.bits_per_column = recurrence.bits_per_row_and_column
         table.any_rules, table.any_cells, table.plain_cells = [kernel._asdict() for kernel in recurrence.kernels]
-        table.most_masks, table.may_wrap = max([kernel.masks for kernel in recurrence.kernels]), recurrence.may_wrap
+        table.most_masks, table.may_wrap = max([2] + [kernel.masks for kernel in recurrence.kernels]), recurrence.may_wrap
         table.transposed, table.flips_rows, table.flips_columns = turn
         table.plain_city, table.goes_left = recurrence.plain_city, recurrence.goes_left
         table.has_bans = max(recurrence.codes) > 2
@@ -68,7 +68,7 @@ cdef int copy_channels(Table* table, Term* term, channels) except -1:
     for index, given in enumerate(channels):
         channel = &table.channels[index]
         channel.rise, channel.delay = given.rise, given.delay
-        channel.slot, channel.line = table.slice_size, table.line_count
+        channel.slot = table.slice_size
         table.slice_size += DEPTH + channel.rise
         table.line_count += channel.rise
         table.most_rise = max(table.most_rise, channel.rise)

@@ -43,9 +43,27 @@ INLINE vec v_pick32(gate g, vec a, vec b) {
 #define v_drop32 v_and
 #define v_drop64 v_and
 
+/* Multiplying by a sign takes two operations where a gate takes three, given planes whose bits are set where open.
+ * Bit 31 would be a negative sign, so it is read as bit 15 of a vector that lies two bytes further on. */
+#define PREPARES_PLANES 1
+static const uint32_t SIGN_BITS[32] = {FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), FOUR_BITS(16),
+                                       FOUR_BITS(20), FOUR_BITS(24), 1 << 28, 1 << 29, 1 << 30, 1 << 15};
+INLINE vec v_prepare32(vec plane) { return _mm256_xor_si256(plane, v_fill64(~0ull)); }
+static const uint32_t FURTHER[32] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+                                     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2};
+INLINE vec v_unless32(const vec *plane, ptrdiff_t bit, vec a) {
+    vec open = v_load((const char *)plane + FURTHER[bit]);
+    return _mm256_sign_epi32(a, v_and(open, _mm256_set1_epi32((int)SIGN_BITS[bit])));
+}
+
 INLINE vec v_addmod32(vec a, vec b, vec m) {
     vec sum = _mm256_add_epi32(a, b);
     return _mm256_min_epu32(sum, _mm256_sub_epi32(sum, m));
+}
+INLINE vec v_turn32(const vec *wall, const vec *straight, ptrdiff_t bit, vec kept, vec a, vec b, vec m) {
+    vec open = v_load((const char *)straight + FURTHER[bit]);
+    gate keeps = _mm256_cmpeq_epi32(v_and(open, _mm256_set1_epi32((int)SIGN_BITS[bit])), _mm256_setzero_si256());
+    return v_pick32(keeps, v_unless32(wall, bit, v_addmod32(a, b, m)), kept);
 }
 INLINE vec v_addmod64(vec a, vec b, vec m) {
     vec sum = v_add64(a, b), less = _mm256_sub_epi64(sum, m);

@@ -64,9 +64,9 @@ INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm512_max_pd(AS_PD(a), AS_PD(b))
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm512_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }
 
 /* A city cell takes six operations: two bit tests, this add and subtract, and one `min` for each way out. */
-INLINE vec v_turn32(gate wall, gate straight, vec kept, vec a, vec b, vec m) {
-    vec sum = _mm512_maskz_add_epi32(wall, a, b);
-    return _mm512_mask_min_epu32(kept, straight, sum, _mm512_sub_epi32(sum, m));
+INLINE vec v_turn32(const vec *wall, const vec *straight, ptrdiff_t bit, vec kept, vec a, vec b, vec m) {
+    vec sum = _mm512_maskz_add_epi32(v_gate32(*wall, bit), a, b);
+    return _mm512_mask_min_epu32(kept, v_gate32(*straight, bit), sum, _mm512_sub_epi32(sum, m));
 }
 
 enum { FED_WORDS = 2 };

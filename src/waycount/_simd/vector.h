@@ -47,12 +47,19 @@ INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
 #endif
 }
 
-#ifndef WAYCOUNT_AVX512
-/* `kept` where `straight` is set; else (a + b) modulo m, or 0 where `wall` is. */
-INLINE vec v_turn32(gate wall, gate straight, vec kept, vec a, vec b, vec m) {
-    return v_pick32(straight, kept, v_drop32(wall, v_addmod32(a, b, m)));
-}
+#ifndef WAYCOUNT_AVX2
+#define PREPARES_PLANES 0
+INLINE vec v_prepare32(vec plane) { return plane; }
+INLINE vec v_unless32(const vec *plane, ptrdiff_t bit, vec a) { return v_drop32(v_gate32(*plane, bit), a); }
+#endif
 
+#if !defined(WAYCOUNT_AVX2) && !defined(WAYCOUNT_AVX512)
+INLINE vec v_turn32(const vec *wall, const vec *straight, ptrdiff_t bit, vec kept, vec a, vec b, vec m) {
+    return v_pick32(v_gate32(*straight, bit), kept, v_unless32(wall, bit, v_addmod32(a, b, m)));
+}
+#endif
+
+#ifndef WAYCOUNT_AVX512
 enum { FED_WORDS = 1 };
 typedef cells32 fed_cells;
 #define f_zero c_zero

@@ -36,7 +36,11 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_drop64(gate g, vec a)
     vec v_addmod32(vec a, vec b, vec modulus)   # a, b < modulus <= 2**31
     vec v_addmod64(vec a, vec b, vec modulus)   # a, b < modulus <= 2**63
-    vec v_turn32(gate wall, gate straight, vec kept, vec a, vec b, vec modulus)
+    vec v_prepare32(vec plane)                  # for the next two, which may read 2 bytes past such a plane
+    enum: PREPARES_PLANES
+    vec v_unless32(const vec* plane, intp bit, vec a)   # zero where the bit is set
+    # `kept` where the bit of `straight` is set; else the sum, or zero where that of `wall` is.
+    vec v_turn32(const vec* wall, const vec* straight, intp bit, vec kept, vec a, vec b, vec modulus)
     vec v_shift32(vec a, const u32* into_last_lane, u32* out_of_first_lane)
     vec v_shift64(vec a, const u64* into_last_lane, u64* out_of_first_lane)
 

@@ -15,7 +15,7 @@ from waycount._base.types cimport i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._counting.program cimport DEPTH, Program, Table
 from waycount._counting.sweep.job cimport lay_out_run, residue_arithmetic
-from waycount._counting.sweep.planes cimport build_planes, join_planes, spread_masks
+from waycount._counting.sweep.planes cimport build_planes, join_planes, prepare_planes, spread_masks
 from waycount._counting.sweep.step cimport WORD, Run, Step, first_step, lane_of
 from waycount._grids.reading cimport Matrix
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes
@@ -98,6 +98,7 @@ cdef Residues* city_grids(Residues* above, Batch* batch) noexcept nogil:
     for v in range(DEPTH):
         above[v].value = filled(above, batch.modulus != 1)
     step.masks = batch.planes
+    prepare_planes(above, batch.planes, batch.words * batch.table.probe_count, batch.planes)
     for row in range(batch.rows):
         left0 = left1 = left2 = left3 = nothing(above)
         down = above
@@ -129,7 +130,7 @@ cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NU
     for cell in range(batch.start, batch.goal + 1):
         run.first_bit = cell % WORD
         if run.first_bit == 0 or cell == batch.start:
-            join_planes(table, &table.any_rules, batch.planes + cell // WORD * table.probe_count * DEPTH, run.masks)
+            join_planes(table, &table.any_rules, batch.planes + cell // WORD * table.probe_count * DEPTH, 1, run.masks)
         spread_masks(ring, run, table.any_rules.masks)
         table_steps(ring, run, cell == batch.start or cell == batch.goal)
         if cell == batch.start:

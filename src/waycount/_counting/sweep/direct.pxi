@@ -27,7 +27,7 @@ cdef enum:
     WORKING_BYTES = 1 << 20
     MOST_BITS = 1000        # over this, the driver does better by halves
     STACK_CELLS = 4096
-    SCALAR_CELLS = 320      # measured: up to here one row at a time beats setting up a strip
+    SCALAR_CELLS = 360      # measured: up to here one row at a time beats setting up a strip
     SCALAR_COLUMNS = 8      # so few that a skewed strip would be mostly padding
 
 cdef struct Call:
@@ -250,6 +250,15 @@ cdef inline bint begin_call(Call* call, rules, start, goal, heading, mod, thread
 def count_directly(grid, rules, start, goal, heading, mod, threads, /):
     cdef Call call
     return count_grid(&call, grid) if begin_call(&call, rules, start, goal, heading, mod, threads) else None
+
+
+def count_corner_to_corner(grid, Program program not None, u64 modulus, /):
+    """For callers that have no other arguments to check. A `modulus` of 0 asks for the exact count."""
+    cdef Call call
+    call.start[0] = call.start[1] = 0
+    call.goal[0] = call.goal[1] = -1
+    call.table, call.weights, call.modulus, call.wants_log, call.has_threads = &program.table, NULL, modulus, False, False
+    return count_grid(&call, grid)
 
 
 def log_count_directly(grid, rules, log_weights, start, goal, heading, threads, /):

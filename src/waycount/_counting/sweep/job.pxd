@@ -61,6 +61,7 @@ cdef struct Worker:
     vec* planes             # [word][probe][DEPTH], of one tile
     vec* strip_planes       # the first two probes of the whole strip in hand, if it was fed
     vec* mask_room
+    double zeroed_bytes
     intp fed_strip          # the one that is being fed, or -1
     Floats* factors
     u8* cell_window
@@ -98,12 +99,12 @@ cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
         (job.arithmetic == MOD32 or job.arithmetic == MOD64) and table.may_wrap
         and job.strips > 3 * threads and 8 * WORD <= span <= WIDEST_FED
     )
-    job.tile = DIGITS_TILE if job.arithmetic == DIGITS else WEIGHTED_TILE if job.weighted else TILE
+    job.tile = DIGITS_TILE if job.arithmetic == DIGITS and threads > 1 else WEIGHTED_TILE if job.weighted else TILE
     job.tile = min(job.tile, (span + WORD - 1) // WORD * WORD)
     job.line_lag = job.lag
     if not keeps_lines(job):
         # No strip follows, so every run reads the same zeros and writes to the same waste.
-        span, job.line_lag = WORD, 2 * WORD
+        span, job.line_lag = job.tile, job.tile + WORD
     # An odd number of cache lines keeps the lines from competing for one cache set.
     job.line_bytes = ((span + job.line_lag) * job.lane_bytes // CACHE_LINE + 2 | 1) * CACHE_LINE
     job.line_bytes *= job.number_bytes // VECTOR_BYTES
@@ -140,8 +141,6 @@ cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcep
     cdef Table* table = job.table
     cdef double window = <double>job.window_rows * job.window_pitch
     worker.memory, worker.job = block, job
-    lay_out_run(&worker.run, table, job.tile // WORD if table.plain_cells.shape >= 0 else 1, &carver)
-    worker.mask_room, worker.fed_strip = worker.run.masks, -1
     if job.feeds:   # `shift_walls` reads a lane before these, in the block, and a word after the last
         worker.strip_planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
         worker.run.feed.planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
@@ -151,6 +150,9 @@ cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcep
         worker.factors = <Floats*>carve(&carver, WORD * DEPTH * sizeof(Floats))
         worker.weight_window = <double*>carve(&carver, window * sizeof(double))
     worker.ring = <char*>carve(&carver, <double>job.layers * table.ring_size * table.slice_size * job.number_bytes)
+    worker.zeroed_bytes = carver.used   # a small count would spend much of its time on clearing the rest
+    lay_out_run(&worker.run, table, job.tile // WORD if table.plain_cells.shape >= 0 else 1, &carver)
+    worker.mask_room, worker.fed_strip = worker.run.masks, -1
     return carver.used
 
 

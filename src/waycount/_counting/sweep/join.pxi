@@ -3,7 +3,8 @@
 
 from libc.stdlib cimport free
 
-from waycount._base.carver cimport allocate
+from waycount._base.carver cimport CACHE_LINE, allocate
+from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i64, intp, u64
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._base.wide cimport bit_length, wide, wide_add, wide_high, wide_low, wide_of, wide_product, wide_shift_down
@@ -17,6 +18,7 @@ cdef intp read_limbs(Job* job, intp line, intp rows_back, intp column, i64* limb
     cdef u64 digit, pending = 0, low = (<u64>1 << bits) - 1
     cdef int taken, left, held = 0
     for layer in range(job.tops[place]):
+        wc_prefetch(<size_t>digits + layer * job.layer_bytes + CACHE_LINE)
         digit, left = (<const u64*>(digits + layer * job.layer_bytes))[0], job.digit_bits
         while left and count < room:
             taken = min(left, bits - held)
@@ -33,12 +35,17 @@ cdef intp read_limbs(Job* job, intp line, intp rows_back, intp column, i64* limb
 cdef void add_product(
     i64* total, intp room, int bits, const i64* a, intp a_size, const i64* b, intp b_size
 ) noexcept nogil:
-    cdef wide carry = wide_of(0)
-    cdef intp index, place = 0
+    cdef wide other, carry = wide_of(0)
+    cdef intp index, end, place = 0
     while place < room and (place < a_size + b_size or wide_low(carry) or wide_high(carry)):
         carry = wide_add(carry, wide_of(total[place]))
-        for index in range(max(0, place + 1 - b_size), min(a_size, place + 1)):
+        index, end, other = max(0, place + 1 - b_size), min(a_size, place + 1), wide_of(0)
+        while index + 1 < end:
             carry = wide_add(carry, wide_product(a[index], b[place - index]))
+            other, index = wide_add(other, wide_product(a[index + 1], b[place - index - 1])), index + 2
+        if index < end:
+            other = wide_add(other, wide_product(a[index], b[place - index]))
+        carry = wide_add(carry, other)
         total[place], carry = <i64>(wide_low(carry) & ((<u64>1 << bits) - 1)), wide_shift_down(carry, bits)
         place += 1
 

@@ -8,8 +8,8 @@ from waycount._counting.sweep.step cimport FED_WORD_BYTES, WORD, Run, lane_addre
 from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport Lanes, Mod32, lane_bytes
 from waycount._simd.vector cimport (
-    VECTOR_BYTES, c_above, c_equal, c_load, c_max, c_zero, cells32, v_and, v_any, v_drop32, v_drop64, v_fill64,
-    v_gate32, v_gate64, v_load, v_or, v_shl64, v_shr64, vec,
+    PREPARES_PLANES, VECTOR_BYTES, c_above, c_equal, c_load, c_max, c_zero, cells32, v_and, v_any, v_drop32, v_drop64,
+    v_fill64, v_gate32, v_gate64, v_load, v_or, v_prepare32, v_shl64, v_shr64, vec,
 )
 
 
@@ -87,21 +87,27 @@ cdef inline bint has_straight_cells(Table* table, vec* planes, intp words) noexc
     return v_any(found)
 
 
-cdef inline void join_planes(Table* table, const Kernel* kernel, vec* planes, vec* masks) noexcept nogil:
-    """Make a kernel's masks from one word's planes. A mask without probes is closed everywhere."""
+cdef inline void join_planes(Table* table, const Kernel* kernel, vec* planes, intp words, vec* masks) noexcept nogil:
+    """Make a kernel's masks from some words of planes. A mask without probes is closed everywhere."""
     cdef const intp* ends = table.mask_ends + kernel.first_mask
-    cdef intp mask, used = ends[-1] if kernel.first_mask else 0
-    cdef vec closed[DEPTH]
+    cdef intp mask, word, first, used = table.mask_ends[kernel.first_mask - 1] if kernel.first_mask else 0
+    cdef intp plane_size = table.probe_count * DEPTH, mask_size = kernel.masks * DEPTH
+    cdef vec* plane
     cdef int v
     for mask in range(kernel.masks):
-        for v in range(DEPTH):
-            closed[v] = v_fill64(-<u64>(used == ends[mask]))
-        while used < ends[mask]:
+        first = used
+        for word in range(words if first == ends[mask] else 0):
             for v in range(DEPTH):
-                closed[v] = v_or(closed[v], planes[table.mask_probes[used] * DEPTH + v])
-            used += 1
-        for v in range(DEPTH):
-            masks[mask * DEPTH + v] = closed[v]
+                masks[word * mask_size + v] = v_fill64(~<u64>0)
+        for used in range(first, ends[mask]):
+            plane = planes + table.mask_probes[used] * DEPTH
+            for word in range(words):
+                for v in range(DEPTH):
+                    masks[word * mask_size + v] = (
+                        plane[v] if used == first else v_or(masks[word * mask_size + v], plane[v])
+                    )
+                plane += plane_size
+        masks, used = masks + DEPTH, ends[mask]
 
 
 cdef inline void spread_masks(Lanes* kind, Run* run, intp count) noexcept nogil:
@@ -122,3 +128,11 @@ cdef inline void spread_masks(Lanes* kind, Run* run, intp count) noexcept nogil:
                 else:
                     open_lanes[v] = v_drop64(v_gate64(planes[v], bit), ones)
             open_lanes += count * DEPTH
+
+
+cdef inline void prepare_planes(Lanes* kind, const vec* planes, intp count, vec* prepared) noexcept nogil:
+    """Give them the form in which `unless` and `turned` read them. It may be done in place."""
+    cdef intp index
+    if Lanes is Mod32:
+        for index in range(count * DEPTH if PREPARES_PLANES else 0):
+            prepared[index] = v_prepare32(planes[index])

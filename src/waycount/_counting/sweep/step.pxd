@@ -7,8 +7,8 @@ from waycount._base.types cimport intp, u32, u64, u8
 from waycount._counting.program cimport DEPTH, Table
 from waycount._simd.lanes cimport Digits, Floats, Lanes, Mod32, Mod64, lane_bytes, plus
 from waycount._simd.vector cimport (
-    FED_WORDS, VECTOR_BYTES, f_planes, fed_cells, gate, v_and, v_drop32, v_drop64, v_fadd, v_fmul, v_gate32, v_gate64,
-    v_held, v_pick64, v_shift32, v_shift64, v_turn32, vec,
+    FED_WORDS, VECTOR_BYTES, f_planes, fed_cells, gate, v_and, v_drop64, v_fadd, v_fmul, v_gate64, v_held, v_pick64,
+    v_shift32, v_shift64, v_turn32, v_unless32, vec,
 )
 
 cdef enum:
@@ -132,9 +132,9 @@ cdef inline void last_step(Lanes* kind, Step* step) noexcept nogil:
 cdef inline Lanes unless(Lanes a, Step* step, int mask) noexcept nogil:
     """`a`, but zero on closed cells. Digits read `open_lanes`, which is made once for all their layers."""
     if Lanes is Digits:
-        a.value = v_and(a.value, v_held(step.open_lanes[mask]))
+        a.value = v_and(a.value, v_held(step.open_lanes[mask]) if mask < DEPTH else step.open_lanes[mask])
     elif Lanes is Mod32:
-        a.value = v_drop32(v_gate32(step.masks[mask], step.bit), a.value)
+        a.value = v_unless32(step.masks + mask, step.bit, a.value)
     else:
         a.value = v_drop64(v_gate64(step.masks[mask], step.bit), a.value)
     if Lanes is Floats:
@@ -146,8 +146,7 @@ cdef inline Lanes turned(Lanes kept, Lanes a, Lanes b, Step* step, int v) noexce
     """`kept` on straight-only cells, zero on walls, and a + b elsewhere."""
     cdef gate straight
     if Lanes is Mod32:
-        straight = v_gate32(step.masks[DEPTH + v], step.bit)
-        kept.value = v_turn32(v_gate32(step.masks[v], step.bit), straight, kept.value, a.value, b.value, step.modulus)
+        kept.value = v_turn32(step.masks + v, step.masks + DEPTH + v, step.bit, kept.value, a.value, b.value, step.modulus)
     else:
         a, straight = unless(plus(a, b, step.modulus), step, v), v_gate64(step.masks[DEPTH + v], step.bit)
         kept.value = v_pick64(straight, kept.value, a.value)

@@ -4,19 +4,19 @@
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from waycount._base.carver cimport CACHE_LINE, allocate
+from waycount._base.carver cimport CACHE_LINE, allocate_dirty
 from waycount._base.platform cimport wc_acquire, wc_prefetch, wc_release, wc_yield
 from waycount._base.types cimport i64, intp, u64
 from waycount._base.watch cimport Watch, spend
 from waycount._counting.program cimport DEPTH, Kernel, Table
 from waycount._counting.sweep.job cimport CACHED_CELLS, SLOT_SPACING, Job, Worker, lay_out_worker, place_of
-from waycount._counting.sweep.planes cimport has_straight_cells, join_planes, spread_masks
+from waycount._counting.sweep.planes cimport has_straight_cells, join_planes, prepare_planes, spread_masks
 from waycount._counting.sweep.step cimport WORD, Run, lane_address
 from waycount._grids.views cimport View
 from waycount._simd.lanes cimport (
     DIGITS, MOD32, MOD64, TWO_52, Digits, Floats, Lanes, Mod32, Mod64, filled, lane_bytes, nothing,
 )
-from waycount._simd.vector cimport vec
+from waycount._simd.vector cimport PREPARES_PLANES, vec
 
 
 cdef inline int must_stop(Worker* worker, i64 work) except -1 nogil:
@@ -43,12 +43,17 @@ cdef inline int run_layers(
     cdef Table* table = job.table
     cdef Run* run = &worker.run
     cdef intp layer, index, head = run.head, place = place_of(job, step), live = 1
-    if kernel.shape >= 0 and kernel.masks <= 2:     # they are the first two planes
-        run.masks, run.word_size = planes, table.probe_count * DEPTH
+    cdef intp words = (run.first_bit + run.steps + WORD - 1) // WORD
+    cdef bint prepares = Lanes is Mod32 and PREPARES_PLANES and kernel.shape >= 0
+    if kernel.shape >= 0 and kernel.masks <= 2 and (table.probe_count == 2 or not prepares):
+        run.masks, run.word_size = planes, table.probe_count * DEPTH    # they are the first two planes
+        if prepares:
+            run.masks = worker.mask_room
+            prepare_planes(ring, planes, 2 * words, run.masks)
     else:
         run.masks, run.word_size = worker.mask_room, kernel.masks * DEPTH
-        for index in range((run.first_bit + run.steps + WORD - 1) // WORD):
-            join_planes(table, kernel, planes + index * table.probe_count * DEPTH, run.masks + index * run.word_size)
+        join_planes(table, kernel, planes, words, run.masks)
+        prepare_planes(ring, run.masks, words * kernel.masks * prepares, run.masks)
     if Lanes is Digits or kernel.shape < 0:
         spread_masks(ring, run, kernel.masks)
     if Lanes is Digits:
@@ -71,14 +76,18 @@ cdef inline int run_layers(
     return False
 
 
+cdef inline bint needs_no_prefetch(Job* job) noexcept nogil:
+    """A small grid is in the cache already, and the hardware can follow a few rows."""
+    return job.rows * job.columns <= CACHED_CELLS or job.rows <= 8
+
+
 cdef inline intp longest_run(Lanes* kind, Job* job, const Kernel* kernel, intp offset, bint fed) noexcept nogil:
     """Only a register kernel on residues goes on from word to word, and only if no prefetching falls between."""
     cdef intp to_next_word = WORD - offset % WORD
     if Lanes is Digits or Lanes is Floats:
         return min(job.table.run_steps, to_next_word)
-    elif kernel.shape >= 0 and fed:
-        return job.tile
-    return to_next_word
+    else:
+        return job.tile if kernel.shape >= 0 and (fed or needs_no_prefetch(job)) else to_next_word
 
 
 cdef int run_tile(
@@ -103,7 +112,7 @@ cdef int run_tile(
         end = start if offset < start < end else end
         end = goal if offset < goal < end else end
         run.first_bit, run.steps = offset % WORD, <int>(end - offset)
-        if run.first_bit == 0 and not fed and job.rows * job.columns > CACHED_CELLS:
+        if run.first_bit == 0 and not fed and not needs_no_prefetch(job):
             prefetch_word(ring, worker, worker.cells, top, first, offset // WORD)
             if job.weighted:
                 prefetch_word(ring, worker, worker.weights, top, first, offset // WORD)
@@ -200,7 +209,9 @@ cdef int work(Job* job, View* cells, View* weights, intp thread, Watch* watch) e
     """Run this thread's strips, up to `job.end_strip`."""
     cdef Worker worker
     memset(&worker, 0, sizeof(worker))
-    lay_out_worker(&worker, job, allocate(lay_out_worker(&worker, job, NULL)))
+    cdef char* block = allocate_dirty(lay_out_worker(&worker, job, NULL))
+    memset(block, 0, <size_t>worker.zeroed_bytes)
+    lay_out_worker(&worker, job, block)
     worker.cells, worker.weights, worker.watch = cells, weights, watch
     try:
         if job.arithmetic == MOD32:

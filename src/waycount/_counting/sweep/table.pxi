@@ -14,18 +14,23 @@ from waycount._counting.sweep.step cimport (
 from waycount._simd.lanes cimport Lanes, masked, nothing, plus
 from waycount._simd.vector cimport vec
 
+cdef struct Ages:
+    bint one_step_each  # which spares the lookups
+    intp* slices
+    intp last           # the slice of one step ago
+
 
 cdef inline void first_term(
-    Lanes* ring, Term* term, intp* ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
+    Lanes* ring, Term* term, Ages ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
 ) noexcept nogil:
-    cdef Lanes* source = ring + ages[term.delay] + term.slot
+    cdef Lanes* source = (ring + ages.last if ages.one_step_each else ring + ages.slices[term.delay]) + term.slot
     cdef vec* is_open = step.open_lanes + term.mask
     total0[0], total1[0] = masked(source[0], is_open[0]), masked(source[1], is_open[1])
     total2[0], total3[0] = masked(source[2], is_open[2]), masked(source[3], is_open[3])
 
 
 cdef inline void add_term(
-    Lanes* ring, Term* term, intp* ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
+    Lanes* ring, Term* term, Ages ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
 ) noexcept nogil:
     cdef Lanes part0, part1, part2, part3
     first_term(ring, term, ages, step, &part0, &part1, &part2, &part3)
@@ -33,36 +38,31 @@ cdef inline void add_term(
     total2[0], total3[0] = plus(total2[0], part2, step.modulus), plus(total3[0], part3, step.modulus)
 
 
-cdef inline void sum_terms(
-    Lanes* ring, Channel* channel, Term* end, intp* ages, Step* step, intp line
-) noexcept nogil:
+cdef inline Lanes* sum_terms(Lanes* ring, Channel* channel, Term* end, Ages ages, Step* step, Lanes* target) noexcept nogil:
+    """Write a channel's part of the newest slice, and return where the next one's begins. `step.lines` moves on too."""
     cdef Term* term = channel.terms
     cdef Lanes total0, total1, total2, total3
-    cdef intp rise = channel.rise
-    if term == end:
+    cdef intp rise = channel.rise, index
+    if term + 2 == end:     # the commonest, without a loop
+        first_term(ring, term, ages, step, &total0, &total1, &total2, &total3)
+        add_term(ring, term + 1, ages, step, &total0, &total1, &total2, &total3)
+    elif term == end:
         total0 = total1 = total2 = total3 = nothing(ring)
     else:
         first_term(ring, term, ages, step, &total0, &total1, &total2, &total3)
-        term += 1
-        if term < end:  # most channels have two terms, which this spares a loop
-            add_term(ring, term, ages, step, &total0, &total1, &total2, &total3)
-            term += 1
-            while term < end:
-                add_term(ring, term, ages, step, &total0, &total1, &total2, &total3)
-                term += 1
-    cdef Lanes* target = ring + ages[0] + channel.slot + rise
-    total3 = weighed(total3, step.factors, 3)
+        for index in range(1, end - term):
+            add_term(ring, term + index, ages, step, &total0, &total1, &total2, &total3)
+    target, total3 = target + rise, weighed(total3, step.factors, 3)
     target[0], target[1] = weighed(total0, step.factors, 0), weighed(total1, step.factors, 1)
     target[2], target[3] = weighed(total2, step.factors, 2), total3
     if rise:
-        target -= 1
-        target[0] = lowered(total3, step, line)
-        for line in range(line + 1, line + rise):
-            target -= 1
-            target[0] = lowered(target[DEPTH], step, line)
+        (target - 1)[0], step.lines = lowered(total3, step, 0), step.lines + step.line_bytes
+        for index in range(2, rise + 1):
+            (target - index)[0], step.lines = lowered(target[DEPTH - index], step, 0), step.lines + step.line_bytes
+    return target + DEPTH
 
 
-cdef inline void run_table(Lanes* ring, Run* run, bint full) noexcept nogil:
+cdef inline void run_table(Lanes* ring, Run* run, bint full, bint one_step_each) noexcept nogil:
     cdef Table* table = run.table
     cdef Channel* channels = table.channels
     cdef Channel* channels_end = channels + table.states + full
@@ -70,14 +70,18 @@ cdef inline void run_table(Lanes* ring, Run* run, bint full) noexcept nogil:
     cdef Step step = first_step(run)
     cdef intp head = run.head, ring_size = table.ring_size, masks = table.any_rules.masks
     cdef intp* slices = run.slices
-    cdef intp* ages
+    cdef Lanes* target
+    cdef Ages ages
+    cdef char* lines
     more_steps(&step)
     while step.bit < step.end_bit:
         head = (head if head else ring_size) - 1
-        ages, channel = slices + head, channels
+        ages.one_step_each, ages.slices, ages.last = one_step_each, slices + head, slices[head + 1]
+        channel, target, lines = channels, ring + slices[head], step.lines
         while channel < channels_end:
-            sum_terms(ring, channel, channel.full_end if full else channel.plain_end, ages, &step, channel.line)
+            target = sum_terms(ring, channel, channel.full_end if full else channel.plain_end, ages, &step, target)
             channel += 1
+        step.lines = lines
         next_step(ring, &step, masks, is_feeding(ring, &step))
     run.head = head
     last_step(ring, &step)
@@ -86,6 +90,8 @@ cdef inline void run_table(Lanes* ring, Run* run, bint full) noexcept nogil:
 cdef void table_steps(Lanes* ring, Run* run, bint full) noexcept nogil:
     """Advance `run.steps` steps of one word. With `full`, also take routes from the start and sum the total."""
     if full:
-        run_table(ring, run, True)
+        run_table(ring, run, True, False)
+    elif run.table.ring_size == 2:
+        run_table(ring, run, False, True)
     else:
-        run_table(ring, run, False)
+        run_table(ring, run, False, False)

@@ -2,6 +2,7 @@
 # place. Edges and other arrays go through a small window padded with walls, so that no load
 # leaves the caller's array.
 
+from libc.stdlib cimport llabs
 from libc.string cimport memset
 
 from waycount._base.carver cimport CACHE_LINE
@@ -11,7 +12,7 @@ from waycount._counting.program cimport DEPTH, Probe, Table
 from waycount._counting.sweep.job cimport Job, Worker, fed_words
 from waycount._counting.sweep.planes cimport build_planes, build_probe, shift_walls
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
-from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
+from waycount._grids.views cimport F64, View, address_of, all_defined, is_bytes, read_codes, read_weights
 from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport Floats, Lanes, exponential, lane_bytes
 from waycount._simd.vector cimport FED_WORDS, VECTOR_BYTES, f_above, f_zero, v_gather64, vec
@@ -34,7 +35,7 @@ cdef inline bint may_wrap(Worker* worker, intp top, intp rows) noexcept nogil:
     cdef View* cells = worker.cells
     return (
         table.may_wrap
-        and cells.row_stride == cells.columns >= worker.job.lag + table.skew * table.most_rise + table.right + 2 * WORD
+        and llabs(cells.row_stride) == cells.columns >= worker.job.lag + table.skew * table.most_rise + table.right + 2 * WORD
         and cells.first_row < top - table.above
         and top + rows + table.below < cells.first_row + cells.rows
     )
@@ -138,7 +139,7 @@ cdef inline void prefetch_word(Lanes* kind, Worker* worker, View* view, intp top
         address += (word & 1) * (rows // 2 * row_stride - WORD) + WORD
         for row in range(rows // 2):
             wc_prefetch(address + row * row_stride)
-    elif 1 < size <= 8:
+    elif 1 < size <= 8 and (size < 8 or view.kind == F64):    # for int64 it measured as a loss
         for row in range(rows):
             for offset in range(WORD * size // CACHE_LINE):
                 wc_prefetch(address + row * row_stride + offset * CACHE_LINE)
@@ -150,8 +151,7 @@ cdef int fill_window(Worker* worker, intp top, intp rows, intp left, intp column
     cdef intp row, offset, first = max(left, 0), count = min(left + columns, job.columns) - first
     cdef intp first_row = max(top, cells.first_row), end_row = min(top + rows, cells.first_row + cells.rows)
     if count < columns or end_row - first_row < rows:
-        for row in range(rows):
-            memset(worker.cell_window + row * job.window_pitch, WALL, columns)
+        memset(worker.cell_window, WALL, rows * job.window_pitch)
     if count <= 0:
         return 0
     for row in range(first_row, end_row):
