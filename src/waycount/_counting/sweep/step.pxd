@@ -97,7 +97,7 @@ cdef inline void feed_row(Lanes* kind, Step* step, intp row) noexcept nogil:
 
 
 cdef inline void feed_once(Lanes* kind, Step* step) noexcept nogil:
-    wc_prefetch(<size_t>step.cells + 2048)
+    wc_prefetch(<size_t>step.cells + 8192)
     step.highest = f_planes(step.highest, step.cells, step.bits, DEPTH * VECTOR_BYTES, FED_WORD_BYTES)
     step.cells, step.bits = step.cells + FED_WORDS * WORD, step.bits + FED_WORDS * FED_WORD_BYTES
     step.left -= 1
