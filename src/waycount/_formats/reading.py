@@ -2,7 +2,8 @@
 
 import os
 import re
-from typing import IO, Any
+from collections.abc import Mapping
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ from waycount._formats.document import Document, Line, LineError
 from waycount._formats.files import read_head, read_text
 from waycount._formats.moving_ai import read_map
 from waycount._formats.table import Table
+
+if TYPE_CHECKING:
+    from waycount._formats.position import Position
 
 MOST_TITLE_LINES = 1000
 MOST_TITLE_BYTES = 100_000
@@ -35,6 +39,24 @@ def read_grid(path_or_file: PathOrFile, *, header: bool | None = None) -> NDArra
         raise TypeError(f"header must be True, False or None, not {shown(header)}")
     grid: NDArray[np.uint8] = read_array(path_or_file, None if header is None else bool(header), floats=False)
     return grid
+
+
+class Sheet(NamedTuple):
+    values: NDArray[Any]
+    position: "Position | None" = None
+    letters: Mapping[str, list[tuple[int, int]]] = {}  # where each letter stands in a drawing
+
+
+def read_sheet(
+    path_or_file: PathOrFile,
+    *,
+    costs: bool,
+    header: bool | None = None,
+    walls: Any = None,
+    passable: Any = None,
+    shape: tuple[int, int] | None = None,
+) -> Sheet:
+    return Sheet(read_array(path_or_file, header, floats=costs))
 
 
 def read_array(path_or_file: PathOrFile, header: bool | None, *, floats: bool) -> Any:
