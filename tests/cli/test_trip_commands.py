@@ -124,7 +124,7 @@ def test_bad_files_of_places(run, content, message):
         ("flows --to @", "@FILE"),
         ("flows --to @absent.csv", "absent.csv: No such file"),
         ("flows --to @a.csv --out a.csv", "overwrite"),
-        ("flows --to 0,0 --out a.xlsx", "expected .csv or .npy"),
+        ("flows --to 0,0 --out a.xlsx", "expected .csv, .npy, .asc, .tif or .tiff"),
         ("flows --to 0,0 --theta -1 --out a.csv", "theta"),
         ("matrix --from 0,0 --threads 0", "threads"),
         ("matrix --from 0,0 --charge both", "--charge"),

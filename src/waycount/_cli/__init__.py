@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import os
 import sys
+import warnings
 
 from waycount._base.errors import printable
 from waycount._cli.parser import parse
@@ -17,7 +18,10 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         try:
             options = parse(sys.argv[1:] if arguments is None else arguments)
-            getattr(importlib.import_module(f"waycount._cli.{options.module}"), f"run_{options.command}")(options)
+            run = getattr(importlib.import_module(f"waycount._cli.{options.module}"), f"run_{options.command}")
+            with warnings.catch_warnings(action="default", category=UserWarning):
+                warnings.showwarning = _warn
+                run(options)
         finally:
             if sys.stdout is not None:
                 sys.stdout.flush()
@@ -43,6 +47,11 @@ def _abandon_output() -> None:
     except OSError:
         with contextlib.suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _warn(message: Warning | str, *origin: object, **more: object) -> None:
+    if sys.stderr is not None:
+        print(f"waycount: warning: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr)
 
 
 def _refuse(message: str) -> int:

@@ -2,12 +2,18 @@
 
 import argparse
 import os
+import re
 import sys
-from typing import Any
+import warnings
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import waycount as wc
-from waycount._base.errors import shown
-from waycount._formats.reading import PathOrFile, read_array
+from waycount._base.arguments import Cell
+from waycount._base.errors import printable, shown
+from waycount._formats.legend import legend_of
+from waycount._formats.position import Position
+from waycount._formats.reading import PathOrFile, Sheet, read_sheet
 from waycount._formats.rule_files import read_rules
 
 PRESETS = {
@@ -17,16 +23,60 @@ PRESETS = {
     "four-way": wc.FOUR_WAY,
     "eight-way": wc.EIGHT_WAY,
 }
+_VALUE = re.compile(r"(?i)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+
+
+class GridInput(NamedTuple):
+    grid: Any  # None where the costs are all there is
+    cost: Any
+    rules: wc.Rules
+    letters: Mapping[str, list[Cell]]
+    position: Position | None
+    placed_by: str  # the file that gave the position
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, columns = (self.cost if self.grid is None else self.grid).shape
+        return rows, columns
+
+    def cells_marked(self, letter: str, option: str) -> list[Cell]:
+        if not self.letters.get(letter):
+            others = f"one of {printable(' '.join(sorted(self.letters)))}, or " if self.letters else ""
+            raise ValueError(f"{option} is {shown(letter)}, which marks no cell; expected {others}ROW,COLUMN")
+        return self.letters[letter]
 
 
 def grid_files(options: argparse.Namespace) -> list[str | None]:
     """The files that these options may name, which no output may overwrite."""
-    return [options.file, options.rules, getattr(options, "cost", None)]
+    return [options.file, options.rules, options.cost]
 
 
-def grid_and_rules(options: argparse.Namespace) -> tuple[Any, wc.Rules]:
-    if options.file == getattr(options, "cost", None) == "-":
+def read_input(options: argparse.Namespace) -> GridInput:
+    if options.file == options.cost == "-":
         raise ValueError("the grid and --cost can't both come from standard input")
+    rules = _rules(options)
+    kinds = {"walls": _kind(options.walls, "--walls"), "passable": _kind(options.passable, "--passable")}
+    if options.as_costs:
+        legend, sheet = legend_of(**kinds), read_sheet(_source(options.file), costs=True, header=options.header)
+        grid, cost = legend and legend.codes_of_values(sheet.values, printable(options.file)), sheet.values
+    else:
+        sheet = read_sheet(_source(options.file), costs=False, header=options.header, **kinds)
+        grid, cost = sheet.values, None
+    position, placed_by = sheet.position, options.file
+    if options.cost is not None:
+        costs = _read_costs(options.cost, sheet)
+        cost = costs.values
+        if position is None:
+            position, placed_by = costs.position, options.cost
+    return GridInput(grid, cost, rules, sheet.letters, position, placed_by)
+
+
+def cost_settings(options: argparse.Namespace, given: GridInput) -> dict[str, Any]:
+    """The keywords that `shortest` and `GridMap` share."""
+    return {"cost": given.cost, "turn_cost": options.turn_cost, "charge": options.charge}
+
+
+def _rules(options: argparse.Namespace) -> wc.Rules:
     rules = PRESETS.get(options.rules.lower().replace("_", "-"))
     if rules is None and not os.path.exists(options.rules):
         raise ValueError(f"--rules is {shown(options.rules)}; expected {', '.join(PRESETS)} or a JSON file that exists")
@@ -35,13 +85,19 @@ def grid_and_rules(options: argparse.Namespace) -> tuple[Any, wc.Rules]:
         rules = rules.with_max_turns(options.max_turns)
     if options.turn_gap is not None:
         rules = rules.with_turn_gap(options.turn_gap)
-    return wc.read_grid(_source(options.file), header=options.header), rules
+    return rules
 
 
-def cost_settings(options: argparse.Namespace, shape: tuple[int, int]) -> dict[str, Any]:
-    """The keywords that `shortest` and `GridMap` share."""
-    cost = None if options.cost is None else _read_costs(options.cost, shape)
-    return {"cost": cost, "turn_cost": options.turn_cost, "charge": options.charge}
+def _kind(texts: list[str] | None, option: str) -> Any:
+    """Numbers are values, and anything else is characters."""
+    if texts is None:
+        return None
+    if not all(texts):
+        raise ValueError(f"{option} is empty; expected characters, such as '#X', or values, such as 1,2")
+    words = [word for text in texts for word in re.split(r"\s*,\s*|(?<=\d)\s+(?=[-+\d])", text)]
+    if all(map(_VALUE.fullmatch, words)):
+        return [int(word) if word.lstrip("+-").isdigit() else float(word) for word in words]
+    return "".join(texts)
 
 
 def _source(name: str) -> PathOrFile:
@@ -54,16 +110,11 @@ def _source(name: str) -> PathOrFile:
     return sys.stdin.buffer
 
 
-def _read_costs(name: str, shape: tuple[int, int]) -> Any:
-    """The grid's shape settles whether the first line is a header."""
-    failures: list[Exception] = []
-    for header in (None, False, True) if os.path.isfile(name) else (None,):
-        try:
-            costs = read_array(_source(name), header, floats=True)
-        except wc.GridError as error:
-            failures.append(error)
-            continue
-        if costs.shape == shape:
-            return costs
-        failures.append(wc.GridError(f"--cost {shown(name)} has the shape {costs.shape}; expected the grid's, {shape}"))
-    raise failures[0]
+def _read_costs(name: str, grid: Sheet) -> Sheet:
+    rows, columns = shape = grid.values.shape
+    costs = read_sheet(_source(name), costs=True, shape=(rows, columns))
+    if costs.values.shape != shape:
+        raise wc.GridError(f"--cost {shown(name)} has the shape {costs.values.shape}; expected the grid's, {shape}")
+    if grid.position and costs.position and not grid.position.agrees_with(costs.position, shape):
+        warnings.warn(f"--cost {shown(name)} lies elsewhere than the grid; it is used cell for cell", stacklevel=1)
+    return costs

@@ -9,11 +9,14 @@ import numpy as np
 from waycount import GridMap
 from waycount._base.arguments import Cell, cell_in
 from waycount._base.errors import printable, shown
-from waycount._cli.grid_input import cost_settings, grid_and_rules
+from waycount._cli.grid_input import cost_settings, read_input
+from waycount._cli.output import ending_of
 from waycount._cli.place_files import Columns, file_named_by, read_places
+from waycount._cli.raster_output import RASTER_ENDINGS, RasterOutput
 from waycount._cli.tables import save_table
 from waycount._rules.automaton import WALL
 
+ROAD_OPTIONS = ("--geojson", "--profile")
 CELL_COLUMNS: Columns = {"row": ("row", "rows", "r"), "column": ("column", "columns", "col", "cols", "c")}
 # 3, or 3.0 and 3,00 as a spreadsheet shows it, but not 3.000, which may be three thousand.
 _WHOLE = re.compile(r"([-+]?\d{1,18})(?:[.,](?!000$)0*)?")
@@ -22,16 +25,18 @@ _SCIENTIFIC = re.compile(r"(?i)[-+]?\d(\.\d+)?e\+?\d{1,2}")
 
 class GridSite:
     def __init__(self, options: argparse.Namespace) -> None:
-        self._grid, rules = grid_and_rules(options)
-        if options.geojson is not None:
-            raise ValueError(f"--geojson is for roads, and {printable(options.file)} holds a grid")
-        settings = cost_settings(options, self._grid.shape)
-        self._cost = settings["cost"]
-        self.map = GridMap(self._grid, rules, **settings)
+        self._given = given = read_input(options)
+        for flag in ROAD_OPTIONS:
+            if flag in options.flags:
+                raise ValueError(f"{flag} is for roads, and {printable(options.file)} holds a grid")
+        self._raster = None
+        if options.out and ending_of(options.out) in RASTER_ENDINGS:
+            self._raster = RasterOutput(options.out, given.position, given.placed_by, given.shape[0])
+        self.map = GridMap(given.grid, given.rules, **cost_settings(options, given))
 
     def every_place(self) -> Any:
-        is_open = self._grid != WALL
-        return np.argwhere(is_open if self._cost is None else is_open & np.isfinite(self._cost))
+        grid, cost = self._given.grid, self._given.cost
+        return np.argwhere((grid is None or grid != WALL) & (cost is None or np.isfinite(cost)))
 
     def places(self, texts: list[str], option: str) -> list[Cell]:
         cells: list[Cell] = []
@@ -40,23 +45,29 @@ class GridSite:
                 cells += [self._cell(fields, f"{where}:") for where, fields in read_places(path, CELL_COLUMNS)]
             elif text.count(",") == 1:
                 cells.append(self._cell(text.strip("() ").split(","), f"{option}:"))
+            elif len(text) == 1 and text.isalpha():
+                cells += self._given.cells_marked(text, option)
             else:
-                raise ValueError(f"{option} is {shown(text)}; expected ROW,COLUMN, such as 0,0, or @FILE for a CSV")
+                expected = "ROW,COLUMN, such as 0,0, a letter in the drawing, or @FILE for a CSV"
+                raise ValueError(f"{option} is {shown(text)}; expected {expected}")
         return cells
 
     def expect_searches(self, searches: int) -> None:
         """A grid has nothing to prepare."""
 
     def save_loads(self, load: Any, path: str) -> None:
-        save_table(load, path)
+        if self._raster:
+            self._raster.save(load)
+        else:
+            save_table(load, path)
 
     def name_of(self, index: int) -> str:
         """The place that has this index in the flattened loads."""
-        return "{},{}".format(*divmod(index, self._grid.shape[1]))
+        return "{},{}".format(*divmod(index, self._given.shape[1]))
 
     def _cell(self, fields: list[str], where: str) -> Cell:
         cell = [_whole_number(field.strip(), f"{where} the {name}") for name, field in zip(CELL_COLUMNS, fields)]
-        return cell_in(self._grid.shape, cell, f"{where} the cell", "the grid")
+        return cell_in(self._given.shape, cell, f"{where} the cell", "the grid")
 
 
 def _whole_number(text: str, what: str) -> int:

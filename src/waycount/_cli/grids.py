@@ -7,16 +7,18 @@ import sys
 from typing import Any
 
 import waycount as wc
-from waycount._base.arguments import modulus_of
+from waycount._base.arguments import Cell, modulus_of
+from waycount._base.errors import shown
 from waycount._base.threads import thread_count
-from waycount._cli.grid_input import cost_settings, grid_and_rules, grid_files
+from waycount._cli.grid_input import GridInput, cost_settings, grid_files, read_input
 from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
 from waycount._drawing.terminal import draw_text
 
 
 def run_count(options: argparse.Namespace) -> None:
     modulus_of(options.mod), thread_count(options.threads)
-    grid, rules, ends = _problem(options)
+    given, ends = _problem(options)
+    grid, rules = given.grid, given.rules
     with progress_bar("counting") as bar:
         settings = {"threads": options.threads, "progress": bar, **ends}
         number = (
@@ -33,8 +35,8 @@ def run_count(options: argparse.Namespace) -> None:
 
 
 def run_shortest(options: argparse.Namespace) -> None:
-    grid, rules, ends = _problem(options)
-    best = wc.shortest(grid, rules, **cost_settings(options, grid.shape), **ends)
+    given, ends = _problem(options)
+    best = wc.shortest(given.grid, given.rules, **cost_settings(options, given), **ends)
     if options.json:
         print_json({"count": str(best.count), "cost": best.cost, "central": best.central().tolist() if best else None})
     else:
@@ -42,10 +44,21 @@ def run_shortest(options: argparse.Namespace) -> None:
     _draw(best, options)
 
 
-def _problem(options: argparse.Namespace) -> tuple[Any, wc.Rules, dict[str, Any]]:
+def _problem(options: argparse.Namespace) -> tuple[GridInput, dict[str, Any]]:
     check_outputs({"--plot": options.plot}, grid_files(options))
-    grid, rules = grid_and_rules(options)
-    return grid, rules, {"start": options.start, "goal": options.goal, "heading": options.heading}
+    given = read_input(options)
+    start, goal = _end(given, options.start, "--start"), _end(given, options.goal, "--goal")
+    return given, {"start": start, "goal": goal, "heading": options.heading}
+
+
+def _end(given: GridInput, place: Cell | str, option: str) -> Cell:
+    if not isinstance(place, str):
+        return place
+    cell, *others = given.cells_marked(place, option)
+    if others:
+        found = "{} cells, first {},{} and {},{}".format(len(others) + 1, *cell, *others[0])
+        raise ValueError(f"{option} is {shown(place)}, which marks {found}; expected one cell")
+    return cell
 
 
 def _draw(routes: wc.Routes[Any], options: argparse.Namespace) -> None:

@@ -8,9 +8,12 @@ from waycount import __version__, backend, backends
 from waycount._base.memory import memory_limit, size_text
 from waycount._base.threads import usable_cores
 
+OPTIONAL_MODULES = ("geopandas", "matplotlib", "osmium", "PIL", "pymetis", "rasterio")
+MODULE_PACKAGES = {"PIL": "pillow"}
+
 
 def run_info(options: argparse.Namespace) -> None:
-    extras = [name for name in ("matplotlib", "osmium", "pymetis") if importlib.util.find_spec(name)]
+    extras = [MODULE_PACKAGES.get(name, name) for name in OPTIONAL_MODULES if importlib.util.find_spec(name)]
     facts = {
         "version": __version__,
         "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",

@@ -58,8 +58,12 @@ def save_features(features: Iterable[dict[str, Any]], path: str) -> None:
         file.write(b"\n]}\n")
 
 
+def ending_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
 def _picture_format(path: str) -> str:
-    return os.path.splitext(path)[1][1:].lower() or "png"
+    return ending_of(path)[1:] or "png"
 
 
 def save_picture(result: "Routes[Any] | Field | Flows", path: str) -> None:

@@ -14,22 +14,27 @@ EXAMPLES = {
   waycount count grid.csv --max-turns 3 --plot routes.png
   printf '0 0 0\\n0 2 0\\n' | waycount count""",
     "shortest": """\
-  waycount shortest maze.txt --show
+  waycount shortest maze.txt --start S --goal E --show
   waycount shortest Berlin.map --rules eight-way --start 174,78 --goal 73,243
   waycount shortest grid.csv --cost terrain.csv --turn-cost 0.5 --json""",
     "road": """\
   waycount road porto.osm.pbf --from 41.158,-8.629 --to 41.146,-8.611 --plot trip.png
-  waycount road porto.osm.pbf --save porto.wcnet
+  waycount road porto.osm.pbf --profile bike --save porto.wcnet
   waycount road porto.wcnet --from 41.158,-8.629 --to 41.146,-8.611 --fastest --geojson trip.geojson""",
     "flows": """\
   waycount flows floor.txt --to 0,12 --to 30,0 --nearest --plot crowd.png
   waycount flows land.csv --cost terrain.csv --from @herds.csv --to @water.csv --theta 0.5 --out load.npy
+  waycount flows resistance.tif --as-costs --from @herds.csv --to @water.csv --out corridors.tif
   waycount flows porto.wcnet --to @hospitals.csv --nearest --geojson load.geojson""",
     "matrix": """\
   waycount matrix floor.txt --from @desks.csv --to 0,12 --to 30,0
   waycount matrix Berlin.map --rules eight-way --from @stops.csv --threads -1 --out costs.npy
   waycount matrix porto.osm.pbf --from 41.158,-8.629 --to @shops.csv --out seconds.csv""",
     "info": "  waycount info",
+}
+DASHED_VALUES = {
+    **dict.fromkeys(("--start", "--goal", "--from", "--to"), r"-[\d.]"),
+    **dict.fromkeys(("--walls", "--passable"), r"-(?!-\w|-$)"),
 }
 
 
@@ -55,7 +60,10 @@ def _pair(text: str, number: type) -> tuple[Any, Any]:
 
 _integer = _typed(int, "a whole number")
 _number = _typed(float, "a number")
-_cell = _typed(lambda text: _pair(text, int), "ROW,COLUMN, such as 0,0 or -1,-1")
+_cell = _typed(
+    lambda text: text if len(text) == 1 and text.isalpha() else _pair(text, int),
+    "ROW,COLUMN, such as 0,0 or -1,-1, or a letter in the drawing",
+)
 _junction = _typed(lambda text: _pair(text, float) if "," in text else int(text), "a junction's id, or LAT,LON")
 
 
@@ -66,17 +74,22 @@ def _add_outputs(command: argparse.ArgumentParser) -> None:
 
 def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: str = "") -> None:
     add, default = command.add_argument, presets.partition("|")[0]
-    about = f"the grid: text, CSV, JSON, .npy or .map; - is stdin{others}"
+    about = f"the grid: text, CSV, JSON, .npy, .map, a picture or a raster; - is stdin{others}"
     add("file", metavar="FILE", nargs="?", default="-", help=about)
     add("--rules", metavar=f"{presets}|FILE", default=default, help=f"a preset or a JSON file (default: {default})")
     add("--max-turns", metavar="K", type=_integer, help="the most turns a route may make")
     add("--turn-gap", metavar="N", type=_integer, help="the fewest moves from one turn to the next")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first line gives the size")
+    add = command.add_mutually_exclusive_group().add_argument
+    listed = "characters, such as '#X', or values, such as 1,2"
+    add("--walls", metavar="LIST", action="append", help=f"the walls' {listed}; all else is open")
+    add("--passable", metavar="LIST", action="append", help="the same for open cells; all else is wall")
+    command.set_defaults(cost=None, as_costs=False)
 
 
 def _add_one_trip_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--start", metavar="R,C", type=_cell, default=(0, 0), help="row and column, from 0 (default: top left)")
+    add("--start", metavar="R,C", type=_cell, default=(0, 0), help="row and column from 0, or a letter (default: 0,0)")
     add("--goal", metavar="R,C", type=_cell, default=(-1, -1), help="negative counts from the end (default: -1,-1)")
     add("--heading", metavar="MOVE", help="the move by which the route arrived at the start")
     add("--show", action="store_true", help="draw the routes in the terminal")
@@ -84,29 +97,37 @@ def _add_one_trip_options(command: argparse.ArgumentParser) -> None:
 
 
 def _add_cost_options(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
+    add = command.add_mutually_exclusive_group().add_argument
     add("--cost", metavar="FILE", help="each cell's cost, in a file of the grid's shape")
+    add("--as-costs", action="store_true", help="the grid's own file holds the costs")
+    add = command.add_argument
     add("--turn-cost", metavar="X", type=_number, default=0, help="added per turn")
     charges = "a move pays for the cell it lands on (the default), or the mean of that and the cell it leaves"
     add("--charge", choices=("landing", "mean"), default="landing", help=charges)
+
+
+def _add_profile(command: argparse.ArgumentParser) -> None:
+    about = "who travels the roads of an OpenStreetMap file (default: car)"
+    command.add_argument("--profile", choices=("car", "bike", "foot"), help=about)
 
 
 def _add_threads(command: argparse.ArgumentParser) -> None:
     command.add_argument("--threads", metavar="N", type=_integer, default=1, help="-1 is every core (default: 1)")
 
 
-def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str, str]) -> None:
+def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str, str], endings: str) -> None:
     """An end that has no default is required."""
     for flag, name in (("--from", "origins"), ("--to", "destinations")):
-        about = f"the {name}: R,C on a grid, ID or LAT,LON on roads, or @FILE for a CSV of them; may repeat"
+        about = f"the {name}: R,C or a letter on a grid, ID or LAT,LON on roads, or @FILE for a CSV of them; may repeat"
         about += f" (default: {defaults[flag]})" if flag in defaults else ""
         command.add_argument(
             flag, dest=name, metavar="PLACE", action="append", required=flag not in defaults, help=about
         )
     _add_grid_options(command, "four-way|eight-way", ". Or roads: an OpenStreetMap file or a saved network")
     _add_cost_options(command)
+    _add_profile(command)
     _add_threads(command)
-    command.add_argument("--out", metavar="FILE", help="save the result (.csv or .npy)")
+    command.add_argument("--out", metavar="FILE", help=f"save the result ({endings}; on roads also .geojson)")
     command.add_argument("--geojson", metavar="FILE", help="on roads, save the result as lines on a map")
 
 
@@ -144,27 +165,30 @@ def _build() -> _Parser:
     add("--fastest", action="store_true", help="count only the routes tied for the least time")
     add("--save", metavar="FILE", help="prepare the network and save it; --from and --to may then be left out")
     add("--geojson", metavar="FILE", help="write the streets that routes use, with their shares")
+    _add_profile(road)
     _add_outputs(road)
 
     flows = command("flows", "trips", "add up where many trips go")
-    _add_many_trip_options(flows, {"--from": "every open cell, or every junction"})
+    _add_many_trip_options(
+        flows, {"--from": "every open cell, or every junction"}, ".csv or .npy; on a grid also .asc or .tif"
+    )
     add = flows.add_argument
     add("--nearest", action="store_true", help="each origin makes one trip, to its nearest destination")
     add("--theta", metavar="X", type=_number, help="spread over efficient routes, weighing each exp(-X * cost)")
     add("--plot", metavar="FILE", help="save a picture of the loads (.png, .svg, .pdf, ...)")
 
     matrix = command("matrix", "trips", "find the least cost from each origin to each destination")
-    _add_many_trip_options(matrix, {"--to": "the origins"})
+    _add_many_trip_options(matrix, {"--to": "the origins"}, ".csv or .npy")
 
     command("info", "info", "show the version, the back ends and the limits")
     return parser
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    # argparse would take a value such as -1,-1 for an option.
+    # argparse would take a value such as -1,-1 or -|+ for an option.
     joined: list[str] = []
     for argument in arguments:
-        if joined and joined[-1] in ("--start", "--goal", "--from", "--to") and re.match(r"-[\d.]", argument):
+        if joined and joined[-1] in DASHED_VALUES and re.match(DASHED_VALUES[joined[-1]], argument):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)

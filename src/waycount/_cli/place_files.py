@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"(?i)[-+]?(\d[\d.,]*|\.\d+)(e[-+]?\d+)?")
 _NO_PLACE = re.compile(r'(?i)[\s,;|"]*+(sep=.{0,9}|#(\s.*)?|```\w*+)?\s*+|[\s|:]*+---[-\s|:]*')
 _TITLE = re.compile(r"(?is)(?!\d).*[^\W\d]{3}|ids?$")
 _SPOILT_NUMBER = re.compile(r"(?is)[-+]?(nan|inf|infinity|null|none)$|#|.*\d")
+_BRACKETED = re.compile(r"(?i)[(\[]*\(\s*[-+]?[\d.][\d.,]*+(e[-+]?\d+)?\s*°?\)[)\]]*")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum):?")
 
 
@@ -57,6 +58,12 @@ def _split(line: str, delimiter: str) -> list[str]:
         return []
 
 
+def _bare(field: str, is_alone: bool) -> str:
+    """Brackets around a place go. Those around one number stay, since accountants write a negative so."""
+    is_place = is_alone and "," in field and _BRACKETED.fullmatch(field)
+    return field if _BRACKETED.search(field) and not is_place else field.strip(" \t'()[]")
+
+
 def _records(lines: list[str], first: int, delimiter: str, name: str) -> Iterator[Record]:
     """Blank lines and comments are left out. A quoted field may span lines."""
     text = "\n".join("" if _NO_PLACE.fullmatch(line) else line for line in lines[first:])
@@ -64,7 +71,8 @@ def _records(lines: list[str], first: int, delimiter: str, name: str) -> Iterato
     number = first + 1
     try:
         for fields in reader:
-            fields = [field.strip(" \t'()[]") for field in fields]
+            is_alone = sum(map(bool, fields)) == 1
+            fields = [_bare(field.strip(" \t'"), is_alone) for field in fields]
             while fields and not fields[-1]:
                 fields.pop()
             if fields and _TOTAL.fullmatch(fields[0]) and any(map(_NUMBER.fullmatch, fields)):
@@ -120,6 +128,8 @@ def _without_headings(lines: list[str], name: str, layouts: tuple[Columns, ...])
     for where, fields in _records(lines, 0, delimiter, name):
         if len(fields) == 1 and "," in fields[0]:  # a whole place in one cell of a spreadsheet
             fields = [field.strip() for field in fields[0].split(",")]
+        for field in filter(_BRACKETED.fullmatch, fields):
+            raise ValueError(f"{where}: found {shown(field)}; expected no brackets, and a minus sign if it is negative")
         numbers = list(filter(_NUMBER.fullmatch, fields))
         if fitting := tuple(columns for columns in layouts if len(columns) == len(numbers)):
             layouts = fitting

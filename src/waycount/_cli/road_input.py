@@ -10,6 +10,7 @@ import zlib
 from typing import Any
 
 from waycount import RoadNetwork
+from waycount._base.errors import printable
 from waycount._cli.output import progress_bar
 from waycount._roads.saving import MAGIC
 
@@ -38,15 +39,18 @@ def holds_roads(path: str) -> bool:
             try:
                 return bool(_OPENSTREETMAP.match(_head(path, opener)))
             except (OSError, EOFError, zlib.error):
-                return True  # grids are never packed, and the import names the damage
+                return opener is bz2.open  # either reader names the damage, but only roads come as bzip2
     return head.startswith(MAGIC) or bool(_OPENSTREETMAP.match(head))
 
 
 def open_network(options: argparse.Namespace) -> RoadNetwork:
     if is_saved_network(options.file):
+        if options.profile is not None:
+            raise ValueError(f"--profile is for importing; {printable(options.file)} is a network saved with its own")
         return RoadNetwork.load(options.file)
+    chosen = {"profile": options.profile} if options.profile else {}
     with progress_bar("importing") as bar:
-        return RoadNetwork.from_osm(options.file, progress=bar)
+        return RoadNetwork.from_osm(options.file, progress=bar, **chosen)
 
 
 def can_prepare() -> bool:

@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 
 from waycount._base.errors import printable, shown
+from waycount._cli.output import ending_of
 from waycount._cli.place_files import Columns, Record, file_named_by, read_places
 from waycount._cli.road_input import can_prepare, open_network
 from waycount._cli.tables import save_table
 from waycount._roads.network import contents_of
 from waycount._roads.street_data import require_geography
 
-GRID_OPTIONS = ("--rules", "--cost", "--turn-cost", "--charge", "--max-turns", "--turn-gap", "--header", "--no-header")
+GRID_OPTIONS = (
+    *("--rules", "--max-turns", "--turn-gap"),
+    *("--cost", "--as-costs", "--turn-cost", "--charge"),
+    *("--header", "--no-header", "--walls", "--passable"),
+)
 # A plain "id" beside other columns usually numbers the lines.
 ID_COLUMNS: Columns = {"junction": ("junction", "junctions", "junctionid", "node", "nodes", "nodeid", "osmid")}
 POINT_COLUMNS: Columns = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "lng", "long")}
@@ -34,6 +39,8 @@ class RoadSite:
         for flag in ("--geojson", "--plot"):
             if flag in options.flags:
                 require_geography(contents_of(self.map).geography, flag)
+        if options.out and ending_of(options.out) == ".geojson":
+            require_geography(contents_of(self.map).geography, f"--out {shown(options.out)}")
 
     def every_place(self) -> Any:
         return self.map.junctions

@@ -1,15 +1,14 @@
 """Writing a table of numbers, in the format that a file's ending names."""
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from waycount._base.atomic import replacing
-from waycount._base.errors import shown
+from waycount._cli.output import ending_of
 
-ENDINGS = (".csv", ".npy")
+TABLE_ENDINGS = (".csv", ".npy")
 
 
 def _csv_line(values: Iterable[float]) -> str:
@@ -26,19 +25,10 @@ def _headed_lines(columns: dict[str, Any]) -> Iterator[str]:
     yield from map(_csv_line, zip(*(column.tolist() for column in columns.values())))
 
 
-def _ending(path: str) -> str:
-    return os.path.splitext(path)[1].lower()
-
-
-def check_ending(path: str) -> None:
-    if _ending(path) not in ENDINGS:
-        raise ValueError(f"--out {shown(path)} has an unknown ending; expected {' or '.join(ENDINGS)}")
-
-
 def save_table(table: Any, path: str, columns: dict[str, Any] | None = None) -> None:
     """A CSV has the numbers alone, or else `columns` under their headings."""
     with replacing(path) as file:
-        if _ending(path) == ".npy":
+        if ending_of(path) == ".npy":
             np.save(file, table)
         else:
             file.writelines(f"{line}\n".encode() for line in (_headed_lines(columns) if columns else csv_lines(table)))

@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from waycount._base.errors import shown
 from waycount._base.threads import thread_count
 from waycount._cli.grid_input import grid_files
 from waycount._cli.grid_site import GridSite
-from waycount._cli.output import check_outputs, progress_bar, save_features, save_picture
+from waycount._cli.output import check_outputs, ending_of, progress_bar, save_features, save_picture
 from waycount._cli.place_files import file_named_by
+from waycount._cli.raster_output import RASTER_ENDINGS
 from waycount._cli.road_input import holds_roads
 from waycount._cli.road_site import RoadSite
-from waycount._cli.tables import check_ending, csv_lines, save_table
+from waycount._cli.tables import TABLE_ENDINGS, csv_lines, save_table
 from waycount._drawing.geojson import load_features, pair_features
 
 BUSIEST_SHOWN = 10
@@ -28,10 +30,11 @@ def run_flows(options: argparse.Namespace) -> None:
     with progress_bar("routing") as bar:
         settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
         flows = site.map.flows(origins, destinations, **settings)
-    if options.out:
+    if options.out and ending_of(options.out) != ".geojson":
         site.save_loads(flows.load, options.out)
-    if options.geojson and isinstance(site, RoadSite):
-        save_features(load_features(site.map, flows.load), options.geojson)
+    if isinstance(site, RoadSite):
+        for path in _geojson_files(options):
+            save_features(load_features(site.map, flows.load), path)
     if options.plot:
         save_picture(flows, options.plot)
     print(f"trips: {len(origins) * (1 if options.nearest else len(destinations))}\nunserved: {flows.unserved:.0f}")
@@ -48,10 +51,11 @@ def run_matrix(options: argparse.Namespace) -> None:
     site.expect_searches(min(len(origins), len(destinations)))
     with progress_bar("routing") as bar:
         costs = site.map.matrix(origins, destinations, threads=options.threads, progress=bar)
-    if options.out:
+    if options.out and ending_of(options.out) != ".geojson":
         save_table(costs, options.out)
-    if options.geojson and isinstance(site, RoadSite):
-        save_features(pair_features(site.map, origins, destinations, costs), options.geojson)
+    if isinstance(site, RoadSite):
+        for path in _geojson_files(options):
+            save_features(pair_features(site.map, origins, destinations, costs), path)
     if not (options.out or options.geojson):
         for line in csv_lines(costs):
             print(line)
@@ -63,9 +67,23 @@ def _site(options: argparse.Namespace) -> GridSite | RoadSite:
     lists = map(file_named_by, [*(options.origins or ()), *(options.destinations or ())])
     outputs = {"--out": options.out, "--geojson": options.geojson, "--plot": getattr(options, "plot", None)}
     check_outputs(outputs, [*grid_files(options), *lists])
+    on_roads = holds_roads(options.file)
     if options.out is not None:
-        check_ending(options.out)
-    return RoadSite(options) if holds_roads(options.file) else GridSite(options)
+        _check_ending(options.out, options.command, on_roads)
+    return RoadSite(options) if on_roads else GridSite(options)
+
+
+def _check_ending(path: str, command: str, on_roads: bool) -> None:
+    maps = (".geojson",) if on_roads else RASTER_ENDINGS if command == "flows" else ()
+    *others, last = endings = (*TABLE_ENDINGS, *maps)
+    if ending_of(path) not in endings:
+        job = f"{command} on {'roads' if on_roads else 'a grid'}"
+        raise ValueError(f"--out {shown(path)} has no ending for {job}; expected {', '.join(others)} or {last}")
+
+
+def _geojson_files(options: argparse.Namespace) -> list[str]:
+    out = options.out if options.out and ending_of(options.out) == ".geojson" else None
+    return [path for path in (out, options.geojson) if path]
 
 
 def _busiest(loads: Any) -> Any:

@@ -86,8 +86,9 @@ def _esri_header(text: bytearray, name: str) -> tuple[dict[str, float], int]:
         header[key], end = value, line.end()
     for key in ("ncols", "nrows"):
         if key not in header:
-            at, found = next(((piece.start(), piece[0]) for piece in _PIECE.finditer(text, end)), (end, b""))
-            raise _error(text, at, name, f"found {_quoted(found)}; expected {key}, since an ESRI header comes first")
+            at, line_text = next(((piece.start(), piece[0]) for piece in _PIECE.finditer(text, end)), (end, b""))
+            message = f"found {_quoted(line_text)}; expected {key}, since an ESRI header comes first"
+            raise _error(text, at, name, message)
     return header, end
 
 

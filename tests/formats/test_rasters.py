@@ -1,0 +1,173 @@
+"""ESRI ASCII rasters and GeoTIFF."""
+
+import gzip
+import io
+import struct
+import sys
+
+import numpy as np
+import pytest
+
+import waycount as wc
+from waycount._formats.rasters import is_esri, read_esri, read_tiff
+
+pytestmark = pytest.mark.filterwarnings("ignore:Dataset has no geotransform", "ignore::PendingDeprecationWarning")
+
+HEADER = "ncols 3\nnrows 2\nxllcorner 100\nyllcorner 200\ncellsize 10\nNODATA_value -1\n"
+BODY = "1.5 -1 3\n4 5 0.25\n"
+VALUES = np.array([[1.5, np.nan, 3], [4, 5, 0.25]])
+TRANSFORM = (10, 0, 100, 0, -10, 220)
+
+
+def esri(text):
+    assert is_esri(text.encode())
+    return read_esri(bytearray(text.encode()), "a.asc")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + BODY,
+        HEADER.upper().replace(" ", "\t ") + "\n" + BODY.strip(),
+        "".join(reversed(HEADER.splitlines(True))) + BODY,
+        HEADER + "1.5 -1\n3 4\n5 .25\n",
+        HEADER + BODY.replace("\n", " "),
+        HEADER + BODY.replace(".", ","),
+        HEADER.replace("corner 100", "center 105").replace("corner 200", "center 205") + BODY,
+        HEADER.replace("cellsize 10", "dx 10\ndy 1e1") + BODY,
+        (HEADER + BODY).replace("-1", "nan"),
+        HEADER.replace("NODATA_value -1\n", "") + BODY.replace("-1", "-9999"),
+        HEADER.replace("-1", "-3.40282e+38") + BODY.replace("-1", "-3.4028234663852886e+38"),
+    ],
+)
+def test_spellings_of_one_raster(text):
+    values, position = esri(text)
+    np.testing.assert_array_equal(values, VALUES)
+    assert position == (TRANSFORM, None)
+
+
+def test_oblong_cells_and_no_position():
+    assert esri(HEADER.replace("cellsize 10", "dx 2\ndy 3") + BODY).position.transform == (2, 0, 100, 0, -3, 206)
+    assert esri("ncols 3\nnrows 2\n" + BODY).position is None
+    assert np.isnan(esri(HEADER + "nan 1 1\n1 1 1").values[0, 0])
+
+
+def test_rows_longer_than_a_piece():
+    values = np.random.default_rng(1).random((2, 9000))
+    body = "\n".join(" ".join(map(repr, row)) for row in values.tolist())
+    np.testing.assert_array_equal(esri(HEADER.replace("ncols 3", "ncols 9000") + body).values, values)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER, "after 0; expected 6"),
+        (HEADER + "1 2 3\n", "line 7.*after 3; expected 6, for nrows 2 and ncols 3"),
+        (HEADER + BODY + "1 2 3\n", "line 9.*after 9"),
+        (HEADER + "1 2\n3 4 5 6\n", "line 7: the row has 2 values; expected ncols, 3"),
+        (HEADER + "1 2 3\n4 O 6\n", "line 8: found 'O'"),
+        (HEADER + "O 2 3\n4 5 6\n", "line 7: found 'O'; expected numbers"),
+        (HEADER + "1 2 3\n4 1_0 6\n", "line 8: found '1_0'"),
+        (HEADER + "1,2,3\n4,5,6\n", "line 7: found '1,2,3'"),
+        (HEADER + "1.5 2 3\n4 5,000 6\n", "line 8: found a comma"),
+        (HEADER + "nrows 2\n" + BODY, "line 7: found a second nrows"),
+        (HEADER + "xllcenter 2\n" + BODY, "both xllcorner and xllcenter"),
+        (HEADER.replace("NODATA_value", "NODATA") + BODY, "line 6: found 'NODATA'"),
+        (HEADER.replace("cellsize 10\n", "") + BODY, "neither cellsize nor dx"),
+        (HEADER.replace("cellsize 10", "cellsize 0") + BODY, "line 5.*positive"),
+        (HEADER.replace("100", "inf") + BODY, "line 3: xllcorner is 'inf'"),
+        (HEADER.replace("nrows 2", "nrows 2.5") + BODY, "line 2.*whole number"),
+        (HEADER.replace("nrows 2", "nrows 1e300") + BODY, "after 6"),
+        ("# land\n" + HEADER + BODY, "line 1: found '# land'"),
+    ],
+)
+def test_bad_esri(text, message):
+    with pytest.raises(wc.GridError, match=f"^a.asc.*{message}"):
+        esri(text)
+
+
+@pytest.mark.parametrize(
+    "encode", [str.encode, lambda text: text.encode("utf-16"), lambda text: gzip.compress(text.encode())]
+)
+def test_esri_through_the_public_readers(encode):
+    costs = wc.read_costs(io.BytesIO(encode((HEADER + BODY).replace("\n", "\r\n"))))
+    np.testing.assert_array_equal(costs, np.nan_to_num(VALUES, nan=np.inf))
+    text = encode(HEADER + "0 -1 2\n1 0 0\n")
+    assert wc.read_grid(io.BytesIO(text)).tolist() == [[0, 1, 2], [1, 0, 0]]
+    assert wc.read_grid(io.BytesIO(text), walls=[2]).tolist() == [[0, 1, 1], [0, 0, 0]]
+
+
+def geotiff(values, change=lambda dataset: None, **settings):
+    rasterio = pytest.importorskip("rasterio")
+    bands = values.reshape(-1, *values.shape[-2:])
+    layout = dict(zip(("count", "height", "width"), bands.shape), dtype=bands.dtype, crs="EPSG:32633")
+    with rasterio.MemoryFile() as memory:
+        with memory.open(driver="GTiff", transform=rasterio.Affine(*TRANSFORM), **layout, **settings) as dataset:
+            dataset.write(bands)
+            change(dataset)
+        return memory.read()
+
+
+@pytest.mark.parametrize("settings", [{}, {"bigtiff": "yes"}, {"endianness": "big", "compress": "lzw", "tiled": True}])
+def test_geotiff(settings):
+    data = geotiff(np.nan_to_num(VALUES, nan=-1).astype("f4"), nodata=-1, **settings)
+    values, position = read_tiff(data, "a.tif")
+    np.testing.assert_array_equal(values, VALUES)
+    assert position.transform == TRANSFORM
+    assert "32633" in position.crs
+    codes = geotiff(np.array([[0, 1, 2, 255]], "u1"), nodata=255, **settings)
+    assert wc.read_grid(io.BytesIO(codes)).tolist() == [[0, 1, 2, 1]]
+
+
+def test_scale_mask_and_alpha():
+    def scale_and_mask(dataset):
+        dataset.scales, dataset.offsets = [0.25], [-1]
+        dataset.write_mask(~np.isnan(VALUES))
+
+    stored = np.nan_to_num(VALUES * 4 + 4).astype("u1")
+    np.testing.assert_array_equal(read_tiff(geotiff(stored, scale_and_mask), "a").values, VALUES)
+    with_alpha = geotiff(np.stack([np.nan_to_num(VALUES), ~np.isnan(VALUES)]), alpha="yes")
+    np.testing.assert_array_equal(read_tiff(with_alpha, "a").values, VALUES)
+
+
+def test_bad_geotiff(capfd):
+    whole = geotiff(np.ones((50, 50)))
+    for data, message in [
+        (whole[:-999], "damaged"),
+        (whole[:6], "damaged"),
+        (b"II+\0" + b"\xff" * 40, "damaged"),
+        (geotiff(np.ones((3, 2, 2), "u1")), "3 bands"),
+        (geotiff(np.ones((2, 2), "c8")), "complex"),
+    ]:
+        with pytest.raises(wc.GridError, match=message):
+            wc.read_costs(io.BytesIO(data))
+    assert capfd.readouterr().err == ""
+
+
+def test_no_other_file_is_read(tmp_path):
+    other = tmp_path / "other.tif"
+    other.write_bytes(geotiff(VALUES))
+    source = f"<SimpleSource><SourceFilename>{other}</SourceFilename></SimpleSource>"
+    virtual = f'<VRTDataset rasterXSize="3" rasterYSize="2"><VRTRasterBand>{source}</VRTRasterBand></VRTDataset>'
+    with pytest.raises(wc.GridError, match="damaged"):
+        read_tiff(virtual.encode(), "a.tif")
+    linked = geotiff(VALUES, lambda dataset: dataset.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=str(other)))
+    with pytest.raises(wc.GridError, match="another file"):
+        read_tiff(linked, "a.tif")
+
+
+def test_the_limit_holds_for_the_unpacked_size(monkeypatch):
+    packed = geotiff(np.zeros((1000, 1000), "u1"), compress="deflate")
+    tiled = geotiff(np.zeros((2, 2), "u1"), tiled=True, blockxsize=16, blockysize=16)
+    for tag in (322, 323):  # the tile's sides
+        tiled = tiled.replace(struct.pack("<HHIH", tag, 3, 1, 16), struct.pack("<HHIH", tag, 3, 1, 4096))
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "1000000")
+    for data in (packed, tiled, b"ncols 400\nnrows 400\n" + b"0 " * 160_000):
+        with pytest.raises(wc.TooLargeError, match="coarser"):
+            wc.read_costs(io.BytesIO(data))
+
+
+def test_without_rasterio(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rasterio", None)
+    with pytest.raises(ImportError, match=r"waycount\[raster\]"):
+        read_tiff(b"II*\0", "a.tif")
