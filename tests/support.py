@@ -1,6 +1,8 @@
 """Strategies and helpers that several test files use."""
 
+import ctypes
 import math
+import mmap
 import random
 import subprocess
 import sys
@@ -133,6 +135,41 @@ def problems(draw, rules=None, sides=None):
     return grid, rules, ends
 
 
+class Mirror:
+    """One of the eight ways to flip and transpose a problem, numbered from 0 for none."""
+
+    def __init__(self, number):
+        self.signs, self.order = (-1 if number & 1 else 1, -1 if number & 2 else 1), -1 if number & 4 else 1
+
+    def step(self, step):
+        return (step[0] * self.signs[0], step[1] * self.signs[1])[:: self.order]
+
+    def array(self, array):
+        flipped = np.asarray(array)[..., :: self.signs[0], :: self.signs[1]]
+        return (flipped if self.order == 1 else flipped.swapaxes(-1, -2)).copy()
+
+    def cell(self, cell):
+        return tuple(index if sign == 1 else ~index for index, sign in zip(cell, self.signs))[:: self.order]
+
+    def rules(self, rules):
+        moves = {
+            name: wc.Move(self.step(move.step), then=move.then, clear=map(self.step, move.clear), length=move.length)
+            for name, move in rules.moves.items()
+        }
+        return wc.Rules(moves, **rules._options())
+
+    def problem(self, grid, rules, options):
+        ends = {key: self.cell(options.get(key, cell)) for key, cell in (("start", (0, 0)), ("goal", (-1, -1)))}
+        return self.array(grid).tolist(), self.rules(rules), options | ends
+
+
+mirrors = st.integers(0, 7).map(Mirror)
+
+
+def mirrored(problems):
+    return st.builds(lambda mirror, problem: mirror.problem(*problem), mirrors, problems)
+
+
 def random_weights(shape, rules, seed, spread=1, closed=0.02):
     """The keywords log_weights and move_log_weights. A move has no weight, a number or an array."""
     rng = np.random.default_rng(seed)
@@ -150,6 +187,32 @@ def random_weights(shape, rules, seed, spread=1, closed=0.02):
         if kind != "none"
     }
     return {"log_weights": array(), "move_log_weights": moves}
+
+
+class Lazy:
+    """An array that only gives slices of rows."""
+
+    def __init__(self, array):
+        self._array, self.shape, self.dtype = array, array.shape, array.dtype
+
+    def __getitem__(self, rows):
+        return self._array[rows].copy()
+
+
+def unwatched(done, total):
+    """As `progress`, it sends a call through the driver, past the direct path."""
+
+
+def guarded(array, side):
+    """A copy whose first or last byte lies against a page that can't be read."""
+    room = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, room + 2 * mmap.PAGESIZE), np.uint8)
+    for offset in (0, mmap.PAGESIZE + room):
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + offset), mmap.PAGESIZE, 0) == 0
+    first = mmap.PAGESIZE + (room - array.nbytes) * (side == "end")
+    copy = memory[first : first + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 def run_python(code, timeout=300, **options):

@@ -1,4 +1,4 @@
-"""Any forward rules, on the table kernel."""
+"""Any forward rules."""
 
 import math
 import random
@@ -21,7 +21,6 @@ from support import (
 )
 
 import waycount as wc
-from waycount._counting.recurrence import TUNED_CITY, TUNED_PIPE, UNTUNED, recurrence_of
 
 presets = st.sampled_from([wc.CITY, wc.PIPE, wc.DELANNOY])
 any_rules = st.one_of(random_rules(), random_rules(), presets)
@@ -121,21 +120,6 @@ def test_limits_beyond_the_grid_cost_nothing():
     grid = random_grid(20, 20, 1)
     assert wc.count(grid, wc.CITY.with_max_turns(10**18)) == wc.count(grid) > 0
     assert wc.count(grid, wc.CITY.with_turn_gap(10**18)) == wc.count(grid, wc.CITY.with_max_turns(1))
-
-
-@pytest.mark.parametrize(
-    ("rules", "tuned"),
-    [
-        (wc.Rules({"south": wc.Move((1, 0), then=["east", "south"]), "east": wc.Move((0, 1), length=3)}), TUNED_CITY),
-        (wc.Rules.from_dict({"moves": dict(reversed(wc.PIPE.to_dict()["moves"].items()))}), TUNED_PIPE),
-        (wc.DELANNOY, UNTUNED),
-        (wc.Rules(wc.CITY.moves, bans={3: [("right", "down")]}), UNTUNED),
-    ],
-)
-def test_tuned_kernels_are_chosen_by_meaning(rules, tuned):
-    grid = random_grid(40, 45, 2)
-    assert recurrence_of(rules, None).tuned == tuned
-    assert_everywhere(reference.count(grid, rules), lambda: wc.count(grid, rules))
 
 
 @given(problems(any_rules, st.integers(1, 18)), st.sampled_from([1, 5, 31, 33, 70]), moduli, st.booleans())

@@ -1,12 +1,10 @@
 """Arrays that touch an unreadable page: a load past either end kills the process."""
 
-import ctypes
-import mmap
 import os
 
 import numpy as np
 import pytest
-from support import PRIME
+from support import PRIME, Mirror, guarded, unwatched
 
 import waycount as wc
 
@@ -14,18 +12,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs mprotect")
 
 SHAPES = [(1, 1), (1, 33), (3, 31), (33, 1), (16, 16), (32, 160), (65, 193), (131, 225), (200, 513)]
 LOOKS_AROUND = wc.Rules({**wc.PIPE.moves, "jump": wc.Move((1, -3), clear=[(-2, -2), (2, 2)])}, bans={3: []})
-
-
-def guarded(array, side):
-    """A copy whose first or last byte lies against a page that can't be read."""
-    room = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, room + 2 * mmap.PAGESIZE), np.uint8)
-    for offset in (0, mmap.PAGESIZE + room):
-        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + offset), mmap.PAGESIZE, 0) == 0
-    first = mmap.PAGESIZE + (room - array.nbytes) * (side == "end")
-    copy = memory[first : first + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
+LOOKS_FAR = wc.Rules({**wc.CITY.moves, "jump": wc.Move((1, 16), clear=[(-1, 0), (1, 15), (0, 16), (2, 16)])})
 
 
 @pytest.mark.parametrize("side", ["start", "end"])
@@ -66,3 +53,17 @@ def test_weights(backend, rules, side, dtype):
                 for weights in (guarded(plain, side)[view], plain[view])
             )
             np.testing.assert_equal(found, expected)
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE, LOOKS_FAR], ids=["city", "pipe", "far"])
+def test_fed_strips_and_halves(backend, monkeypatch, rules, side):
+    monkeypatch.setattr("waycount._counting.halves.FEWEST_BITS", 1)
+    for shape in [(rows, columns) for rows in (257, 258, 259, 273, 274, 320) for columns in (193, 225, 257, 289)]:
+        plain = np.zeros(shape, np.uint8)
+        grid = guarded(plain, side)
+        for mod in (PRIME, 2**61 - 1, None) if shape[1] == 225 else (PRIME, 2**61 - 1):
+            expected = wc.count(plain, rules, mod=mod)
+            for view in (np.s_[:], np.s_[::-1], np.s_[::-1, ::-1]):
+                assert wc.count(grid[view], rules, mod=mod, progress=unwatched) == expected
+            assert wc.count(grid, Mirror(1).rules(rules), start=(-1, 0), goal=(0, -1), mod=mod) == expected

@@ -38,3 +38,18 @@ def test_walls_on_the_corners():
 
 def test_one_very_long_side():
     assert wc.count_sparse((10**18, 4), [(0, 3)], mod=PRIME) == (math.comb(10**18 + 2, 3) - 1) % PRIME
+
+
+@pytest.mark.parametrize("way", ["binomials", "sweep", "residues"])
+def test_each_exact_way(monkeypatch, way):
+    monkeypatch.setattr("waycount._counting.sparse._quickest_exact_way", lambda *_: way)
+    draw = random.Random(1)
+    for shape in [(1, 1), (1, 70), (70, 1), (2, 2), (2, 900), (33, 34), (64, 65), (700, 9), (600, 700), (140, 9000)]:
+        for count in (0, 1, 30):
+            walls = [tuple(map(draw.randrange, shape)) for _ in range(count)]
+            grid = [[0] * shape[1] for _ in range(shape[0])]
+            for row, column in walls:
+                grid[row][column] = 1
+            expected = (reference if shape[0] * shape[1] < 10_000 else wc).count(grid)
+            assert wc.count_sparse(shape, walls) == expected, (shape, count)
+    assert wc.count_sparse((300, 300), [(row, 299 - row) for row in range(300)]) == 0

@@ -10,6 +10,7 @@ import pytest
 import reference
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from reference.grids import slope_of
 from reference.route_sets import shortest_tally
 from support import assert_same_routes, close, problems, random_grid, random_rules, random_weights, seeds
 
@@ -56,7 +57,7 @@ def test_routes_with_weights_on_moves(problem, seed):
 )
 def test_shortest(problem, seed):
     grid, rules, options = problem
-    draw, forward = random.Random(seed), all(move.step > (0, 0) for move in rules.moves.values())
+    draw, forward = random.Random(seed), slope_of(rules) is not None
     if draw.random() < 0.4:
         grid = [[int(draw.random() < 0.15) for _ in row] for row in grid]
     if not forward and draw.random() < 0.5:

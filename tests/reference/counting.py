@@ -17,12 +17,11 @@ def table_of(cells, rules, start, heading):
     if checks.is_free(cells, *start):
         arriving[start][checks.first_memory(rules, heading)] = 1
     table = [[0] * shape[1] for _ in cells]
-    for row in range(shape[0]):
-        for column in range(shape[1]):
-            for memory, ways in arriving.pop((row, column), {}).items():
-                table[row][column] += ways * checks.may_end(rules, memory)
-                for cell, remembered, _ in checks.moves_from(cells, rules, (row, column), memory):
-                    arriving[cell][remembered] += ways
+    for row, column in checks.in_topological_order(shape, rules):
+        for memory, ways in arriving.pop((row, column), {}).items():
+            table[row][column] += ways * checks.may_end(rules, memory)
+            for cell, remembered, _ in checks.moves_from(cells, rules, (row, column), memory):
+                arriving[cell][remembered] += ways
     return table
 
 

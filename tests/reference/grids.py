@@ -1,5 +1,6 @@
 """Checked input, and what the rules allow, straight from their definition."""
 
+import itertools
 import math
 import numbers
 from collections.abc import Mapping
@@ -84,12 +85,21 @@ def check_rules(rules, heading, *, forward):
         raise TypeError("rules must be a Rules object")
     if heading is not None and heading not in rules.moves:
         raise RulesError(f"unknown heading {heading!r}")
-    if forward and any(rows < 0 or (rows == 0 and columns < 0) for rows, columns in steps_of(rules)):
+    if forward and slope_of(rules) is None:
         raise RulesError("rules are not forward; use shortest")
 
 
-def steps_of(rules):
-    return [move.step for move in rules.moves.values()]
+def slope_of(rules):
+    """A slope nearly along an axis that every move climbs, or None. No step is as long as 100."""
+    slopes = [*itertools.product((100, -100), (1, -1)), *itertools.product((1, -1), (100, -100))]
+    steps = [move.step for move in rules.moves.values()]
+    return next(((a, b) for a, b in slopes if all(a * rows + b * columns > 0 for rows, columns in steps)), None)
+
+
+def in_topological_order(shape, rules):
+    """Every cell, each before all that a move leads to from it."""
+    a, b = slope_of(rules)
+    return sorted(itertools.product(*map(range, shape)), key=lambda cell: a * cell[0] + b * cell[1])
 
 
 def is_free(cells, row, column):

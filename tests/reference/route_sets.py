@@ -177,7 +177,7 @@ def shortest_tally(grid, rules=FOUR_WAY, **options):
 
 def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, charge="landing", start=(0, 0), goal=(-1, -1), heading=None):
     checks.check_rules(rules, heading, forward=False)
-    forward = all(step > (0, 0) for step in checks.steps_of(rules))
+    forward = checks.slope_of(rules) is not None
     prices = Prices(grid, rules, cost, turn_cost, charge, signed=forward)
     puzzle, priced = Puzzle(prices.cells, rules, start, goal, heading), prices.priced
 

@@ -3,11 +3,11 @@
 import collections
 import decimal
 import functools
-import itertools
 
 import numpy as np
 
 from reference.counting import WIDE
+from reference.grids import in_topological_order
 from reference.route_sets import WeightedPuzzle
 from waycount import CITY, GridError, RulesError
 
@@ -30,7 +30,7 @@ class Table:
         arriving = collections.defaultdict(collections.Counter)
         arriving[puzzle.first[0]][puzzle.first] = 1
         with decimal.localcontext(WIDE):
-            for cell in itertools.product(*map(range, puzzle.shape)):
+            for cell in in_topological_order(puzzle.shape, rules):
                 for state, weight in arriving.pop(cell, {}).items():
                     of_cell, of_move = map(exponential, puzzle.logs_at(state))
                     self.factors[state], self.successors[state] = of_cell * of_move, puzzle.successors(state)

@@ -141,7 +141,8 @@ cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcep
     cdef Table* table = job.table
     cdef double window = <double>job.window_rows * job.window_pitch
     worker.memory, worker.job = block, job
-    if job.feeds:   # `shift_walls` reads a lane before these, in the block, and a word after the last
+    if job.feeds:   # `shift_walls` reads a lane before these, and a word after the last
+        carve(&carver, VECTOR_BYTES)
         worker.strip_planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
         worker.run.feed.planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
     worker.planes = <vec*>carve(&carver, <double>(job.tile // WORD) * table.probe_count * DEPTH * VECTOR_BYTES)
