@@ -9,6 +9,6 @@ CC=clang LDSHARED="clang -shared" CFLAGS="-g -fsanitize=address,fuzzer-no-link" 
     "$scratch/env/bin/python" -m pip install --quiet "$scratch/source"
 runtime=$("$scratch/env/bin/python" -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
 mkdir "$scratch/corpus"
-LD_PRELOAD=$runtime ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTHONPATH="$scratch/source/tests" \
+LD_PRELOAD=$runtime ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTHONPATH="$scratch/source/tests:$scratch/source/tests/formats" \
     "$scratch/env/bin/python" "$root/scripts/fuzz_readers.py" "$scratch/corpus" \
     -max_total_time="${1:-600}" -max_len=600 -timeout=10

@@ -1,8 +1,10 @@
 """The atheris harness: any bytes are read or refused with a clean message. Run it through fuzz.sh."""
 
+import gzip
 import io
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import atheris
@@ -10,27 +12,42 @@ import numpy as np
 
 with atheris.instrument_imports(include=["waycount"]):
     import waycount as wc
-    from waycount._formats.reading import read_array
+    from waycount._formats.reading import read_sheet
     from waycount._formats.rule_files import read_rules
 
+from test_drawings import DRAWINGS
+from test_read_costs import TABLES
 from test_read_grid import GRID, TEXTS, saved
 
 RULE_FILE = Path(tempfile.mkdtemp()) / "rules.json"
+OPTIONS = [
+    *({"costs": costs, "header": header} for costs in (False, True) for header in (None, True, False)),
+    {"costs": True, "shape": (3, 3)},
+    *({"costs": False, "walls": walls} for walls in ("X", "#", "1", "+-|\u2588", 1)),
+    *({"costs": False, "passable": passable} for passable in (" .", -1)),
+]
+RULES = len(OPTIONS)
 
 
 def check(data: bytes) -> None:
     """The first byte chooses the reader and its options."""
-    choice, content = data[0] % 8 if data else 0, data[1:]
+    choice, content = data[0] % (RULES + 1) if data else 0, data[1:]
     try:
-        if choice == 7:
+        if choice == RULES:
             RULE_FILE.write_bytes(content)
             rules = read_rules(str(RULE_FILE))
             assert wc.Rules.from_dict(rules.to_dict()) == rules
         else:
-            grid = read_array(io.BytesIO(content), (None, True, False)[choice % 3], floats=choice == 6)
-            assert grid.ndim == 2 and grid.size and (choice == 6 or grid.dtype == np.uint8)
-    except (wc.GridError, wc.RulesError) as error:
+            grid, _, letters = read_sheet(io.BytesIO(content), **OPTIONS[choice])
+            assert grid.ndim == 2 and grid.size and not np.isnan(grid).any()
+            assert grid.dtype == (np.float64 if OPTIONS[choice]["costs"] else np.uint8)
+            assert all(
+                row < len(grid) and column < grid.shape[1] for cells in letters.values() for row, column in cells
+            )
+    except (wc.GridError, wc.RulesError, wc.TooLargeError) as error:
         assert str(error).isprintable()
+    except ImportError as error:  # pictures and GeoTIFF are left to their libraries
+        assert "waycount[" in str(error)
 
 
 def write_seeds(corpus: Path) -> None:
@@ -39,14 +56,21 @@ def write_seeds(corpus: Path) -> None:
     seeds += [
         b"\0type octile\nheight 1\nwidth 2\nmap\n.@\n",
         b"\0" + "0\t1\r\n".encode("utf-16"),
-        b"\x061.5;inf\n2,5;1\n",
+        b"\x031.5;inf\n2,5;1\n",
+        b"\0" + gzip.compress(b"0 1\n0 0\n"),
+        b"\0NCOLS 2\nNROWS 2\nXLLCENTER 1\nYLLCENTER 1\nDX 2\nDY 3\n0 1 -9999\n0\n",
     ]
-    seeds.append(b'\7{"moves": {"a": {"step": [0, 1], "then": ["a"], "length": 2}}, "bans": {"3": [["*", "a"]]}}')
+    samples = [*TABLES.values(), *(text for text, _ in DRAWINGS.values())]
+    seeds += [bytes([choice]) + text.encode() for text in samples for choice in range(RULES)]
+    seeds.append(
+        bytes([RULES]) + b'{"moves": {"a": {"step": [0, 1], "then": ["a"], "length": 2}}, "bans": {"3": [["*", "a"]]}}'
+    )
     for index, seed in enumerate(seeds):
         (corpus / f"seed-{index}").write_bytes(seed)
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", UserWarning)
     write_seeds(Path(sys.argv[1]))
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

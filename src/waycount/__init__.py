@@ -45,6 +45,7 @@ __all__ = [
     "log_table",
     "pipe_routes",
     "plot",
+    "read_costs",
     "read_grid",
     "routes",
     "share_many",
@@ -64,6 +65,7 @@ _MODULES = {
     "RoadRoutes": "_roads.routes",
     "Routes": "_routes.route_set",
     "plot": "_drawing.plot",
+    "read_costs": "_formats.reading",
     "read_grid": "_formats.reading",
     "routes": "_navigation.all_routes",
     "shortest": "_navigation.grid_map",
@@ -71,7 +73,7 @@ _MODULES = {
 
 if _typing.TYPE_CHECKING:
     from waycount._drawing.plot import plot
-    from waycount._formats.reading import read_grid
+    from waycount._formats.reading import read_costs, read_grid
     from waycount._navigation.all_routes import routes
     from waycount._navigation.grid_map import GridMap, shortest
     from waycount._roads.network import RoadNetwork

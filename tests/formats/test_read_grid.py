@@ -2,9 +2,11 @@
 
 import codecs
 import contextlib
+import gzip
 import io
 import json
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -66,6 +68,9 @@ TEXTS = {
     "named index": "row,a,b,c,d\n" + lines(",", before="{},"),
     "text labels": "street,a,b,c,d\n" + lines(",", before="High Street {},"),
     "r": '"","V1","V2","V3","V4"\n' + lines(",", before='"1{}",'),
+    "r table": '"V1" "V2" "V3" "V4"\n' + lines(" ", before='"1{}" '),
+    "pandas slice": ",5,6,7,8\n" + lines(",", before="1{},"),
+    "size in a comment": saved(np.savetxt, GRID, fmt="%d", header="5 4").decode(),
     "markdown": "| a | b | c | d |\n|---|---|---|---|\n" + lines(" | ", before="| ", after=" |"),
     "fence": "```csv\n" + lines(",") + "```\n",
     "savetxt": saved(np.savetxt, GRID, header="4 columns", footer="the end").decode(),
@@ -84,9 +89,11 @@ SAVED_AS = {
     "old mac": lambda text: text.replace("\n", "\r").rstrip().encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-32": lambda text: text.encode("utf-32"),
+    "gzip": lambda text: gzip.compress(text.encode()),
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*taken to number")
 @pytest.mark.parametrize("kind", TEXTS)
 def test_text_kinds(kind):
     for encode in SAVED_AS.values():
@@ -108,6 +115,7 @@ def test_legacy_encodings(title, encoding):
     assert read(f"{title}\n{lines(' ')}".encode(encoding)).tolist() == GRID
 
 
+@pytest.mark.filterwarnings("ignore:.*number the")
 @pytest.mark.parametrize(
     ("text", "grid"),
     [
@@ -186,6 +194,13 @@ def test_header_settles_two_readings():
         ('{"a": 1}', "JSON object"),
         (str(np.zeros((99, 99), int)), r"'\.\.\.'"),
         ("type octile\nheight 2\nwidth 2\nmap\n..\n", "2 x 2, but 1 x 2"),
+        ("SXXX\n....\n....\n", "line 1.*--walls"),
+        ("-1,-1\n-1,412\n", "line 1.*--passable"),
+        (saved(np.savetxt, [[0.5, 0.25], [0, 0]]).decode(), "line 1: cell 1"),
+        (",,1\n,,\n1,,\n", "empty"),
+        ("1,,\n,,\n,,1\n", "empty"),
+        (",,\n,1,\n,,\n", "only walls.*empty"),
+        ("\t1\t\n\t\t\n\t1\t\n\t1\t\n", "only walls.*empty"),
         ("PK\x03\x04", "Excel"),
         ("\0" * 50, "binary"),
     ],
@@ -207,6 +222,7 @@ def test_a_typo_in_the_first_row_is_never_a_title(separator, typo, columns):
             read("\n".join(separator.join(row) for row in [first] + [["0"] * columns] * 3))
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(max_examples=settings().max_examples * 10)
 @given(st.sampled_from(sorted(TEXTS)), st.integers(0, 400), st.binary(max_size=3), st.integers(0, 3))
 def test_damaged_text_is_read_or_refused(kind, place, inserted, removed):
@@ -255,3 +271,35 @@ def test_size_limits(tmp_path, monkeypatch):
     for source in (tmp_path / "grid", io.StringIO("0 " * 10_000)):
         with pytest.raises(wc.TooLargeError, match="over the limit"):
             wc.read_grid(source)
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "grid"),
+    [
+        ("0,1,2\n0,0,0\n", False, [[0, 1, 2], [0, 0, 0]]),
+        ("0,1,2,3\n0,0,0,1\n", True, [[0, 0, 0, 1]]),
+        ("0,0\n1,0\n2,0\n3,0\n", True, [[0], [0], [0], [0]]),
+        ("0,0\n1,0\n2,0\n", False, [[0, 0], [1, 0], [2, 0]]),
+    ],
+)
+def test_a_doubtful_reading_warns_until_header_confirms_it(text, header, grid):
+    with pytest.warns(UserWarning, match="line 1.*header=") as caught:
+        assert read(text).tolist() == grid
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        assert read(text, header=header).tolist() == grid
+
+
+def test_gzip_holds_other_formats_and_may_be_damaged():
+    packed = gzip.compress(saved(np.save, GRID))
+    assert read(packed).tolist() == GRID
+    for damaged in (packed[:-9], packed[:12] + b"\xff" * 40, packed + b"more"):
+        with pytest.raises(wc.GridError, match="gzip archive, damaged"):
+            read(damaged)
+
+
+@pytest.mark.parametrize("content", [b"0 " * 10**6, saved(np.save, np.zeros((2000, 1000), "u1"))], ids=["text", "npy"])
+def test_limits_hold_after_unpacking(content, monkeypatch):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "1000000")
+    with pytest.raises(wc.TooLargeError):
+        read(gzip.compress(content))

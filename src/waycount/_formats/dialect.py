@@ -6,21 +6,25 @@ import re
 from typing import Any, NamedTuple
 
 from waycount._base.errors import GridError
-from waycount._formats.document import CHARACTERS, Document, Line
+from waycount._formats.document import Document, Line
+from waycount._formats.gaps import read_numbers
 from waycount._formats.text import is_cell
 
 UNSEPARATED = b""
-_DECIMAL = re.compile(rb"(?i)[-+]?\d+\.\d*(e[-+]?\d+)?|\d+e[-+]?\d+|true|false|inf")
+_DECIMAL = re.compile(rb"(?i)[-+]?\d+\.\d*(e[-+]?\d+)?|\d+e[-+]?\d+|true|false|inf|nan")
 
 
 class Dialect(NamedTuple):
     delimiter: bytes
     margin: int = 0  # empty columns on the left
     labelled: bool = False  # whether a label comes before each row's cells
+    named: int = 0  # how many columns have names
 
     def read(self, document: Document, start: int, end: int | None = None) -> Any:
         if self.delimiter == UNSEPARATED:
-            return document.read(start, end, lambda rows: rows.read_characters(CHARACTERS))
+            return document.read(start, end, lambda rows: rows.read_characters(document.characters))
+        if document.floats:
+            return read_numbers(document, start, end, self)
         return document.read(start, end, lambda rows: rows.read_fields(self.delimiter[0], self.margin, self.labelled))
 
     def reads(self, document: Document, line: Line) -> bool:
@@ -52,6 +56,9 @@ def dialect_of(lines: list[Line], delimiter: bytes | None) -> Dialect:
     texts = [_unquoted(line)[:4096].strip(b" ") for line in lines]
     if delimiter is None:
         delimiter = _delimiter_of(texts[0])
+        if delimiter == b" " and b" " not in texts[0]:
+            # The first row may be one cell and empty ones.
+            delimiter = next((found for found in map(_delimiter_of, texts) if found != b" "), delimiter)
     if not any(re.search(rb"[\s,;|]", text.strip()) for text in texts):
         tokens = [text.strip(b"\t\"'") for text in texts]
         numbers = any(map(_DECIMAL.fullmatch, tokens)) and all(_DECIMAL.fullmatch(t) or is_cell(t) for t in tokens)

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
+from waycount._base.arguments import Cell
 from waycount._base.errors import GridError, shown
+from waycount._formats.legend import NAME_THE_WALLS, Legend
 from waycount._formats.text import Misfit, Rows
 from waycount._grids.lists import CHARACTER_CODES
 
@@ -19,6 +21,7 @@ def character_table(codes: dict[str, int]) -> bytes:
 
 
 CHARACTERS = character_table(CHARACTER_CODES)
+DIGITS = character_table({str(digit): digit for digit in range(10)})
 
 
 class Line(NamedTuple):
@@ -34,8 +37,45 @@ class LineError(GridError):
 
 
 class Document:
-    def __init__(self, text: bytearray, name: str, floats: bool) -> None:
-        self.text, self.name, self.floats = text, name, floats
+    """One attempt to read a text: what the caller asked for, and what the readers noted."""
+
+    def __init__(
+        self,
+        text: bytearray,
+        name: str,
+        *,
+        costs: bool = False,
+        header: bool | None = None,
+        legend: Legend | None = None,
+        shape: tuple[int, int] | None = None,
+    ) -> None:
+        self.text, self.name, self.costs = text, name, costs
+        self.header, self.legend, self.shape = header, legend, shape
+        self.drawn_with = None if legend is None else legend.characters
+        self.floats = costs or (legend is not None and self.drawn_with is None)
+        self.characters = DIGITS if costs else CHARACTERS
+        if legend is not None and not self.floats:
+            self.characters = legend.character_table()
+        self.doubts: list[str] = []
+        self.letters: dict[str, list[Cell]] = {}
+
+    def legend_lists(self, character: str) -> bool:
+        return character in (self.drawn_with or "")
+
+    def unlisted(self, text: str) -> str:
+        return text.translate(dict.fromkeys(map(ord, self.drawn_with or ""), " "))
+
+    def is_blank(self, start: int) -> bool:
+        found = _CONTENT.search(self.text, start)
+        return found is None or self.text.find(b"\n", start, found.start()) >= 0
+
+    def before_blank_lines(self, start: int) -> int:
+        """Go back from a line's start over the lines that hold only separators."""
+        content = len(self.text[:start].rstrip(b' \t\n,;|"'))
+        return self.text.find(b"\n", content) + 1 if content else 0
+
+    def doubt(self, position: int, message: str) -> None:
+        self.doubts.append(str(self.error(position, message)))
 
     def lines(self, start: int = 0) -> Iterator[Line]:
         """The lines that hold more than separators."""
@@ -64,9 +104,12 @@ class Document:
     def _describe(self, problem: str, start: int, end: int, cells: int, columns: int) -> Any:
         found, expected = self.quote(start, end), "a number" if self.floats else "a whole number from 0 to 255"
         character = shown(self.text[start : start + 4].decode("utf-8", "replace")[:1])
+        advice = "" if self.costs or self.legend else f", or {NAME_THE_WALLS}"
+        is_value = re.fullmatch(rb"[-+]?[\d.]+(e[-+]?\d+)?", self.text[start : min(end, start + 40)])
+        drawn = "a digit" if self.costs else "a digit, '.', '#' or '*', or a map's terrain"
         return {
-            "cell": f"cell {cells + 1} is {found}; expected {expected}",
-            "character": f"cell {cells + 1} is {character}; expected a digit, '.', '#' or '*', or a map's terrain",
+            "cell": f"cell {cells + 1} is {found}; expected {expected}{advice if is_value else ''}",
+            "character": f"cell {cells + 1} is {character}; expected {drawn}{advice}",
             "empty": f"cell {cells + 1} is empty; expected {expected}",
             "ragged": f"the row has {cells} cells; expected {f'{columns}, as in the first row' if columns else 'some'}",
             "margin": f"found {found} in a column that is empty in the first row; expected a cell in both or neither",

@@ -75,6 +75,15 @@ def _encoding_of(head: bytes, name: str) -> str | None:
     raise GridError(f"{name} is {kind or 'a binary file'}; expected text, such as CSV, or an .npy file")
 
 
+def read_bytes(file: IO[Any], head: bytes, name: str) -> bytes:
+    check_size(size_on_disk(file), name)
+    data = bytearray(head)
+    while chunk := read_chunk(file):
+        data += chunk
+        check_size(len(data), name)
+    return bytes(data)
+
+
 def read_text(file: IO[Any], head: bytes, name: str) -> bytearray:
     encoding = _encoding_of(head, name)
     decoder = encoding and codecs.getincrementaldecoder(encoding)("replace")

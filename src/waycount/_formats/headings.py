@@ -2,22 +2,30 @@
 
 import re
 
-from waycount._formats.dialect import UNSEPARATED, Dialect
-from waycount._formats.document import Line
+from waycount._formats.dialect import UNSEPARATED, Dialect, dialect_of
+from waycount._formats.document import Document, Line
 from waycount._formats.text import is_cell
 
 # Numbering is told from cells only once it passes the common cell codes.
 LARGEST_COMMON_CODE = 2
+KEEP = "confirm with --header, or keep as cells with --no-header (in Python, header=True or False)"
 INDEX_NAMES = {b"", b"#", b"i", b"id", b"idx", b"index", b"no", b"no.", b"r", b"row", b"rows", b"y", b"unnamed: 0"}
 
 _WORD = re.compile(rb"(?=[OoIl]*[^OoIl\x00-@\[-`{-\x7f])[A-Za-z\x80-\xff]{2}")
-_MISSING_VALUE = re.compile(rb"(?i)[-+]?(nan|inf|null|none|na|#?n/a|#[\w/]+[!?])|[-+]?\d?[.,]\d+|-\d+")
+_MISSING_VALUE = re.compile(rb"(?i)[-+]?(nan|inf|null|none|na|#?n/a|#[\w/]+[!?])")
+_NUMBER = re.compile(rb"(?i)[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d+)?")
 _DATE = re.compile(rb"\s*(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})([ T]\d\d?:[\d:]+)?[\s,;]*")
 _RULE = re.compile(rb"[\s|:,;]*[-=_~]{3}[-=_~\s|:,;]*")
 
 
 def _is_cell_like(token: bytes) -> bool:
-    return is_cell(token) or bool(_MISSING_VALUE.fullmatch(token))
+    """Whether it could stand in a row, if only as a bad cell. A long run of digits may be a year."""
+    is_number = _NUMBER.fullmatch(token) and not token.isdigit()
+    return is_cell(token) or bool(is_number or _MISSING_VALUE.fullmatch(token))
+
+
+def _may_be_value(token: bytes) -> bool:
+    return not token or token.isdigit() or _is_cell_like(token)
 
 
 def _has_word(text: bytes) -> bool:
@@ -33,15 +41,27 @@ def is_rule(line: Line) -> bool:
     return bool(_RULE.fullmatch(line.text))
 
 
+def is_date(line: Line) -> bool:
+    return bool(_DATE.fullmatch(line.text))
+
+
+def is_prose(text: str) -> bool:
+    """Whether it holds a word, as `Plan` is and `SXXX` is not."""
+    return any(
+        len(set(word)) > 1 and (not word.isascii() or (len(word) > 2 and re.search("(?i)[aeiouy]", word)))
+        for word in re.findall(r"[^\W\d_]++", text[:400].replace("\ufffd", "\xff\xfe"))
+        if not re.search(r"([A-Za-z])\1\1", word)
+    )
+
+
+def is_as_wide(line: Line, columns: int) -> bool:
+    return len(line.text.strip().decode("utf-8", "replace")) == columns
+
+
 def may_be_title(line: Line) -> bool:
     """Judge a line that is no good row, before the grid's width is known."""
     tokens = _tokens(line)
-    if (
-        is_rule(line)
-        or _DATE.fullmatch(line.text)
-        or line.text.startswith(b"# ")
-        or (len(tokens) > 1 and _are_names(tokens))
-    ):
+    if is_rule(line) or is_date(line) or line.text.startswith(b"# ") or (len(tokens) > 1 and _are_names(tokens)):
         return True
     if not any(_has_word(token) and not _is_cell_like(token) for token in tokens):
         return False
@@ -57,6 +77,8 @@ def is_garbled_row(line: Line, dialect: Dialect, columns: int) -> bool:
         cells = len(re.findall(r"[0-9.#*]", text))
         if " " in text:
             return len(text) == columns and cells >= columns - 1
+        if len(text) == columns and not cells:
+            return not (is_prose(text) or is_rule(line))
         return cells > 0 and (len(text) == columns or cells >= columns - 1 or 2 * cells >= max(columns, len(text)))
     fields = dialect.fields(line)[dialect.labelled :]
     cell_like = sum(map(_is_cell_like, fields))
@@ -81,6 +103,13 @@ def is_numbering(fields: list[bytes]) -> bool:
     return any(fields == [b"%d" % n for n in range(first, first + len(fields))] for first in (0, 1)) and bool(fields)
 
 
+def _is_run(fields: list[bytes]) -> bool:
+    """Whether they count up from any number, as in a slice of a data frame."""
+    if not fields or not all(field.isdigit() and len(field) < 10 for field in fields):
+        return False
+    return [int(field) - int(fields[0]) for field in fields] == list(range(len(fields)))
+
+
 def is_long_numbering(fields: list[bytes]) -> bool:
     return is_numbering(fields) and int(fields[-1]) > LARGEST_COMMON_CODE
 
@@ -94,23 +123,45 @@ def _are_names(fields: list[bytes]) -> bool:
     )
 
 
-def dialect_under_names(line: Line, rows: list[Line], dialect: Dialect) -> Dialect | None:
+def dialect_under_names(document: Document, line: Line, rows: list[Line], dialect: Dialect) -> Dialect | None:
     """If `line` names the columns of `rows`, which are written in `dialect`, say how to read them."""
+    if document.floats and dialect.margin:
+        dialect = dialect._replace(margin=min(dialect.margin, dialect_of([line], dialect.delimiter).margin))
     names, first_row = dialect.fields(line), dialect.fields(rows[0])
+    if document.floats and dialect.delimiter.strip(b" "):
+        written = rows[0].text.count(dialect.delimiter) + 1 - dialect.margin
+        first_row += [b""] * (min(len(names), written) - len(first_row))
     labels = [b"".join(dialect.fields(row)[:1]) for row in rows]
     if dialect.delimiter == b" " and line.text.startswith(b" ") and len(names) + 1 == len(first_row) > 2:
         # A printed data frame: the names are indented past the row numbers.
         is_frame = len(labels) > 1 and is_numbering(labels) and (is_numbering(names) or _are_names(names))
         return dialect._replace(labelled=True) if is_frame else None
+    if dialect.delimiter != UNSEPARATED and len(names) + 1 == len(first_row) > 2 and _are_names(names):
+        # R leaves out the name above the labels.
+        is_quoted = all(row.text.startswith(b'"') and not row.text.rstrip().endswith(b'"') for row in rows)
+        is_numbered = len(labels) > 1 and is_numbering(labels) and not any(map(_has_word, names))
+        is_table = (is_quoted and line.text.startswith(b'"')) or is_numbered
+        return dialect._replace(labelled=True, named=len(names)) if is_table else None
     if dialect.delimiter == UNSEPARATED or len(names) != len(first_row) or len(names) < 2:
         return None
     distinct, index_name = len(set(labels)) == len(labels), names[0].lower() in INDEX_NAMES
-    labelled = dialect._replace(labelled=True)
+    labelled = dialect._replace(labelled=True, named=len(names) - 1)
+    if not names[0] and _is_run(names[1:]) and all(label.isdigit() for label in labels):
+        is_slice = _is_run(labels) and int(names[-1]) > LARGEST_COMMON_CODE and len(labels) > 1
+        if document.floats and names[1] != b"0":
+            # Among numbers, the corner may be an empty cell.
+            if not _is_run(labels) or len(labels) < 2 or document.header is False:
+                return None
+            is_slice = True
+        if is_slice and (document.floats or not is_numbering(names[1:])):
+            if document.floats and names[1] != b"0" and document.header is None:
+                document.doubt(line.start, f"this row and the first column are taken for labels; {KEEP}")
+            return labelled
     if is_numbering(names[1:]) and (index_name or not _is_cell_like(names[0])):
         # With few columns, the line might be a row whose first cell is missing or garbled.
         sure = is_long_numbering(names[1:]) or (index_name and is_numbering(labels))
         return labelled if distinct and sure and (names[0] != b"#" or is_numbering(labels)) else None
     if not _are_names(names[1:] if index_name else names):
         return None
-    has_labels = not names[0] or (index_name and len(labels) > 1) or not any(map(_is_cell_like, labels))
-    return labelled if distinct and has_labels else dialect
+    has_labels = not names[0] or (index_name and len(labels) > 1) or not any(map(_may_be_value, labels))
+    return labelled if distinct and has_labels else dialect._replace(named=len(names))

@@ -21,7 +21,10 @@ def read_map(document: Document, line: Line) -> Any:
     if header is None:
         raise document.error(kind.end(), "expected a map's header: the lines 'height N', 'width N' and 'map'")
     size = (int(header[2]), int(header[3]))[:: 1 if header[1].lower() == b"height" else -1]
-    grid = document.read(header.end(), None, lambda rows: rows.read_characters(_TERRAIN))
+    if document.floats:
+        raise document.error(line.start, "this is a Moving AI map, which holds characters; expected numbers")
+    terrain = _TERRAIN if document.legend is None else document.characters
+    grid = document.read(header.end(), None, lambda rows: rows.read_characters(terrain))
     if grid.shape != size:
         message = "the size is given as {} x {}, but {} x {} cells follow".format(*size, *grid.shape)
         raise document.error(kind.end(), message)

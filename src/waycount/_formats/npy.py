@@ -41,7 +41,7 @@ def read_npy(file: IO[Any], head: bytes, name: str, *, mappable: bool, floats: b
         array = np.memmap(file, dtype, "r", offset, shape, order)  # type: ignore[call-overload]
     else:
         array = np.frombuffer(data, dtype, offset=offset).reshape(shape, order=order)  # type: ignore[call-overload]
-    return array if floats or dtype == np.uint8 else _as_codes(array, name)
+    return array if floats or dtype == np.uint8 else as_codes(array, name)
 
 
 def _read_header(head: bytes, name: str) -> tuple[tuple[int, ...], bool, "np.dtype[Any]", int]:
@@ -62,7 +62,7 @@ def _read_header(head: bytes, name: str) -> tuple[tuple[int, ...], bool, "np.dty
     return shape, fortran, dtype, header.tell()
 
 
-def _as_codes(array: Any, name: str) -> Any:
+def as_codes(array: Any, name: str) -> Any:
     """Check every cell. One-byte cells stay where they are."""
     in_place = array.dtype.itemsize == 1
     if not in_place:

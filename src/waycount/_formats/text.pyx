@@ -1,6 +1,7 @@
 """Reading rows of cells from text, in one pass. `waycount._formats` decides where they lie and how they are written."""
 
 cimport cython
+from libc.math cimport NAN
 from libc.string cimport memchr
 
 from waycount._base.types cimport intp, u8
@@ -33,6 +34,7 @@ cdef class Rows:
     cdef u8* codes
     cdef double* floats
     cdef intp count, row_start, columns
+    cdef bint with_gaps
     cdef Watch watch
 
     def __cinit__(self, bytearray text not None, intp start, intp end, bint floats):
@@ -132,6 +134,50 @@ cdef class Rows:
                 self.end_row(first)
         return self.finish()
 
+    def read_with_gaps(self, u8 delimiter, intp margin, bint labelled):
+        """As `read_fields`, but an empty field is NaN and rows may differ: (numbers, rows' lengths, rows' starts)."""
+        cdef const u8* at
+        cdef const u8* end
+        cdef const u8* first
+        cdef const u8* line
+        cdef intp rows = 0, trailing
+        assert self.floats != NULL
+        places = np.empty((2, self.text.count(b"\n", self.at - self.origin, self.end - self.origin) + 1), np.intp)
+        cdef intp* lengths = <intp*><size_t>places.ctypes.data
+        cdef intp* starts = lengths + <intp>places.shape[1]
+        self.with_gaps = True
+        while self.at < self.end:
+            line = self.at
+            end = self.take_line(&first, True)
+            if first == end:
+                first, end = line, line + 2 * (first > line)    # "" is one empty field
+            at, trailing = end, 0
+            while delimiter != c" " and at < self.at:
+                trailing, at = trailing + (at[0] == delimiter), at + 1
+            at = first
+            while at < end and is_space(at[0]):
+                at += 1
+            if (at == end and not trailing) or (at < end and at[0] == c"#" and is_comment(at, end)):
+                continue
+            self.read_line(first, end, delimiter, margin, labelled)
+            if first == end:
+                trailing += 1 - margin - labelled
+            elif (end - 1)[0] == delimiter != c" ":     # inside the quotes around a whole row
+                trailing += 1
+            for _ in range(trailing):
+                self.add_gap()
+            if self.count == self.row_start and labelled and first < end:
+                self.refuse("ragged", first, first)
+            if self.count > self.row_start:
+                lengths[rows], starts[rows] = self.count - self.row_start, line - self.origin
+                rows, self.row_start = rows + 1, self.count
+        self.array.resize(self.count, refcheck=False)
+        return self.array, places[0, :rows], places[1, :rows]
+
+    cdef inline void add_gap(self) noexcept:
+        self.floats[self.count] = NAN
+        self.count += 1
+
     cdef inline int read_line(self, const u8* at, const u8* end, u8 delimiter, intp margin, bint labelled) except -1:
         cdef const u8* token
         cdef const u8* token_end
@@ -155,7 +201,10 @@ cdef class Rows:
             if field < margin and token < token_end:
                 self.refuse("margin", token, token_end)
             if field >= margin + labelled and token == token_end:
-                empties += 1    # harmless at the end of the row
+                if self.with_gaps:
+                    self.add_gap()
+                else:
+                    empties += 1    # harmless at the end of the row
             elif field >= margin + labelled:
                 self.add_token(token, token if empties else token_end)
             field, token_end = field + 1, at
@@ -230,7 +279,10 @@ cdef class Rows:
             self.end_row(token)
         elif row_depth[0] in (0, depth):
             row_depth[0] = depth
-            self.add_token(token + quoted, end)
+            if end - token == 1 + quoted and self.floats == NULL:
+                self.add_characters(token + quoted, end, table)
+            else:
+                self.add_token(token + quoted, end)
         else:
             self.refuse("flat", token, end)
         return end + quoted

@@ -1,6 +1,7 @@
 # What one token means.
 
 from cpython.conversion cimport PyOS_string_to_double
+from libc.math cimport INFINITY
 from libc.string cimport memchr
 
 from waycount._base.types cimport i64, intp, u8
@@ -65,11 +66,23 @@ cdef int code_of(const u8* at, const u8* end) noexcept:
     return <int>digits if digits <= 255 else -1
 
 
+cdef bint is_no_data(const u8* at, const u8* end) noexcept:
+    """As NumPy, R, Excel, JSON and Python spell it."""
+    at += at[0] in b"+-#" and end - at == 4
+    return (
+        spells(at, end, "nan") or spells(at, end, "na") or spells(at, end, "n/a")
+        or spells(at, end, "null") or spells(at, end, "none")
+    )
+
+
 cdef bint read_float(const u8* at, const u8* end, double* number) except -1:
     cdef char copy[LONGEST_NUMBER + 1]
     cdef intp index
     if not 0 < end - at <= LONGEST_NUMBER or memchr(at, 0, end - at) != NULL:
         return False
+    if not is_digit((end - 1)[0]) and is_no_data(at, end):
+        number[0] = INFINITY
+        return True
     for index in range(end - at):
         copy[index] = c"." if at[index] == c"," else <char>at[index]
     copy[end - at] = 0

@@ -1,0 +1,198 @@
+"""Mazes and plans drawn with one character a cell, among them spaces and letters."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from waycount._base.errors import shown
+from waycount._base.memory import require_memory
+from waycount._formats import headings
+from waycount._formats.document import CHARACTERS, Document, Line
+from waycount._formats.legend import NAME_THE_WALLS
+
+NO_CELL = 255
+MOST_LETTERS = 10_000  # a letter that is more common is terrain, not a place
+# Column names such as `a b c` or `A,B,C`, and a version.
+_NAMES = re.compile(
+    r"[\s,;]*+(?:[a-z](?:[\s,;]++[a-z])*+|(?:A[\s,;]++B|X[\s,;]++Y)(?:[\s,;]++[A-Z])*+|[A-Za-z]2)[\s,;]*+"
+)
+Row = tuple[int, str]  # where it begins in the text, and its characters
+
+
+def is_row(document: Document, line: Line, below: list[Line]) -> bool:
+    """Whether this line, which might pass for a title or for names, is a row of a drawing."""
+    text = line.text[:4096].decode("utf-8", "replace").rstrip()
+    widths = [len(row.text[:4096].decode("utf-8", "replace").rstrip()) for row in below]
+    fits = len(text) in widths or not below
+    if document.drawn_with is not None:
+        if headings.is_rule(line) or headings.is_date(line):
+            return headings.is_rule(line) and (document.legend_lists(text[-1]) or fits)
+        unlisted = document.unlisted(text)
+        if not headings.is_prose(unlisted):
+            return True
+        return fits and (document.header is False or 2 * sum(map(str.isalpha, unlisted)) <= len(text))
+    if re.fullmatch("[A-Za-z.]+", text) and below and len(text) == widths[0] and not headings.is_prose(text):
+        return not document.floats and not re.search(rb"\d[,;\s]", below[0].text.strip())
+    if document.floats or not any(b"#" in row.text for row in (line, *below)):
+        return False
+    if not re.fullmatch(r"[#.* \t,;A-Za-z2]+", text) or any(re.search(rb"[013-9]", row.text) for row in below):
+        return False
+    if not headings.is_prose(text):
+        if _NAMES.fullmatch(text):
+            return False
+        is_trimmed = not any(re.search(rb"[^#A-Za-z ]", row.text) for row in below)
+        return fits or (is_trimmed and not re.search("[A-Za-z]{2}|2|^# [A-Za-z]", text))
+    return fits and (document.header is False or (text[0] == text[-1] == "#" and " " not in text))
+
+
+def may_be_drawn(document: Document, start: int) -> bool:
+    """Whether the walls are `#`, and too many to be the marks of comments among numbers."""
+    if document.floats or document.text.find(b"#", start) < 0:
+        return False
+    head = document.text[start : start + (1 << 20)]
+    return 2 * sum(map(head.count, b"0123456789")) < sum(map(head.count, b"#.")) + 1
+
+
+def read_drawing(document: Document, start: int) -> Any:
+    require_memory(12 * (len(document.text) - start), f"reading {document.name}", "draw it with '.' and '#' alone")
+    rows = _rows(document, document.before_blank_lines(start))
+    first, text = next((row for row in rows if row[1].strip()), rows[0])
+    if document.legend is None and re.fullmatch(r"\s*+[1-9][\s\d,;]*+", text):
+        raise document.error(first, f"found {shown(text)}; expected the drawing's size, or a row of it")
+    rows, is_separated = _without_separators(document, rows)
+    points = _rectangle(document, rows) if is_separated else _laid_out(document, rows)
+    counts = np.bincount(points.ravel())
+    present = [chr(point) for point in np.flatnonzero(counts)]
+    letters = [letter for letter in present if letter.isalpha() and counts[ord(letter)] <= MOST_LETTERS]
+    table = np.full(len(counts), NO_CELL, np.uint8)
+    for character in present:
+        if document.legend is not None:
+            table[ord(character)] = document.legend_lists(character) == (document.legend.argument == "walls")
+        elif character == " " or (character in letters and counts[ord(character)] == 1):
+            table[ord(character)] = 0
+        elif character.isascii():
+            table[ord(character)] = CHARACTERS[ord(character)]
+    grid = table[points]
+    if grid.max() == NO_CELL:
+        row, column = divmod(int(grid.argmax()), grid.shape[1])
+        found = chr(points[row, column])
+        message = f"cell {column + 1} is {shown(found)}; expected '#', '.', a space or a letter that occurs once"
+        raise document.error(rows[row][0], f"{message}, or {NAME_THE_WALLS}")
+    document.letters = {letter: [] for letter in letters}
+    for row, column in np.argwhere(np.isin(points, list(map(ord, letters)))).tolist():
+        document.letters[chr(points[row, column])].append((row, column))
+    return grid
+
+
+def _rows(document: Document, start: int) -> list[Row]:
+    rows = []
+    for line in document.text[start:].split(b"\n"):
+        # The selector that follows some emoji is no cell.
+        rows.append((start, line.decode("utf-8", "replace").replace("\ufe0f", "")))
+        start += len(line) + 1
+    return rows
+
+
+def _without_separators(document: Document, rows: list[Row]) -> tuple[list[Row], bool]:
+    listed = document.drawn_with or ""
+    filled = [(start, text) for start, text in rows if text.strip()]
+    for delimiter in ";\t,|":
+        if delimiter in listed or not all(delimiter in text for _, text in filled):
+            continue
+        split = [(start, [field.strip(' "') for field in text.split(delimiter)]) for start, text in filled]
+        if all(len(field) <= 1 for _, fields in split for field in fields):
+            return _of_fields(document, split), True
+        if delimiter != "|" and len({len(fields) for _, fields in split}) == 1:
+            start, field = next((start, field) for start, fields in split for field in fields if len(field) > 1)
+            message = f"found the cell {shown(field)}; expected one character, or numbers for walls= or passable="
+            raise document.error(start, message)
+    if " " in listed or not any(" " in text.strip() for _, text in filled):
+        return rows, False
+    joined = [(start, text.replace(" ", "")) for start, text in filled]
+    # Even rows of walls alone, with nothing between them, would be no maze.
+    is_solid = len({text for _, text in joined}) == 1 and len(set(joined[0][1])) == 1
+    if (is_solid and not _has_floor(document, joined)) or any(re.search(r"\S\S", text) for _, text in filled):
+        return rows, False
+    if len({re.sub(r"\S", "x", text.rstrip()) for _, text in filled}) == 1 or _has_floor(document, filled):
+        return joined, True
+    indent = min(len(text) - len(text.lstrip()) for _, text in filled)
+    if any(text[indent + 1 :: 2].strip() for _, text in filled) or max(len(text) for _, text in joined) < 3:
+        return rows, False
+    document.doubt(
+        filled[0][0], "the spaces in every second column are taken to separate cells; else list ' ' as passable"
+    )
+    return [(start, text[indent::2]) for start, text in rows], False
+
+
+def _of_fields(document: Document, split: list[tuple[int, list[str]]]) -> list[Row]:
+    """An empty field is a space, where nothing else stands for the floor."""
+    rows = [(start, "".join(field or " " for field in fields)) for start, fields in split]
+    if len(rows[0][1].split()) == 1 and len(rows[0][1]) > 2 and document.header is not False:
+        first = list(map(ord, rows[0][1].strip()))
+        if first == list(range(first[0], first[0] + len(first))) and chr(first[0]) in "01aA":
+            message = "this may name the columns; remove it, or keep it with --no-header (in Python, header=False)"
+            raise document.error(rows[0][0], message)
+    if not _has_floor(document, rows):
+        return rows
+    rows = [(start, text.rstrip()) for start, text in rows if text.strip()]
+    indent = min(len(text) - len(text.lstrip()) for _, text in rows)
+    for start, text in rows:
+        if " " in text[indent:]:
+            raise document.error(start, f"cell {text[indent:].index(' ') + 1} is empty; expected a character")
+    return [(start, text[indent:]) for start, text in rows]
+
+
+def _has_floor(document: Document, rows: list[Row]) -> bool:
+    return not document.legend_lists(" ") and any("." in text or "0" in text for _, text in rows)
+
+
+def _laid_out(document: Document, rows: list[Row]) -> Any:
+    """Tell the spaces that are cells from indents and line ends. `rows` is left holding the rows kept."""
+    filled = [(start, text.rstrip()) for start, text in rows if text.strip()]
+    if not filled:
+        raise document.error(rows[0][0], "the drawing is empty; expected rows of cells")
+    for start, text in filled:
+        if "\t" in text.lstrip() and not document.legend_lists("\t"):
+            raise document.error(start, "found a tab, whose width is unknown; expected spaces in a drawing")
+    indents = {len(text) - len(text.lstrip()) for _, text in filled}
+    left, right = min(indents), max(len(text) for _, text in filled)
+    has_floor, has_spaces = _has_floor(document, filled), any(" " in text.lstrip() for _, text in filled)
+    lengths = {len(text) for _, text in rows if text.strip()}
+    if has_floor and not has_spaces:
+        stripped = [(start, text.lstrip()) for start, text in filled]
+        if len(indents) == 1 or (len(lengths) > 1 and len({len(text) for _, text in stripped}) == 1):
+            rows[:] = stripped
+            return _rectangle(document, rows)
+    sides = [sum(text[side : side + 1].strip() != "" for _, text in filled) for side in (left, right - 1)]
+    is_framed = right - left > 2 and len(filled) > 2 and 2 * min(sides) > len(filled)
+    if has_floor or is_framed:
+        rows[:] = [(start, text) for start, text in rows if text.strip() or len(text) >= right]
+        while not rows[0][1].strip():
+            del rows[0]
+        while not rows[-1][1].strip():
+            del rows[-1]
+    else:
+        for start, text in rows:
+            if not text and filled[0][0] < start < filled[-1][0]:
+                raise document.error(start, "this empty line may be spacing or an open row; remove it, or draw dots")
+        left, right = 0, min(lengths) if len(lengths) == 1 else right
+        rows[:] = [(start, text) for start, text in rows if text]
+    require_memory(12 * len(rows) * right, f"reading {document.name}", "draw it with '.' and '#' alone")
+    short = [(start, text) for start, text in rows if len(text) < right]
+    for start, text in short:
+        is_remark = re.search(r"\w\w|^[\s#]*+\d[\s\dxX,;]*+$", document.unlisted(text))  # words, or a size
+        if is_remark or not (has_spaces or len(indents) > 1):
+            raise document.error(start, f"the row has {len(text) - left} cells; expected {right - left}")
+    if short:
+        document.doubt(short[0][0], f"the row is shorter than {right - left} cells, and is filled up with spaces")
+    rows[:] = [(start, text[left:right].ljust(right - left)) for start, text in rows]
+    return _rectangle(document, rows)
+
+
+def _rectangle(document: Document, rows: list[Row]) -> Any:
+    width = len(rows[0][1])
+    for start, text in rows:
+        if len(text) != width:
+            raise document.error(start, f"the row has {len(text)} cells; expected {width}, as in the first row")
+    return np.frombuffer("".join(text for _, text in rows).encode("utf-32-le"), "<u4").reshape(-1, width)

@@ -1,0 +1,159 @@
+"""Drawings with spaces and letters, and `walls=` and `passable=`."""
+
+import contextlib
+import io
+import json
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import waycount as wc
+from waycount._formats.reading import read_sheet
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+ROWS = ["######", "#A  ##", "# #  #", "#   B#", "######"]
+MAZE = [[int(cell == "#") for cell in row] for row in ROWS]
+TEXT = "\n".join(ROWS) + "\n"
+DOTTED = TEXT.replace(" ", ".")
+
+
+def read(text, **options):
+    return wc.read_grid(io.BytesIO(text.encode()), **options).tolist()
+
+
+def table(separator, wall, floor, after="\n"):
+    return after.join(separator.join(wall if cell else floor for cell in row) for row in MAZE)
+
+
+DRAWINGS = {
+    "spaces": (TEXT, {}),
+    "dots": (DOTTED, {}),
+    "no letters": (table("", "#", " "), {}),
+    "titled": ("Level 1 of the cellar\n\n" + TEXT, {}),
+    "size line": ("5 6\n" + TEXT, {}),
+    "indented": ("".join(f"   {row}  \r\n" for row in ROWS), {}),
+    "double spaced": (TEXT.replace("\n", "\n\n"), {}),
+    "fenced": (f"```\n{TEXT}```\n", {}),
+    "separated": ("\n".join(map(" ".join, DOTTED.split())), {}),
+    "commas": ("\n".join(map(",".join, DOTTED.split())), {}),
+    "walls": (TEXT.replace("#", "X"), {"walls": "X"}),
+    "walls, titled": ("The cellar\n5 6\n" + DOTTED.replace("#", "X"), {"walls": ["X"]}),
+    "walls, separated": (table(" ", "W", "g"), {"walls": "W"}),
+    "walls, in a sheet": (table(",", "x", ""), {"walls": "x"}),
+    "passable": (TEXT.replace("#", "%"), {"passable": " AB"}),
+    "blocks": (TEXT.replace("#", "\u2588"), {"walls": "\u2588"}),
+    "json rows": (json.dumps(ROWS), {"walls": "#"}),
+    "json cells": (json.dumps([list(row) for row in ROWS]), {"passable": "AB "}),
+    "moving ai": ("type octile\nheight 5\nwidth 6\nmap\n" + table("", "T", "W"), {"walls": "T"}),
+    "tiled": (table(",", "2147483700", "-1"), {"passable": -1}),
+    "tiled, in a map": (table(",", "17", "0", ",\n"), {"passable": [0]}),
+    "inverted": (table(" ", "0", "1"), {"walls": 0}),
+    "inverted, by a string": (table(", ", "0", "10"), {"walls": "0"}),
+    "inverted digits": (table("", "0", "1"), {"passable": np.array([1])}),
+    "digits and letters": (TEXT.replace("#", "1").replace(" ", "0"), {"walls": "1"}),
+    "only walls filled in": (table(",", "1", ""), {"walls": 1}),
+}
+
+
+@pytest.mark.parametrize("kind", DRAWINGS)
+def test_one_maze_drawn_in_many_ways(kind):
+    text, options = DRAWINGS[kind]
+    assert read(text, **options) == MAZE
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "grid"),
+    [
+        ("# #\n# #\n", {}, ["101", "101"]),
+        (" ##\n## \n", {}, ["011", "110"]),
+        ("   \n # \n   \n", {}, ["000", "010", "000"]),
+        ("S  \n## \nE  \n", {}, ["000", "110", "000"]),
+        ("SE.\n.#.\n", {}, ["000", "010"]),
+        ("S E\n# .\n", {}, ["00", "10"]),
+        ("a b\n# .\n", {}, ["10"]),
+        ("# A\n##.#\n", {}, ["1101"]),
+        ("# S#\n#  #\n## #\n", {}, ["1001", "1001", "1101"]),
+        ("#abc#\n#...#\n", {}, ["10001", "10001"]),
+        (" .#\n  ..\n", {}, ["01", "00"]),
+        ("Maze\n#..#\n", {"header": False}, ["0000", "1001"]),
+        ("SXXX\n....\n", {"walls": "X"}, ["0111", "0000"]),
+        ("+-+-+\n|   |\n+ +-+\n", {"walls": "+-|"}, ["11111", "10001", "10111"]),
+        ("|  |\n----\n", {"passable": " "}, ["1001", "1111"]),
+        (",,1\n,,\n1,,\n", {"walls": 1}, ["001", "000", "100"]),
+        ("5,nan\n7,5\n", {"walls": 7}, ["01", "10"]),
+    ],
+)
+def test_small_drawings(text, options, grid):
+    assert ["".join(map(str, row)) for row in read(text, **options)] == grid
+
+
+@pytest.mark.parametrize(
+    ("text", "grid", "message"),
+    [
+        ("####\n# E\n####\n", ["1111", "1000", "1111"], "line 2.*filled up"),
+        ("# # #\n#   #\n# # #\n", ["111", "101", "111"], "separate cells"),
+        ("Maze\n#..#\n", ["1001"], "line 1.*title.*header="),
+    ],
+)
+def test_doubtful_drawings_warn(text, grid, message):
+    with pytest.warns(UserWarning, match=message):
+        assert ["".join(map(str, row)) for row in read(text)] == grid
+
+
+def test_letters_are_found():
+    assert read_sheet(io.StringIO("Cellar plan\n" + TEXT), costs=False).letters == {"A": [(1, 1)], "B": [(3, 4)]}
+    assert read_sheet(io.StringIO("E#E\n...\n"), costs=False, walls="#").letters == {"E": [(0, 0), (0, 2)]}
+
+
+def test_values_of_an_array():
+    file = io.BytesIO()
+    np.save(file, np.float32([[0.1, 300], [np.nan, -2]]))
+    assert wc.read_grid(io.BytesIO(file.getvalue()), passable=[0.1, -2]).tolist() == [[0, 1], [1, 0]]
+    with pytest.raises(wc.GridError, match="expected numbers"):
+        wc.read_grid(io.BytesIO(file.getvalue()), walls="X")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (TEXT.replace("#", "X"), {}, "line 1.*--walls"),
+        ("#..#\n#xx#\n", {}, "line 2: cell 2 is 'x'.*--walls"),
+        ("SXXX\n.#..\n", {}, "line 1"),
+        ("#S.#\n#.#\n", {}, "line 2: the row has 3"),
+        ("# . #\n. .\n", {}, "line 2: the row has 2"),
+        (TEXT + "End\n", {}, "line 6"),
+        ("####\n#\t #\n####\n", {}, "line 2"),
+        ("S  \n\n #E\n", {}, "line 2.*spacing"),
+        ("XX.\nX.\n", {"walls": "X"}, "line 2"),
+        ("10,20\n20,10\n", {"walls": "X"}, "expected one character"),
+        ("0,,1\n0,0,0\n", {"walls": 1}, "line 1: cell 2 is empty"),
+        (TEXT, {"walls": "#", "passable": " "}, "both"),
+    ],
+)
+def test_errors(text, options, message):
+    with pytest.raises(wc.GridError, match=message):
+        read(text, **options)
+
+
+@pytest.mark.parametrize("walls", [b"#", [1, "#"], ["ab"], object()])
+def test_wrong_types(walls):
+    with pytest.raises(TypeError, match="walls must be"):
+        read(TEXT, walls=walls)
+
+
+@given(st.integers(2, 7).flatmap(lambda n: st.lists(st.text("# ", min_size=n, max_size=n), min_size=1, max_size=6)))
+def test_a_framed_maze_keeps_every_cell(inside):
+    rows = ["#" * (len(inside[0]) + 2), *(f"#{row}#" for row in inside), "#" * (len(inside[0]) + 2)]
+    assert read("\n".join(rows)) == [[int(cell == "#") for cell in row] for row in rows]
+
+
+@settings(max_examples=settings().max_examples * 10)
+@given(st.sampled_from(sorted(DRAWINGS)), st.integers(0, 200), st.text('#. \n\t,|"S1', max_size=3), st.integers(0, 30))
+def test_damaged_drawings_are_read_or_refused(kind, place, inserted, removed):
+    text, options = DRAWINGS[kind]
+    with contextlib.suppress(wc.GridError), warnings.catch_warnings(action="ignore", category=UserWarning):
+        assert read(text[: place % len(text)] + inserted + text[place % len(text) + removed :], **options)[0]

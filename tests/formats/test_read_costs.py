@@ -1,0 +1,135 @@
+"""Tables of costs as programs save them."""
+
+import contextlib
+import gzip
+import io
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import waycount as wc
+from waycount._formats.reading import read_sheet
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+INF = float("inf")
+COSTS = [[0.5, 12.25, INF], [INF, 3.5, 1.5], [2.5, INF, 400.5]]
+
+
+def lines(separator, missing, before="", cell=str):
+    rows = (separator.join(missing if cost == INF else cell(cost) for cost in row) for row in COSTS)
+    return "".join(before.format(n) + row + "\n" for n, row in enumerate(rows))
+
+
+def read(text, **options):
+    return wc.read_costs(io.StringIO(text), **options).tolist()
+
+
+TABLES = {
+    "savetxt": lines(" ", "inf", cell="{:.18e}".format),
+    "savetxt with commas": lines(",", "nan", cell="{:.18e}".format),
+    "empty cells": lines(",", ""),
+    "quoted": lines(",", '""', cell='"{}"'.format),
+    "tabs": lines("\t", ""),
+    "decimal commas": lines(";", "#N/A", cell=lambda cost: str(cost).replace(".", ",")),
+    "titled": "Costs of crossing\n\n" + lines(",", ""),
+    "size line": "3 3\n" + lines(" ", "NaN"),
+    "names": "a,b,c\n" + lines(",", ""),
+    "pandas": ",0,1,2\n" + lines(",", "", "{},"),
+    "r": '"V1" "V2" "V3"\n' + lines(" ", "NA", '"r{}" '),
+    "json": "[" + lines(", ", "null", "[").replace("\n", "],")[:-1] + "]",
+    "markdown": "| a | b | c |\n|---|---|---|\n" + lines(" | ", "", "| ").replace("\n", " |\n"),
+    "esri": "ncols 3\nnrows 3\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value -1\n" + lines(" ", "-1"),
+}
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_one_table_saved_in_many_ways(kind):
+    costs = wc.read_costs(io.BytesIO(gzip.compress(TABLES[kind].encode("utf-16"))))
+    assert read(TABLES[kind]) == costs.tolist() == COSTS
+    assert costs.dtype == np.float64
+
+
+@pytest.mark.parametrize("dtype", ["f4", ">f8", "f8"])
+def test_npy(tmp_path, dtype):
+    np.save(tmp_path / "costs.npy", np.where(np.isinf(COSTS), np.nan, COSTS).astype(dtype))
+    costs = wc.read_costs(tmp_path / "costs.npy")
+    assert (costs.tolist(), costs.dtype) == (COSTS, np.float64)
+
+
+@pytest.mark.parametrize(
+    ("text", "costs"),
+    [
+        ("1,2,3\n4,5,6\n", [[1, 2, 3], [4, 5, 6]]),
+        ("1,5\n2,6\n3,7\n4,8\n", [[1, 5], [2, 6], [3, 7], [4, 8]]),
+        ("1000 2000\n3000 4000\n", [[1000, 2000], [3000, 4000]]),
+        ("5,,\n6,7,8\n", [[5, INF, INF], [6, 7, 8]]),
+        (",2,3\n7,5,6\n4,8,9\n", [[INF, 2, 3], [7, 5, 6], [4, 8, 9]]),
+        (",0,1\n0,1.5,\n1,,\n2,2.5,\n", [[1.5, INF], [INF, INF], [2.5, INF]]),
+        ("a,b\n,1\n,2\n", [[INF, 1], [INF, 2]]),
+        ("a,b\n300,1\n400,2\n", [[300, 1], [400, 2]]),
+        ("5,6,\n7,8\n", [[5, 6], [7, 8]]),
+        ("191\n234\n", [[1, 9, 1], [2, 3, 4]]),
+    ],
+)
+def test_small_and_tricky(text, costs):
+    assert read(text) == costs
+
+
+@pytest.mark.parametrize(
+    ("text", "costs", "as_cells"),
+    [
+        ("0,1.5\n1,2.5\n", [[1.5], [2.5]], [[0, 1.5], [1, 2.5]]),
+        ("0,1\n1.5,2.5\n", [[1.5, 2.5]], [[0, 1], [1.5, 2.5]]),
+        ("0,1\n4,5\n", [[0, 1], [4, 5]], [[0, 1], [4, 5]]),
+        ("5,6,\n7,8,\n", [[5, 6], [7, 8]], [[5, 6, INF], [7, 8, INF]]),
+        (",\n5,6\n", [[5, 6]], [[INF, INF], [5, 6]]),
+    ],
+)
+def test_doubtful_tables_warn(text, costs, as_cells):
+    with pytest.warns(UserWarning, match="header="):
+        assert read(text) == costs
+    assert read(text, header=False) == as_cells
+
+
+@pytest.mark.parametrize(
+    ("text", "costs"),
+    [
+        ("5,6\n,\n7,8\n", [[5, 6], [7, 8]]),
+        ("5,6\n,\n7,8\n", [[5, 6], [INF, INF], [7, 8]]),
+        (",5,6\n,7,8\n", [[INF, 5, 6], [INF, 7, 8]]),
+        ("0,1,2\n5,6,7\n", [[5, 6, 7]]),
+        ("1,5,6\n2,7,8\n", [[5, 6], [7, 8]]),
+        ("2 2\n5 6\n7 8\n", [[2, 2], [5, 6], [7, 8]]),
+    ],
+)
+def test_a_shape_settles_it(text, costs):
+    assert read_sheet(io.StringIO(text), costs=True, shape=np.shape(costs)).values.tolist() == costs
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("5,6\n,\n7,8\n", "line 2.*spacing or a barrier"),
+        ("5,6,7\n5,6\n", "line 2: the row has 2 cells; expected 3"),
+        ("5,6\n5,6,7\n", "line 2: the row has 3 cells; expected 2"),
+        ("5.5 x 7.5\n5 6 7\n", "line 1"),
+        ("500 600 x\n5 6 7\n", "line 1"),
+        ("..#\n...\n", "line 1"),
+        (",,\n,,\n", "empty"),
+    ],
+)
+def test_errors(text, message):
+    with pytest.raises(wc.GridError, match=message):
+        read(text)
+
+
+@settings(max_examples=settings().max_examples * 10)
+@given(st.sampled_from(sorted(TABLES)), st.integers(0, 200), st.text(',;\t\n" 1', max_size=4), st.integers(0, 30))
+def test_damaged_tables_are_read_or_refused(kind, place, inserted, removed):
+    text = TABLES[kind]
+    with contextlib.suppress(wc.GridError), warnings.catch_warnings(action="ignore", category=UserWarning):
+        assert not np.isnan(read(text[: place % len(text)] + inserted + text[place % len(text) + removed :])).any()
