@@ -102,22 +102,23 @@ def grid_network(grid, draw=None):
     return wc.RoadNetwork(*zip(*edges))
 
 
-def osm_text(ways, relations=(), missing=()):
+def osm_text(ways, relations=(), missing=(), node_tags=None):
     """Node 10 * r + c lies r thousandths of a degree north and c east of (50, 8), whatever its sign.
 
     `ways` maps ids to (nodes, tags), residential unless tagged; a relation is (tags, from, via, to),
-    where `via` is a node's id or a list of ways.
+    where `via` is a node's id or a list of ways. A tag whose value is None is left out.
     """
 
     def tags(given):
-        return "".join(f'<tag k="{key}" v="{value}"/>' for key, value in given.items())
+        return "".join(f'<tag k="{key}" v="{value}"/>' for key, value in given.items() if value is not None)
 
     def members(role, kind, refs):
         return "".join(f'<member type="{kind}" ref="{ref}" role="{role}"/>' for ref in refs)
 
     lines = []
     for node in sorted({node for nodes, _ in ways.values() for node in nodes} - set(missing)):
-        lines.append(f'<node id="{node}" lat="{50 + abs(node) // 10 / 1000}" lon="{8 + abs(node) % 10 / 1000}"/>')
+        start = f'<node id="{node}" lat="{50 + abs(node) // 10 / 1000}" lon="{8 + abs(node) % 10 / 1000}"'
+        lines.append(f"{start}>{tags(node_tags[node])}</node>" if node in (node_tags or {}) else f"{start}/>")
     for way, (nodes, given) in ways.items():
         refs = "".join(f'<nd ref="{node}"/>' for node in nodes)
         lines.append(f'<way id="{way}">{refs}{tags({"highway": "residential", **given})}</way>')
@@ -126,6 +127,22 @@ def osm_text(ways, relations=(), missing=()):
         body = members("from", "way", from_ways) + through + members("to", "way", to_ways)
         lines.append(f'<relation id="{index}">{body}{tags({"type": "restriction", **given})}</relation>')
     return '<?xml version="1.0"?>\n<osm version="0.6">\n' + "\n".join(lines) + "\n</osm>\n"
+
+
+def import_osm(folder, *contents, profile="car", **options):
+    (folder / "map.osm").write_text(osm_text(*contents, **options))
+    return wc.RoadNetwork.from_osm(folder / "map.osm", profile=profile)
+
+
+def short_cut(tags=None):
+    """From 11 to 15, way 2 leads straight on through 13, and way 4 takes a detour."""
+    return {1: ([11, 12], {}), 2: ([12, 13, 14], tags or {}), 3: ([14, 15], {}), 4: ([12, 42, 44, 14], {})}
+
+
+def takes_short_cut(network, origin=11, destination=15):
+    (route,) = network.fastest(origin, destination)
+    assert round(route.distance) in (286, 953)
+    return route.distance < 300
 
 
 #      32    34

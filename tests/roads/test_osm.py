@@ -1,11 +1,12 @@
 """Importing OpenStreetMap files."""
 
+import functools
 import gzip
 import itertools
 import sys
 
 import pytest
-from road_samples import TWO_CROSSINGS, osm_text
+from road_samples import TWO_CROSSINGS, import_osm, osm_text
 
 import waycount as wc
 
@@ -15,11 +16,7 @@ ENDS = [21, 32, 12, 34, 14, 25]
 
 @pytest.fixture
 def imported(tmp_path):
-    def build(*contents, **options):
-        (tmp_path / "map.osm").write_text(osm_text(*contents, **options))
-        return wc.RoadNetwork.from_osm(tmp_path / "map.osm")
-
-    return build
+    return functools.partial(import_osm, tmp_path)
 
 
 def edges_of(network):
@@ -58,6 +55,7 @@ def test_restrictions(imported, relation, banned):
         (({"restriction": "no_left_turn", "except": "psv; motorcar"}, [1], 22, [2]), "not for cars"),
         (({"restriction:hgv": "no_left_turn"}, [1], 22, [2]), "not for cars"),
         (({"restriction:conditional": "no_left_turn @ (07:00-09:00)"}, [1], 22, [2]), "only at certain times"),
+        (({"restriction": "no_left_turn", "hour_on": "7", "hour_off": "9"}, [1], 22, [2]), "only at certain times"),
         (({"restriction": "no_right_turn_on_red"}, [1], 22, [3]), "unknown kind"),
         (({"restriction": "only_left_turn"}, [1], 22, [99]), "its ways are not in the network"),
         (({"restriction": "only_left_turn"}, [1], 22, []), "members are missing"),
@@ -103,7 +101,7 @@ FORWARD, BACKWARD = (11, 13), (13, 11)
 def test_who_may_drive_which_way(imported, tags, edges):
     network = imported({1: ([11, 12, 13], tags), 2: ([51, 52], {})})
     assert edges_of(network)[:-2] == edges
-    assert sum(network.report.values()) == (not edges)
+    assert sum(network.report.values()) == (not edges or "motor_vehicle" in str(tags))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +113,14 @@ def test_who_may_drive_which_way(imported, tags, edges):
         ({"maxspeed": "10 knots"}, [18.52] * 2),
         ({"maxspeed": "DE:zone:20"}, [20, 20]),
         ({"maxspeed": "RO:urban"}, [50, 50]),
+        ({"maxspeed": "DE:rural"}, [100, 100]),
+        ({"maxspeed": "RU:urban"}, [60, 60]),
+        ({"maxspeed": "BE-VLG:rural"}, [70, 70]),
+        ({"maxspeed": "BE-WAL:rural"}, [90, 90]),
+        ({"maxspeed": "XX:rural"}, [80, 80]),
+        ({"maxspeed": "GB:nsl_single"}, [96.56064] * 2),
+        ({"maxspeed:type": "AT:rural"}, [100, 100]),
+        ({"maxspeed": "70", "source:maxspeed": "AT:rural"}, [70, 70]),
         ({"maxspeed": "60;40"}, [40, 40]),
         ({"maxspeed": "50", "maxspeed:backward": "20"}, [50, 20]),
         ({"maxspeed": "0", "highway": "primary"}, [60, 60]),
@@ -144,6 +150,56 @@ def test_a_flyover_meets_nothing(imported):
 def test_missing_nodes_cut_a_way(imported):
     network = imported({1: ([11, 12, 13, 14, 15], {"oneway": "yes"})}, missing=[13])
     assert (edges_of(network), network.report) == ([(11, 12), (14, 15)], {"way: nodes are missing from the file": 1})
+
+
+def test_a_street_drawn_twice_is_one(imported):
+    network = imported({1: ([11, 12, 13, 14], {}), 2: ([15, 14, 13, 12], {})})
+    assert (edges_of(network), network.report) == ([(11, 15), (15, 11)], {"way: drawn over another": 1})
+    network = imported({1: ([11, 12], {"oneway": "yes"}), 2: ([12, 11], {"oneway": "yes", "maxspeed": "60"})})
+    assert network.lengths / network.times * 3.6 == pytest.approx([30, 60])
+
+
+def test_a_restriction_holds_on_either_drawing(imported):
+    network = imported({**TWO_CROSSINGS, 8: ([22, 21], {})}, [({"restriction": "no_left_turn"}, [8], 22, [2])])
+    assert detours(network) == {(21, 32)}
+
+
+# From 32 to 12 a car must go by 24, and come back.
+MUST_TURN = {1: ([32, 22], {"oneway": "yes"}), 2: ([22, 24], {}), 3: ([22, 12], {"oneway": "yes"})}
+ONLY_LEFT = ({"restriction": "only_left_turn"}, [1], 22, [2])
+
+
+def test_a_cut_is_no_dead_end(imported, tmp_path):
+    assert imported(MUST_TURN, [ONLY_LEFT]).fastest(32, 12)[0].nodes.tolist() == [32, 22, 24, 22, 12]
+    network = imported({**MUST_TURN, 2: ([22, 24, 25], {})}, [ONLY_LEFT], missing=[25])
+    assert (network.fastest(32, 12).count, network.fastest(32, 24).count) == (0, 1)
+    assert network.report["node: no turning where the extract cuts a road"] == 1
+    bounds = '<bounds minlat="50" minlon="8" maxlat="51" maxlon="8.003"/>'
+    (tmp_path / "box.osm").write_text(osm_text(MUST_TURN, [ONLY_LEFT]).replace("<node", f"{bounds}<node", 1))
+    assert wc.RoadNetwork.from_osm(tmp_path / "box.osm").fastest(32, 12).count == 0
+
+
+def test_a_barrier_is_a_dead_end(imported):
+    network = imported({**MUST_TURN, 2: ([22, 24, 25], {})}, [ONLY_LEFT], node_tags={24: {"barrier": "bollard"}})
+    assert network.fastest(32, 12)[0].nodes.tolist() == [32, 22, 24, 22, 12]
+    assert [network.fastest(*pair).count for pair in ((32, 25), (24, 25), (25, 24))] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("more", [{4: ([24, 25], {})}, {4: ([14, 24, 34], {})}])
+def test_only_u_turn(imported, more):
+    network = imported(MUST_TURN | more, [ONLY_LEFT, ({"restriction": "only_u_turn"}, [2], 24, [2])])
+    assert network.fastest(32, 12)[0].nodes.tolist() == [32, 22, 24, 22, 12]
+    assert network.fastest(32, more[4][0][-1]).count == 0
+
+
+def test_another_road_of_the_same_length_is_no_u_turn(imported):
+    ring = {
+        4: ([24, 15, 26], {"oneway": "yes"}),
+        5: ([26, 35, 24], {"oneway": "yes"}),
+        6: ([26, 27], {"oneway": "yes"}),
+    }
+    network = imported(MUST_TURN | ring, [ONLY_LEFT])
+    assert network.fastest(32, 12)[0].nodes.tolist() == [32, 22, 24, 26, 24, 22, 12]
 
 
 def test_negative_ids(imported):

@@ -34,7 +34,8 @@ def data(request, tmp_path):
         return VERSION_1.read_bytes()
     if request.param == "ways":
         pytest.importorskip("osmium")
-        (tmp_path / "map.osm").write_text(osm_text(TWO_CROSSINGS))
+        ways = {**TWO_CROSSINGS, 8: ([12, 14], {"access": "destination"}), 9: ([32, 34], {})}
+        (tmp_path / "map.osm").write_text(osm_text(ways, node_tags={23: {"barrier": "block"}}))
         network = wc.RoadNetwork.from_osm(tmp_path / "map.osm")
     else:
         old = wc.RoadNetwork.load(VERSION_1)

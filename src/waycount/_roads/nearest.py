@@ -32,7 +32,7 @@ def arc_length(chord: Any) -> Any:
 
 
 def usable_junctions(turns: TurnGraph) -> NDArray[np.int64]:
-    """Those that a car can both reach and leave: not on a stub at the map's edge, or in a closed car park."""
+    """Those that a route can both reach and leave: not on a stub at the map's edge, or in a closed car park."""
     with_edges = np.union1d(turns.tails, turns.heads)
     labels = strong_components(turns.forward, turns.backward, len(turns.edges))
     sizes = np.bincount(labels)[labels]

@@ -15,12 +15,13 @@ from waycount._roads.frames import edge_frame
 from waycount._roads.from_networkx import read_graph
 from waycount._roads.nearest import SpatialIndex, usable_junctions
 from waycount._roads.osm.importing import read_osm
+from waycount._roads.osm.profiles import profile_named
 from waycount._roads.preparing import build_hierarchy, links_of, with_costs
 from waycount._roads.routes import RoadRoutes
 from waycount._roads.saving import Contents
 from waycount._roads.street_data import checked_streets, checked_times, require_geography
 from waycount._roads.terrain import RoadTerrain
-from waycount._roads.turn_graph import timed, turn_graph
+from waycount._roads.turn_graph import timed, turn_graph, without_phases
 from waycount._routes import trips
 from waycount._routes.results import Field, Flows
 
@@ -99,10 +100,11 @@ class RoadNetwork:
         return cls._of(Contents(streets, turn_graph(streets), geography))
 
     @classmethod
-    def from_osm(cls, path: str | os.PathLike[str], *, progress: Progress = None) -> Self:
-        """Import the roads open to cars, and their turn restrictions, from an OpenStreetMap PBF or XML file."""
+    def from_osm(cls, path: str | os.PathLike[str], *, profile: str = "car", progress: Progress = None) -> Self:
+        """Import an OpenStreetMap PBF or XML file, for the `profile` "car", "bike" or "foot"."""
+        chosen = profile_named(profile)
         with reporting(progress) as report:
-            streets, geography, skipped = read_osm(path, report)
+            streets, geography, skipped = read_osm(path, chosen, report)
             return cls._of(Contents(streets, turn_graph(streets), geography, skipped))
 
     @classmethod
@@ -141,7 +143,7 @@ class RoadNetwork:
 
     @property
     def report(self) -> dict[str, int]:
-        """How many things `from_osm` skipped, by reason."""
+        """How many things `from_osm` skipped or closed, by reason."""
         return dict(self._contents.report or {})
 
     def prepare(self) -> Self:
@@ -225,7 +227,7 @@ class RoadNetwork:
     def _index(self) -> SpatialIndex:
         streets, turns, geography, _, _ = self._contents
         geography = require_geography(geography if len(streets.tails) else None, "nearest()")
-        usable = usable_junctions(turns)
+        usable = usable_junctions(without_phases(streets, turns))
         return SpatialIndex(geography.junction_points[usable], streets.junctions[usable])
 
     def _trip(self, origin: int, destination: int, theta: float | None) -> RoadRoutes:

@@ -14,7 +14,7 @@ from waycount._base.errors import printable, shown
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, Arcs
 from waycount._roads.preparing import Hierarchy
-from waycount._roads.street_data import Geography, Streets, checked_streets
+from waycount._roads.street_data import Geography, RoadRules, Streets, checked_streets
 from waycount._roads.turn_graph import TurnGraph, turn_graph
 
 MAGIC = b"WAYCOUNT"
@@ -23,7 +23,8 @@ PREAMBLE = struct.Struct("<8sIIQ")  # magic, version, bytes of the header, bytes
 DIGEST_SIZE = 32
 DTYPES = {
     **dict.fromkeys(["junctions", "tails", "heads", "ban_sizes", "ban_edges", "turn_edges", "shape_firsts"], "<i8"),
-    **dict.fromkeys(["no_through", "way_firsts", "way_ids"], "<i8"),
+    **dict.fromkeys(["no_through", "way_firsts", "way_ids", "reverses"], "<i8"),
+    **dict.fromkeys(["turns_back", "ends_at_barrier", "destination_only"], "u1"),
     **dict.fromkeys(["lengths", "times", "turn_seconds", "junction_points", "shape_points"], "<f8"),
     **dict.fromkeys(["ranks", "upward_heads", "downward_heads"], "<i4"),
     **dict.fromkeys(["upward_firsts", "upward_costs", "downward_firsts", "downward_costs"], "<i8"),
@@ -55,6 +56,7 @@ def _parts(contents: Contents) -> list[bytes]:
     named |= {"ban_sizes": list(map(len, streets.banned)), "ban_edges": list(itertools.chain(*streets.banned))}
     named |= {"turn_edges": list(streets.turn_times), "turn_seconds": list(streets.turn_times.values())}
     named |= geography._asdict() if geography else {}
+    named |= streets.road_rules._asdict() if streets.road_rules else {}
     if hierarchy:
         named["ranks"] = hierarchy.ranks
         for side in ("upward", "downward"):
@@ -133,6 +135,8 @@ def _parse(data: memoryview, header_size: int) -> Contents:
     streets = checked_streets(
         tails, heads, lengths, times, banned, turn_times, header["u_turns"], no_through, junctions
     )
+    if not arrays.keys().isdisjoint(RoadRules._fields):
+        streets = streets._replace(road_rules=_road_rules(arrays, len(tails)))
     turns = turn_graph(streets)
     geography = _geography(arrays, streets) if "junction_points" in arrays else None
     return Contents(
@@ -144,6 +148,13 @@ def _check_firsts(firsts: Any, count: int, total: int, part: str) -> None:
     _expect(
         len(firsts) == count + 1 and firsts[0] == 0 and firsts[-1] == total and (firsts[1:] >= firsts[:-1]).all(), part
     )
+
+
+def _road_rules(arrays: dict[str, Any], edges: int) -> RoadRules:
+    reverses, *flags = (arrays[name] for name in RoadRules._fields)
+    _expect(len(reverses) == edges and ((reverses >= -1) & (reverses < edges)).all(), "reverses")
+    _expect(all(len(each) == edges and (each <= 1).all() for each in flags), "road rules")
+    return RoadRules(reverses, *(each.astype(bool) for each in flags))
 
 
 def _geography(arrays: dict[str, Any], streets: Streets) -> Geography:

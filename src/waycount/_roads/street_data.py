@@ -33,6 +33,15 @@ class Geography(NamedTuple):
         return self.shape_points[self.shape_firsts[edge] : self.shape_firsts[edge + 1]]
 
 
+class RoadRules(NamedTuple):
+    """What OpenStreetMap tells of each edge. It replaces the rule for U-turns that goes by lengths."""
+
+    reverses: NDArray[np.int64]  # the edge that is the same road backwards, or -1
+    turns_back: NDArray[np.bool_]  # whether that may follow it
+    ends_at_barrier: NDArray[np.bool_]  # whether nothing else may
+    destination_only: NDArray[np.bool_]
+
+
 class Streets(NamedTuple):
     tails: NDArray[np.int64]
     heads: NDArray[np.int64]
@@ -43,6 +52,7 @@ class Streets(NamedTuple):
     u_turns: bool
     junctions: NDArray[np.int64]  # sorted ids; a junction may have no edge
     no_through: NDArray[np.int64]  # sorted ids
+    road_rules: RoadRules | None = None
 
 
 def milliseconds(seconds: Any) -> NDArray[np.int64]:

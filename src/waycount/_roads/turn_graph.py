@@ -1,8 +1,9 @@
 """The turn graph, in which every route that obeys the bans is a plain path.
 
 State e, for each edge e, means "just drove e". Further states remember longer beginnings of bans,
-as in the Aho-Corasick automaton: they are numbered by length, and then by their edges. After them
-comes one origin for each junction. An arc's cost is the turn's time and the next edge's, or NEVER if that is closed.
+as in the Aho-Corasick automaton: they are numbered by length, and then by their edges. Then come those of
+destination_roads.py, and one origin for each junction.
+An arc's cost is the turn's time and the next edge's, or NEVER if that is closed.
 A saved hierarchy refers to these numbers, so they are part of the file format.
 """
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, NEVER, Arcs, ranges
+from waycount._roads.destination_roads import with_phases
 from waycount._roads.street_data import Streets, milliseconds
 
 U_TURN_METRES = 0.01 + 1e-9  # the margin keeps a difference of exactly 1 cm within it
@@ -40,10 +42,15 @@ def turn_graph(streets: Streets) -> TurnGraph:
     exits = np.diff(leaving.firsts)[heads]
     remembered = sum(int(exits[list(ban[1:-1])].sum()) for ban in streets.banned if len(ban) > 2)
     size = BYTES_PER_TURN * (int(exits.sum()) + edge_count + 3 * remembered)
-    require_memory(size, "the network's turns", "a smaller area needs less")
+    rules = streets.road_rules
+    has_phases = rules is not None and bool(rules.destination_only.any())
+    require_memory(size * (1 + 2 * has_phases), "the network's turns", "a smaller area needs less")
     before = np.repeat(np.arange(edge_count, dtype=np.int64), exits)
     after = leaving.heads[ranges(leaving.firsts[heads], exits)].astype(np.int64)
-    if not streets.u_turns:
+    if rules is not None:
+        allowed = np.where(after == rules.reverses[before], rules.turns_back[before], ~rules.ends_at_barrier[before])
+        before, after = before[allowed], after[allowed]
+    elif not streets.u_turns:
         u_turn = (heads[after] == tails[before]) & (
             abs(streets.lengths[after] - streets.lengths[before]) <= U_TURN_METRES
         )
@@ -57,6 +64,10 @@ def turn_graph(streets: Streets) -> TurnGraph:
         found, places = turns.find(list(streets.turn_times))
         turns.costs[places] += milliseconds(list(streets.turn_times.values()))[found]
     edges, sources, targets, costs = _with_bans(turns, streets.banned)
+    if rules is not None and has_phases:
+        edges, sources, targets, costs = with_phases(
+            edges, sources, targets, costs, destination_only=rules.destination_only, tails=tails, heads=heads
+        )
     states = len(edges)
     forward = Arcs.of(
         states + junctions,
@@ -70,6 +81,15 @@ def turn_graph(streets: Streets) -> TurnGraph:
     delays = (forward.costs, backward.costs) if streets.turn_times else None
     untimed = TurnGraph(edges, tails, heads, streets.lengths, costs, forward, backward, arriving, most_arcs, delays)
     return timed(untimed, streets.times)
+
+
+def without_phases(streets: Streets, turns: TurnGraph) -> TurnGraph:
+    """The graph in which destination-only roads are ordinary. It joins the same junctions."""
+    rules = streets.road_rules
+    if rules is None or not rules.destination_only.any():
+        return turns
+    ordinary = rules._replace(destination_only=np.zeros_like(rules.destination_only))
+    return turn_graph(streets._replace(road_rules=ordinary))
 
 
 def timed(turns: TurnGraph, seconds: NDArray[np.float64]) -> TurnGraph:

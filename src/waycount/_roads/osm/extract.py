@@ -1,26 +1,40 @@
-"""Reading the roads and restrictions out of a file, with pyosmium."""
+"""Reading the roads, barriers and restrictions out of a file, with pyosmium."""
 
 import collections
-import itertools
+import contextlib
 import os
+import re
+import tempfile
+import warnings
+import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from waycount._base.errors import printable
 from waycount._base.extras import import_extra
 from waycount._base.progress import Report
-from waycount._roads.osm.tags import SkippedError, is_mandatory, way_speeds
-
-Point = tuple[float, float]
+from waycount._roads.osm import tags, xml_dialects
+from waycount._roads.osm.listing import Lister, located, newest, tags_of
+from waycount._roads.osm.profiles import Profile
+from waycount._roads.osm.tags import Access, SkippedError, Usage
 
 ALL_DONE = 100  # progress is in percent, and an estimate
 FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2"}
+LONGEST_REMARK = 300
+Lines = list[list[bytes]]
+Skipped = collections.Counter[str]
 
 
-class Way(NamedTuple):
-    id: int
-    nodes: list[int]
-    speeds: tuple[float, ...]  # km/h along and against it; 0 where closed
+class Ways(NamedTuple):
+    ids: NDArray[np.int64]
+    usages: list[Usage]  # each once
+    kinds: NDArray[np.int64]  # of each way, as an index into the usages
+    sizes: NDArray[np.int64]
+    nodes: NDArray[np.int64]  # of all the ways, end to end
+    points: NDArray[np.float64]  # of those; NaN where the file has none
 
 
 class Restriction(NamedTuple):
@@ -32,87 +46,135 @@ class Restriction(NamedTuple):
 
 
 class Extract(NamedTuple):
-    ways: list[Way]
-    points: dict[int, Point]
+    ways: Ways
+    barriers: list[int]  # the nodes that are closed
+    destination_gates: list[int]  # and those that are closed to through traffic
     restrictions: list[Restriction]
-    skipped: collections.Counter[str]
+    bounds: NDArray[np.float64] | None  # the south-west and north-east corners, if the file gives them
+    skipped: Skipped
 
 
-def read_extract(path: str | os.PathLike[str], report: Report) -> Extract:
+def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report) -> Extract:
     osmium = import_extra("osmium", "osm", "from_osm()")
     with open(path, "rb") as file:
         head = file.read(64)
     kind = "pbf" if b"OSMHeader" in head else next((f for magic, f in FORMATS.items() if head.startswith(magic)), "osm")
     # An absolute path, because libosmium would fetch a name that looks like a URL.
-    source = osmium.io.File(os.path.abspath(path), kind)
-    extract = Extract([], {}, [], collections.Counter())
-    for done in _stages(osmium, source, extract, path):
-        report(done, ALL_DONE)
-    return extract
+    name, source, remark = printable(os.fsdecode(path)), os.path.abspath(path), ""
+    skipped = Skipped()
+    report(0, ALL_DONE)
+    with tempfile.TemporaryDirectory(prefix="waycount-") as folder:
+        with _reading(name, osmium):
+            if kind != "pbf" and xml_dialects.is_dialect(source, kind):
+                plain = os.path.join(folder, "plain.osm")
+                remark, source, kind = xml_dialects.write_plain(source, kind, plain), plain, "osm"
+            file = osmium.io.File(source, kind)
+            with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
+                header = reader.header()
+            lister = Lister(osmium, file, folder)
+        if remark:
+            warnings.warn(
+                f"{name} may be incomplete; Overpass remarked: {printable(remark[:LONGEST_REMARK])}", stacklevel=4
+            )
+        report(5, ALL_DONE)
+        with _reading(name, osmium):
+            is_simple = kind == "pbf" and not header.has_multiple_object_versions
+            found = _simple_roads(osmium, lister, profile, skipped) if is_simple else None
+            ways, nodes = found or _any_roads(osmium, lister, profile, skipped)
+        report(55, ALL_DONE)
+        with _reading(name, osmium):
+            filters = [osmium.filter.KeyFilter("type")] if found else []
+            relations = newest(lister.lines(osmium.osm.RELATION, *filters), "relation", skipped)
+    report(60, ALL_DONE)
+    access = {int(line[0][1:]): tags.node_access(tags_of(line[3][1:].split(b",")), profile) for line in nodes}
+    barriers, gates = (
+        [n for n, each in access.items() if each is kind] for kind in (Access.CLOSED, Access.DESTINATION)
+    )
+    box = header.box()
+    bounds = np.array([(each.lat, each.lon) for each in (box.bottom_left, box.top_right)]) if box.valid() else None
+    return Extract(ways, barriers, gates, _restrictions(relations, profile, skipped), bounds, skipped)
 
 
-def _stages(osmium: Any, source: Any, extract: Extract, path: str | os.PathLike[str]) -> Iterator[int]:
-    """Fill `extract`, yielding the progress. What a progress callback raises so stays apart from the file's errors."""
+@contextlib.contextmanager
+def _reading(name: str, osmium: Any) -> Iterator[None]:
+    """Progress is reported outside it, so that what a callback raises stays apart from the file's errors."""
     try:
-        yield 0
-        locations = osmium.NodeLocationsForWays(osmium.index.create_map("sparse_mem_array"))
-        locations.ignore_errors()
-        # Nodes get a pass of their own, because some files list them after the ways.
-        with osmium.io.Reader(source, osmium.osm.NODE) as reader:
-            osmium.apply(reader, locations)
-        roads = osmium.FileProcessor(source, osmium.osm.WAY).with_filter(osmium.filter.KeyFilter("highway"))
-        seen: set[int] = set()
-        for way in roads.with_filter(locations):
-            if len(seen) % 2000 == 0:
-                # How many ways there are is unknown, so this only ever nears its share.
-                yield 10 + 55 * len(seen) // (len(seen) + os.path.getsize(path) // 200 + 1)
-            if way.id not in seen:
-                seen.add(way.id)
-                _add_way(extract, way)
-        relations = osmium.FileProcessor(source, osmium.osm.RELATION).with_filter(osmium.filter.KeyFilter("type"))
-        for relation in relations:
-            if relation.tags["type"].partition(":")[0] == "restriction":
-                _add_restriction(extract, relation)
-        # Editors give new nodes negative ids, which the index can't hold.
-        wanted = {node for way in extract.ways for node in way.nodes if node < 0}
-        for node in osmium.FileProcessor(source, osmium.osm.NODE) if wanted else ():
-            if node.id in wanted and node.location.valid():
-                extract.points[node.id] = node.location.lat, node.location.lon
-        yield 70
-    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
-        name = printable(os.fsdecode(path))
+        yield
+    except (RuntimeError, ValueError, IndexError, EOFError, OSError, zlib.error, osmium.InvalidLocationError) as error:
+        if isinstance(error, OSError) and error.errno is not None:  # the system's trouble, not a decompressor's
+            raise
         raise ValueError(f"{name} is no readable OpenStreetMap PBF or XML file: {printable(str(error))}") from None
 
 
-def _tags(element: Any) -> dict[str, str]:
-    # Stopping short of the end spares pyosmium a C++ exception, which costs more than all the tags.
-    return dict(itertools.islice(element.tags, len(element.tags)))
+def _simple_roads(osmium: Any, lister: Lister, profile: Profile, skipped: Skipped) -> tuple[Ways, Lines] | None:
+    """The ways and the tagged nodes, if libosmium can do the sifting: None for several versions or editors' ids."""
+    locations = osmium.NodeLocationsForWays(osmium.index.create_map("sparse_mem_array"))
+    locations.ignore_errors()
+    # Nodes get a pass of their own, because some files list them after the ways.
+    nodes = list(lister.lines(osmium.osm.NODE, locations, osmium.filter.KeyFilter(*tags.node_keys(profile))))
+    roads, counted = osmium.filter.KeyFilter(*tags.CLASS_KEYS), Skipped()
+    lines = list(lister.lines(osmium.osm.WAY, roads, locations))
+    if any(len(newest(each, "", Skipped())) < len(each) for each in (nodes, lines)):
+        return None
+    ways = _ways(lines, profile, counted)
+    if (ways.nodes < 0).any():
+        return None
+    if (unknown := np.isnan(ways.points[:, 0])).any():  # the ways may carry coordinates of their own
+        ways.points[unknown] = _ways(list(lister.lines(osmium.osm.WAY, roads)), profile, Skipped()).points[unknown]
+    skipped += counted
+    return ways, nodes
 
 
-def _add_way(extract: Extract, way: Any) -> None:
-    try:
-        speeds, understood = way_speeds(_tags(way))
-    except SkippedError as reason:
-        extract.skipped[str(reason)] += 1
-        return
-    if not understood:
-        extract.skipped["maxspeed: not understood"] += 1
-    nodes: list[int] = []
-    for node in way.nodes:
-        ref, location = node.ref, node.location
-        if not nodes or ref != nodes[-1]:
-            nodes.append(ref)
-        if ref not in extract.points and location.valid():
-            extract.points[ref] = location.lat, location.lon
-    extract.ways.append(Way(way.id, nodes, speeds))
+def _any_roads(osmium: Any, lister: Lister, profile: Profile, skipped: Skipped) -> tuple[Ways, Lines]:
+    """Every element is listed, since a newer version may lack the tags that a filter would look for."""
+    ways = _ways(newest(lister.lines(osmium.osm.WAY), "way", skipped), profile, skipped)
+    wanted = {b"n%d" % node for node in ways.nodes.tolist()}
+    nodes = newest((line for line in lister.lines(osmium.osm.NODE) if line[0] in wanted), "node", skipped)
+    ids, points = located([line[0] + line[4] + line[5] for line in nodes])
+    if len(ids):
+        order = np.argsort(ids)
+        places = order.take(np.searchsorted(ids, ways.nodes, sorter=order), mode="clip")
+        known = (ids[places] == ways.nodes) & ~np.isnan(points[places, 0])
+        ways.points[known] = points[places[known]]
+    return ways, [line for line in nodes if line[3] != b"T"]
 
 
-def _add_restriction(extract: Extract, relation: Any) -> None:
-    members = collections.defaultdict(list)
-    for member in relation.members:
-        members[member.role, member.type].append(member.ref)
-    try:
-        roles = ("from", "w"), ("via", "n"), ("via", "w"), ("to", "w")
-        extract.restrictions.append(Restriction(is_mandatory(_tags(relation)), *(members[role] for role in roles)))
-    except SkippedError as reason:
-        extract.skipped[str(reason)] += 1
+def _ways(lines: Lines, profile: Profile, skipped: Skipped) -> Ways:
+    keys = "|".join(sorted(tags.way_keys(profile)))
+    relevant = re.compile(f",((?:{keys})[:=][^,]*)".encode()).findall
+    # Most ways differ only in tags that don't matter here, such as their names.
+    tag_sets: dict[tuple[bytes, ...], int] = {}
+    numbers = np.array([tag_sets.setdefault(tuple(relevant(b"," + line[3][1:])), len(tag_sets)) for line in lines], int)
+    usages: list[Usage] = []
+    kinds = np.full(len(tag_sets), -1)
+    for number, (found, count) in enumerate(zip(map(tags_of, tag_sets), np.bincount(numbers).tolist())):
+        if kind := tags.class_of(found):
+            try:
+                usages.append(tags.way_usage(found, profile, kind))
+            except SkippedError as reason:
+                skipped[str(reason)] += count
+            else:
+                kinds[number] = len(usages) - 1
+                skipped.update(dict.fromkeys(usages[-1].notes, count))
+    used = np.flatnonzero(kinds[numbers] >= 0)
+    ids, lists = [int(lines[index][0][1:]) for index in used], [lines[index][4][1:] for index in used]
+    sizes = np.array([listed.count(b"n") for listed in lists], np.int64)
+    return Ways(np.array(ids, np.int64), usages, kinds[numbers[used]], sizes, *located(list(filter(None, lists))))
+
+
+def _restrictions(lines: Lines, profile: Profile, skipped: Skipped) -> list[Restriction]:
+    restrictions = []
+    for line in lines:
+        found = tags_of(line[3][1:].split(b",")) if b"type=restriction" in line[3] else {}
+        if found.get("type", "").partition(":")[0] != "restriction":
+            continue
+        members = collections.defaultdict(list)
+        for member in filter(None, line[4][1:].split(b",")):
+            element, _, role = member.partition(b"@")
+            members[role, element[:1]].append(int(element[1:]))
+        roles = (b"from", b"w"), (b"via", b"n"), (b"via", b"w"), (b"to", b"w")
+        try:
+            restrictions.append(Restriction(tags.is_mandatory(found, profile), *(members[role] for role in roles)))
+        except SkippedError as reason:
+            skipped[str(reason)] += 1
+    return restrictions

@@ -4,70 +4,77 @@ import itertools
 import os
 
 import numpy as np
+from numpy.typing import NDArray
 
 from waycount._base.errors import printable
 from waycount._base.progress import Report
-from waycount._roads.nearest import arc_length, on_sphere
-from waycount._roads.osm.extract import ALL_DONE, read_extract
+from waycount._roads.osm.chains import Chains, Path, chains_of
+from waycount._roads.osm.extract import ALL_DONE, Skipped, read_extract
 from waycount._roads.osm.pieces import Pieces
-from waycount._roads.osm.restrictions import banned_pieces
+from waycount._roads.osm.profiles import Profile
+from waycount._roads.osm.restrictions import banned_pieces, named_paths
 from waycount._roads.osm.tags import SkippedError
-from waycount._roads.street_data import Geography, Streets, checked_streets
+from waycount._roads.street_data import Geography, RoadRules, Streets, checked_streets
 
 
-def read_osm(path: str | os.PathLike[str], report: Report) -> tuple[Streets, Geography, dict[str, int]]:
-    extract = read_extract(path, report)
-    pieces = Pieces(extract)
-    if not pieces.all:
-        skipped = "".join(f"; skipped {count} ({reason})" for reason, count in extract.skipped.items())
-        raise ValueError(f"{printable(os.fsdecode(path))} has no roads that are open to cars{skipped}")
-    bans: set[tuple[int, ...]] = set()
+def read_osm(
+    path: str | os.PathLike[str], profile: Profile, report: Report
+) -> tuple[Streets, Geography, dict[str, int]]:
+    extract = read_extract(path, profile, report)
+    pieces, skipped = Pieces(extract), extract.skipped
+    if not len(pieces.tails):
+        reasons = "".join(f"; skipped {count} ({reason})" for reason, count in (+skipped).items())
+        raise ValueError(f"{printable(os.fsdecode(path))} has no roads that are open to {profile.users}{reasons}")
+    skipped[f"node: closed to {profile.users}"] += int(pieces.is_barrier.sum())
+    report(75, ALL_DONE)
+    bans: set[Path] = set()
+    prescribed: list[Path] = []
     for restriction in extract.restrictions:
         try:
-            bans.update(banned_pieces(restriction, pieces))
+            paths = named_paths(restriction, pieces)
         except SkippedError as reason:
-            extract.skipped[str(reason)] += 1
-    report(80, ALL_DONE)
-    chains = pieces.chains(sorted(bans))
-    nodes, speeds, firsts = [], [], [0]
-    for chain in chains:
-        for piece in map(pieces.all.__getitem__, chain):
-            nodes += piece.nodes[:-1]
-            speeds += [piece.speed / 3.6] * (len(piece.nodes) - 1)
-        nodes.append(pieces.head(chain[-1]))
-        speeds.append(1)
-        firsts.append(len(nodes))
+            skipped[str(reason)] += 1
+            continue
+        bans.update(banned_pieces(paths, pieces) if restriction.mandatory else paths)
+        prescribed += paths * restriction.mandatory
+    chains = chains_of(pieces, sorted(bans))
     report(90, ALL_DONE)
-    ids, shape_firsts = np.array(nodes, np.int64), np.array(firsts, np.int64)
-    points, lasts = np.array(list(map(extract.points.__getitem__, nodes))), shape_firsts[1:] - 1
-    metres = np.append(arc_length(np.linalg.norm(np.diff(on_sphere(points), axis=0), axis=1)), 0)
-    metres[lasts] = 0  # the gap from one edge's last point to the next edge's first
-    lengths, times = (np.add.reduceat(amounts, shape_firsts[:-1]) for amounts in (metres, metres / speeds))
-    streets = checked_streets(ids[shape_firsts[:-1]], ids[lasts], lengths, times, _edge_bans(bans, chains), None, False)
-    junction_points = np.array(list(map(extract.points.__getitem__, streets.junctions.tolist())))
-    ways = [[way for way, _ in itertools.groupby(pieces.all[piece].way for piece in chain)] for chain in chains]
-    way_firsts, way_ids = (
-        np.cumsum([0, *map(len, ways)], dtype=np.int64),
-        np.array(list(itertools.chain(*ways)), np.int64),
-    )
+    starts, metres = chains.firsts[:-1], pieces.metres[chains.pieces]
+    tails, heads = pieces.tails[chains.pieces[starts]], pieces.heads[chains.pieces[chains.firsts[1:] - 1]]
+    lengths, times = (np.add.reduceat(amounts, starts) for amounts in (metres, metres / pieces.speeds[chains.pieces]))
+    banned = sorted(set(filter(None, map(chains.edges_along, bans))))
+    is_junction = np.bincount(np.append(tails, heads), minlength=len(pieces.ids)) > 0
+    streets = checked_streets(
+        pieces.ids[tails], pieces.ids[heads], lengths, times, banned, None, False, junctions=pieces.ids[is_junction]
+    )._replace(road_rules=_road_rules(pieces, chains, prescribed, skipped))
+    shape_points = pieces.points[np.insert(pieces.tails[chains.pieces], chains.firsts[1:], heads)]
+    shape_firsts = chains.firsts + np.arange(len(chains.firsts))
+    geography = Geography(pieces.points[is_junction], shape_firsts, shape_points, *_ways_of_edges(pieces, chains))
     report(ALL_DONE, ALL_DONE)
-    return (
-        streets,
-        Geography(junction_points, shape_firsts, points, way_firsts, way_ids),
-        dict(sorted(extract.skipped.items())),
+    return streets, geography, dict(sorted((+skipped).items()))
+
+
+def _road_rules(pieces: Pieces, chains: Chains, prescribed: list[Path], skipped: Skipped) -> RoadRules:
+    lasts = chains.pieces[chains.firsts[1:] - 1]
+    reverses, heads = chains.edges[lasts ^ 1], pieces.heads[lasts]
+    exits = np.bincount(pieces.tails[pieces.speeds > 0], minlength=len(pieces.ids))
+    is_end, at_barrier = (exits[heads] == 1) & (reverses >= 0), pieces.is_barrier[heads]
+    skipped["node: no turning where the extract cuts a road"] += int(
+        (is_end & pieces.is_cut[heads] & ~at_barrier).sum()
     )
+    turns_back = (is_end & ~pieces.is_cut[heads]) | at_barrier
+    for before, after in itertools.chain.from_iterable(map(itertools.pairwise, prescribed)):
+        if after == before ^ 1 and lasts[chains.edges[before]] == before:
+            turns_back[chains.edges[before]] = True
+    return RoadRules(reverses, turns_back, at_barrier, pieces.destination_only[lasts])
 
 
-def _edge_bans(bans: set[tuple[int, ...]], chains: list[list[int]]) -> list[tuple[int, ...]]:
-    place = {piece: (edge, index) for edge, chain in enumerate(chains) for index, piece in enumerate(chain)}
-    on_edges = set()
-    for ban in bans:
-        edges = [place[ban[0]][0]]
-        for (edge, index), (next_edge, next_index) in itertools.pairwise(map(place.__getitem__, ban)):
-            if next_index == 0 and index == len(chains[edge]) - 1:
-                edges.append(next_edge)
-            elif (next_edge, next_index) != (edge, index + 1):
-                break  # a U-turn in the middle of an edge, which no route can make anyway
-        else:
-            on_edges.add(tuple(edges))
-    return sorted(on_edges)
+def _ways_of_edges(pieces: Pieces, chains: Chains) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    drawn, ways = np.append(pieces.stroke_pieces, pieces.stroke_pieces ^ 1), np.tile(pieces.stroke_ways, 2)
+    edges, places = chains.edges[drawn], chains.places[drawn]
+    # One stroke for each run of a way along an edge is enough to put the ways in order.
+    chosen = np.flatnonzero((edges >= 0) & np.append(True, (ways[1:] != ways[:-1]) | (edges[1:] != edges[:-1])))
+    chosen = chosen[np.argsort(places[chosen], kind="stable")]
+    edges, ways = edges[chosen], ways[chosen]
+    is_new = np.append(True, (ways[1:] != ways[:-1]) | (edges[1:] != edges[:-1]))
+    return np.append(0, np.cumsum(np.bincount(edges[is_new]))), ways[is_new]

@@ -1,78 +1,95 @@
-"""Ways cut at every node that they share, and joined again between the real junctions."""
+"""Ways cut into straight pieces, from each node to the next."""
 
-import collections
-import itertools
-from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any
 
-from waycount._roads.osm.extract import Extract
+import numpy as np
+from numpy.typing import NDArray
 
-
-class Piece(NamedTuple):
-    """A stretch of a way, in one direction. Piece p ^ 1 is the same stretch the other way."""
-
-    way: int
-    nodes: list[int]
-    speed: float  # 0 if cars may not go this way
+from waycount._roads.adjacency import Arcs
+from waycount._roads.nearest import arc_length, on_sphere
+from waycount._roads.osm.extract import Extract, Skipped, Ways
 
 
 class Pieces:
-    def __init__(self, extract: Extract) -> None:
-        self.all: list[Piece] = []
-        runs = []
-        for way in extract.ways:
-            parts = [list(run) for known, run in itertools.groupby(way.nodes, extract.points.__contains__) if known]
-            if sum(map(len, parts)) < len(way.nodes):
-                extract.skipped["way: nodes are missing from the file"] += 1
-            elif len(way.nodes) < 2:
-                extract.skipped["way: fewer than two nodes"] += 1
-            runs += [(way, nodes) for nodes in parts if len(nodes) > 1]
-        uses = collections.Counter(itertools.chain.from_iterable(nodes for _, nodes in runs))
-        uses.update(node for restriction in extract.restrictions for node in restriction.via_nodes)
-        for way, nodes in runs:
-            cuts = [0, *(index for index in range(1, len(nodes) - 1) if uses[nodes[index]] > 1), len(nodes) - 1]
-            for first, last in itertools.pairwise(cuts):
-                stretch = nodes[first : last + 1]
-                self.all += Piece(way.id, stretch, way.speeds[0]), Piece(way.id, stretch[::-1], way.speeds[1])
-        self.leaving: dict[int, list[int]] = collections.defaultdict(list)  # closed pieces too
-        self.of_way: dict[int, list[int]] = collections.defaultdict(list)
-        for index, piece in enumerate(self.all):
-            self.leaving[piece.nodes[0]].append(index)
-            self.of_way[piece.way].append(index)
+    """A piece runs one way, and piece p ^ 1 is the same stretch backwards. Nodes are indices into `ids`.
 
-    def head(self, piece: int) -> int:
-        return self.all[piece].nodes[-1]
+    A stroke is a stretch as one way draws it. All the strokes between two nodes make one stretch.
+    """
+
+    def __init__(self, extract: Extract) -> None:
+        ways, skipped = extract.ways, extract.skipped
+        owners = np.repeat(np.arange(len(ways.ids)), ways.sizes)
+        self.ids, nodes = np.unique(ways.nodes, return_inverse=True)
+        self.points, given = np.full((len(self.ids), 2), np.nan), ~np.isnan(ways.points[:, 0])
+        self.points[nodes[given]] = ways.points[given]
+        known = ~np.isnan(self.points[:, 0])
+        steps = np.flatnonzero((owners[1:] == owners[:-1]) & (nodes[1:] != nodes[:-1]))
+        tails, heads = nodes[steps], nodes[steps + 1]
+        whole = known[tails] & known[heads]
+        incomplete = np.bincount(owners[~known[nodes]], minlength=len(ways.ids)) > 0
+        lone = np.bincount(owners[steps], minlength=len(ways.ids)) == 0
+        skipped["way: nodes are missing from the file"] += int(incomplete.sum())
+        skipped["way: fewer than two nodes"] += int((lone & ~incomplete).sum())
+        self.is_cut = self._outside(extract.bounds)
+        self.is_cut[tails[~whole]] = self.is_cut[heads[~whole]] = True
+        tails, heads, owners = tails[whole], heads[whole], owners[steps[whole]]
+        places = on_sphere(self.points)
+        metres = arc_length(np.linalg.norm(places[tails] - places[heads], axis=1))
+        speeds, destination_only = _usage_of_strokes(ways, owners, metres, incomplete)
+
+        firsts = self._merge(tails, heads, owners, skipped)
+        self.stroke_ways = ways.ids[owners]
+        self.tails = np.stack([tails[firsts], heads[firsts]], 1).ravel()
+        self.heads = np.stack([heads[firsts], tails[firsts]], 1).ravel()
+        self.metres = np.repeat(metres[firsts], 2)
+        drawn = np.stack([self.stroke_pieces, self.stroke_pieces ^ 1], 1).ravel()
+        self.speeds = np.zeros(len(self.tails))  # metres a second; 0 where closed
+        np.maximum.at(self.speeds, drawn, speeds)
+        self.destination_only = np.ones(len(self.tails), bool)
+        self.destination_only[drawn[(speeds > 0) & ~destination_only]] = False
+        self.leaving = Arcs.of(len(self.ids), self.tails, np.arange(len(self.tails)))  # closed pieces too
+        self.is_barrier = self._among(extract.barriers)
+        is_gate = self._among(extract.destination_gates)
+        self.destination_only |= is_gate[self.tails] | is_gate[self.heads]
+        skipped["node: closed to through traffic"] += int(is_gate.sum())
+        self._by_way = np.argsort(self.stroke_ways, kind="stable")
+        self._sorted_ways = self.stroke_ways[self._by_way]
+
+    def _outside(self, bounds: NDArray[np.float64] | None) -> NDArray[np.bool_]:
+        """Ways may be kept whole beyond an extract's bounds, but not the roads that go on from them."""
+        if bounds is None:
+            return np.zeros(len(self.ids), bool)
+        return np.asarray(((self.points < bounds[0]) | (self.points > bounds[1])).any(1))
+
+    def _among(self, ids: list[int]) -> NDArray[np.bool_]:
+        return np.isin(self.ids, np.array(ids, np.int64)) & (np.diff(self.leaving.firsts) > 0)
+
+    def _merge(self, tails: Any, heads: Any, owners: Any, skipped: Skipped) -> NDArray[np.int64]:
+        """Give each stroke its piece. Returns each stretch's first stroke."""
+        pairs = np.minimum(tails, heads) * len(self.ids) + np.maximum(tails, heads)
+        _, firsts, numbers = np.unique(pairs, return_index=True, return_inverse=True)
+        originals = firsts[numbers]
+        is_first = originals == np.arange(len(pairs))
+        self.stroke_pieces: NDArray[np.int64] = 2 * (np.cumsum(is_first) - 1)[originals] + (tails != tails[originals])
+        skipped["way: drawn over another"] += len(np.unique(owners[~is_first]))
+        return np.flatnonzero(is_first)
+
+    def of_way(self, way: int) -> set[int]:
+        first, end = self._sorted_ways.searchsorted(way), self._sorted_ways.searchsorted(way, "right")
+        return {piece ^ back for piece in self.stroke_pieces[self._by_way[first:end]].tolist() for back in (0, 1)}
 
     def exits(self, piece: int) -> list[int]:
-        return [other for other in self.leaving[self.head(piece)] if self.all[other].speed]
+        node, (firsts, pieces, _) = self.heads[piece], self.leaving
+        return [other for other in pieces[firsts[node] : firsts[node + 1]].tolist() if self.speeds[other]]
 
-    def _is_only_a_joint(self, node: int) -> bool:
-        """Whether two stretches meet here, and whoever arrives by one may leave by the other."""
-        if len(self.leaving[node]) != 2:
-            return False
-        a, b = self.leaving[node]
-        is_open = [bool(self.all[piece].speed) for piece in (a ^ 1, b, b ^ 1, a)]
-        return a != b ^ 1 and is_open[0] == is_open[1] and is_open[2] == is_open[3]
 
-    def chains(self, bans: Iterable[tuple[int, ...]]) -> list[list[int]]:
-        """Join the open pieces into edges."""
-        joints = set(filter(self._is_only_a_joint, self.leaving))
-        for ban in bans:
-            # A ban needs two edges, so one that lies along a single road keeps a junction.
-            reverses = any(before == after ^ 1 for before, after in itertools.pairwise(ban))
-            if not reverses and joints.issuperset(map(self.head, ban[:-1])):
-                joints.remove(self.head(ban[0]))
-        chains, used = [], set()
-        # What the first round leaves over are rings without any junction.
-        for in_rings in (False, True):
-            for index, piece in enumerate(self.all):
-                if not piece.speed or index in used or (piece.nodes[0] in joints and not in_rings):
-                    continue
-                joints.discard(piece.nodes[0])
-                for first in (index, *(other for other in self.exits(index ^ 1) if in_rings and other != index)):
-                    chain = [first]
-                    while self.head(chain[-1]) in joints:
-                        chain += [other for other in self.exits(chain[-1]) if other != chain[-1] ^ 1]
-                    chains.append(chain)
-                    used.update(chain)
-        return chains
+def _usage_of_strokes(ways: Ways, owners: Any, metres: Any, incomplete: Any) -> tuple[Any, Any]:
+    """Metres a second, and whether it is for destinations only; along each stroke and then against it."""
+    speeds = np.array([usage.speeds for usage in ways.usages], float).reshape(-1, 2)[ways.kinds] / 3.6
+    seconds = np.array([usage.seconds or 0 for usage in ways.usages])[ways.kinds]
+    lengths = np.bincount(owners, metres, len(ways.ids))
+    # A duration is that of the whole crossing, so it says nothing of a part.
+    timed = (seconds > 0) & (lengths > 0) & ~incomplete
+    speeds[timed] = (speeds[timed] > 0) * (lengths[timed] / seconds[timed])[:, None]
+    destination_only = np.array([usage.destination_only for usage in ways.usages], bool).reshape(-1, 2)
+    return speeds[owners].ravel(), destination_only[ways.kinds[owners]].ravel()

@@ -1,41 +1,54 @@
-"""What OpenStreetMap's tags mean for a private car."""
+"""What OpenStreetMap's tags mean under a profile."""
 
-import functools
-import re
+import enum
 from collections.abc import Mapping
+from typing import NamedTuple
+
+from waycount._roads.osm.profiles import Profile
+from waycount._roads.osm.units import NO_FIXED_LIMIT, parse_duration, parse_speed
 
 Tags = Mapping[str, str]
 
-# km/h where no limit is tagged.
-DEFAULT_SPEEDS = {
-    "motorway": 110,
-    "motorway_link": 60,
-    "trunk": 90,
-    "trunk_link": 50,
-    "primary": 60,
-    "primary_link": 40,
-    "secondary": 50,
-    "secondary_link": 40,
-    "tertiary": 40,
-    "tertiary_link": 30,
-    "unclassified": 30,
-    "residential": 30,
-    "road": 30,
-    "service": 15,
-    "track": 15,
-    "living_street": 10,
-}
-NAMED_SPEEDS = {"walk": 6, "living_street": 10, "urban": 50, "rural": 80}
-KILOMETRES_PER_UNIT = {"": 1, "km/h": 1, "kmh": 1, "kph": 1, "mph": 1.609344, "knots": 1.852}
-# The most specific key that is present decides.
-CAR_MODES = ("motorcar", "motor_vehicle", "vehicle")
-WAY_KEYS = ("highway", "area", "junction", "oneway", "maxspeed", "access", *CAR_MODES)
-OPEN_ACCESS = {"yes", "permissive", "designated", "official", "destination", "customers", "discouraged", "unknown"}
-_SPEED = re.compile(r"(?:[a-z-]+:zone:?)?(\d+(?:\.\d+)?) *(km/h|kmh|kph|mph|knots|)")
+FERRY_SPEED = 10  # km/h, without a duration
+OPEN_ACCESS = {"yes", "permissive", "designated", "official", "discouraged", "unknown"}
+DESTINATION_ACCESS = {"destination", "customers"}
+CLASSES_WITHOUT_HIGHWAY = {"railway": "platform", "public_transport": "platform", "man_made": "pier"}
+CLASS_KEYS = ("highway", "route", *CLASSES_WITHOUT_HIGHWAY)
+ZONE_KEYS = ("maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic")
+CYCLEWAY_KEYS = ("cycleway", "cycleway:left", "cycleway:right", "cycleway:both")
+OLD_TIME_KEYS = ("hour_on", "hour_off", "day_on", "day_off", "date_on", "date_off", "time")
+YES, NO, AGAINST = ("yes", "true", "1"), ("no", "false", "0"), ("-1", "reverse")
 
 
 class SkippedError(Exception):
     """Its argument is the reason, as `RoadNetwork.report` gives it."""
+
+
+class Access(enum.Enum):
+    CLOSED = enum.auto()
+    DESTINATION = enum.auto()
+    OPEN = enum.auto()
+
+
+class Usage(NamedTuple):
+    """Pairs are along and against the way."""
+
+    speeds: tuple[float, ...]  # km/h; 0 where closed
+    destination_only: tuple[bool, ...]
+    seconds: float | None  # of a ferry's whole crossing
+    notes: tuple[str, ...]  # for the report
+
+
+def way_keys(profile: Profile) -> set[str]:
+    """The keys that `way_usage` reads, each alone or before a colon."""
+    keys = {*CLASS_KEYS, *ZONE_KEYS, "area", "junction", "oneway", "maxspeed", "access", "duration", *profile.modes}
+    keys |= {key for key, _ in profile.closing_tags | profile.impassable_tags} | {*profile.ferry_closing_keys}
+    return keys | {*["surface"] * bool(profile.surface_speeds), *["cycleway"] * profile.uses_contraflow_lanes}
+
+
+def node_keys(profile: Profile) -> tuple[str, ...]:
+    """A node without any of these is never closed."""
+    return "barrier", "access", *profile.modes
 
 
 def _first(tags: Tags, *keys: str) -> str | None:
@@ -46,69 +59,132 @@ def _values(text: str | None) -> set[str]:
     return {value.strip() for value in (text or "").split(";")}
 
 
-def _is_open(tags: Tags, direction: str) -> bool:
-    access = _first(tags, *(key for mode in (*CAR_MODES, "access") for key in (f"{mode}:{direction}", mode)))
-    if tags["highway"] == "track" and _first(tags, *CAR_MODES[:2]) is None:
-        return False
-    return access is None or not _values(access).isdisjoint(OPEN_ACCESS)
+def _access(tags: Tags, modes: tuple[str, ...], direction: str = "") -> Access | None:
+    """The most specific key that is present decides."""
+    text = _first(tags, *(key for mode in modes for key in (f"{mode}:{direction}", mode)))
+    if text is None:
+        return None
+    if not _values(text).isdisjoint(OPEN_ACCESS):
+        return Access.OPEN
+    return Access.CLOSED if _values(text).isdisjoint(DESTINATION_ACCESS) else Access.DESTINATION
 
 
-def _directions(tags: Tags) -> tuple[bool, bool]:
-    oneway = _first(tags, *(f"oneway:{mode}" for mode in CAR_MODES), "oneway")
+def _admits(tags: Tags, modes: tuple[str, ...], direction: str = "") -> bool:
+    return _access(tags, modes, direction) in (Access.OPEN, Access.DESTINATION)
+
+
+def node_access(tags: Tags, profile: Profile) -> Access:
+    if tags.get("highway") == "crossing" and "barrier" not in tags:
+        return Access.OPEN  # its tags speak of the path that crosses, and would cut the street
+    if (named := _access(tags, profile.modes)) is not None:
+        return named
+    general = _access(tags, ("access",))
+    if tags.get("locked") == "yes":
+        return Access.CLOSED
+    if general is None:
+        return Access.OPEN if _values(_first(tags, "barrier")).isdisjoint(profile.barriers) else Access.CLOSED
+    return general
+
+
+def _directions(tags: Tags, profile: Profile, kind: str) -> tuple[bool, bool]:
+    oneway = _first(tags, *(f"oneway:{mode}" for mode in profile.modes))
+    if oneway is None:
+        if not profile.is_vehicle:
+            return True, True
+        oneway = _first(tags, "oneway")
+        if profile.uses_contraflow_lanes and _has_contraflow_lane(tags, oneway):
+            return True, True
     if oneway == "reversible":
         raise SkippedError("way: its direction changes with the time of day")
-    if oneway in ("-1", "reverse"):
-        return False, True
-    if oneway in ("no", "false", "0", "alternating"):
+    if oneway in (*NO, "alternating"):
         return True, True
-    implied = tags["highway"] == "motorway" or tags.get("junction") in ("roundabout", "circular")
-    return True, not (implied or oneway in ("yes", "true", "1"))
+    if oneway in AGAINST:
+        return _admits_against(tags, profile, "forward"), True
+    implied = kind == "motorway" or tags.get("junction") in ("roundabout", "circular")
+    return True, not (implied or oneway in YES) or _admits_against(tags, profile, "backward")
 
 
-def parse_speed(text: str) -> float | None:
-    """km/h; of several limits, the lowest."""
-    speeds: list[float] = []
-    for value in _values(text):
-        if number := _SPEED.fullmatch(value):
-            speeds.append(float(number[1]) * KILOMETRES_PER_UNIT[number[2]])
-        elif (name := value.rpartition(":")[2]) in NAMED_SPEEDS:
-            speeds.append(NAMED_SPEEDS[name])
-    return min((speed for speed in speeds if 1 <= speed <= 400), default=None)
+def _admits_against(tags: Tags, profile: Profile, direction: str) -> bool:
+    return profile.uses_contraflow_lanes and _admits(tags, (f"{profile.modes[0]}:{direction}",))
 
 
-def way_speeds(tags: Tags) -> tuple[tuple[float, ...], bool]:
-    """km/h along and against a way, 0 where cars may not go; and whether its limits were understood."""
-    return _way_speeds(tuple(tag for tag in tags.items() if tag[0].startswith(WAY_KEYS)))
+def _has_contraflow_lane(tags: Tags, oneway: str | None) -> bool:
+    contrary = (*NO, *(YES if oneway in AGAINST else AGAINST))
+    return any(
+        tags.get(key, "").startswith("opposite")
+        or (tags.get(key) != "separate" and tags.get(f"{key}:oneway") in contrary)
+        for key in CYCLEWAY_KEYS
+    )
 
 
-@functools.lru_cache(maxsize=4096)
-def _way_speeds(relevant: tuple[tuple[str, str], ...]) -> tuple[tuple[float, ...], bool]:
-    tags = dict(relevant)
-    if tags["highway"] not in DEFAULT_SPEEDS or tags.get("area") == "yes":
-        raise SkippedError("way: not a road for cars")
-    speeds, understood = [], True
-    for direction, allowed in zip(("forward", "backward"), _directions(tags)):
-        limit = _first(tags, f"maxspeed:{direction}", "maxspeed")
-        speed = parse_speed(limit) if limit else None
-        understood &= speed is not None or limit in (None, "none", "signals", "variable")
-        speeds.append((speed or DEFAULT_SPEEDS[tags["highway"]]) if allowed and _is_open(tags, direction) else 0)
+def class_of(tags: Tags) -> str | None:
+    """None for what is no way to travel on at all, such as a fence."""
+    if "highway" in tags:
+        return tags["highway"]
+    if tags.get("route") == "ferry":
+        return "ferry"
+    return next((value for key, value in CLASSES_WITHOUT_HIGHWAY.items() if tags.get(key) == value), None)
+
+
+def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
+    closed, foreign = f"way: closed to {profile.users}", f"way: not a road for {profile.users}"
+    usual = FERRY_SPEED if kind == "ferry" else profile.speeds.get(kind) or profile.admitted_speeds.get(kind)
+    if usual is None or (tags.get("area") == "yes" and not profile.uses_areas):
+        raise SkippedError(foreign)
+    if not profile.impassable_tags.isdisjoint(tags.items()):
+        raise SkippedError("way: impassable")
+    off_its_classes, admitting = kind in profile.admitted_speeds, profile.admitting_modes
+    must_admit = off_its_classes or not profile.closing_tags.isdisjoint(tags.items())
+    if kind == "ferry" and any(_admits(tags, (key,)) for key in profile.ferry_closing_keys):
+        must_admit, admitting = True, profile.modes
+    speeds, destination_only, notes = [], [], set()
+    for direction, allowed in zip(("forward", "backward"), _directions(tags, profile, kind)):
+        access = _access(tags, (*profile.modes, "access"), direction)
+        is_open = access is not Access.CLOSED and (not must_admit or _admits(tags, admitting, direction))
+        speed, understood = (usual, True) if kind == "ferry" else _speed(tags, profile, direction, usual)
+        speeds.append(speed if allowed and is_open else 0)
+        destination_only.append(allowed and is_open and access is Access.DESTINATION)
+        notes |= {"maxspeed: not understood"} if not understood else set()
+        notes |= {f"{closed} in one direction"} if allowed and not is_open else set()
     if not any(speeds):
-        raise SkippedError("way: closed to cars")
-    return tuple(speeds), understood
+        raise SkippedError(foreign if off_its_classes and kind != "track" else closed)
+    duration = _first(tags, "duration") if kind == "ferry" else None
+    seconds = parse_duration(duration) if duration else None
+    notes |= {"duration: not understood"} if duration and not seconds else set()
+    notes |= {"way: closed to through traffic"} if any(destination_only) else set()
+    return Usage(tuple(speeds), tuple(destination_only), seconds, tuple(notes))
 
 
-def is_mandatory(tags: Tags) -> bool:
+def _speed(tags: Tags, profile: Profile, direction: str, usual: float) -> tuple[float, bool]:
+    """km/h, and whether the limit was understood."""
+    usual = min(usual, profile.surface_speeds.get(tags.get("surface", ""), usual))
+    if not profile.is_vehicle:
+        return usual, True
+    text = _first(tags, f"maxspeed:{direction}", "maxspeed")
+    if text is None:
+        zones = (parse_speed(tags[key].lower()) for key in ZONE_KEYS if key in tags)
+        limit = next(filter(None, zones), None)
+    else:
+        limit = parse_speed(text)
+    if limit is None:
+        return usual, text is None or text in NO_FIXED_LIMIT
+    return limit if profile.drives_at_the_limit else min(limit, usual), True
+
+
+def is_mandatory(tags: Tags, profile: Profile) -> bool:
     """Whether a restriction is an `only_*` one; otherwise it is a `no_*` one."""
-    kind = _first(tags, *(f"restriction:{mode}" for mode in CAR_MODES), "restriction")
     vehicle = tags.get("type", "").partition(":")[2]
-    if kind is None and any(key.endswith(":conditional") for key in tags):
-        raise SkippedError("restriction: only at certain times")
+    keys = [f"restriction:{mode}" for mode in profile.modes]
+    keys += ["restriction"] * (profile.is_vehicle or vehicle in profile.modes)
+    kind, conditional = _first(tags, *keys), any(f"{key}:conditional" in tags for key in keys)
     if (
-        (kind is None and any(key.startswith("restriction:") for key in tags))
-        or vehicle not in ("", *CAR_MODES)
-        or not _values(_first(tags, "except")).isdisjoint(CAR_MODES)
+        (kind is None and not conditional and any(key.startswith("restriction") for key in tags))
+        or vehicle not in ("", *profile.modes)
+        or not _values(_first(tags, "except")).isdisjoint(profile.modes)
     ):
-        raise SkippedError("restriction: not for cars")
+        raise SkippedError(f"restriction: not for {profile.users}")
+    if (kind is None and conditional) or any(key in tags for key in OLD_TIME_KEYS):
+        raise SkippedError("restriction: only at certain times")
     if kind is None or not kind.startswith(("no_", "only_")) or kind.endswith("_on_red"):
         raise SkippedError("restriction: unknown kind")
     return kind.startswith("only_")

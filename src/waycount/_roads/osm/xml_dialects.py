@@ -1,0 +1,61 @@
+"""What editors and Overpass add to the XML, and libosmium would overlook or refuse."""
+
+import importlib
+import re
+from typing import Any
+from xml.parsers import expat
+
+OPENERS = {"osm": "io", "osm.gz": "gzip", "osm.bz2": "bz2"}  # imported late, as a Python may lack them
+CHUNK, OVERLAP = 1 << 20, 1024
+_SIGNS = [re.compile(sign) for sign in (rb"action\s*=\s*[\"']delete", rb"<remark", rb"</member")]
+_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&<"\t\n\r'}
+
+
+def _opened(path: str, kind: str) -> Any:
+    return importlib.import_module(OPENERS[kind]).open(path, "rb")
+
+
+def is_dialect(path: str, kind: str) -> bool:
+    with _opened(path, kind) as file:
+        text = b""
+        while chunk := file.read(CHUNK):
+            text = text[-OVERLAP:] + chunk
+            if any(sign.search(text) for sign in _SIGNS):
+                return True
+    return False
+
+
+def write_plain(path: str, kind: str, target: str) -> str:
+    """Write the file again as plain OpenStreetMap XML. Returns its remarks."""
+    parents: list[str] = []
+    remarks: list[str] = []
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        if attributes.get("action") == "delete":
+            attributes["visible"] = "false"
+        if "member" not in parents[:3]:  # a member's own shape
+            listed = "".join(f' {key}="{value.translate(_ESCAPES)}"' for key, value in attributes.items())
+            plain.write(f"<{name}{listed}>")
+        parents.append(name)
+
+    def end(name: str) -> None:
+        parents.pop()
+        if "member" not in parents[:3]:
+            plain.write(f"</{name}>\n")
+
+    def text(characters: str) -> None:
+        if parents[-1] == "remark":
+            remarks.append(characters)
+
+    def refuse_entity(*_: object) -> None:
+        raise ValueError("XML entities are not supported")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
+    parser.EntityDeclHandler = refuse_entity
+    with _opened(path, kind) as file, open(target, "w", encoding="utf-8") as plain:
+        try:
+            parser.ParseFile(file)
+        except (expat.ExpatError, LookupError) as error:
+            raise ValueError(str(error)) from None
+    return " ".join("".join(remarks).split())
