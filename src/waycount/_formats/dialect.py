@@ -24,7 +24,7 @@ class Dialect(NamedTuple):
         if self.delimiter == UNSEPARATED:
             return document.read(start, end, lambda rows: rows.read_characters(document.characters))
         if document.floats:
-            return read_numbers(document, start, end, self)
+            return read_numbers(document, start, end, *self)
         return document.read(start, end, lambda rows: rows.read_fields(self.delimiter[0], self.margin, self.labelled))
 
     def reads(self, document: Document, line: Line) -> bool:

@@ -39,10 +39,11 @@ def is_row(document: Document, line: Line, below: list[Line]) -> bool:
     if not re.fullmatch(r"[#.* \t,;A-Za-z2]+", text) or any(re.search(rb"[013-9]", row.text) for row in below):
         return False
     if not headings.is_prose(text):
-        if _NAMES.fullmatch(text):
+        is_comment = re.fullmatch("# [A-Za-z]+", text) and not any(b"  " in row.text.strip() for row in below)
+        if is_comment or _NAMES.fullmatch(text):
             return False
         is_trimmed = not any(re.search(rb"[^#A-Za-z ]", row.text) for row in below)
-        return fits or (is_trimmed and not re.search("[A-Za-z]{2}|2|^# [A-Za-z]", text))
+        return fits or (is_trimmed and not re.search("[A-Za-z]{2}|2", text))
     return fits and (document.header is False or (text[0] == text[-1] == "#" and " " not in text))
 
 

@@ -1,21 +1,19 @@
 """Tables of numbers with empty cells, which may be cells or only the blank space around them."""
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from waycount._formats.document import Document
 
-if TYPE_CHECKING:
-    from waycount._formats.dialect import Dialect
-
 _KEEP = "keep them as cells with --no-header (in Python, header=False)"
 
 
-def read_numbers(document: Document, start: int, end: int | None, dialect: "Dialect") -> Any:
+def read_numbers(
+    document: Document, start: int, end: int | None, delimiter: bytes, margin: int, labelled: bool, named: int
+) -> Any:
     """Read one line, or with no `end` the whole table. An empty cell is NaN."""
-    delimiter, margin, labelled, named = dialect
     if end is None:
         start = document.before_blank_lines(start)
     margin = margin if labelled or named else 0
@@ -50,6 +48,8 @@ def read_numbers(document: Document, start: int, end: int | None, dialect: "Dial
         holes = np.argwhere(empty[rows, left:right])
         if holes.size:
             raise document.error(starts[rows[holes[0, 0]]], f"cell {holes[0, 1] + 1} is empty; expected a number")
+        if right - left < table.shape[1] and delimiter != b"|":
+            document.doubt(starts[0], "empty columns at the table's edge are left out; fill them, if they are cells")
         return table[rows, left:right]
     if len(rows) < bottom - top:
         message = "this row of empty cells may be spacing or a barrier; remove it, or fill it with inf"

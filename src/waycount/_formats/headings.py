@@ -144,6 +144,8 @@ def dialect_under_names(document: Document, line: Line, rows: list[Line], dialec
         return dialect._replace(labelled=True, named=len(names)) if is_table else None
     if dialect.delimiter == UNSEPARATED or len(names) != len(first_row) or len(names) < 2:
         return None
+    if not names[0]:  # a data frame's labels may be floats
+        names, labels = ([re.sub(rb"(?<=\d)\.0$", b"", field) for field in fields] for fields in (names, labels))
     distinct, index_name = len(set(labels)) == len(labels), names[0].lower() in INDEX_NAMES
     labelled = dialect._replace(labelled=True, named=len(names) - 1)
     if not names[0] and _is_run(names[1:]) and all(label.isdigit() for label in labels):

@@ -5,6 +5,8 @@ import itertools
 import re
 from typing import Any
 
+import numpy as np
+
 from waycount._base.errors import GridError
 from waycount._formats import drawings, headings
 from waycount._formats.dialect import UNSEPARATED, Dialect, dialect_of
@@ -12,10 +14,18 @@ from waycount._formats.document import Document, Line, LineError
 from waycount._formats.legend import NAME_THE_WALLS
 
 ROWS_TO_JUDGE_BY = 4
-_SIZE = re.compile(rb'(?:# )?[\s,;"]*+([1-9]\d{0,9})(?:(?:[\s,;"]++|\s*+[xX]\s*+)([1-9]\d{0,9}))?[\s,;"]*+')
+_SIZE = re.compile(rb'(?:# (?=\d++ \d))?[\s,;"]*+([1-9]\d{0,9})(?:(?:[\s,;"]++|\s*+[xX]\s*+)([1-9]\d{0,9}))?[\s,;"]*+')
 _EMPTY_CELLS = re.compile(rb"(?m)^ *+[,;]|^\t[\t ]*+$|[,;\t] *+[,;\t]")
 _CONFIRM = "remove it, or confirm with --no-header (in Python, header=False)"
 _SETTLE = "say which with --header or --no-header (in Python, header=True or False)"
+
+
+def _may_be_numbered(costs: Any, dialect: Dialect) -> bool:
+    """Whether the first column counts up from 0, perhaps under an empty corner."""
+    if dialect.labelled or dialect.delimiter == UNSEPARATED or len(costs) < 3:
+        return False
+    labels = costs[int(np.isnan(costs[0, 0])) :, 0]
+    return bool(labels[0] == 0 and (labels == np.arange(len(labels))).all())
 
 
 class Table:
@@ -95,6 +105,8 @@ class Table:
                 if dialect.labelled or dialect.named or not drawings.may_be_drawn(document, start):
                     raise
             else:
+                if document.costs and self._header is None and not document.doubts and _may_be_numbered(grid, dialect):
+                    document.doubt(start, f"the first column may number the rows, but is kept as cells; {_CONFIRM}")
                 if not self._has_lost_cells(grid, start, dialect):
                     return grid, dialect
         return drawings.read_drawing(document, start), Dialect(UNSEPARATED)
@@ -107,11 +119,17 @@ class Table:
         is_solid = grid[0, 0] == 1 and grid.min() == grid.max()
         if is_solid and (empty := _EMPTY_CELLS.search(text, document.before_blank_lines(start))):
             message = f"only walls are filled in, and other cells are empty; fill them with 0, or {NAME_THE_WALLS}"
-            raise GridError(*document.error(empty.start(), message).args)
+            raise document.error(empty.start(), message)
         if dialect.delimiter not in (UNSEPARATED, b" ") or text.find(b" ", start) < 0 or b'"' in text:
             return False
-        is_indented = dialect.delimiter == UNSEPARATED and (text[start] == ord(" ") or text.find(b"\n ", start) >= 0)
-        return bool(is_solid or is_indented) and drawings.may_be_drawn(document, start)
+        if not is_solid and dialect.delimiter == UNSEPARATED:
+            head = text[start : start + 4096]
+            other_indent = rb"\n(?! {%d}[^ ]| *+(?:\n|\Z))" % (len(head) - len(head.lstrip(b" ")))
+            has_dots = b"." in head or b"0" in head
+            return drawings.may_be_drawn(document, start) and (
+                not has_dots or bool(re.compile(other_indent).search(text, start))
+            )
+        return bool(is_solid) and drawings.may_be_drawn(document, start)
 
     def _is_plainly_cells(self, grid: Any) -> bool:
         return not self._document.floats and grid.size > 0 and grid.max() <= headings.LARGEST_COMMON_CODE
