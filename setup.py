@@ -99,5 +99,9 @@ if __name__ == "__main__":  # Cython's worker processes may import this file
             compiler_directives=DIRECTIVES,
             nthreads=os.cpu_count() if sys.platform == "linux" and sys.version_info < (3, 14) else 0,
         ),
+        long_description=runpy.run_path("scripts/index_readme.py")["index_readme"](
+            Path("README.md").read_text("utf-8")
+        ),
+        long_description_content_type="text/markdown",
         cmdclass={"build_ext": BuildKernels},
     )

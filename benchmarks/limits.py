@@ -61,7 +61,13 @@ def sparse() -> list[Figure]:
     # In rising order both ways, every wall can be reached from every earlier one: the worst case.
     walls = np.sort(np.random.default_rng(2).integers(1, 10**7 - 1, (7850, 2)), axis=0).tolist()
     seconds, _ = measured(lambda: wc.count_sparse((10**7, 10**7), walls, mod=PRIME))
-    return [("`count_sparse`, sides of 10^7, 7,850 walls", seconds, 3, "s")]
+    few, grid = np.random.default_rng(2).integers(1, 9999, (200, 2)), np.zeros((10**4, 10**4), np.uint8)
+    grid[tuple(few.T)] = 1
+    listed, drawn = best_times(lambda: wc.count_sparse(grid.shape, few.tolist()), lambda: wc.count(grid), rounds=2)
+    return [
+        ("`count_sparse`, sides of 10^7, 7,850 walls", seconds, 3, "s"),
+        ("`count_sparse`, exact, sides of 10^4, 200 walls: time, against `count`", listed / drawn, 1, "x"),
+    ]
 
 
 def route_set() -> list[Figure]:
@@ -83,6 +89,64 @@ def shortest_growth() -> list[Figure]:
     return [("`shortest` on 2000 x 2000: time, against a tenth of the cells", large / small, 15, "x")]
 
 
+def gradient_memory() -> list[Figure]:
+    weights = np.random.default_rng(2).normal(size=(6000, 6000))
+    memory = measured(lambda: wc.routes(None, wc.PIPE, log_weights=weights).share())[1]
+    return [("Weighted `PIPE` shares on 6000 x 6000: memory beyond the weights", memory / 36, 28, "bytes a cell")]
+
+
+def grid_trips() -> list[Figure]:
+    def trip(site: wc.GridMap) -> Callable[[], Any]:
+        return lambda: site.shortest((10, 10), (30, 40)).central()
+
+    small, large = best_times(*(trip(wc.GridMap(np.zeros((n, n), np.uint8), wc.EIGHT_WAY)) for n in (64, 4000)))
+    most = 0.0
+    for rules in (wc.CITY, wc.PIPE, wc.DELANNOY, wc.FOUR_WAY, wc.EIGHT_WAY):
+        site = wc.GridMap(np.zeros((3000, 3000), np.uint8), rules)
+        most = max(most, measured(lambda: site.field((-1, -1)).log_count)[1] / 9)  # noqa: B023
+    plain = town(256)
+    marked, site = plain.copy(), wc.GridMap(plain, wc.EIGHT_WAY)
+    marked[tuple(np.argwhere(plain[:, -1:] == 0)[0] + (0, 255))] = 2
+    without, with_one = best_times(*(lambda g=g: wc.shortest(g, wc.EIGHT_WAY).count for g in (plain, marked)))
+    goals = np.random.default_rng(2).choice(np.argwhere(plain == 0), 64)
+    one, two = best_times(*(lambda n=n: site.flows(plain == 0, goals, threads=n) for n in (1, 2)))
+    return [
+        ("A short trip on a `GridMap` of 4000 x 4000: time, against 64 x 64", large / small, 3, "x"),
+        ("A `field` with its counts, under the preset that takes most", most, 60, "bytes a cell"),
+        ("`shortest` with one far no-turn cell: time, against none", with_one / without, 1.5, "x"),
+        ("`flows` on a grid with two threads: time, against one", two / one, 0.59, "x"),
+    ]
+
+
+def road_trips() -> list[Figure]:
+    """The made-up networks have about as many edges as Porto, and ten times that."""
+
+    def jobs(side: int) -> dict[str, Callable[..., Any]]:
+        network, generator = street_grid(side).prepare(), np.random.default_rng(2)
+        ids, times = network.junctions, network.times * 2
+        places, near = generator.choice(ids, 2000), generator.choice(ids[(ids // side < 60) & (ids % side < 60)], 300)
+        return {
+            "flows": lambda threads=1: network.flows(ids, places[:128], threads=threads),
+            "matrix": lambda threads=1: network.matrix(places, threads=threads),
+            "local": lambda: network.flows(near),
+            "times": lambda: network.with_times(times),
+        }
+
+    small, large = jobs(230), jobs(727)
+    memory = [measured(each["flows"])[1] for each in (small, large)]
+    growth = {name: np.divide(*best_times(large[name], small[name], rounds=2)) for name in small}
+    shared = {name: np.divide(*best_times(lambda job=small[name]: job(2), small[name])) for name in ("flows", "matrix")}
+    return [
+        ("Ten times the roads, `flows` from every junction: time", growth["flows"], 13, "x"),
+        ("The same: memory", memory[1] / memory[0], 13, "x"),
+        ("Ten times the roads, a 2000 x 2000 `matrix`: time", growth["matrix"], 13, "x"),
+        ("Ten times the roads, `flows` among 300 places in one district: time", growth["local"], 4, "x"),
+        ("Ten times the roads, `with_times`: time", growth["times"], 13, "x"),
+        ("`flows` on roads with two threads: time, against one", shared["flows"], 0.59, "x"),
+        ("`matrix` on roads with two threads: time, against one", shared["matrix"], 0.59, "x"),
+    ]
+
+
 def text_file() -> list[Figure]:
     text = np.full((7072, 2 * 7072), ord(" "), np.uint8)
     text[:, ::2], text[:, -1] = random_grid(7072, 7072) + ord("0"), ord("\n")
@@ -94,7 +158,17 @@ def text_file() -> list[Figure]:
 
 def ctrl_c() -> list[Figure]:
     huge, walls = np.broadcast_to(np.uint8(0), (200_000, 200_000)), [(n, n) for n in range(1, 40_000)]
+    site, network = wc.GridMap(huge[:4000, :4000], wc.EIGHT_WAY), street_grid(230).prepare()
+    weights = np.broadcast_to(0.5, (10**5, 200, 200))
     calls = [
+        lambda: wc.count_many(np.broadcast_to(np.uint8(0), (10**6, 250, 250)), threads=2),
+        lambda: wc.log_count_many(weights, threads=2),
+        lambda: wc.log_count(huge[:20000, :20000], move_log_weights={"right": 1}),
+        lambda: wc.routes(huge[:3000, :3000], wc.CITY.with_max_turns(20)).sample(1),
+        lambda: site.field((0, 0)).log_count,
+        lambda: site.matrix([(n, n) for n in range(4000)], threads=2),
+        lambda: site.flows([(0, 0)] * 99, [(-1, -1)] * 99, theta=1, threads=2),
+        lambda: network.flows(network.junctions, threads=2),
         lambda: wc.city_routes(huge),
         lambda: wc.count(huge, mod=PRIME, threads=2),
         lambda: wc.pipe_routes(huge[:30000, :30000]),
@@ -104,7 +178,7 @@ def ctrl_c() -> list[Figure]:
         lambda: wc.count_table(huge[:3000, :3000]),
         lambda: wc.count_many(np.broadcast_to(np.uint8(0), (10**7, 99, 99)), mod=PRIME),
         lambda: wc.count_sparse((10**7, 10**7), walls, mod=PRIME),
-        lambda: wc.routes(huge[:6000, :6000]).share(),
+        lambda: wc.routes(huge[:12000, :12000]).share(),
         lambda: wc.shortest(huge[:4000, :4000], wc.EIGHT_WAY, turn_cost=1),
     ]
     signal.signal(signal.SIGALRM, signal.default_int_handler)
@@ -123,6 +197,8 @@ def leaks() -> list[Figure]:
     good, network = random_grid(40, 40, walls=2), street_grid(6).prepare()
     bad, rows, limited = np.where(np.eye(40)[::-1], 9, good), good.tolist(), wc.CITY.with_max_turns(3)
 
+    site = wc.GridMap(good[:9, :9], wc.EIGHT_WAY)
+
     def refuse(done: int, total: int) -> None:
         raise ValueError
 
@@ -134,6 +210,14 @@ def leaks() -> list[Figure]:
         *(lambda g=g: wc.shortest(g, wc.EIGHT_WAY).central() for g in (good, bad, [[0, 1]])),
         *(lambda t=t: wc.read_grid(io.StringIO(t)) for t in ("0 1\n2 0\n", "0 1\n2 x\n", "[[0], [")),
         *(lambda end=end: network.efficient_routes(0, end).mean_time for end in (32, -1)),
+        *(lambda g=g: wc.share_many(g[None, :9, -9:] * 2e8, wc.PIPE) for g in (good, bad)),
+        *(lambda end=end: site.flows([(0, 0), (1, 1)], [end], theta=1) for end in ((5, 5), (9, 9))),
+        lambda: site.field((0, 0), outward=True).routes((5, 5)).count,
+        lambda: site.matrix([(0, 0)], progress=refuse),
+        lambda: wc.shortest(good[:9, :9], wc.FOUR_WAY.with_max_turns(2), heading="up"),
+        lambda: wc.log_table(good[:9, :9], move_log_weights={"down": 1}),
+        lambda: network.with_times(network.times).matrix(network.junctions),
+        lambda: network.flows(network.junctions),
         lambda: wc.count(good, progress=refuse),
         lambda: wc.count_table(good[:5]),
         lambda: wc.count_sparse((900, 900), [(3, 4)], mod=360),
@@ -147,7 +231,7 @@ def leaks() -> list[Figure]:
                 call()
         return megabytes("VmRSS")
 
-    warm, rounds = run(500), 10_000
+    warm, rounds = run(500), 4000
     name = f"Growth over {rounds * len(calls):,} calls of {len(calls)} kinds, failing ones included"
     return [(name, run(rounds) - warm, 0.5, "MB")]
 
@@ -177,7 +261,8 @@ def roads(osm: Path) -> list[Figure]:
 
 def table(osm: Path | None) -> Iterator[str]:
     yield from ("| what | measured | bound |", "| --- | ---: | ---: |")
-    plain = (large_array, zarr_array, sparse, route_set, shortest_growth, text_file, ctrl_c, leaks)
+    plain = (large_array, zarr_array, sparse, route_set, gradient_memory, shortest_growth, grid_trips, road_trips)
+    plain += (text_file, ctrl_c, leaks)
     for job in [(function,) for function in plain] + [(roads, osm)] * (osm is not None):
         with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             for name, value, bound, unit in process.submit(*job).result():

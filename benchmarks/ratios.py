@@ -101,7 +101,9 @@ def grid_cases() -> Iterator[Case]:
     yield city("City, 50 x 50, 1000 calls", random_grid(50, 50), times=1000)
     yield city("City, 20 x 20, 1000 calls", random_grid(20, 20), times=1000)
     yield city("City, 4096 x 4096", random_grid(4096, 4096))
-    yield city("City, `int64` array", grid.astype(np.int64), "city_int64")
+    words, count = grid.astype(np.int64), wc.count(grid, mod=PRIME)
+    yield city("City, `int64` array", words, "city_int64")
+    yield "The same", "NumPy's `max` of it", lambda: words.max() and count, lambda: wc.count(words, mod=PRIME)
     yield city("City, Fortran order", np.asfortranarray(grid))
     yield city("City, 61-bit modulus", grid, "city_long_modulus", mod=2**61 - 1)
     walled = random_grid(2000, 2000, walls=98, straight=0)
@@ -130,7 +132,7 @@ def shortest_case() -> Case:
         return best.cost
 
     name = "`shortest` with count, shares and central route, 40 trips on 256 x 256"
-    return name, "SciPy, distance only", lambda: distances(graph, trips), lambda: sum(map(query, trips))
+    return name, "SciPy's whole tree", lambda: distances(graph, trips), lambda: sum(map(query, trips))
 
 
 def road_case(osm: Path | None) -> Case:
@@ -150,7 +152,7 @@ def road_case(osm: Path | None) -> Case:
         return found.time
 
     name = f"Efficient routes, prepared, 40 trips on {osm.name if osm else 'a street grid'}"
-    return name, "SciPy, time only", lambda: distances(graph, trips), lambda: sum(map(query, trips))
+    return name, "SciPy's whole tree", lambda: distances(graph, trips), lambda: sum(map(query, trips))
 
 
 def connected_pairs(graph: Any) -> Any:
@@ -162,16 +164,20 @@ def distances(graph: Any, trips: Any) -> float:
     return float(sum(dijkstra(graph, indices=origin)[destination] for origin, destination in trips))
 
 
-def best_times(*calls: Call) -> list[float]:
-    """The calls take turns for two seconds, five times at least, so that a slow spell hits them alike."""
-    best, until, rounds = [math.inf] * len(calls), time.perf_counter() + 2, 0
-    while rounds < 5 or time.perf_counter() < until:
-        rounds += 1
+def best_times(*calls: Call, rounds: int = 5) -> list[float]:
+    """The calls take turns for two seconds, `rounds` times at least, so that a slow spell hits them alike."""
+    best, until = [math.inf] * len(calls), time.perf_counter() + 2
+    while rounds > 0 or time.perf_counter() < until:
+        rounds -= 1
         for index, call in enumerate(calls):
             began = time.perf_counter()
             call()
             best[index] = min(best[index], time.perf_counter() - began)
     return best
+
+
+def ratio_text(ratio: float) -> str:
+    return f"{ratio:.1f}x" if ratio >= 1 else f"**{ratio:.2f}x**"
 
 
 def table(osm: Path | None) -> Iterator[str]:
@@ -190,6 +196,6 @@ def table(osm: Path | None) -> Iterator[str]:
             assert expected and (found == expected if isinstance(found, int) else math.isclose(found, expected)), name
             theirs, our_time = best_times(rival, ours)
             ratios.append((theirs, theirs / our_time))
-        cells = (f"{ratio:.1f}x" if ratio >= 1 else f"**{ratio:.2f}x**" for _, ratio in ratios)
+        cells = (ratio_text(ratio) for _, ratio in ratios)
         yield f"| {name} | {rival_name} | {ratios[0][0] * 1000:.1f} ms | {' | '.join(cells)} |"
     select(backends[0])

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import limits
 import ratios
+import rivals
 
 from waycount._base.threads import usable_cores
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-TABLES = {"ratios": ratios.table, "limits": limits.table}
+TABLES = {"ratios": ratios.table, "rivals": rivals.table, "limits": limits.table}
 
 
 def machine() -> str:

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Test, on x86-64 Debian 12, the back ends that this CPU can't run.  usage: emulate.sh [neon] [old-x86] [avx512] [plain-c]
 . "$(dirname "$0")/common.sh"
-KERNEL_TESTS=(tests/counting tests/grids tests/navigation tests/roads/test_roads.py)
+# Ctrl-C and memory are tested in processes of their own, which the emulators would not run.
+KERNEL_TESTS=(tests/counting tests/grids tests/weighing tests/navigation tests/roads/test_road{s,_trips}.py -k "not ctrl_c")
 export WAYCOUNT_EXAMPLES=${WAYCOUNT_EXAMPLES:-12}
 new_environment "$scratch/env" "setuptools>=77" Cython numpy pytest hypothesis
 python=$scratch/env/bin/python
@@ -61,7 +62,7 @@ old_x86() {
 use_simde() {
     sed -i 's|#include <immintrin.h>|#include "simde.h"|' src/waycount/_simd/avx512.h
     cp "$root/scripts/simde.h" src/waycount/_simd/
-    sed -i 's/"-mavx512[a-z]*"/"-Wno-psabi"/g' setup.py
+    sed -i 's/"-mavx512[a-z]*"/"-Wno-psabi"/g; s/"-O3"/"-O1"/' setup.py  # SIMDe's code takes long to optimise
     sed -i 's/\[2 - x86_level():\]/[:1]/' src/waycount/_simd/cpu.pyx
 }
 

@@ -4,7 +4,7 @@ on:
   push:
     tags: ["v*"]
   pull_request:
-    paths: [pyproject.toml, setup.py, "src/**.pyx", "src/**.px[di]", "src/**.h", .github/workflows/wheels.yml]
+    paths: [pyproject.toml, setup.py, scripts/write_kernels.py, "src/**/shapes.py", "src/**.pyx", "src/**.px[di]", "src/**.h", .github/workflows/wheels.yml]
   workflow_dispatch:
 
 permissions:

@@ -114,4 +114,4 @@ def count_table(
     sweep.write_table(flat)
     run_sweep(sweep, problem, unreported, "count_table", cheaper)
     table: NDArray[Any] = turn.array_back(np.asarray(flat, np.int64 if as_words else object).reshape(rows, columns))
-    return table
+    return np.ascontiguousarray(table)

@@ -30,10 +30,7 @@ def is_picture(head: bytes) -> bool:
 
 def read_picture(data: bytes, name: str, *, costs: bool, by_value: bool) -> NDArray[Any]:
     """Cell codes; or with `costs` or `by_value`, the grey levels. What is transparent is white, or costs `inf`."""
-    try:
-        pillow = import_extra("PIL.Image", "images", f"reading {name}, a picture,")
-    except ImportError as error:  # the package is not named as its module is
-        raise ImportError(re.sub(r"(?<=needs )PIL|(?<=install )PIL", "pillow", str(error))) from error.__cause__
+    pillow = import_extra("PIL.Image", "images", f"reading {name}, a picture,", "pillow")
     try:
         with warnings.catch_warnings(action="ignore"), pillow.open(io.BytesIO(data), formats=FORMATS) as picture:
             _check(picture, name)

@@ -42,7 +42,9 @@ def find_bad_row(Matrix cells not None, Matrix weights, bytes defined not None):
     return row
 
 
-def copy_rows(Matrix cells not None, Matrix weights, bytes defined not None, u8[:, :] codes not None, double[:, :] logs):
+def copy_rows(
+    Matrix cells not None, Matrix weights, bytes defined not None, u8[:, :] codes not None, double[:, :] logs
+):
     """Copy to arrays whose rows are contiguous; false if a cell or a weight is bad."""
     cdef View* view = &cells.view
     cdef const u8* known = defined

@@ -30,7 +30,7 @@ cdef struct Layout:
     intp states, size, nodes, pitch
     bint accepts_no_moves
     bint compact            # nodes are the cells, then the further states of each straight-only cell
-    const i32* first_extras # [cell]: those further nodes
+    const i32* first_extras     # [cell]: those further nodes
     const i64* extra_cells
     const i64* costs        # [cell], or NULL
     i64 lengths[MASK_MOVES]

@@ -81,7 +81,9 @@ cdef inline u32 compare_around(
     return found
 
 
-cdef inline u32 moves_around(Total* labels, const Layout* layout, const Side* side, intp cell, bint tight) noexcept nogil:
+cdef inline u32 moves_around(
+    Total* labels, const Layout* layout, const Side* side, intp cell, bint tight
+) noexcept nogil:
     # With constant arguments the loop unrolls. The offsets of moves that the rules lack are 0.
     if layout.costs != NULL and layout.states <= 5:
         return compare_around(labels, layout, side, cell, 4, True, tight)
@@ -354,7 +356,9 @@ cdef class GridSearch(Search):
             self.most_arcs = max(self.most_arcs, run.back.firsts[state + 1] - run.back.firsts[state])
         self.most_arcs += 1
 
-    def settle_by_key(self, const i64[::1] seeds not None, const i64[::1] sites, int shift, rates, i64 last_key, on_poll):
+    def settle_by_key(
+        self, const i64[::1] seeds not None, const i64[::1] sites, int shift, rates, i64 last_key, on_poll
+    ):
         """Find the costs of `sites`, or with None of all. `rates` aims at the one site; see `Run`.
 
         Return the last key. Raise OverflowError if a total that is needed doesn't fit.

@@ -1,4 +1,5 @@
-# A search's totals, in one word or two. A label is its total less a large number, so that zero bytes mean "not reached".
+# A search's totals, in one word or two.
+# A label is its total less a large number, so that zero bytes mean "not reached".
 
 from libc.math cimport fma
 

@@ -93,8 +93,9 @@ def add_shortcuts(const i64[::1] firsts, const i32[::1] heads, i64[:, ::1] costs
                 spend(&watch, 8 + 2 * (end - near))
                 wait_at_next(lower, near + 1, end, links, &heads[0], &progress[0], &waiting[0], &behind[0])
                 lower = following
-            if firsts[node] < firsts[node + 1]:
-                wait_at_next(node, firsts[node], firsts[node + 1], links, &heads[0], &progress[0], &waiting[0], &behind[0])
+            near, end = firsts[node], firsts[node + 1]
+            if near < end:
+                wait_at_next(node, near, end, links, &heads[0], &progress[0], &waiting[0], &behind[0])
 
 
 cdef inline void wait_at_next(
@@ -174,9 +175,10 @@ def restricted(arcs, const i64[::1] nodes, const u8[::1] wanted, const i32[::1] 
     """The arcs of `nodes[i]` for each i that is `wanted`, with their heads renumbered, as (firsts, heads, costs)."""
     cdef Arcs given = view_arcs(arcs)
     cdef i64[::1] firsts = np.zeros(nodes.shape[0] + 1, np.int64)
-    cdef intp index, arc, first
+    cdef intp index, arc, first, count
     for index in range(nodes.shape[0]):
-        firsts[index + 1] = firsts[index] + (given.firsts[nodes[index] + 1] - given.firsts[nodes[index]]) * (wanted[index] != 0)
+        count = given.firsts[nodes[index] + 1] - given.firsts[nodes[index]]
+        firsts[index + 1] = firsts[index] + (count if wanted[index] else 0)
     cdef i32[::1] heads = np.empty(firsts[nodes.shape[0]], np.int32)
     cdef i64[::1] costs = np.empty(heads.shape[0], np.int64)
     with nogil:

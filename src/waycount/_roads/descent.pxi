@@ -173,7 +173,9 @@ cdef inline void find_only_heads(
         only[lane] = heads[lane] | -((tight[lane] != -1) | (own[lane] == NEVER_IN_A_LANE))
 
 
-cdef inline void count_tight(const u32* own, const u32* there, u32 cost, i32 head, i32* heads, i32* tight) noexcept nogil:
+cdef inline void count_tight(
+    const u32* own, const u32* there, u32 cost, i32 head, i32* heads, i32* tight
+) noexcept nogil:
     cdef vec equal = v_equal32(v_load(own), v_add32(v_load(there), each_lane(cost)))
     v_store(heads, v_or(v_load(heads), v_and(equal, each_lane(head))))
     v_store(tight, v_add32(v_load(tight), equal))
@@ -188,6 +190,7 @@ def write_only_heads(
     cdef intp first, node, lane, arc, count, states = ranks.shape[0], nodes = tables.shape[1]
     cdef const u32* lanes = &times[0, 0]
     cdef i32 block[64 * LANES]
+    cdef i32* only
     assert tables.shape[0] == seeds.shape[0] <= LANES and nodes == states + len(far_ends.firsts) - 1
     with nogil:
         for first in range(0, nodes, 64):
@@ -197,10 +200,11 @@ def write_only_heads(
                     wc_prefetch(<size_t>(lanes + ranks[node + 16] * <intp>LANES))
                     for arc in range(arcs.firsts[node + 16], arcs.firsts[node + 17]):
                         wc_prefetch(<size_t>(lanes + ranks[arcs.heads[arc]] * <intp>LANES))
+                only = block + (node - first) * LANES
                 if node < states:
-                    find_only_heads(lanes, &ranks[0], arcs, node, lanes + ranks[node] * <intp>LANES, block + (node - first) * LANES)
+                    find_only_heads(lanes, &ranks[0], arcs, node, lanes + ranks[node] * <intp>LANES, only)
                 else:
-                    find_only_heads(lanes, &ranks[0], ends, node - states, NULL, block + (node - first) * LANES)
+                    find_only_heads(lanes, &ranks[0], ends, node - states, NULL, only)
             for lane in range(seeds.shape[0]):
                 for node in range(count):
                     tables[lane, first + node] = block[node * LANES + lane]

@@ -59,7 +59,8 @@ cdef class RoadSearch(Search):
         self.departing, self.arriving = self.forward, view_arcs(turns.arriving)
         self.departing.firsts += self.states
         if hierarchy is not None and self.states:
-            ranks, self.upward, self.downward = hierarchy.ranks, view_arcs(hierarchy.upward), view_arcs(hierarchy.downward)
+            ranks = hierarchy.ranks
+            self.upward, self.downward = view_arcs(hierarchy.upward), view_arcs(hierarchy.downward)
             self.ranks = &ranks[0]
         self.labels = <Label*>allocate((self.nodes + 1) * sizeof(Label))
 

@@ -1,4 +1,3 @@
-from waycount._base.growing cimport grow
 from waycount._base.types cimport i32, i64, intp
 from waycount._base.watch cimport Watch
 from waycount._routes.search cimport Arc, Search
@@ -25,7 +24,7 @@ cdef class Dag:
     cdef Watch watch
     cdef object on_poll
 
-    cdef int grow(self, Store* store, intp size, intp item_bytes) except -1 nogil
+    cdef int reserve(self, Store* store, intp size, intp item_bytes) except -1 nogil
     cdef int begin(self, Search search, bint for_loading) except -1
     cdef intp add_node(self, Search search, intp node) except -1 nogil
     cdef int add_settled(self, Search search) except -1 nogil

@@ -11,7 +11,6 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
 from waycount._base.carver cimport allocate
-from waycount._base.growing cimport grow
 from waycount._base.scaled cimport Scaled
 from waycount._base.types cimport i32, i64, intp, u8
 from waycount._base.watch cimport new_watch, spend
@@ -32,7 +31,7 @@ cdef class Dag:
         free(self.sums.items)
         free(self.numbers)
 
-    cdef int grow(self, Store* store, intp size, intp item_bytes) except -1 nogil:
+    cdef int reserve(self, Store* store, intp size, intp item_bytes) except -1 nogil:
         """Make room for `size` items. What routes need is known only as they are found."""
         cdef char* items
         if size <= store.room:
@@ -85,7 +84,7 @@ cdef class Dag:
         frame.end = self.pending.size
         while True:
             if frame.end + search.most_arcs > self.pending.room:
-                self.grow(&self.pending, frame.end + search.most_arcs, sizeof(Arc))
+                self.reserve(&self.pending, frame.end + search.most_arcs, sizeof(Arc))
             pending = <Arc*>self.pending.items
             frame.node, frame.first, frame.next = <i32>node, frame.end, frame.end
             frame.end += search.toward(node, pending + frame.end, &frame.place)
@@ -103,7 +102,7 @@ cdef class Dag:
                 depth -= 1
                 frame = (<Frame*>self.frames.items)[depth]
             if depth == self.frames.room:
-                self.grow(&self.frames, depth + 1, sizeof(Frame))
+                self.reserve(&self.frames, depth + 1, sizeof(Frame))
             (<Frame*>self.frames.items)[depth] = frame
             depth, node = depth + 1, pending[frame.next].head
 
@@ -113,13 +112,13 @@ cdef class Dag:
         cdef Arc* arcs
         cdef intp position, node, index, count, number
         cdef i32 place, lowest
-        self.grow(&self.vertices, self.vertices.size + search.settled_count, sizeof(Vertex))
+        self.reserve(&self.vertices, self.vertices.size + search.settled_count, sizeof(Vertex))
         for position in range(search.settled_count):
             node = search.settled(position)
             if node < 0 or numbers[node]:
                 continue
             if self.arcs.size + search.most_arcs > self.arcs.room:
-                self.grow(&self.arcs, self.arcs.size + search.most_arcs, sizeof(Arc))
+                self.reserve(&self.arcs, self.arcs.size + search.most_arcs, sizeof(Arc))
             arcs, number, lowest = arcs_of(self) + self.arcs.size, self.vertices.size, 0
             count = search.toward(node, arcs, &place)
             for index in range(count):
@@ -140,14 +139,14 @@ cdef class Dag:
         cdef intp number, arc, length = 0
         cdef i32* chain
         if search.nodes > self.sums.room:
-            self.grow(&self.sums, search.nodes, sizeof(Scaled))
+            self.reserve(&self.sums, search.nodes, sizeof(Scaled))
         chain = <i32*>self.sums.items   # not yet in use
         while numbers[node] == 0 and search.only_heads[node] >= 0:
             chain[length], node, length = <i32>node, search.only_heads[node], length + 1
         number = numbers[node] - 1 if numbers[node] else self.add_node(search, node)
         if self.vertices.size + length > self.vertices.room or self.arcs.size + length > self.arcs.room:
-            self.grow(&self.vertices, self.vertices.size + length, sizeof(Vertex))
-            self.grow(&self.arcs, self.arcs.size + length, sizeof(Arc))
+            self.reserve(&self.vertices, self.vertices.size + length, sizeof(Vertex))
+            self.reserve(&self.arcs, self.arcs.size + length, sizeof(Arc))
         while length:
             length, arc = length - 1, self.arcs.size
             arcs_of(self)[arc] = Arc(<i32>number, <i32>self.vertices.size, 0)
@@ -163,7 +162,7 @@ cdef class Dag:
             index = search.only_heads[search.site_base + site]
             return self.numbers[index] - 1 if self.numbers[index] else self.add_chain(search, index)
         if search.most_arcs >= self.pending.room:
-            self.grow(&self.pending, search.most_arcs + 1, sizeof(Arc))
+            self.reserve(&self.pending, search.most_arcs + 1, sizeof(Arc))
         count = self.pending.size = search.cheapest_at(site, <Arc*>self.pending.items, NULL)
         for index in range(count):
             number = self.add_node(search, (<Arc*>self.pending.items)[index].head)
@@ -207,34 +206,19 @@ cdef class Dag:
                 spend(&self.watch, 8)
         return most
 
-    def reversed(self, Search search not None, const i64[::1] seeds not None, const i64[::1] ranks not None):
-        """An outward search's routes to one site, from their beginnings, in the order of their seeds' ranks."""
-        cdef Dag turned = Dag()
-        cdef intp number, size = self.vertices.size
-        vertex_table = np.asarray(<char[:size * sizeof(Vertex)]>self.vertices.items).view(VERTEX).copy()
-        arcs = np.frombuffer(PyBytes_FromStringAndSize(self.arcs.items, self.arcs.size * sizeof(Arc)), ARC)
-        counts = np.diff(vertex_table["end"], prepend=0)
-        firsts = np.flatnonzero(counts == 0)
-        sites = [search.site_of(vertices_of(self)[number].node) for number in firsts]
-        rank_of = np.zeros(size, np.int64)
-        rank_of[firsts] = np.asarray(ranks)[np.searchsorted(seeds, sites)]
-        # A new root leads to the seeds, and takes the arcs of those that lie on no place.
-        placed = firsts[vertex_table["place"][firsts] >= 0]
-        tails = np.concatenate([arcs["head"], np.full(len(placed), -1)])
-        heads = np.concatenate([np.repeat(np.arange(size), counts), placed])
-        moves = np.concatenate([arcs["move"], np.full(len(placed), -1)])
-        order_keys = np.concatenate([rank_of[arcs["head"]], rank_of[placed]])
-        kept = vertex_table["place"] >= 0
-        new_numbers = np.append(np.where(kept, np.cumsum(kept[::-1])[::-1] - 1, kept.sum()), kept.sum())
-        order = np.lexsort((moves, order_keys, new_numbers[tails]))
-        order = order[kept[heads[order]]]
-        new_arcs, new_vertices = np.zeros(len(order), ARC), np.zeros(kept.sum() + 1, VERTEX)
-        new_arcs["head"], new_arcs["move"] = new_numbers[heads[order]], moves[order]
-        new_vertices["node"], new_vertices["place"] = -1, np.append(vertex_table["place"][kept][::-1], -1)
-        new_vertices["end"] = np.cumsum(np.bincount(new_numbers[tails[order]], minlength=len(new_vertices)))
-        fill(turned, &turned.vertices, new_vertices)
-        fill(turned, &turned.arcs, new_arcs)
-        return turned
+    def tables(self):
+        """Copies of the vertices and the arcs, as arrays of VERTEX and ARC."""
+        vertices = PyBytes_FromStringAndSize(self.vertices.items, self.vertices.size * sizeof(Vertex))
+        arcs = PyBytes_FromStringAndSize(self.arcs.items, self.arcs.size * sizeof(Arc))
+        return np.frombuffer(vertices, VERTEX), np.frombuffer(arcs, ARC)
+
+    @staticmethod
+    def of_tables(vertices, arcs):
+        """A dag that belongs to no search, so its vertices' nodes must be -1."""
+        cdef Dag dag = Dag()
+        fill(dag, &dag.vertices, vertices.astype(VERTEX, casting="equiv"))
+        fill(dag, &dag.arcs, arcs.astype(ARC, casting="equiv"))
+        return dag
 
 
 cdef object VERTEX = np.dtype([("node", np.int32), ("place", np.int32), ("end", np.int64)])
@@ -243,7 +227,7 @@ cdef object ARC = np.dtype([("head", np.int32), ("move", np.int32), ("excess", n
 
 cdef int fill(Dag dag, Store* store, table) except -1:
     cdef bytes data = table.tobytes()
-    dag.grow(store, len(table) + 1, table.itemsize)
+    dag.reserve(store, len(table) + 1, table.itemsize)
     memcpy(store.items, <char*>data, len(data))
     store.size = len(table)
     return 0
@@ -252,11 +236,13 @@ cdef int fill(Dag dag, Store* store, table) except -1:
 cdef inline intp add_vertex(Dag dag, i32 node, i32 place, const Arc* arcs, intp count) except -1 nogil:
     cdef intp index, first = dag.arcs.size, number = dag.vertices.size
     if first + count > dag.arcs.room:
-        dag.grow(&dag.arcs, first + count, sizeof(Arc))
+        dag.reserve(&dag.arcs, first + count, sizeof(Arc))
     if number == dag.vertices.room:
-        dag.grow(&dag.vertices, number + 1, sizeof(Vertex))
+        dag.reserve(&dag.vertices, number + 1, sizeof(Vertex))
     for index in range(count):
-        arcs_of(dag)[first + index] = Arc(arcs[index].head, <i32>number if dag.for_loading else arcs[index].move, arcs[index].excess)
+        arcs_of(dag)[first + index] = arcs[index]
+        if dag.for_loading:
+            arcs_of(dag)[first + index].move = <i32>number
     vertices_of(dag)[number] = Vertex(node, place, first + count)
     dag.arcs.size, dag.vertices.size = first + count, number + 1
     return number

@@ -44,7 +44,7 @@ def load_routes(
             dag.add_settled(search)
         for index in range(sites.shape[0]):
             entries[index] = <i32>dag.add_site(search, sites[index]) if demand[index] else -1
-        dag.grow(&dag.sums, dag.vertices.size + 1, sizeof(Sums))
+        dag.reserve(&dag.sums, dag.vertices.size + 1, sizeof(Sums))
         sums = <Sums*>dag.sums.items
         if sum_in_doubles(dag, theta, sums):
             weighted = theta != 0
@@ -53,7 +53,8 @@ def load_routes(
             for index in range(dag.vertices.size):
                 sums[index] = Sums(1, 0)
         for index in range(sites.shape[0]):
-            if entries[index] < 0:
+            # A cheapest route weighs 1. Only the times of a forged file can leave a site without any.
+            if entries[index] < 0 or sums[entries[index]].onward < 0.5:
                 unserved += demand[index]
             else:
                 sums[entries[index]].part += demand[index] / sums[entries[index]].onward

@@ -10,6 +10,7 @@ from waycount._base.memory import require_memory
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.loading import tally_memory, tally_routes
+from waycount._routes.reversing import reversed_dag
 from waycount._routes.route_set import Routes
 from waycount._routes.terrain import Scene, Sites, Terrain
 
@@ -59,7 +60,7 @@ class Field:
         self._search.write_costs(site, cost)
         found = dag.write(self._search, site)
         if found and self._outward:
-            dag = dag.reversed(self._search, self._seeds, self._ranks)
+            dag = reversed_dag(dag, self._search, self._seeds, self._ranks)
         ends = (self._seeds, site) if self._outward else (site, self._seeds)
         return self._terrain.routes_of(ListedGraph(dag if found else None, False), float(cost[0]), *ends)
 

@@ -52,3 +52,6 @@ cdef class Search:
             for index in range(out.shape[0]):
                 out[index] = cost if self.cheapest_at(index if everywhere else sites[index], arcs, &cost) else INFINITY
                 spend(&watch, 8)
+
+    def sites_of(self, nodes):
+        return [self.site_of(node) for node in nodes]

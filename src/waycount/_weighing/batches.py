@@ -26,7 +26,7 @@ CELLS_PER_TASK = 1 << 18
 
 
 class Shares(NamedTuple):
-    """Each grid's log count, and its derivatives by the weight of each cell and of each weighted move."""
+    """Each grid's `log_counts`, and their derivatives: `shares` by each cell's weight, `move_shares` by each move's."""
 
     log_counts: Floats
     shares: Floats

@@ -46,6 +46,7 @@ cdef inline bint copy_run(
 cdef inline bint copy_block(Job* job, Errand errand, const Array* array, double* raw) noexcept nogil:
     cdef const Grid* grid
     cdef intp lane, row, first, end, offset, stride = job.direction * array.column_stride
+    cdef intp ahead = 6 * (job.direction * array.row_stride - job.skew * stride)
     cdef char* cell
     for lane in range(job.grid_count):
         grid = &job.grids[lane]
@@ -57,7 +58,7 @@ cdef inline bint copy_block(Job* job, Errand errand, const Array* array, double*
             cell = address_in(job, array, grid, row, first)
             if errand != READ_WALLS and job.lanes == 1:   # the runs are too short for the hardware to foresee
                 for offset in range(0, end - first + 7, 8):
-                    wc_prefetch(<size_t>cell + 6 * (job.direction * array.row_stride - job.skew * stride) + offset * stride)
+                    wc_prefetch(<size_t>cell + ahead + offset * stride)
             if not copy_run(
                 errand, cell, stride, raw + row * job.lanes + lane,
                 job.origins + first + job.skew * row - job.block_first, end - first,
@@ -72,18 +73,22 @@ cdef void close_mask(Job* job, const Probe* probe) noexcept nogil:
     cdef double* raw = raw_at(job, job.block_first, job.weight_count + probe.mask)
     cdef const intp* origins
     cdef const char* cells
-    cdef intp lane, row, column, seen_row, seen
+    cdef intp lane, row, column, end, seen_row, seen
     cdef u8 code
     for lane in range(job.grid_count):
         grid = &job.grids[lane]
         for row in range(first_row(job, job.block_first), min(grid.rows, (job.block_end - 1) // job.skew + 1)):
-            seen_row, origins = grid.top + job.direction * row + probe.row, job.origins + job.skew * row - job.block_first
+            seen_row = grid.top + job.direction * row + probe.row
+            origins = job.origins + job.skew * row - job.block_first
             cells = NULL
             if 0 <= seen_row < grid.all_rows:
                 cells = job.cells.data + grid.index * job.cells.grid_stride + seen_row * job.cells.row_stride
-            for column in range(max(0, job.block_first - job.skew * row), min(grid.columns, job.block_end - job.skew * row)):
+            end = min(grid.columns, job.block_end - job.skew * row)
+            for column in range(max(0, job.block_first - job.skew * row), end):
                 seen = grid.left + job.direction * column + probe.column
-                code = cells[seen * job.cells.column_stride] if cells and <size_t>seen < <size_t>grid.all_columns else WALL
+                code = WALL
+                if cells != NULL and <size_t>seen < <size_t>grid.all_columns:
+                    code = cells[seen * job.cells.column_stride]
                 if code == probe.code:
                     raw[origins[column] + row * job.lanes + lane] = DEAD
 

@@ -111,7 +111,8 @@ cdef void make_factors(Job* job, intp front, intp size) noexcept nogil:
         else:
             for vector in range(vectors_for(size)):
                 index = vector * DOUBLES
-                put_numbers(factors + index, pitch, exponential(v_fadd(v_load(cell_logs + index), v_load(logs + index)), True))
+                number = exponential(v_fadd(v_load(cell_logs + index), v_load(logs + index)), True)
+                put_numbers(factors + index, pitch, number)
 
 
 cdef inline intp nodes_on(const Job* job, intp front) noexcept nogil:

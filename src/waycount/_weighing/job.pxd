@@ -56,7 +56,7 @@ cdef struct Job:
     bint ragged
     intp depth                  # the longest delay
     intp before, after, pitch   # elements of padding round a front, and of a whole array
-    intp block, ring, flow_ring # fronts read at once; fronts of sums, and of flows, that are kept
+    intp block, ring, flow_ring     # fronts read at once; fronts of sums, and of flows, that are kept
     intp block_first, block_end
     intp* origins               # [front in block]: where its row 0 would lie in a `raw` array
     double* raw                 # [weight, then mask][front in block]: logs or penalties; later, what is written out
@@ -102,7 +102,9 @@ cdef inline intp result_front(const Job* job, const Grid* grid) noexcept nogil:
     return job.skew * (grid.rows - 1) + grid.far_column
 
 
-cdef inline char* address_in(const Job* job, const Array* array, const Grid* grid, intp row, intp column) noexcept nogil:
+cdef inline char* address_in(
+    const Job* job, const Array* array, const Grid* grid, intp row, intp column
+) noexcept nogil:
     return (
         array.data + grid.index * array.grid_stride + (grid.top + job.direction * row) * array.row_stride
         + (grid.left + job.direction * column) * array.column_stride

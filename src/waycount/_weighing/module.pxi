@@ -14,7 +14,7 @@ from waycount._base.carver cimport CACHE_LINE, Carver, allocate, carve
 from waycount._base.random cimport bits_of
 from waycount._base.scaled cimport Scaled
 from waycount._base.types cimport i64, intp
-from waycount._base.watch cimport new_watch
+from waycount._base.watch cimport new_watch, spend
 from waycount._base.wide cimport bit_length
 from waycount._simd.lanes cimport LN_2
 from waycount._weighing.job cimport (
@@ -164,7 +164,8 @@ cdef class Weighing:
         job.node_count, job.term_count, job.probe_count = nodes.shape[0] - 1, terms.shape[0] - 1, probes.shape[0] - 1
         job.mask_count, job.weight_count, job.result, job.skew = plan.masks, len(weights), plan.result, plan.skew
         job.result_is_rare, job.direction = plan.result_is_rare, 1 if plan.outward else -1
-        job.with_fractions, job.cells, job.lanes, job.first_front = work == "shares", view_array(cells), lanes, seed_column
+        job.with_fractions, job.cells = work == "shares", view_array(cells)
+        job.lanes, job.first_front = lanes, seed_column
         job.weights = <Array*>allocate(2 * job.weight_count * sizeof(Array))
         job.outputs = job.weights + job.weight_count
         for index in range(job.weight_count):
@@ -182,7 +183,8 @@ cdef class Weighing:
 
     cdef void choose_block(self, str work, intp fronts) noexcept:
         cdef Job* job = &self.job
-        cdef double kept = job.weight_count + job.mask_count + (job.term_count if job.with_fractions else 2 * job.node_count)
+        cdef double kept = job.term_count if job.with_fractions else 2 * job.node_count  # arrays, for each front
+        kept += job.weight_count + job.mask_count
         job.block, job.flow_ring = min(fronts, READING_BLOCK), <intp>1 << bit_length(job.depth | 1)
         job.ring = job.flow_ring
         if work in ("shares", "walks"):
@@ -209,6 +211,7 @@ cdef class Weighing:
                 for index in range(job.ring * job.node_count):
                     fill(job.sums + 2 * index * job.pitch, job.pitch, 1)
                     fill(job.sums + (2 * index + 1) * job.pitch, job.pitch, DEAD)
+                    spend(&job.watch, job.pitch)
             for index in range(job.pitch):
                 job.ones[index] = job.inlet[index] = 1
                 job.inlet[job.pitch + index] = 0 if index < job.lanes else DEAD

@@ -20,7 +20,8 @@ cdef inline Scaled term_at(const Job* job, const Walker* walker, const Term* ter
     cdef const double* source = (
         sums_at(job, walker.front - term.delay, term.source) + index + shift_of(job, walker.front, term)
     )
-    if source[job.pitch] < DEAD / 2 or (term.mask >= 0 and raw_at(job, walker.front, job.weight_count + term.mask)[index]):
+    cdef bint closed = term.mask >= 0 and raw_at(job, walker.front, job.weight_count + term.mask)[index] != 0
+    if closed or source[job.pitch] < DEAD / 2:
         return zero()
     return Scaled(source[0], <i64>source[job.pitch])
 
@@ -39,7 +40,9 @@ cdef intp drawn_term(const Guide* guide, intp count) noexcept nogil:
     return chosen
 
 
-cdef intp busiest_term(const Job* job, Guide* guide, const Walker* walker, const Term* terms, intp count) noexcept nogil:
+cdef intp busiest_term(
+    const Job* job, Guide* guide, const Walker* walker, const Term* terms, intp count
+) noexcept nogil:
     """The first term with routes whose cell's share ties with the largest; -1 if these shares can't tell."""
     cdef intp index, choices = 0, column = walker.front - job.skew * walker.row
     cdef double best = 0

@@ -68,7 +68,9 @@ cdef bint fits_in_memory(double size) noexcept:
     """False also if the limit is spelt in a way that only the driver reads, or refuses."""
     cdef const char* setting = getenv("WAYCOUNT_MAX_MEMORY")
     cdef char* end
-    return size <= WORKING_BYTES and (setting == NULL or (size <= strtod(setting, &end) < 1e300 and end[0] == 0))
+    if size > WORKING_BYTES or setting == NULL:
+        return size <= WORKING_BYTES
+    return setting[0] != c"0" and size <= strtod(setting, &end) < 1e300 and end[0] == 0
 
 
 cdef inline void turn_view(const Table* table, View* view) noexcept:
@@ -144,7 +146,8 @@ cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, b
     cdef Watch watch = new_watch()
     memset(&job, 0, sizeof(job))
     job.table, job.rows, job.columns = call.table, cells.rows, cells.columns
-    job.start_row, job.start_column, job.goal_row, job.goal_column = call.start[0], call.start[1], call.goal[0], call.goal[1]
+    job.start_row, job.start_column = call.start[0], call.start[1]
+    job.goal_row, job.goal_column = call.goal[0], call.goal[1]
     job.modulus, job.checked, job.weighted = modulus, checked, call.weights != NULL
     job.arithmetic = residue_arithmetic(modulus) if modulus else FLOATS if call.wants_log else DIGITS
     job.layers = <intp>max(bits, 0) // call.table.digit_bits + 1 if job.arithmetic == DIGITS else 1
@@ -170,7 +173,8 @@ cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, b
 
 
 cdef inline bint runs_along_rows(View* view) noexcept:
-    return 32 <= view.columns and max(view.rows, view.columns) <= 1000000000 and 0 < view.column_stride <= llabs(view.row_stride)
+    cdef bint is_in_range = max(view.rows, view.columns) <= 1000000000
+    return is_in_range and view.columns >= 32 and 0 < view.column_stride <= llabs(view.row_stride)
 
 
 cdef object count_list(Call* call, grid):
@@ -257,7 +261,8 @@ def count_corner_to_corner(grid, Program program not None, u64 modulus, /):
     cdef Call call
     call.start[0] = call.start[1] = 0
     call.goal[0] = call.goal[1] = -1
-    call.table, call.weights, call.modulus, call.wants_log, call.has_threads = &program.table, NULL, modulus, False, False
+    call.table, call.weights, call.modulus = &program.table, NULL, modulus
+    call.wants_log = call.has_threads = False
     return count_grid(&call, grid)
 
 

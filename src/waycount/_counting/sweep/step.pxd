@@ -146,7 +146,9 @@ cdef inline Lanes turned(Lanes kept, Lanes a, Lanes b, Step* step, int v) noexce
     """`kept` on straight-only cells, zero on walls, and a + b elsewhere."""
     cdef gate straight
     if Lanes is Mod32:
-        kept.value = v_turn32(step.masks + v, step.masks + DEPTH + v, step.bit, kept.value, a.value, b.value, step.modulus)
+        kept.value = v_turn32(
+            step.masks + v, step.masks + DEPTH + v, step.bit, kept.value, a.value, b.value, step.modulus
+        )
     else:
         a, straight = unless(plus(a, b, step.modulus), step, v), v_gate64(step.masks[DEPTH + v], step.bit)
         kept.value = v_pick64(straight, kept.value, a.value)

@@ -38,7 +38,9 @@ cdef inline void add_term(
     total2[0], total3[0] = plus(total2[0], part2, step.modulus), plus(total3[0], part3, step.modulus)
 
 
-cdef inline Lanes* sum_terms(Lanes* ring, Channel* channel, Term* end, Ages ages, Step* step, Lanes* target) noexcept nogil:
+cdef inline Lanes* sum_terms(
+    Lanes* ring, Channel* channel, Term* end, Ages ages, Step* step, Lanes* target
+) noexcept nogil:
     """Write a channel's part of the newest slice, and return where the next one's begins. `step.lines` moves on too."""
     cdef Term* term = channel.terms
     cdef Lanes total0, total1, total2, total3

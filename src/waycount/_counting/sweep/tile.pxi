@@ -35,7 +35,8 @@ cdef inline bint may_wrap(Worker* worker, intp top, intp rows) noexcept nogil:
     cdef View* cells = worker.cells
     return (
         table.may_wrap
-        and llabs(cells.row_stride) == cells.columns >= worker.job.lag + table.skew * table.most_rise + table.right + 2 * WORD
+        and llabs(cells.row_stride) == cells.columns
+        and cells.columns >= worker.job.lag + table.skew * table.most_rise + table.right + 2 * WORD
         and cells.first_row < top - table.above
         and top + rows + table.below < cells.first_row + cells.rows
     )
@@ -109,6 +110,7 @@ cdef vec* fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps)
     cdef Table* table = job.table
     cdef vec* fed = worker.strip_planes + (step - job.first_step) // WORD * 2 * DEPTH
     cdef intp word, index, first_row, words = (steps + WORD - 1) // WORD, pitch = worker.cells.row_stride
+    cdef const u8* origin = <u8*>address_of(worker.cells, top, step)
     cdef Probe probe
     if table.probe_count == 2:
         return fed
@@ -120,7 +122,7 @@ cdef vec* fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps)
         if probe.code == WALL and 0 <= probe.row <= 1 and probe.column >= 0:    # the skew is 1, and a step is short
             shift_walls(kind, table, probe, fed, words, worker.planes + index * DEPTH)
             first_row = job.height - probe.row
-        build_probe(kind, table, index, <u8*>address_of(worker.cells, top, step), pitch, first_row, job.height, words, worker.planes)
+        build_probe(kind, table, index, origin, pitch, first_row, job.height, words, worker.planes)
     return worker.planes
 
 

@@ -1,0 +1,131 @@
+"""Fields, flows, matrices and gradients, beside the libraries that their users would pick. Answers must agree.
+
+The road rivals know no turns, so the network has no bans; waycount still searches its larger graph of turns.
+"""
+
+import functools
+import importlib.util
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from inputs import street_grid
+from ratios import Case, best_times, ratio_text
+
+import waycount as wc
+from waycount._roads.network import contents_of
+
+
+class Roads(NamedTuple):
+    name: str
+    network: wc.RoadNetwork
+    tails: list[int]  # as indices into the junctions
+    heads: list[int]
+    points: Any
+
+
+@functools.cache
+def roads(osm: Path | None) -> Roads:
+    given = wc.RoadNetwork.from_osm(osm) if osm else street_grid(240)
+    network = wc.RoadNetwork(given.tails, given.heads, given.lengths, milliseconds(given.times) / 1000).prepare()
+    geography = contents_of(given).geography
+    points = geography.junction_points if geography else np.transpose(np.divmod(network.junctions, 240)) / 1000
+    tails, heads = network.junctions.searchsorted([network.tails, network.heads]).tolist()
+    return Roads(osm.name if osm else "a street grid", network, tails, heads, points)
+
+
+def milliseconds(seconds: Any) -> Any:
+    return np.maximum(np.rint(seconds * 1000), 1).astype(np.int64)
+
+
+def fields(osm: Path | None) -> Iterator[Case]:
+    from skimage.graph import MCP_Geometric
+
+    cost = np.random.default_rng(2).uniform(1, 20, (1000, 1000)).round(6)
+    yield (
+        "A field on a 1000 x 1000 raster, from the array",
+        "scikit-image",
+        lambda: MCP_Geometric(cost).find_costs([(300, 400)])[0],
+        lambda: wc.GridMap(None, wc.EIGHT_WAY, cost=cost, charge="mean").field((300, 400), outward=True).cost,
+    )
+
+
+def betweenness(osm: Path | None) -> Iterator[Case]:
+    import igraph
+
+    name, network, tails, heads, _ = roads(osm)
+    ids, weights = network.junctions, milliseconds(network.times).tolist()
+    graph = igraph.Graph(len(ids), list(zip(tails, heads)), directed=True)
+    sources = np.random.default_rng(2).choice(len(ids), 32, replace=False)
+    yield (
+        f"Edge betweenness from 32 sources on {name}",
+        "igraph",
+        lambda: graph.edge_betweenness(weights=weights, sources=sources.tolist()),
+        lambda: network.flows(ids[sources], ids).load,
+    )
+
+
+def hierarchies(osm: Path | None) -> Iterator[Case]:
+    import routingkit_cch as kit
+
+    name, network, tails, heads, points = roads(osm)
+    ids, generator = network.junctions, np.random.default_rng(2)
+    hierarchy = kit.CCH(kit.compute_order_inertial(len(ids), tails, heads, *points.T.tolist()), tails, heads, True)
+    metric = kit.CCHMetric(hierarchy, milliseconds(network.times).tolist())
+
+    def seconds(found: Any) -> Any:
+        return np.where(np.isnan(times := np.array(found, float)), np.inf, times) / 1000
+
+    def their_matrix(places: list[int]) -> Any:
+        query = kit.CCHOneToMany(metric, places)
+        return seconds([query.distances_from(place) for place in places])
+
+    for size in (10, 100, 1000):
+        places = generator.choice(len(ids), size, replace=False)
+        calls = functools.partial(their_matrix, places.tolist()), functools.partial(network.matrix, ids[places])
+        yield f"A {size} x {size} matrix on {name}", "routingkit-cch", *calls
+    times = milliseconds(network.times * generator.uniform(1, 3, len(tails)))
+    weights, trips = times.tolist(), generator.choice(len(ids), (10, 2))
+
+    def their_trips() -> Any:
+        query = kit.CCHQuery(kit.CCHMetric(hierarchy, weights))
+        return seconds([query.run(*trip).distance for trip in trips.tolist()])
+
+    def our_trips() -> Any:
+        changed = network.with_times(times / 1000)
+        return [changed.fastest(*trip).time for trip in ids[trips].tolist()]
+
+    yield f"New times on every edge of {name}, and ten trips", "routingkit-cch", their_trips, our_trips
+
+
+def gradients(osm: Path | None) -> Iterator[Case]:
+    from tslearn.metrics import SoftDTW
+
+    def theirs(batch: Any) -> Any:
+        alignments = [SoftDTW(distances, gamma=1.0) for distances in batch]
+        return [(alignment.compute(), alignment.grad())[1] for alignment in alignments]
+
+    def ours(batch: Any) -> Any:
+        return wc.share_many(-batch, wc.DELANNOY).shares
+
+    for length, pairs in ((24, 1), (24, 500), (200, 20), (2000, 1)):
+        x, y = np.random.default_rng(2).normal(size=(2, pairs, length))
+        batch = (x[:, :, None] - y[:, None, :]) ** 2
+        name = f"Soft-DTW with its gradient, length {length}, {pairs} pair" + "s" * (pairs > 1)
+        yield name, "tslearn", functools.partial(theirs, batch), functools.partial(ours, batch)
+
+
+RIVALS = {"skimage": fields, "igraph": betweenness, "routingkit_cch": hierarchies, "tslearn": gradients}
+
+
+def table(osm: Path | None) -> Iterator[str]:
+    yield from (f"| job | against | its time | `{wc.backend()}` |", "| --- | --- | ---: | ---: |")
+    for module, cases in RIVALS.items():
+        if importlib.util.find_spec(module) is None:
+            yield f"| | {module} | not installed | |"
+            continue
+        for name, rival_name, rival, ours in cases(osm):
+            np.testing.assert_allclose(ours(), rival(), rtol=1e-7, atol=1e-9, err_msg=name)
+            theirs, our_time = best_times(rival, ours)
+            yield f"| {name} | {rival_name} | {theirs * 1000:.2f} ms | {ratio_text(theirs / our_time)} |"

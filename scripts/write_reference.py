@@ -1,0 +1,73 @@
+"""Writes docs/reference.md from the installed package's docstrings: python scripts/write_reference.py"""
+
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import waycount as wc
+
+PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
+SECTIONS = {
+    "Counts": "count city_routes pipe_routes count_many count_table count_sparse",
+    "Weights and gradients": "log_count log_table log_count_many share_many Shares",
+    "Rules": "Move Rules",
+    "Sets of routes": "routes shortest Routes",
+    "Many trips": "GridMap Field Flows",
+    "Roads": "RoadNetwork RoadRoutes RoadRoute",
+    "Files and pictures": "read_grid read_costs plot",
+    "Back ends and errors": "backend backends GridError RulesError TooLargeError",
+}
+PRESETS = {name: value for name in wc.__all__ if isinstance(value := getattr(wc, name), wc.Rules)}
+MADE_BY_USERS = (wc.Move, wc.Rules, wc.GridMap, wc.RoadNetwork)
+
+
+def signature(function: Any) -> str:
+    given = inspect.signature(function).parameters.values()
+    plain = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
+    text = str(inspect.Signature(plain))
+    for name, rules in PRESETS.items():
+        text = text.replace(repr(rules), name)
+    return text
+
+
+def described(value: Any) -> str:
+    """The docstring, with its `Args:` as a list."""
+    text = (inspect.getdoc(value) or "").replace("Args:\n", "")
+    return re.sub(r"^    ([\w, ]+): ", r"- `\1`: ", text, flags=re.MULTILINE)
+
+
+def entry(name: str) -> Iterator[str]:
+    value = getattr(wc, name)
+    is_called = not inspect.isclass(value) or value in MADE_BY_USERS
+    yield f"### `{name}`"
+    if is_called:
+        yield f"```python\n{name}{signature(value)}\n```"
+    yield described(value)
+    for member, part in vars(value).items() if inspect.isclass(value) else ():
+        if (
+            not member.startswith("_")
+            and not inspect.ismemberdescriptor(part)
+            and member not in getattr(value, "_fields", ())
+        ):
+            bound = getattr(value, member)
+            yield f"**`{name}.{member}{signature(bound) if callable(bound) else ''}`**"
+            yield described(bound)
+
+
+def reference() -> str:
+    parts = [
+        "# Reference",
+        "Every public name, from its docstring. `python scripts/write_reference.py` writes this page.",
+    ]
+    for title, names in SECTIONS.items():
+        parts += [f"## {title}", *(part for name in names.split() for part in entry(name))]
+        if title == "Rules":
+            moves = (f"- `{name}`: {', '.join(rules.moves)}" for name, rules in PRESETS.items())
+            parts += ["### Presets", "[Rules](rules.md#presets) describes their moves.", "\n".join(moves)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), "utf-8")

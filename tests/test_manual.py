@@ -1,0 +1,55 @@
+"""The manual is whole: its reference is current, and its links lead somewhere, on a package index too."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from released_interface import public_interface
+
+import waycount as wc
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LINK = re.compile(r"]\((?!\w+:)([^)#]*)#?([^)]*)\)")
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```|`[^`\n]*]\([^`\n]*`", "", page.read_text("utf-8"))
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert page == runpy.run_path(ROOT / "scripts/write_reference.py")["reference"](), "run scripts/write_reference.py"
+    for name in public_interface():
+        owner, _, member = name.rpartition(".")
+        inherited = owner and any(
+            hasattr(base, member) for base in (tuple, wc.Routes) if base in getattr(wc, owner).__mro__[1:]
+        )
+        assert f"`{name}" in page or inherited or re.search(rf"### `{owner}`[^#]*\b{member}\b", page), name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in LINK.findall(prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                path,
+                anchor,
+            )
+
+
+def test_the_readme_names_every_page():
+    assert {path for path, _ in LINK.findall(prose(PAGES[0]))} >= {f"docs/{page.name}" for page in PAGES[1:]}
+
+
+@pytest.mark.parametrize("on_github", [False, True])
+def test_the_index_has_no_relative_link(on_github):
+    environment = {"GITHUB_SERVER_URL": "https://example.org", "GITHUB_REPOSITORY": "a/b", "GITHUB_SHA": "c"}
+    rewrite = runpy.run_path(ROOT / "scripts/index_readme.py")["index_readme"]
+    text = rewrite(prose(PAGES[0]), environment if on_github else {})
+    assert not LINK.search(text)
+    assert ("(https://example.org/a/b/raw/c/docs/flows.png)" in text) == on_github
