@@ -14,24 +14,29 @@ with atheris.instrument_imports(include=["waycount"]):
     import waycount as wc
     from waycount._formats.reading import read_sheet
     from waycount._formats.rule_files import read_rules
+    from waycount._roads import network  # noqa: F401, so that it is instrumented
 
+from road_samples import TWO_CROSSINGS, osm_text
 from test_drawings import DRAWINGS
 from test_read_costs import TABLES
 from test_read_grid import GRID, TEXTS, saved
 
 RULE_FILE = Path(tempfile.mkdtemp()) / "rules.json"
+ROAD_FILE = RULE_FILE.with_name("roads.osm")
 OPTIONS = [
     *({"costs": costs, "header": header} for costs in (False, True) for header in (None, True, False)),
     {"costs": True, "shape": (3, 3)},
     *({"costs": False, "walls": walls} for walls in ("X", "#", "1", "+-|\u2588", 1)),
     *({"costs": False, "passable": passable} for passable in (" .", -1)),
 ]
-RULES = len(OPTIONS)
+RULES, ROADS = len(OPTIONS), len(OPTIONS) + 1
 
 
 def check(data: bytes) -> None:
     """The first byte chooses the reader and its options."""
-    choice, content = data[0] % (RULES + 1) if data else 0, data[1:]
+    choice, content = data[0] % (ROADS + 1) if data else 0, data[1:]
+    if choice == ROADS:
+        return check_roads(content)
     try:
         if choice == RULES:
             RULE_FILE.write_bytes(content)
@@ -50,6 +55,17 @@ def check(data: bytes) -> None:
         assert "waycount[" in str(error)
 
 
+def check_roads(content: bytes) -> None:
+    """libosmium parses the file, but we rewrite its dialects before, and read its listing and the tags after."""
+    ROAD_FILE.write_bytes(content)
+    try:
+        roads = wc.RoadNetwork.from_osm(ROAD_FILE, profile=("car", "bike", "foot")[len(content) % 3])
+    except ValueError as error:
+        assert str(error).isprintable()
+    else:
+        assert roads.flows(roads.junctions).load.min() >= 0
+
+
 def write_seeds(corpus: Path) -> None:
     seeds = [b"\0" + text.encode() for text in TEXTS.values()]
     seeds += [b"\0" + saved(np.save, np.array(GRID, dtype)) for dtype in ("u1", "?", ">f4")]
@@ -65,6 +81,10 @@ def write_seeds(corpus: Path) -> None:
     seeds.append(
         bytes([RULES]) + b'{"moves": {"a": {"step": [0, 1], "then": ["a"], "length": 2}}, "bans": {"3": [["*", "a"]]}}'
     )
+    roads = osm_text(TWO_CROSSINGS, [({"restriction": "no_left_turn"}, [1], 22, [2])])
+    edited = roads.replace('<way id="7"', '<remark>timed out</remark><way action="delete" id="7"')
+    tagged = osm_text({1: ([1, 2], {"maxspeed": "DE:rural", "access": "destination"}), 2: ([2, 3], {"oneway": "-1"})})
+    seeds += [bytes([ROADS]) + text.encode() for text in (roads, edited, tagged)]
     for index, seed in enumerate(seeds):
         (corpus / f"seed-{index}").write_bytes(seed)
 
