@@ -171,11 +171,17 @@ cdef inline bint read_weights(View* view, intp row, intp column, intp count, dou
     cdef const char* source = address_of(view, row, column)
     cdef intp index, stride = view.column_stride
     cdef i64 unusual = 0
+    cdef double number
     if view.kind == F32:
         for index in range(count):
             out[index] = number_at(<float*>NULL, source + index * stride)
     elif stride == sizeof(double):
-        memcpy(out, source, count * sizeof(double))
+        for index in range(count):
+            number = number_at(<double*>NULL, source + index * sizeof(double))
+            out[index] = number
+            unusual |= not fabs(number) <= LARGEST_WEIGHT
+        if not unusual:
+            return True
     else:
         for index in range(count):
             out[index] = number_at(<double*>NULL, source + index * stride)
