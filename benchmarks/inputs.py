@@ -29,8 +29,11 @@ def town(side: int) -> Any:
     return grid
 
 
-def street_grid(side: int) -> wc.RoadNetwork:
-    """Two-way streets with random times, where every eighth one is three times as fast."""
+def street_grid(side: int, towns: int = 1) -> wc.RoadNetwork:
+    """Two-way streets with random times, where every eighth one is three times as fast.
+
+    Each further town is a copy, joined to the one before by the ends of four of those streets.
+    """
     ids = np.arange(side * side).reshape(side, side)
     tails = np.concatenate([ids[:, :-1].ravel(), ids[:-1].ravel()])
     heads = np.concatenate([ids[:, 1:].ravel(), ids[1:].ravel()])
@@ -38,5 +41,8 @@ def street_grid(side: int) -> wc.RoadNetwork:
     generator = np.random.default_rng(2)
     kept = arterial | (generator.random(len(tails)) < 0.6)
     times = generator.integers(9000, 18000, len(tails)) // np.where(arterial, 3, 1) / 1000
-    tails, heads, times = tails[kept], heads[kept], np.tile(times[kept], 2)
+    firsts, gates = np.arange(towns)[:, None] * side**2, ids[: side // 32 * 32 : max(8, side // 32 * 8), -1]
+    tails = np.append(firsts + tails[kept], firsts[:-1] + gates)
+    heads = np.append(firsts + heads[kept], firsts[1:] + gates + 1 - side)
+    times = np.tile(np.append(np.tile(times[kept], towns), np.full(gates.size * (towns - 1), 60)), 2)
     return wc.RoadNetwork(np.append(tails, heads), np.append(heads, tails), np.full(len(times), 100), times)

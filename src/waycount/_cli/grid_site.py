@@ -1,7 +1,6 @@
 """A grid as the commands for many trips see it: its map, and how its places are written."""
 
 import argparse
-import re
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,13 @@ from waycount._base.arguments import Cell, cell_in
 from waycount._base.errors import printable, shown
 from waycount._cli.grid_input import cost_settings, read_input
 from waycount._cli.output import ending_of
-from waycount._cli.place_files import Columns, file_named_by, read_places
+from waycount._cli.place_files import Columns, file_named_by, read_places, whole_number_in
 from waycount._cli.raster_output import RASTER_ENDINGS, RasterOutput
 from waycount._cli.tables import save_table
 from waycount._rules.automaton import WALL
 
 ROAD_OPTIONS = ("--geojson", "--profile")
 CELL_COLUMNS: Columns = {"row": ("row", "rows", "r"), "column": ("column", "columns", "col", "cols", "c")}
-# 3, or 3.0 and 3,00 as a spreadsheet shows it, but not 3.000, which may be three thousand.
-_WHOLE = re.compile(r"([-+]?\d{1,18})(?:[.,](?!000$)0*)?")
-_SCIENTIFIC = re.compile(r"(?i)[-+]?\d(\.\d+)?e\+?\d{1,2}")
 
 
 class GridSite:
@@ -71,8 +67,6 @@ class GridSite:
 
 
 def _whole_number(text: str, what: str) -> int:
-    if plain := _WHOLE.fullmatch(text):
-        return int(plain[1])
-    if _SCIENTIFIC.fullmatch(text) and float(text).is_integer():
-        return int(float(text))
+    if (number := whole_number_in(text)) is not None:
+        return number
     raise ValueError(f"{what} is {shown(text) if text else 'empty'}; expected a whole number in plain digits")

@@ -2,14 +2,13 @@
 
 import argparse
 import re
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from waycount._base.errors import printable, shown
 from waycount._cli.output import ending_of
-from waycount._cli.place_files import Columns, Record, file_named_by, read_places
+from waycount._cli.place_files import Columns, Record, file_named_by, read_places, whole_number_in
 from waycount._cli.road_input import can_prepare, open_network
 from waycount._cli.tables import save_table
 from waycount._roads.network import contents_of
@@ -24,9 +23,6 @@ GRID_OPTIONS = (
 ID_COLUMNS: Columns = {"junction": ("junction", "junctions", "junctionid", "node", "nodes", "nodeid", "osmid")}
 POINT_COLUMNS: Columns = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "lng", "long")}
 SEARCHES_WORTH_PREPARING = 80  # preparing a city takes about as long as it saves on this many
-# 3, or 3.0 and 3,00 as a spreadsheet shows it, but not 3.000, which may be three thousand.
-_ID = re.compile(r"([-+]?\d{1,19})(?:[.,](?!000$)0*)?")
-_SCIENTIFIC = re.compile(r"(?i)[-+]?\d(\.\d{1,30})?e\+?\d{1,2}")
 _DEGREES = re.compile(r"(?i)([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?")
 
 
@@ -96,13 +92,8 @@ class RoadSite:
 
 
 def _junction_id(text: str, where: str) -> int:
-    if plain := _ID.fullmatch(text):
-        return int(plain[1])
-    if _SCIENTIFIC.fullmatch(text):
-        number = Decimal(text)
-        # A spreadsheet drops the last digits of a long id, and a float those past 2**53.
-        if int(number.as_tuple().exponent) <= 0 and number == int(number) and abs(number) < 2**53:
-            return int(number)
+    if (number := whole_number_in(text)) is not None:
+        return number
     raise ValueError(f"{where}: the junction is {shown(text) if text else 'empty'}; expected an id in plain digits")
 
 

@@ -15,10 +15,10 @@ from waycount._navigation.costs import CellCosts, checked_charge, checked_turn_c
 from waycount._navigation.frame import Frame, copy_cells
 from waycount._navigation.moves import moves_across, only_forbids_reversing
 from waycount._navigation.units import LONGEST_LENGTH, length_of
-from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward
+from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
-from waycount._rules.turning import UNTURNED, forward_turn
+from waycount._rules.turning import UNTURNED, forward_turn, turned_rules
 
 MOST_NODES = 2**31 - 1
 BYTES_PER_NODE = 16  # a label, its place in the order, and its number in a dag; 8 more for a wide label
@@ -115,8 +115,10 @@ class Ground:
             extra_cells = np.flatnonzero(self.cells == STRAIGHT_ONLY).astype(np.int64, copy=False)
         mean = self.charge == "mean" and costs.values is not None
         dearest = (max(moves.lengths) * max(costs.most, -costs.least) + moves.dearest_turn) * (1 + mean)
-        # A cheapest route meets no node twice, and under forward rules no cell.
-        longest = frame.size * (1 if self.is_forward or (compact and extra_cells is None) else moves.states)
+        # A cheapest route meets no node twice, and under forward rules no skewed diagonal.
+        longest = frame.size * (1 if compact and extra_cells is None else moves.states)
+        if self.is_forward:
+            longest = skew_of(turned_rules(rules, frame.turn)) * sum(frame.shape)
         is_wide, may_mask = dearest * longest >= 2**61, not mean or max(costs.most, -costs.least) < 2**62
         return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask)
 

@@ -40,10 +40,17 @@ INLINE vec v_held(vec a) {
 INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
 #if defined(WAYCOUNT_AVX2)
     return OF_PD(_mm256_set_pd(first[0], first[stride], first[2 * stride], first[3 * stride]));
+#elif defined(WAYCOUNT_AVX512)
+    const double *later = first + 4 * stride;
+    return OF_PD(_mm512_set_pd(first[0], first[stride], first[2 * stride], first[3 * stride],
+                               later[0], later[stride], later[2 * stride], later[3 * stride]));
+#elif defined(WAYCOUNT_NEON)
+    return OF_PD(vcombine_f64(vld1_f64(first + stride), vld1_f64(first)));
+#elif VECTOR_BYTES == 16
+    return OF_PD(_mm_set_pd(first[0], first[stride]));
 #else
-    double lanes[DOUBLES];
-    for (int lane = 0; lane < DOUBLES; lane++) lanes[DOUBLES - 1 - lane] = first[lane * stride];
-    return v_load(lanes);
+    (void)stride;
+    return v_load(first);
 #endif
 }
 

@@ -14,7 +14,7 @@ from waycount._base.watch cimport Watch, new_watch
 from waycount._counting.program cimport Program, Table
 from waycount._counting.sweep.job cimport Job, lay_out_job, memory_needed, plan_job, residue_arithmetic
 from waycount._grids.sequences cimport borrow, read_list, row_or_none
-from waycount._grids.views cimport ALL_OPEN, F32, F64, U8, View, address_of, first_bad_row, is_bytes
+from waycount._grids.views cimport ALL_OPEN, F32, F64, U8, View, address_of, all_defined, first_bad_row, is_bytes
 from waycount._rules.codes cimport OPEN, STRAIGHT, WALL
 from waycount._simd.lanes cimport DIGITS, FLOATS
 
@@ -27,7 +27,7 @@ cdef enum:
     WORKING_BYTES = 1 << 20
     MOST_BITS = 1000        # over this, the driver does better by halves
     STACK_CELLS = 4096
-    SCALAR_CELLS = 360      # measured: up to here one row at a time beats setting up a strip
+    SCALAR_CELLS = 800      # measured: up to here one row at a time beats setting up a strip
     SCALAR_COLUMNS = 8      # so few that a skewed strip would be mostly padding
 
 cdef struct Call:
@@ -38,30 +38,38 @@ cdef struct Call:
     u64 modulus             # 0 for the exact count
     bint wants_log, has_threads
 
-cdef u64 TURNS[4]       # masks by cell code; looking them up takes fewer instructions than comparing
-cdef u64 PASSES[4]
-TURNS[OPEN] = PASSES[STRAIGHT] = ~<u64>0
+cdef u64 TURNS[256]     # masks by cell code; looking them up takes fewer instructions than comparing
+cdef u64 PASSES[256]
+cdef u64 EITHER[256]
+TURNS[OPEN] = PASSES[STRAIGHT] = EITHER[OPEN] = EITHER[STRAIGHT] = ~<u64>0
 
 
-cdef inline i64 city_by_rows(const u8* cells, intp pitch, intp rows, intp columns, u64 modulus) noexcept nogil:
-    """The city's recurrence, one cell at a time; -1 if a code is over 2. A `modulus` of 0 reduces nothing."""
+cdef inline u64 city_row(
+    const u8* cells, intp first, intp columns, intp goal, u64* above, u64 modulus, bint has_an_end
+) noexcept nogil:
+    cdef u64 left = 0, up
+    cdef intp column, code
+    for column in range(columns):
+        code, up = cells[first + column], above[column]
+        if has_an_end and not may_go_straight_only(first + column, goal):
+            code &= WALL
+        left = (left & EITHER[code]) + (up & TURNS[code])
+        left = min(left, left - modulus)
+        above[column] = (left & TURNS[code]) | (up & PASSES[code])
+    return left
+
+
+cdef inline u64 city_by_rows(const u8* cells, intp pitch, intp rows, intp columns, u64 modulus) noexcept nogil:
+    """The city's recurrence, one cell at a time. A `modulus` of 0 reduces nothing."""
     cdef u64 above[SCALAR_CELLS]
-    cdef u64 left = 0, up, both, turns, passes
-    cdef intp row, column, cell, goal = (rows - 1) * pitch + columns - 1
-    cdef u8 code, highest = 0
+    cdef intp row, goal = (rows - 1) * pitch + columns - 1
     memset(above, 0, columns * sizeof(u64))
     above[0] = modulus != 1
-    for row in range(rows):
-        left, cell = 0, row * pitch
-        for column in range(columns):
-            code, up = cells[cell + column], above[column]
-            highest = max(highest, code)
-            code &= 3 if may_go_straight_only(cell + column, goal) else WALL
-            turns, passes = TURNS[code], PASSES[code]
-            both = (left & (turns | passes)) + (up & turns)
-            left = min(both, both - modulus)
-            above[column] = (left & turns) | (up & passes)
-    return -1 if highest > STRAIGHT else <i64>left
+    if rows > 1:
+        city_row(cells, 0, columns, goal, above, modulus, True)
+    for row in range(1, rows - 1):
+        city_row(cells, row * pitch, columns, goal, above, modulus, False)
+    return city_row(cells, (rows - 1) * pitch, columns, goal, above, modulus, True)
 
 
 cdef bint fits_in_memory(double size) noexcept:
@@ -120,25 +128,25 @@ cdef object count_view(Call* call, View* cells):
         return -INFINITY if call.wants_log else 0
     cdef double bits = table.bits_per_row * (rows - 1) + table.bits_per_column * (columns - 1) + 0.001
     cdef u64 modulus = call.modulus
-    cdef i64 count
+    cdef u64 count
     if modulus == 0 and bits < 63 and call.weights == NULL:
         modulus = <u64>1 << (31 if bits < 31 else 63)
     if not (
         table.plain_city and modulus and (rows * columns <= SCALAR_CELLS or columns <= SCALAR_COLUMNS)
-        and is_bytes(cells) and cells.row_stride >= cells.columns
+        and is_bytes(cells) and cells.row_stride == cells.columns
     ):
         found = count_in_strips(call, cells, modulus, bits, checked)
         return found if found is None or not (call.wants_log and modulus) else log(found) if found else -INFINITY
+    if not (checked or all_defined(<u8*>cells.data, cells.rows * cells.columns, table.defined)):
+        return None
     cdef const u8* first = <u8*>address_of(cells, call.start[0], call.start[1])
     if bits < 63:   # reducing once, at the end, halves the wait from cell to cell
         count = city_by_rows(first, cells.row_stride, rows, columns, 0)
     else:
         count = city_by_rows(first, cells.row_stride, rows, columns, modulus)
-    if count < 0:
-        return None
     if call.wants_log:
         return log(count) if count else -INFINITY
-    return <u64>count % modulus if <u64>count >= modulus else count
+    return count % modulus if count >= modulus else count
 
 
 cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, bint checked):

@@ -12,7 +12,7 @@ from waycount._counting.program cimport DEPTH, Probe, Table
 from waycount._counting.sweep.job cimport Job, Worker, fed_words
 from waycount._counting.sweep.planes cimport build_planes, build_probe, shift_walls
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
-from waycount._grids.views cimport F64, View, address_of, all_defined, is_bytes, read_codes, read_weights
+from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
 from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport Floats, Lanes, exponential, lane_bytes
 from waycount._simd.vector cimport FED_WORDS, VECTOR_BYTES, f_above, f_zero, v_gather64, vec
@@ -141,7 +141,7 @@ cdef inline void prefetch_word(Lanes* kind, Worker* worker, View* view, intp top
         address += (word & 1) * (rows // 2 * row_stride - WORD) + WORD
         for row in range(rows // 2):
             wc_prefetch(address + row * row_stride)
-    elif 1 < size <= 8 and (size < 8 or view.kind == F64):    # for int64 it measured as a loss
+    elif 1 < size <= 8:
         for row in range(rows):
             for offset in range(WORD * size // CACHE_LINE):
                 wc_prefetch(address + row * row_stride + offset * CACHE_LINE)
