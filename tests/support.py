@@ -6,6 +6,7 @@ import mmap
 import random
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 from hypothesis import strategies as st
@@ -217,3 +218,12 @@ def guarded(array, side):
 
 def run_python(code, timeout=300, **options):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=timeout, **options)
+
+
+def peak_memory(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

@@ -5,25 +5,15 @@ import math
 import os
 import pickle
 import tempfile
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import close, run_python
+from support import close, peak_memory, run_python
 
 import waycount as wc
 from waycount._base import cgroups, threads
 from waycount._rules.sizes import CACHE
-
-
-def peak_memory(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def refused(call, *arguments):

@@ -3,23 +3,13 @@
 import math
 import pickle
 import threading
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import close, random_grid, run_python
+from support import close, peak_memory, random_grid, run_python
 
 import waycount as wc
-
-
-def peak_bytes(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def town(side):
@@ -55,9 +45,9 @@ def test_a_turn_limit_that_rules_out_some_cheapest_routes(monkeypatch):
 def test_one_no_turn_cell_costs_little_memory():
     """Less than one more total for each cell, let alone one for each heading."""
     grid = np.zeros((400, 400), np.uint8)
-    plain = peak_bytes(lambda: wc.shortest(grid, wc.EIGHT_WAY))
+    plain = peak_memory(lambda: wc.shortest(grid, wc.EIGHT_WAY))
     grid[0, -1] = 2
-    assert peak_bytes(lambda: wc.shortest(grid, wc.EIGHT_WAY)) < plain + 8 * grid.size
+    assert peak_memory(lambda: wc.shortest(grid, wc.EIGHT_WAY)) < plain + 8 * grid.size
 
 
 @pytest.mark.parametrize("outward", [False, True])
@@ -69,7 +59,7 @@ def test_a_field_takes_sixty_bytes_a_cell(preset, outward):
         field = wc.GridMap(grid, getattr(wc, preset)).field((0, 0) if outward else (-1, -1), outward=outward)
         assert field.cost[300, 300] > 0 and field.nearest[300, 300] == 0 and field.log_count[300, 300] >= 0
 
-    assert peak_bytes(read_all) <= 60 * grid.size
+    assert peak_memory(read_all) <= 60 * grid.size
 
 
 @pytest.mark.parametrize("form", ["none", "row", "column", "sparse"])
@@ -79,7 +69,7 @@ def test_demand_is_never_spread_into_a_table(form):
         demand = pytest.importorskip("scipy.sparse").coo_array((np.ones(3000), (range(3000), range(3000))))
     else:
         demand = {"none": None, "row": np.ones(3000), "column": np.ones((3000, 1))}[form]
-    assert peak_bytes(lambda: site.flows(places, places[::-1], demand)) < 3000**2 / 3
+    assert peak_memory(lambda: site.flows(places, places[::-1], demand)) < 3000**2 / 3
 
 
 def test_a_huge_matrix_is_refused_before_it_is_allocated(monkeypatch):
@@ -90,7 +80,7 @@ def test_a_huge_matrix_is_refused_before_it_is_allocated(monkeypatch):
         with pytest.raises(wc.TooLargeError, match="matrix"):
             site.matrix(np.ones((100, 100), bool))
 
-    assert peak_bytes(refused) < 1e7
+    assert peak_memory(refused) < 1e7
 
 
 @pytest.mark.parametrize("options", [{}, {"nearest": True}, {"theta": 0}, {"theta": 3}], ids=str)
