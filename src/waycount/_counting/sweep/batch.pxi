@@ -122,6 +122,7 @@ cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NU
     cdef Run* run = &batch.run
     cdef intp cell, state, row = batch.start // batch.columns, column = batch.start % batch.columns
     cdef Residues* inlet = ring + run.slices[run.head] + table.inlet_slot
+    cdef vec* planes
     cdef Box* box
     cdef int v
     for v in range(DEPTH):
@@ -130,7 +131,8 @@ cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NU
     for cell in range(batch.start, batch.goal + 1):
         run.first_bit = cell % WORD
         if run.first_bit == 0 or cell == batch.start:
-            join_planes(table, &table.any_rules, batch.planes + cell // WORD * table.probe_count * DEPTH, 1, run.masks)
+            planes = batch.planes + cell // WORD * table.probe_count * DEPTH
+            join_planes(table, &table.any_rules, planes, 1, run.masks, False)
         spread_masks(ring, run, table.any_rules.masks)
         table_steps(ring, run, cell == batch.start or cell == batch.goal)
         if cell == batch.start:

@@ -66,16 +66,21 @@ cdef inline void shift_walls(Lanes* kind, Table* table, Probe probe, vec* fed, i
     cdef int v, bits = <int>(probe.column + probe.row)
     cdef u64 low = <u32>0xffffffff >> bits
     cdef vec own = v_fill64(low << 32 | low), next_word = v_fill64(~(low << 32 | low))
-    cdef const char* walls
-    cdef intp word
+    cdef vec walls[DEPTH]
+    cdef vec later
+    cdef const char* first = <char*>(fed + probe.row)
+    cdef const char* last = <char*>fed - lane_bytes(kind) if probe.row else <char*>(fed + DEPTH - 1)
+    cdef intp word, plane_size = table.probe_count * DEPTH
     for v in range(DEPTH):
-        walls = <char*>(fed + (v + probe.row) % DEPTH) - (v + probe.row == DEPTH) * lane_bytes(kind)
-        for word in range(words):
-            planes[word * table.probe_count * DEPTH + v] = v_or(
-                v_and(v_shr64(v_load(walls), bits), own),
-                v_and(v_shl64(v_load(walls + FED_WORD_BYTES), WORD - bits), next_word),
+        walls[v] = v_load(last if v == DEPTH - 1 else first + v * VECTOR_BYTES)
+    for word in range(words):
+        first, last = first + FED_WORD_BYTES, last + FED_WORD_BYTES
+        for v in range(DEPTH):
+            later = v_load(last if v == DEPTH - 1 else first + v * VECTOR_BYTES)
+            planes[word * plane_size + v] = walls[v] if bits == 0 else v_or(
+                v_and(v_shr64(walls[v], bits), own), v_and(v_shl64(later, WORD - bits), next_word)
             )
-            walls += FED_WORD_BYTES
+            walls[v] = later
 
 
 cdef inline bint has_straight_cells(Table* table, vec* planes, intp words) noexcept nogil:
@@ -87,27 +92,26 @@ cdef inline bint has_straight_cells(Table* table, vec* planes, intp words) noexc
     return v_any(found)
 
 
-cdef inline void join_planes(Table* table, const Kernel* kernel, vec* planes, intp words, vec* masks) noexcept nogil:
+cdef inline void join_planes(
+    Table* table, const Kernel* kernel, vec* planes, intp words, vec* masks, bint prepared
+) noexcept nogil:
     """Make a kernel's masks from some words of planes. A mask without probes is closed everywhere."""
     cdef const intp* ends = table.mask_ends + kernel.first_mask
-    cdef intp mask, word, first, used = table.mask_ends[kernel.first_mask - 1] if kernel.first_mask else 0
+    cdef const intp* probes = table.mask_probes
+    cdef intp mask, word, used, first, end = table.mask_ends[kernel.first_mask - 1] if kernel.first_mask else 0
     cdef intp plane_size = table.probe_count * DEPTH, mask_size = kernel.masks * DEPTH
-    cdef vec* plane
+    cdef vec closed[DEPTH]
     cdef int v
     for mask in range(kernel.masks):
-        first = used
-        for word in range(words if first == ends[mask] else 0):
+        first, end = end, ends[mask]
+        for word in range(words):
             for v in range(DEPTH):
-                masks[word * mask_size + v] = v_fill64(~<u64>0)
-        for used in range(first, ends[mask]):
-            plane = planes + table.mask_probes[used] * DEPTH
-            for word in range(words):
+                closed[v] = v_fill64(-<u64>(first == end))
+            for used in range(first, end):
                 for v in range(DEPTH):
-                    masks[word * mask_size + v] = (
-                        plane[v] if used == first else v_or(masks[word * mask_size + v], plane[v])
-                    )
-                plane += plane_size
-        masks, used = masks + DEPTH, ends[mask]
+                    closed[v] = v_or(closed[v], planes[word * plane_size + probes[used] * DEPTH + v])
+            for v in range(DEPTH):
+                masks[word * mask_size + mask * DEPTH + v] = v_prepare32(closed[v]) if prepared else closed[v]
 
 
 cdef inline void spread_masks(Lanes* kind, Run* run, intp count) noexcept nogil:

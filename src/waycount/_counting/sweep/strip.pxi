@@ -52,8 +52,7 @@ cdef inline int run_layers(
             prepare_planes(ring, planes, 2 * words, run.masks)
     else:
         run.masks, run.word_size = worker.mask_room, kernel.masks * DEPTH
-        join_planes(table, kernel, planes, words, run.masks)
-        prepare_planes(ring, run.masks, words * kernel.masks * prepares, run.masks)
+        join_planes(table, kernel, planes, words, run.masks, prepares)
     if Lanes is Digits or kernel.shape < 0:
         spread_masks(ring, run, kernel.masks)
     if Lanes is Digits:
@@ -113,15 +112,13 @@ cdef int run_tile(
         end = goal if offset < goal < end else end
         run.first_bit, run.steps = offset % WORD, <int>(end - offset)
         if run.first_bit == 0 and not fed and not needs_no_prefetch(job):
-            prefetch_word(ring, worker, worker.cells, top, first, offset // WORD)
-            if job.weighted:
-                prefetch_word(ring, worker, worker.weights, top, first, offset // WORD)
+            prefetch_word(ring, job, worker.cells, top, first, offset // WORD)
         inlet = ring + run.slices[run.head] + table.inlet_slot
         if offset == start:
             put_one(inlet, start_lane, job.modulus != 1)
         if Lanes is Floats:
             if job.weighted:
-                make_factors(worker, offset, run.steps)
+                make_factors(worker, top, first, offset, run.steps)
         if run_layers(
             ring, worker, &table.any_rules if full else kernel, planes + offset // WORD * table.probe_count * DEPTH,
             first + offset, full,

@@ -9,13 +9,13 @@ from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u8
 from waycount._counting.program cimport DEPTH, Probe, Table
-from waycount._counting.sweep.job cimport Job, Worker, fed_words
+from waycount._counting.sweep.job cimport WEIGHTED_TILE, Job, Worker, fed_words
 from waycount._counting.sweep.planes cimport build_planes, build_probe, shift_walls
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
 from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport Floats, Lanes, exponential, lane_bytes
-from waycount._simd.vector cimport FED_WORDS, VECTOR_BYTES, f_above, f_zero, v_gather64, vec
+from waycount._simd.vector cimport DOUBLES, FED_WORDS, VECTOR_BYTES, f_above, f_zero, v_gather64, vec
 
 from waycount._base.errors import BadCellError
 
@@ -111,31 +111,36 @@ cdef vec* fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps)
     cdef vec* fed = worker.strip_planes + (step - job.first_step) // WORD * 2 * DEPTH
     cdef intp word, index, first_row, words = (steps + WORD - 1) // WORD, pitch = worker.cells.row_stride
     cdef const u8* origin = <u8*>address_of(worker.cells, top, step)
+    cdef vec* planes = worker.planes
+    cdef intp plane_size = table.probe_count * DEPTH
     cdef Probe probe
     if table.probe_count == 2:
         return fed
     for word in range(words):
         for index in range(2 * DEPTH):
-            worker.planes[word * table.probe_count * DEPTH + index] = fed[word * 2 * DEPTH + index]
+            planes[word * plane_size + index] = fed[word * 2 * DEPTH + index]
     for index in range(2, table.probe_count):
         probe, first_row = table.probes[index], 0
         if probe.code == WALL and 0 <= probe.row <= 1 and probe.column >= 0:    # the skew is 1, and a step is short
-            shift_walls(kind, table, probe, fed, words, worker.planes + index * DEPTH)
+            shift_walls(kind, table, probe, fed, words, planes + index * DEPTH)
             first_row = job.height - probe.row
-        build_probe(kind, table, index, origin, pitch, first_row, job.height, words, worker.planes)
-    return worker.planes
+        build_probe(kind, table, index, origin, pitch, first_row, job.height, words, planes)
+    return planes
 
 
-cdef inline void prefetch_word(Lanes* kind, Worker* worker, View* view, intp top, intp step, intp word) noexcept nogil:
-    """Fetch a word's share of the next tile. Spread out like this, the waiting hides behind the arithmetic."""
-    cdef Job* job = worker.job
-    cdef intp rows = DEPTH * VECTOR_BYTES // lane_bytes(kind), size = view.column_stride, row, offset
-    cdef intp row_stride = view.row_stride - job.table.skew * size
-    cdef size_t address
+cdef inline size_t next_tile(Job* job, View* view, intp top, intp step) noexcept nogil:
+    """Where the first row of the thread's next tile begins. It may lie outside the array."""
     step += job.tile
     if step >= job.end_step:
-        top, step = top + rows * job.threads, job.first_step
-    address = <size_t>view.data + (top - view.first_row) * view.row_stride + (step + word * WORD) * size
+        top, step = top + job.height * job.threads, job.first_step
+    return <size_t>view.data + (top - view.first_row) * view.row_stride + step * view.column_stride
+
+
+cdef inline void prefetch_word(Lanes* kind, Job* job, View* view, intp top, intp step, intp word) noexcept nogil:
+    """Fetch a word's share of the next tile. Spread out like this, the waiting hides behind the arithmetic."""
+    cdef intp rows = DEPTH * VECTOR_BYTES // lane_bytes(kind), size = view.column_stride, row, offset
+    cdef intp row_stride = view.row_stride - job.table.skew * size
+    cdef size_t address = next_tile(job, view, top, step) + word * WORD * size
     if size == 1:
         # A cache line holds two words, so each word takes half of the rows.
         address += (word & 1) * (rows // 2 * row_stride - WORD) + WORD
@@ -171,14 +176,22 @@ cdef int fill_window(Worker* worker, intp top, intp rows, intp left, intp column
     return 0
 
 
-cdef void make_factors(Worker* worker, intp offset, intp steps) noexcept nogil:
-    """Exponentiate the weights of `steps` steps, beginning `offset` steps into the tile."""
+cdef void make_factors(Worker* worker, intp top, intp first, intp offset, intp steps) noexcept nogil:
+    """Exponentiate the weights of `steps` steps, beginning `offset` steps into the tile.
+
+    Each step also fetches as many of the next tile's, in the order of memory: a burst of prefetches would be dropped.
+    """
+    cdef size_t height = DEPTH * DOUBLES, fetched, line, ahead = next_tile(worker.job, worker.weights, top, first)
+    cdef intp size = worker.weights.column_stride, row_stride = worker.weights.row_stride - worker.job.table.skew * size
     cdef intp step, lane_stride = worker.job.window_pitch - worker.job.table.skew
     cdef const double* weights = worker.weight_origin + offset
     cdef Floats* factors = worker.factors
     cdef vec logs
     cdef int v
     for step in range(steps):
+        fetched = (offset + step) * height
+        for line in range((height + 7) // 8 if -8 <= size <= 8 else 0):
+            wc_prefetch(ahead + fetched // WEIGHTED_TILE * row_stride + (fetched % WEIGHTED_TILE + 8 * line) * size)
         for v in range(DEPTH):
             logs = v_gather64(weights + v * lane_stride + step, DEPTH * lane_stride)
             factors[step * DEPTH + v] = exponential(logs, False)
