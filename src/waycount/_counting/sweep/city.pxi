@@ -1,4 +1,4 @@
-# The city's rules, for the kernels that go through a small grid cell by cell.
+# The city's rules, for batches, which go through each grid cell by cell.
 #
 #   open cell:      right = down = left + above
 #   straight only:  right = left, down = above

@@ -44,32 +44,23 @@ cdef u64 EITHER[256]
 TURNS[OPEN] = PASSES[STRAIGHT] = EITHER[OPEN] = EITHER[STRAIGHT] = ~<u64>0
 
 
-cdef inline u64 city_row(
-    const u8* cells, intp first, intp columns, intp goal, u64* above, u64 modulus, bint has_an_end
-) noexcept nogil:
-    cdef u64 left = 0, up
-    cdef intp column, code
-    for column in range(columns):
-        code, up = cells[first + column], above[column]
-        if has_an_end and not may_go_straight_only(first + column, goal):
-            code &= WALL
-        left = (left & EITHER[code]) + (up & TURNS[code])
-        left = min(left, left - modulus)
-        above[column] = (left & TURNS[code]) | (up & PASSES[code])
-    return left
-
-
 cdef inline u64 city_by_rows(const u8* cells, intp pitch, intp rows, intp columns, u64 modulus) noexcept nogil:
     """The city's recurrence, one cell at a time. A `modulus` of 0 reduces nothing."""
     cdef u64 above[SCALAR_CELLS]
-    cdef intp row, goal = (rows - 1) * pitch + columns - 1
+    cdef intp _, column, code = cells[0]
+    # A route turns at neither end, so it may leave a straight-only start, or reach such a goal, either way.
+    cdef u64 up = 0, right = 0, left = (modulus != 1) & PASSES[code] if columns > 1 else 0
     memset(above, 0, columns * sizeof(u64))
     above[0] = modulus != 1
-    if rows > 1:
-        city_row(cells, 0, columns, goal, above, modulus, True)
-    for row in range(1, rows - 1):
-        city_row(cells, row * pitch, columns, goal, above, modulus, False)
-    return city_row(cells, (rows - 1) * pitch, columns, goal, above, modulus, True)
+    for _ in range(rows):
+        for column in range(columns):
+            code, up = cells[column], above[column]
+            left = (left & EITHER[code]) + (up & TURNS[code])
+            left = min(left, left - modulus)
+            above[column] = (left & TURNS[code]) | (up & PASSES[code])
+        cells, right, left = cells + pitch, left, 0
+    right += up & PASSES[code]
+    return min(right, right - modulus)
 
 
 cdef bint fits_in_memory(double size) noexcept:
@@ -91,13 +82,25 @@ cdef inline void turn_view(const Table* table, View* view) noexcept:
         view.data, view.column_stride = address_of(view, 0, view.columns - 1), -view.column_stride
 
 
-cdef inline bint place_cell(const Table* table, const View* cells, i64* cell) noexcept:
-    """Resolve a caller's cell in the turned grid; false if it is outside."""
+cdef inline void turn_cell(const Table* table, const View* turned_cells, i64* cell) noexcept:
     cdef i64 row = cell[table.transposed], column = cell[1 - table.transposed]
-    row, column = row + cells.rows * (row < 0), column + cells.columns * (column < 0)
-    cell[0] = cells.rows - 1 - row if table.flips_rows else row
-    cell[1] = cells.columns - 1 - column if table.flips_columns else column
-    return 0 <= row < cells.rows and 0 <= column < cells.columns
+    cell[0] = turned_cells.rows - 1 - row if table.flips_rows else row
+    cell[1] = turned_cells.columns - 1 - column if table.flips_columns else column
+
+
+cdef void turn_call(Call* call, View* cells) noexcept:
+    turn_view(call.table, cells)
+    if call.weights != NULL:
+        turn_view(call.table, call.weights)
+    turn_cell(call.table, cells, call.start)
+    turn_cell(call.table, cells, call.goal)
+
+
+cdef inline bint place_cell(const View* cells, i64* cell) noexcept:
+    """Resolve negative indices; false if the cell is outside."""
+    cell[0] += cells.rows if cell[0] < 0 else 0
+    cell[1] += cells.columns if cell[1] < 0 else 0
+    return <u64>cell[0] < <u64>cells.rows and <u64>cell[1] < <u64>cells.columns
 
 
 cdef bint all_good(Call* call, View* cells) except -1:
@@ -113,11 +116,10 @@ cdef bint all_good(Call* call, View* cells) except -1:
 cdef object count_view(Call* call, View* cells):
     cdef Table* table = call.table
     cdef double size = <double>cells.rows * cells.columns
-    turn_view(table, cells)
-    if call.weights != NULL:
-        turn_view(table, call.weights)
-    if not (place_cell(table, cells, call.start) and place_cell(table, cells, call.goal)):
+    if not (place_cell(cells, call.start) and place_cell(cells, call.goal)):
         return None
+    if table.transposed | table.flips_rows | table.flips_columns:
+        turn_call(call, cells)
     if size > SMALL_CELLS and (call.has_threads or not runs_along_rows(call.weights if call.weights else cells)):
         return None
     cdef intp rows = call.goal[0] - call.start[0] + 1, columns = call.goal[1] - call.start[1] + 1
