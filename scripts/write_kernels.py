@@ -22,8 +22,8 @@ from waycount._simd.lanes cimport Digits, Lanes, Mod32, Mod64, held, plus
 class Cell:
     """The statements for one vector of cells. Whatever two channels share is computed once."""
 
-    def __init__(self, vector: int) -> None:
-        self.vector = vector
+    def __init__(self, vector: int, paired: bool) -> None:
+        self.vector, self.paired = vector, paired
         self.names: dict[str, str] = {}
         self._sums: dict[frozenset[str], str] = {}
 
@@ -53,7 +53,8 @@ class Cell:
             return self.unless(self.sum(every), terms[0].slot)
         if not straight:
             return self.unless(self.unless(self.sum(every), 0), 1)
-        return self.name("turned({}, {}, {}, &step, {})".format(self.sum(straight), *self.addends(every), self.vector))
+        counts = ", ".join([self.sum(straight), *self.addends(every)])
+        return self.name(f"turned({counts}, &step, {self.vector}, {self.paired})")
 
     def leaving(self, terms: list[Any]) -> str:
         if len({term.slot for term in terms}) == 1:
@@ -77,7 +78,7 @@ def kernel(shape: Any) -> list[str]:
     last: list[str] = []
     # From the last vector back, so that each result replaces a value already used.
     for vector in reversed(range(DEPTH)):
-        cell, results = Cell(vector), {}
+        cell, results = Cell(vector, shape.only_turns), {}
         for channel in sorted(range(len(delays)), key=lambda channel: len(shape.terms[channel])):
             results[channel] = cell.leaving(shape.terms[channel])
         body += [
@@ -126,7 +127,9 @@ def write_kernels(shapes_file: Path, target: Path) -> None:
     choice = ["cdef inline void shaped_steps(Lanes* ring, Run* run, int shape) noexcept nogil:"]
     for number, shape in enumerate(shapes):
         choice += [f"    {'elif' if number else 'if'} shape == {number}:", f"        {shape.name}_steps(ring, run)"]
-    text = "\n\n".join([HEADER, *("\n".join(lines) + "\n" for lines in [*map(kernel, shapes), choice])])
+    turning = tuple(number for number, shape in enumerate(shapes) if shape.only_turns)
+    test = ["cdef inline bint only_turns(int shape) noexcept nogil:", f"    return shape in {turning}"]
+    text = "\n\n".join([HEADER, *("\n".join(lines) + "\n" for lines in [*map(kernel, shapes), choice, test])])
     if not target.exists() or target.read_text() != text:  # or every build would start anew
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(text)

@@ -26,6 +26,11 @@ class Shape(NamedTuple):
         """Masks 0 and 1 are the walls and the straight-only cells."""
         return 1 + max(max(term.slot, term.turns) for terms in self.terms for term in terms)
 
+    @property
+    def only_turns(self) -> bool:
+        """Whether every channel sums some counts that go straight on and some that turn, under no other mask."""
+        return self.masks == 2 and all({term.turns for term in terms} == {False, True} for terms in self.terms)
+
 
 def _free(name: str, channels: list[tuple[int, int]]) -> list[Shape]:
     """Any move may follow any: where no cell is straight-only, where some are, and under any masks."""

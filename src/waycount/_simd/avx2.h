@@ -65,6 +65,21 @@ INLINE vec v_turn32(const vec *wall, const vec *straight, ptrdiff_t bit, vec kep
     gate keeps = _mm256_cmpeq_epi32(v_and(open, _mm256_set1_epi32((int)SIGN_BITS[bit])), _mm256_setzero_si256());
     return v_pick32(keeps, v_unless32(wall, bit, v_addmod32(a, b, m)), kept);
 }
+/* Paired, a lane holds 16 steps: its low half is set where there is no wall, its high half on straight-only cells.
+ * One mask then reads both. The sign is negative only on a straight-only cell, where the sum is not picked. */
+#define FOUR_PAIRS(n) 0x10001u << (n), 0x20002u << (n), 0x40004u << (n), 0x80008u << (n)
+#define ALL_PAIRS FOUR_PAIRS(0), FOUR_PAIRS(4), FOUR_PAIRS(8), FOUR_PAIRS(12)
+static const uint32_t PAIR_BITS[32] = {ALL_PAIRS, ALL_PAIRS};
+INLINE void v_pair32(vec wall, vec straight, vec *early, vec *late) {
+    vec passable = v_prepare32(wall);
+    *early = _mm256_blend_epi16(passable, _mm256_slli_epi32(straight, 16), 0xaa);
+    *late = _mm256_blend_epi16(_mm256_srli_epi32(passable, 16), straight, 0xaa);
+}
+INLINE vec v_turn_paired32(const vec *early, const vec *late, ptrdiff_t bit, vec kept, vec a, vec b, vec m) {
+    vec pair = _mm256_set1_epi32((int)PAIR_BITS[bit]);
+    vec found = v_and(v_load((const char *)early + (bit & 16) * (((const char *)late - (const char *)early) / 16)), pair);
+    return v_pick32(v_equal32(found, pair), _mm256_sign_epi32(v_addmod32(a, b, m), found), kept);
+}
 INLINE vec v_addmod64(vec a, vec b, vec m) {
     vec sum = v_add64(a, b), less = _mm256_sub_epi64(sum, m);
     return OF_PD(_mm256_blendv_pd(AS_PD(less), AS_PD(sum), AS_PD(less)));

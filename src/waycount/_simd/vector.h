@@ -58,6 +58,8 @@ INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
 #define PREPARES_PLANES 0
 INLINE vec v_prepare32(vec plane) { return plane; }
 INLINE vec v_unless32(const vec *plane, ptrdiff_t bit, vec a) { return v_drop32(v_gate32(*plane, bit), a); }
+INLINE void v_pair32(vec wall, vec straight, vec *early, vec *late) { *early = wall, *late = straight; }
+#define v_turn_paired32 v_turn32
 #endif
 
 #if !defined(WAYCOUNT_AVX2) && !defined(WAYCOUNT_AVX512)

@@ -41,6 +41,9 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_unless32(const vec* plane, intp bit, vec a)   # zero where the bit is set
     # `kept` where the bit of `straight` is set; else the sum, or zero where that of `wall` is.
     vec v_turn32(const vec* wall, const vec* straight, intp bit, vec kept, vec a, vec b, vec modulus)
+    # The same in fewer operations, from planes in a form that only it can read.
+    void v_pair32(vec wall, vec straight, vec* early, vec* late)
+    vec v_turn_paired32(const vec* early, const vec* late, intp bit, vec kept, vec a, vec b, vec modulus)
     vec v_shift32(vec a, const u32* into_last_lane, u32* out_of_first_lane)
     vec v_shift64(vec a, const u64* into_last_lane, u64* out_of_first_lane)
 

@@ -11,16 +11,16 @@ from libc.string cimport memset
 
 from waycount._base.carver cimport CACHE_LINE, Carver, allocate, carve
 from waycount._base.platform cimport wc_prefetch
-from waycount._base.types cimport i64, intp, u64, u8
+from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._counting.program cimport DEPTH, Program, Table
 from waycount._counting.sweep.job cimport lay_out_run, residue_arithmetic
-from waycount._counting.sweep.planes cimport build_planes, join_planes, prepare_planes, spread_masks
-from waycount._counting.sweep.step cimport WORD, Run, Step, first_step, lane_of
+from waycount._counting.sweep.planes cimport build_planes, join_planes, pair_planes, spread_masks
+from waycount._counting.sweep.step cimport WORD, Run, Step, first_step, lane_of, turned
 from waycount._grids.reading cimport Matrix
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes
 from waycount._simd.lanes cimport MOD32, Mod32, Mod64, filled, lane_bytes, nothing
-from waycount._simd.vector cimport VECTOR_BYTES, vec
+from waycount._simd.vector cimport VECTOR_BYTES, v_and, vec
 
 ctypedef fused Residues:
     Mod32
@@ -80,11 +80,17 @@ cdef int load_grids(Residues* kind, Batch* batch, intp first, intp count) except
     return 0
 
 
-cdef inline void city_cells(
-    Residues* left0, Residues* left1, Residues* left2, Residues* left3, Residues* down, Step* step, bint straight
-) noexcept nogil:
-    down[0], down[1] = city_cell(left0, down[0], step, 0, straight), city_cell(left1, down[1], step, 1, straight)
-    down[2], down[3] = city_cell(left2, down[2], step, 2, straight), city_cell(left3, down[3], step, 3, straight)
+cdef inline void city_cell(Residues* across, Residues* down, Step* step, int v) noexcept nogil:
+    """Replace what arrives from the left and from above by what leaves to the right and downwards."""
+    cdef Residues left = across[0], above = down[v]
+    across[0], down[v] = turned(left, left, above, step, v, True), turned(above, left, above, step, v, True)
+
+
+cdef inline void let_turn(Residues* kind, Batch* batch, intp cell) noexcept nogil:
+    cdef vec* straight = batch.planes + (2 * (cell // WORD) + 1) * DEPTH
+    cdef int v
+    for v in range(DEPTH):
+        straight[v] = v_and(straight[v], filled(kind, ~(<u32>1 << cell % WORD)))
 
 
 cdef Residues* city_grids(Residues* above, Batch* batch) noexcept nogil:
@@ -92,13 +98,14 @@ cdef Residues* city_grids(Residues* above, Batch* batch) noexcept nogil:
     cdef Residues left0, left1, left2, left3
     cdef Residues* down
     cdef Step step = first_step(&batch.run)
-    cdef intp row, column, columns = batch.columns, word_size = batch.table.probe_count * DEPTH
-    cdef intp cell = 0, goal = batch.goal
+    cdef intp row, column, columns = batch.columns
     cdef int v
     for v in range(DEPTH):
         above[v].value = filled(above, batch.modulus != 1)
     step.masks = batch.planes
-    prepare_planes(above, batch.planes, batch.words * batch.table.probe_count, batch.planes)
+    let_turn(above, batch, batch.start)     # a route turns at neither end, so there a straight-only cell is open
+    let_turn(above, batch, batch.goal)
+    pair_planes(above, batch.table, batch.planes, batch.words, batch.planes)
     for row in range(batch.rows):
         left0 = left1 = left2 = left3 = nothing(above)
         down = above
@@ -106,14 +113,14 @@ cdef Residues* city_grids(Residues* above, Batch* batch) noexcept nogil:
             wc_prefetch(batch.upcoming)
             batch.upcoming += CACHE_LINE
         for column in range(columns):
-            if may_go_straight_only(cell, goal):
-                city_cells(&left0, &left1, &left2, &left3, down, &step, True)
-            else:
-                city_cells(&left0, &left1, &left2, &left3, down, &step, False)
-            down, cell = down + DEPTH, cell + 1
+            city_cell(&left0, down, &step, 0)
+            city_cell(&left1, down, &step, 1)
+            city_cell(&left2, down, &step, 2)
+            city_cell(&left3, down, &step, 3)
+            down += DEPTH
             step.bit += 1
             if step.bit == WORD:
-                step.bit, step.masks = 0, step.masks + word_size
+                step.bit, step.masks = 0, step.masks + 2 * DEPTH
     return above + (columns - 1) * DEPTH
 
 
@@ -165,12 +172,13 @@ cdef int count_grids(Residues* ring, Batch* batch, Watch* watch) except -1 nogil
     return 0
 
 
-cdef Batch new_batch(Program program, shape, intp start, intp goal):
+cdef Batch new_batch(Program program, shape, intp start, intp goal) except *:
     cdef Batch batch
     memset(&batch, 0, sizeof(batch))
     batch.table, batch.start, batch.goal = &program.table, start, goal
     batch.rows, batch.columns = shape
     batch.city = program.table.plain_city and start == 0 and goal == batch.rows * batch.columns - 1
+    assert program.table.probe_count == 2 or not batch.city
     return batch
 
 

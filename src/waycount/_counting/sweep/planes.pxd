@@ -9,7 +9,7 @@ from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport Lanes, Mod32, lane_bytes
 from waycount._simd.vector cimport (
     PREPARES_PLANES, VECTOR_BYTES, c_above, c_equal, c_load, c_max, c_zero, cells32, v_and, v_any, v_drop32, v_drop64,
-    v_fill64, v_gate32, v_gate64, v_load, v_or, v_prepare32, v_shl64, v_shr64, vec,
+    v_fill64, v_gate32, v_gate64, v_load, v_or, v_pair32, v_prepare32, v_shl64, v_shr64, vec,
 )
 
 
@@ -134,9 +134,12 @@ cdef inline void spread_masks(Lanes* kind, Run* run, intp count) noexcept nogil:
             open_lanes += count * DEPTH
 
 
-cdef inline void prepare_planes(Lanes* kind, const vec* planes, intp count, vec* prepared) noexcept nogil:
-    """Give them the form in which `unless` and `turned` read them. It may be done in place."""
-    cdef intp index
+cdef inline void pair_planes(Lanes* kind, Table* table, const vec* planes, intp words, vec* pairs) noexcept nogil:
+    """Give the walls and the straight-only cells the form in which a kernel that only turns reads them."""
+    cdef intp _
+    cdef int v
     if Lanes is Mod32:
-        for index in range(count * DEPTH if PREPARES_PLANES else 0):
-            prepared[index] = v_prepare32(planes[index])
+        for _ in range(words if PREPARES_PLANES else 0):
+            for v in range(DEPTH):
+                v_pair32(planes[v], planes[DEPTH + v], pairs + v, pairs + DEPTH + v)
+            planes, pairs = planes + table.probe_count * DEPTH, pairs + 2 * DEPTH

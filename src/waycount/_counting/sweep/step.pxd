@@ -8,7 +8,7 @@ from waycount._counting.program cimport DEPTH, Table
 from waycount._simd.lanes cimport Digits, Floats, Lanes, Mod32, Mod64, lane_bytes, plus
 from waycount._simd.vector cimport (
     FED_WORDS, VECTOR_BYTES, f_planes, fed_cells, gate, v_and, v_drop64, v_fadd, v_fmul, v_gate64, v_held, v_pick64,
-    v_shift32, v_shift64, v_turn32, v_unless32, vec,
+    v_shift32, v_shift64, v_turn32, v_turn_paired32, v_unless32, vec,
 )
 
 cdef enum:
@@ -142,15 +142,17 @@ cdef inline Lanes unless(Lanes a, Step* step, int mask) noexcept nogil:
     return a
 
 
-cdef inline Lanes turned(Lanes kept, Lanes a, Lanes b, Step* step, int v) noexcept nogil:
+cdef inline Lanes turned(Lanes kept, Lanes a, Lanes b, Step* step, int v, bint paired) noexcept nogil:
     """`kept` on straight-only cells, zero on walls, and a + b elsewhere."""
     cdef gate straight
+    cdef vec* masks = step.masks + v
     if Lanes is Mod32:
-        kept.value = v_turn32(
-            step.masks + v, step.masks + DEPTH + v, step.bit, kept.value, a.value, b.value, step.modulus
-        )
+        if paired:
+            kept.value = v_turn_paired32(masks, masks + DEPTH, step.bit, kept.value, a.value, b.value, step.modulus)
+        else:
+            kept.value = v_turn32(masks, masks + DEPTH, step.bit, kept.value, a.value, b.value, step.modulus)
     else:
-        a, straight = unless(plus(a, b, step.modulus), step, v), v_gate64(step.masks[DEPTH + v], step.bit)
+        a, straight = unless(plus(a, b, step.modulus), step, v), v_gate64(masks[DEPTH], step.bit)
         kept.value = v_pick64(straight, kept.value, a.value)
         if Lanes is Floats:
             kept.exponent = v_pick64(straight, kept.exponent, a.exponent)

@@ -10,7 +10,7 @@ from waycount._base.types cimport i64, intp, u64
 from waycount._base.watch cimport Watch, spend
 from waycount._counting.program cimport DEPTH, Kernel, Table
 from waycount._counting.sweep.job cimport CACHED_CELLS, SLOT_SPACING, Job, Worker, lay_out_worker, place_of
-from waycount._counting.sweep.planes cimport has_straight_cells, join_planes, prepare_planes, spread_masks
+from waycount._counting.sweep.planes cimport has_straight_cells, join_planes, pair_planes, spread_masks
 from waycount._counting.sweep.step cimport WORD, Run, lane_address
 from waycount._grids.views cimport View
 from waycount._simd.lanes cimport (
@@ -45,11 +45,11 @@ cdef inline int run_layers(
     cdef intp layer, index, head = run.head, place = place_of(job, step), live = 1
     cdef intp words = (run.first_bit + run.steps + WORD - 1) // WORD
     cdef bint prepares = Lanes is Mod32 and PREPARES_PLANES and kernel.shape >= 0
-    if kernel.shape >= 0 and kernel.masks <= 2 and (table.probe_count == 2 or not prepares):
+    if prepares and only_turns(kernel.shape):
+        run.masks, run.word_size = worker.mask_room, 2 * DEPTH
+        pair_planes(ring, table, planes, words, run.masks)
+    elif kernel.shape >= 0 and kernel.masks <= 2 and not prepares:
         run.masks, run.word_size = planes, table.probe_count * DEPTH    # they are the first two planes
-        if prepares:
-            run.masks = worker.mask_room
-            prepare_planes(ring, planes, 2 * words, run.masks)
     else:
         run.masks, run.word_size = worker.mask_room, kernel.masks * DEPTH
         join_planes(table, kernel, planes, words, run.masks, prepares)
