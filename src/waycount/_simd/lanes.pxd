@@ -93,24 +93,34 @@ cdef inline Lanes masked(Lanes a, vec is_open) noexcept nogil:
     return a
 
 
-cdef inline Floats exponential(vec x, bint may_be_huge) noexcept nogil:
-    """exp(x) with an unbiased exponent, to a relative 1e-14 and the rounding of x. Huge, only the exponent counts."""
-    cdef Floats power
-    cdef vec rest, square, even, odd, rounder = v_ffill(1.5 * TWO_52)
-    cdef double factorial = 39916800
-    cdef int degree
-    power.exponent = v_fsub(v_fma(x, v_ffill(1 / LN_2), rounder), rounder)
+cdef inline Floats split_log(vec x, bint may_be_huge) noexcept nogil:
+    """x = exponent * ln 2 + value, with a whole exponent and a small value. Huge, only the exponent counts."""
+    cdef Floats parts
+    cdef vec rounder = v_ffill(1.5 * TWO_52)
+    parts.exponent = v_fsub(v_fma(x, v_ffill(1 / LN_2), rounder), rounder)
     # ln 2 in two parts; the first has 32 bits, so its product with the exponent is exact.
-    rest = v_fma(power.exponent, v_ffill(-6.93147180369123816490e-01), x)
-    rest = v_fma(power.exponent, v_ffill(-1.90821492927058770002e-10), rest)
+    parts.value = v_fma(parts.exponent, v_ffill(-6.93147180369123816490e-01), x)
+    parts.value = v_fma(parts.exponent, v_ffill(-1.90821492927058770002e-10), parts.value)
     if may_be_huge:
-        rest = v_fmin(v_fmax(rest, v_ffill(-1)), v_ffill(1))
-    # The Taylor series to degree 11, in two halves whose latencies overlap.
-    square, even, odd = v_fmul(rest, rest), v_ffill(11 / factorial), v_ffill(1 / factorial)
+        parts.value = v_fmin(v_fmax(parts.value, v_ffill(-1)), v_ffill(1))
+    return parts
+
+
+cdef inline vec small_exponential(vec x) noexcept nogil:
+    """The Taylor series to degree 11, in two halves whose latencies overlap."""
+    cdef double factorial = 39916800
+    cdef vec square = v_fmul(x, x), even = v_ffill(11 / factorial), odd = v_ffill(1 / factorial)
+    cdef int degree
     for degree in range(9, 0, -2):
         factorial /= (degree + 2) * (degree + 1)
         even, odd = v_fma(even, square, v_ffill(degree / factorial)), v_fma(odd, square, v_ffill(1 / factorial))
-    power.value = v_fma(odd, rest, even)
+    return v_fma(odd, x, even)
+
+
+cdef inline Floats exponential(vec x, bint may_be_huge) noexcept nogil:
+    """exp(x) with an unbiased exponent, to a relative 1e-14 and the rounding of x."""
+    cdef Floats power = split_log(x, may_be_huge)
+    power.value = small_exponential(power.value)
     return power
 
 

@@ -14,7 +14,7 @@ from waycount._counting.sweep.planes cimport build_planes, build_probe, shift_wa
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
 from waycount._rules.codes cimport STRAIGHT, WALL
-from waycount._simd.lanes cimport Floats, Lanes, exponential, lane_bytes
+from waycount._simd.lanes cimport Floats, Lanes, lane_bytes, small_exponential, split_log
 from waycount._simd.vector cimport DOUBLES, FED_WORDS, VECTOR_BYTES, f_above, f_zero, v_gather64, vec
 
 from waycount._base.errors import BadCellError
@@ -194,4 +194,7 @@ cdef void make_factors(Worker* worker, intp top, intp first, intp offset, intp s
             wc_prefetch(ahead + fetched // WEIGHTED_TILE * row_stride + (fetched % WEIGHTED_TILE + 8 * line) * size)
         for v in range(DEPTH):
             logs = v_gather64(weights + v * lane_stride + step, DEPTH * lane_stride)
-            factors[step * DEPTH + v] = exponential(logs, False)
+            factors[step * DEPTH + v] = split_log(logs, False)
+    # In one loop, each vector's chain of operations would be too long for the CPU to overlap with the next.
+    for step in range(steps * DEPTH):
+        factors[step].value = small_exponential(factors[step].value)
