@@ -34,6 +34,10 @@ def test_a_field_colours_the_edges_within_reach(net):
     assert ax.lines[-1].get_xydata().tolist() == [[8.01, 50]]
 
 
+def test_a_field_leaves_a_closed_edge_blank(net):
+    assert drawn(net.with_times([10, np.inf, 10]).field([1, 3], outward=True))[1] == {8.01: 5, 8.03: 5}
+
+
 def test_flows_colour_the_edges_in_use(net):
     ax, values = drawn(pickle.loads(pickle.dumps(net.with_times([10, 10, np.inf]).flows([1, 2], [3, 4]))))
     assert values == {8.01: 1, 8.02: 2}

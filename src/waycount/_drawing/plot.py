@@ -93,9 +93,9 @@ def _draw_road_routes(ax: "Axes", routes: RoadRoutes, shares: Any, style: dict[s
 
 
 def _draw_road_costs(ax: "Axes", scene: Scene, costs: Any, style: dict[str, Any]) -> Any:
-    """An edge whose two ends are reached shows the mean of their times."""
+    """An open edge whose two ends are reached shows the mean of their times."""
     ends = np.stack([costs[scene.tails], costs[scene.heads]])
-    reached = np.flatnonzero((ends != NO_COST).all(0))
+    reached = np.flatnonzero((ends != NO_COST).all(0) & (scene.times != np.inf))
     times, width = ends[:, reached].mean(0), width_for(len(reached))
     return draw_roads(ax, scene.shape_firsts, scene.shape_points, scene.marks, reached, times, style, width)
 

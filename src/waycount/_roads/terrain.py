@@ -145,7 +145,8 @@ class RoadTerrain(Terrain[RoadSearch]):
         geography, turns = self.contents.geography, self.contents.turns
         if geography is None:
             return Scene(None)
-        return Scene(geography.junction_points[marked], None, *geography[:3], turns.tails, turns.heads)
+        marks, times = geography.junction_points[marked], self.contents.streets.times
+        return Scene(marks, None, *geography[:3], turns.tails, turns.heads, times)
 
     def routes_of(
         self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0

@@ -27,6 +27,7 @@ class Scene(NamedTuple):
     shape_points: NDArray[np.float64] | None = None
     tails: NDArray[np.int32] | None = None  # as indices into the junctions
     heads: NDArray[np.int32] | None = None
+    times: NDArray[np.float64] | None = None  # of the edges
 
 
 class Question(NamedTuple):
