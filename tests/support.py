@@ -217,6 +217,8 @@ def guarded(array, side):
 
 
 def run_python(code, timeout=300, **options):
+    # A shell's background jobs inherit an ignored Ctrl-C.
+    code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{code}"
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=timeout, **options)
 
 
