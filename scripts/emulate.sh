@@ -2,7 +2,8 @@
 # Test, on x86-64 Debian 12, the back ends that this CPU can't run.  usage: emulate.sh [neon] [old-x86] [avx512] [plain-c]
 . "$(dirname "$0")/common.sh"
 # Ctrl-C and memory are tested in processes of their own, which the emulators would not run.
-KERNEL_TESTS=(tests/counting tests/grids tests/weighing tests/navigation tests/roads/test_road{s,_trips}.py -k "not ctrl_c")
+KERNEL_TESTS=(tests/counting tests/grids tests/weighing tests/navigation tests/roads/test_road{s,_trips}.py
+    -k "not ctrl_c and not shares_need_at_most")
 export WAYCOUNT_EXAMPLES=${WAYCOUNT_EXAMPLES:-12}
 new_environment "$scratch/env" "setuptools>=77" Cython numpy pytest hypothesis
 python=$scratch/env/bin/python
