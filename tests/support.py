@@ -3,6 +3,7 @@
 import ctypes
 import math
 import mmap
+import pickle
 import random
 import subprocess
 import sys
@@ -214,6 +215,17 @@ def guarded(array, side):
     copy = memory[first : first + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy
+
+
+class _OlderNumpy(pickle.Unpickler):
+    def find_class(self, module, name):
+        return super().find_class(module.replace("numpy._core", "numpy.core"), name)
+
+
+def stored_pickle(path):
+    """Those in `data/` were written under NumPy 2, which renamed its modules."""
+    with path.open("rb") as file:
+        return _OlderNumpy(file).load() if np.__version__.startswith("1.") else pickle.load(file)
 
 
 def run_python(code, timeout=300, **options):

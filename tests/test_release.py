@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import reference
 from released_interface import command_flags, public_interface
+from support import stored_pickle
 
 import waycount as wc
 from waycount._cli import main
@@ -38,7 +39,7 @@ PLAIN = (
 
 
 def unpickled(name):
-    return pickle.loads((DATA / f"{name}.pickle").read_bytes())
+    return stored_pickle(DATA / f"{name}.pickle")
 
 
 def opened(name, form):

@@ -17,6 +17,8 @@ WALLS = np.array([[0, 1, 0], [1, 1, 0]], np.uint8)
 def saved(picture, kind="PNG", **settings):
     if not isinstance(picture, Image.Image):
         picture = Image.fromarray(np.asarray(picture, getattr(picture, "dtype", np.uint8)))
+    if kind == "PPM" and picture.mode == "I;16":  # which Pillow 10 writes only from this mode
+        picture = picture.convert("I")
     file = io.BytesIO()
     picture.save(file, kind, **settings)
     file.seek(0)

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import math
 import os
-import pickle
 import random
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 import pytest
 import reference
 from road_samples import CAN_PREPARE, TWO_CROSSINGS, assert_same_flows, osm_text, random_network, random_times
+from support import stored_pickle
 
 import waycount as wc
 
@@ -87,7 +87,7 @@ OLD_OPTIONS = {
 @pytest.mark.parametrize("ending", ["wcnet", "pickle"])
 def test_new_calls_on_version_1(name, ending):
     path, draw = VERSION_1.with_name(f"{name}.{ending}"), random.Random(1)
-    old = wc.RoadNetwork.load(path) if ending == "wcnet" else pickle.loads(path.read_bytes())
+    old = wc.RoadNetwork.load(path) if ending == "wcnet" else stored_pickle(path)
     arrays = (each.tolist() for each in (old.tails, old.heads, old.lengths, old.times))
     first, places = reference.RoadNetwork(*arrays, **OLD_OPTIONS[name]), old.junctions
     changes = [random_times(len(old.tails), draw) for _ in range(10)]
