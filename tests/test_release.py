@@ -38,12 +38,8 @@ PLAIN = (
 )
 
 
-def unpickled(name):
-    return stored_pickle(DATA / f"{name}.pickle")
-
-
 def opened(name, form):
-    return unpickled(name) if form == "pickle" else wc.RoadNetwork.load(DATA / f"{name}.wcnet")
+    return stored_pickle(DATA / f"{name}.pickle") if form == "pickle" else wc.RoadNetwork.load(DATA / f"{name}.wcnet")
 
 
 @pytest.mark.parametrize("name", RELEASED["names"])
@@ -67,7 +63,7 @@ def test_flags():
 
 
 def test_rules(tmp_path, capsys):
-    assert unpickled("rules") == {"rules": RULES, "move": RULES.moves["leap"], "preset": wc.PIPE}
+    assert stored_pickle(DATA / "rules.pickle") == {"rules": RULES, "move": RULES.moves["leap"], "preset": wc.PIPE}
     (tmp_path / "grid.txt").write_text(".........\n" * 7)
     assert main(["count", str(tmp_path / "grid.txt"), "--rules", str(DATA / "rules.json")]) == 0
     assert int(capsys.readouterr().out) == reference.count([[0] * 9] * 7, RULES) > 0
@@ -102,6 +98,6 @@ def test_prepared_network(form, tmp_path):
 
 
 def test_road_route():
-    nodes, edges, distance, time = unpickled("road-route")
+    nodes, edges, distance, time = stored_pickle(DATA / "road-route.pickle")
     assert (nodes.tolist(), edges.tolist(), distance, time) == ([1, 2, 4], [0, 2], 1100, 80)
     assert isinstance(nodes, np.ndarray)

@@ -108,4 +108,4 @@ def flows(
     for more_load, more_unserved in rest:
         load += more_load
         unserved += more_unserved
-    return Flows(terrain.by_place(load), unserved, terrain.scene(goals))
+    return Flows(terrain.by_place(load), unserved, terrain.scene(goals)._replace(times=None))
