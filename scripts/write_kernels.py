@@ -22,8 +22,8 @@ from waycount._simd.lanes cimport Digits, Lanes, Mod32, Mod64, held, plus
 class Cell:
     """The statements for one vector of cells. Whatever two channels share is computed once."""
 
-    def __init__(self, vector: int, paired: bool) -> None:
-        self.vector, self.paired = vector, paired
+    def __init__(self, vector: int, shape: Any) -> None:
+        self.vector, self.paired, self.slots = vector, shape.only_turns, shape.slots
         self.names: dict[str, str] = {}
         self._sums: dict[frozenset[str], str] = {}
 
@@ -44,8 +44,8 @@ class Cell:
     def arriving(self, term: Any) -> str:
         return f"c{term.source}_{self.vector}"
 
-    def unless(self, value: str, mask: int) -> str:
-        return self.name(f"unless({value}, &step, {mask * DEPTH + self.vector})")
+    def unless(self, value: str, slot: int) -> str:
+        return self.name(f"unless({value}, &step, {self.slots.index(slot) * DEPTH + self.vector})")
 
     def under_one_mask(self, terms: list[Any]) -> str:
         every, straight = (frozenset(map(self.arriving, some)) for some in (terms, [t for t in terms if not t.turns]))
@@ -78,7 +78,7 @@ def kernel(shape: Any) -> list[str]:
     last: list[str] = []
     # From the last vector back, so that each result replaces a value already used.
     for vector in reversed(range(DEPTH)):
-        cell, results = Cell(vector, shape.only_turns), {}
+        cell, results = Cell(vector, shape), {}
         for channel in sorted(range(len(delays)), key=lambda channel: len(shape.terms[channel])):
             results[channel] = cell.leaving(shape.terms[channel])
         body += [
@@ -95,13 +95,13 @@ def kernel(shape: Any) -> list[str]:
                 last.append(f"{target} = lowered({results[channel]}, &step, {lines[channel] + DEPTH - 1 - vector})")
 
     def loop(depth: int, feeding: str, times: int = 1) -> list[str]:
-        statements = [*body, *last, f"next_step(ring, &step, {shape.masks}, {feeding})"] * times
+        statements = [*body, *last, f"next_step(ring, &step, {len(shape.slots)}, {feeding})"] * times
         block = f"while step.bit + {times} <= step.end_bit:", *(f"    {statement}" for statement in statements)
         return ["    " * depth + line for line in block]
 
     # A short step spends a tenth of its instructions on the loop. Unrolled, the ring's slices need no rotating.
     times = 3 if len(ages) == 3 else 2
-    is_short = len(delays) <= 3 and shape.masks <= 3 and len(ages) <= 3
+    is_short = len(delays) <= 3 and len(shape.slots) <= 2 and len(ages) <= 3
     return [
         f"cdef void {shape.name}_steps(Lanes* ring, Run* run) noexcept nogil:",
         "    cdef Step step = first_step(run)",
@@ -122,14 +122,21 @@ def kernel(shape: Any) -> list[str]:
     ]
 
 
+def membership(name: str, holds: list[bool]) -> list[str]:
+    numbers = tuple(itertools.compress(itertools.count(), holds))
+    return [f"cdef inline bint {name}(int shape) noexcept nogil:", f"    return shape in {numbers}"]
+
+
 def write_kernels(shapes_file: Path, target: Path) -> None:
     shapes = runpy.run_path(str(shapes_file))["SHAPES"]
     choice = ["cdef inline void shaped_steps(Lanes* ring, Run* run, int shape) noexcept nogil:"]
     for number, shape in enumerate(shapes):
         choice += [f"    {'elif' if number else 'if'} shape == {number}:", f"        {shape.name}_steps(ring, run)"]
-    turning = tuple(number for number, shape in enumerate(shapes) if shape.only_turns)
-    test = ["cdef inline bint only_turns(int shape) noexcept nogil:", f"    return shape in {turning}"]
-    text = "\n\n".join([HEADER, *("\n".join(lines) + "\n" for lines in [*map(kernel, shapes), choice, test])])
+    tests = [
+        membership("only_turns", [shape.only_turns for shape in shapes]),
+        membership("asks_only_own", [max(shape.slots) < 2 for shape in shapes]),
+    ]
+    text = "\n\n".join([HEADER, *("\n".join(lines) + "\n" for lines in [*map(kernel, shapes), choice, *tests])])
     if not target.exists() or target.read_text() != text:  # or every build would start anew
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(text)

@@ -1,5 +1,6 @@
 """Any forward rules."""
 
+import itertools
 import math
 import random
 
@@ -139,6 +140,17 @@ def test_count_many_cities_with_any_corners(backend, shape):
     for same in (grids, grids.astype(">f8"), np.asfortranarray(grids, "i8"), iter(grids), memoryview(grids)):
         assert wc.count_many(same) == expected
     assert wc.count_many(grids, mod=2**61 - 1) == expected
+
+
+@pytest.mark.parametrize("mod", [None, 1, 2, 2**31, 2**63])
+def test_cities_between_any_two_cells(mod):
+    grids = np.random.default_rng(1).choice(np.uint8([0, 1, 2]), (9, 6, 7), p=[0.6, 0.1, 0.3])
+    cells = [(row, column) for row in (0, 4, 5) for column in (0, 3, 4, 6)]
+    for start, goal in itertools.product(cells, repeat=2):
+        options = {"start": start, "goal": goal, "mod": mod}
+        expected = reference.count_many(grids, **options)
+        assert_everywhere(expected, lambda: wc.count_many(grids, **options))  # noqa: B023
+        assert [wc.count(grid, **options) for grid in grids] == expected
 
 
 def test_count_many_of_mixed_grids():

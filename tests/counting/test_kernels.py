@@ -204,6 +204,29 @@ def test_a_bad_code_anywhere_in_fed_strips(backend, eager_threads, case, mod):
             view[row, column] = 0
 
 
+@pytest.mark.parametrize("case", ["city", "pipe", "bans", "table"])
+@pytest.mark.parametrize("shape", [(70, 127), (70, 4064), (70, 4097), (5, 9000), (70, 9000)])
+def test_wide_cells_count_as_bytes_do(eager_threads, case, shape):
+    rules = CASES[case][0]
+    grid = patchy_grid(rules, shape, 1)
+    for dtype, mod, threads in [("i8", PRIME, 1), ("f8", PRIME, 2), ("u2", 2**63, 3), ("i4", None, 1)]:
+        expected, wide = wc.count(grid, rules, mod=mod), grid.astype(dtype)
+        assert expected
+        for same in (wide, Lazy(wide)):
+            assert_everywhere(expected, lambda: wc.count(same, rules, mod=mod, threads=threads))  # noqa: B023
+    assert close(wc.log_count(grid.astype("f4"), rules), wc.log_count(grid, rules))
+
+
+@pytest.mark.parametrize(("dtype", "code"), [("i2", 256), ("i4", -256), ("i8", 2**40), ("f4", 0.5), ("f8", math.nan)])
+def test_a_bad_wide_cell_anywhere_in_a_long_row(backend, dtype, code):
+    grid = np.zeros((40, 4500), dtype)
+    for row, column in [(0, 0), (3, 127), (3, 128), (33, 4095), (33, 4096), (39, 4499)]:
+        grid[row, column] = code
+        with pytest.raises(wc.GridError, match=f"at row {row}, column {column};"):
+            wc.count(grid, mod=PRIME)
+        grid[row, column] = 0
+
+
 @pytest.mark.parametrize("shape", [(1, 70_000), (3, 70_000), (16, 5000), (70_000, 1), (70_000, 8), (5000, 33)])
 def test_long_thin_grids(backend, shape):
     (rows, columns), grid = shape, np.zeros(shape, np.uint8)

@@ -56,7 +56,8 @@ def _new_sweep(problem: Problem, threads: int, columns_per_thread: int) -> "Swee
     threads = max(1, min(threads, columns // columns_per_thread))
     # With no way to the goal there is nothing to sweep, but the cells are still checked.
     goal = problem.goal if problem.goal_is_ahead else problem.start
-    return kernels.Sweep(table.program, problem.grid.shape, problem.start, goal, threads)
+    grid = problem.grid
+    return kernels.Sweep(table.program, grid.shape, problem.start, goal, threads, wide_cells=grid.has_wide_cells())
 
 
 def count_problem(problem: Problem, modulus: int | None, threads: int, report: Report) -> int:

@@ -47,4 +47,4 @@ def _masks(shape: Shape, order: list[int], terms: Terms, absent: Mask) -> list[M
             mask = dict(given).get(source, CLOSED)
             if mask != (masks.setdefault(slot, mask) if slot else (WALLS | STRAIGHTS if turns else WALLS) - absent):
                 return None
-    return [masks[slot] for slot in range(shape.masks)]
+    return [masks[slot] for slot in shape.slots]

@@ -22,14 +22,14 @@ class Shape(NamedTuple):
     terms: list[list[Term]]
 
     @property
-    def masks(self) -> int:
-        """Masks 0 and 1 are the walls and the straight-only cells."""
-        return 1 + max(max(term.slot, term.turns) for terms in self.terms for term in terms)
+    def slots(self) -> list[int]:
+        """Those that have a mask, in the masks' order. Slot 1 is the straight-only cells."""
+        return sorted({slot for terms in self.terms for term in terms for slot in (term.slot, term.slot + term.turns)})
 
     @property
     def only_turns(self) -> bool:
         """Whether every channel sums some counts that go straight on and some that turn, under no other mask."""
-        return self.masks == 2 and all({term.turns for term in terms} == {False, True} for terms in self.terms)
+        return self.slots == [0, 1] and all({term.turns for term in terms} == {False, True} for terms in self.terms)
 
 
 def _free(name: str, channels: list[tuple[int, int]]) -> list[Shape]:

@@ -8,7 +8,14 @@ from waycount._grids.reading import Matrix
 @final
 class Sweep:
     def __new__(
-        cls, program: Program, shape: Cell, start: Cell, goal: Cell, threads: int, open_ended: bool = False
+        cls,
+        program: Program,
+        shape: Cell,
+        start: Cell,
+        goal: Cell,
+        threads: int,
+        open_ended: bool = False,
+        wide_cells: bool = False,
     ) -> Self: ...
     def use_residues(self, modulus: int) -> None: ...
     def use_digits(self, bits: int, modulus: int | None) -> None: ...

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from waycount._base.arguments import Cell
 from waycount._base.errors import GridError, shown
+from waycount._grids.reading import Matrix
 
 # No narrower type covers nested lists, buffers and lazy arrays.
 GridLike = Any
@@ -33,6 +34,10 @@ class Grid:
     def band_memory(self, rows: int) -> int:
         return 0
 
+    def has_wide_cells(self) -> bool:
+        """Whether a band's cells have several bytes each, and lie close together along its rows."""
+        return False
+
 
 class ArrayGrid(Grid):
     """A buffer that the kernels read in place."""
@@ -43,6 +48,9 @@ class ArrayGrid(Grid):
 
     def band(self, first: int, end: int) -> Any:
         return self.array if end - first == self.shape[0] else self.array[first:end]
+
+    def has_wide_cells(self) -> bool:
+        return Matrix(self.array, 0, *self.shape).is_wide
 
 
 class BufferGrid(ArrayGrid):

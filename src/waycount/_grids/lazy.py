@@ -55,6 +55,9 @@ class LazyGrid(Grid):
     def band_memory(self, rows: int) -> int:
         return (2 * rows + min(self._block_rows, self.shape[0])) * self._row_bytes
 
+    def has_wide_cells(self) -> bool:
+        return bool(self._row_bytes > self.shape[1])
+
 
 def _release_pages(array: Any) -> None:
     """Let go of the pages of a mapped file that were read, so that they don't add up in this process."""

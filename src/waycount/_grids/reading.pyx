@@ -6,7 +6,9 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 from waycount._base.types cimport intp, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._grids.sequences cimport borrow, read_list, read_row
-from waycount._grids.views cimport ALL_OPEN, View, all_defined, describe, first_bad_row, read_any_codes, read_weights
+from waycount._grids.views cimport (
+    ALL_OPEN, View, all_defined, describe, first_bad_row, is_wide, read_any_codes, read_weights,
+)
 
 from waycount._base.errors import GridError
 
@@ -25,6 +27,10 @@ cdef class Matrix:
             if self.view.rows != rows or self.view.columns != columns:
                 raise GridError("an array changed shape while it was being read")
         self.view.first_row = first_row
+
+    @property
+    def is_wide(self):
+        return is_wide(&self.view)
 
     def __dealloc__(self):
         PyBuffer_Release(&self.buffer)

@@ -3,6 +3,8 @@
 from libc.math cimport fabs
 from libc.string cimport memcpy, memset
 
+from waycount._base.carver cimport CACHE_LINE
+from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch
 from waycount._rules.codes cimport OPEN, STRAIGHT, WALL
@@ -14,6 +16,10 @@ cdef extern from *:
     """
     const double LARGEST_WEIGHT     # both as in bands.py
     const double CLOSING_WEIGHT
+
+cdef enum:
+    NARROWED_AT_ONCE = 128  # cells
+    FETCHED_AHEAD = 2048    # bytes
 
 cdef enum Kind:
     ALL_OPEN    # no array at all
@@ -98,10 +104,18 @@ cdef inline bint narrow_each(Number* kind, const char* source, intp stride, intp
 
 
 cdef inline bint narrow(Number* kind, const char* source, intp stride, intp count, u8* out) noexcept nogil:
+    cdef intp line
+    cdef bint good = True
+    if stride != sizeof(Number):
+        return narrow_each(kind, source, stride, count, out)
     # A constant stride lets the compiler vectorise.
-    if stride == sizeof(Number):
-        return narrow_each(kind, source, sizeof(Number), count, out)
-    return narrow_each(kind, source, stride, count, out)
+    while count >= NARROWED_AT_ONCE:
+        for line in range(NARROWED_AT_ONCE * <intp>sizeof(Number) // CACHE_LINE):
+            wc_prefetch(<size_t>source + FETCHED_AHEAD + line * CACHE_LINE)
+        good &= narrow_each(kind, source, sizeof(Number), NARROWED_AT_ONCE, out)
+        source, out = source + NARROWED_AT_ONCE * sizeof(Number), out + NARROWED_AT_ONCE
+        count -= NARROWED_AT_ONCE
+    return narrow_each(kind, source, sizeof(Number), count, out) and good
 
 
 cdef inline void pick_bytes(const u8* source, intp stride, intp count, u8* out) noexcept nogil:
@@ -211,6 +225,11 @@ cdef inline bint all_defined(const u8* codes, intp count, const u8* defined) noe
 cdef inline bint is_bytes(View* view) noexcept nogil:
     # A negative I8 reads as a code over 2, which the planes' check or an earlier one refuses.
     return (view.kind == U8 or view.kind == I8) and view.column_stride == 1
+
+
+cdef inline bint is_wide(View* view) noexcept nogil:
+    """Whether a row's cells have several bytes each, and lie close together."""
+    return view.kind > I8 and 1 < view.column_stride <= 8
 
 
 # Built once, without vector flags, for callers that would gain too little from a copy of their own.

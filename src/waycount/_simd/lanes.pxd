@@ -26,6 +26,10 @@ ctypedef fused Lanes:
     Digits
     Floats
 
+ctypedef fused Residues:
+    Mod32
+    Mod64
+
 cdef enum Arithmetic:
     MOD32
     MOD64

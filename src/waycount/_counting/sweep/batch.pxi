@@ -9,22 +9,17 @@ from cpython.ref cimport PyObject
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from waycount._base.carver cimport CACHE_LINE, Carver, allocate, carve
-from waycount._base.platform cimport wc_prefetch
-from waycount._base.types cimport i64, intp, u32, u64, u8
+from waycount._base.carver cimport Carver, allocate, carve
+from waycount._base.types cimport i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._counting.program cimport DEPTH, Program, Table
-from waycount._counting.sweep.job cimport lay_out_run, residue_arithmetic
-from waycount._counting.sweep.planes cimport build_planes, join_planes, pair_planes, spread_masks
-from waycount._counting.sweep.step cimport WORD, Run, Step, first_step, lane_of, turned
+from waycount._counting.sweep.job cimport lay_out_planes, lay_out_run, residue_arithmetic
+from waycount._counting.sweep.planes cimport Planes, build_planes, from_word, join_planes, pair_planes, spread_masks
+from waycount._counting.sweep.step cimport WORD, Run, lane_of
 from waycount._grids.reading cimport Matrix
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes
-from waycount._simd.lanes cimport MOD32, Mod32, Mod64, filled, lane_bytes, nothing
-from waycount._simd.vector cimport VECTOR_BYTES, v_and, vec
-
-ctypedef fused Residues:
-    Mod32
-    Mod64
+from waycount._simd.lanes cimport MOD32, Mod32, Mod64, Residues, filled, lane_bytes
+from waycount._simd.vector cimport VECTOR_BYTES
 
 cdef struct Box:        # the cells from which a channel's move stays inside the grid
     int first_row, last_row, first_column, last_column
@@ -37,9 +32,11 @@ cdef struct Batch:
     u64 modulus
     intp rows, columns, start, goal, words, pitch, ring_bytes
     bint city
-    size_t upcoming     # where the next grids begin
+    Stretch stretch     # for the city
+    const u8* codes     # of the grids in hand
+    intp codes_pitch
     Run run
-    vec* planes
+    Planes planes
     u8* window
     char* ring
 
@@ -51,7 +48,7 @@ cdef double lay_out_batch(Batch* batch, char* block) noexcept nogil:
     batch.pitch = table.left + batch.words * WORD + table.right
     batch.ring_bytes = (batch.columns * DEPTH if batch.city else table.ring_size * table.slice_size) * VECTOR_BYTES
     lay_out_run(&batch.run, table, 1, &carver)
-    batch.planes = <vec*>carve(&carver, <double>batch.words * table.probe_count * DEPTH * VECTOR_BYTES)
+    batch.planes = lay_out_planes(table, batch.words, &carver)
     batch.window = <u8*>carve(&carver, <double>batch.pitch * DEPTH * VECTOR_BYTES / 4)
     batch.ring = <char*>carve(&carver, batch.ring_bytes)
     return carver.used
@@ -75,53 +72,22 @@ cdef int load_grids(Residues* kind, Batch* batch, intp first, intp count) except
                 refuse_cell()
             if table.has_bans and not all_defined(copy + index * pitch, cells, table.defined):
                 refuse_cell()
+    batch.codes, batch.codes_pitch = origin, pitch
     if not (build_planes(kind, table, origin, pitch, count, batch.words, batch.planes) or table.has_bans):
         refuse_cell()
     return 0
 
 
-cdef inline void city_cell(Residues* across, Residues* down, Step* step, int v) noexcept nogil:
-    """Replace what arrives from the left and from above by what leaves to the right and downwards."""
-    cdef Residues left = across[0], above = down[v]
-    across[0], down[v] = turned(left, left, above, step, v, True), turned(above, left, above, step, v, True)
-
-
-cdef inline void let_turn(Residues* kind, Batch* batch, intp cell) noexcept nogil:
-    cdef vec* straight = batch.planes + (2 * (cell // WORD) + 1) * DEPTH
-    cdef int v
-    for v in range(DEPTH):
-        straight[v] = v_and(straight[v], filled(kind, ~(<u32>1 << cell % WORD)))
-
-
-cdef Residues* city_grids(Residues* above, Batch* batch) noexcept nogil:
-    """Corner to corner under the city's rules; `above` has a row of counts."""
-    cdef Residues left0, left1, left2, left3
-    cdef Residues* down
-    cdef Step step = first_step(&batch.run)
-    cdef intp row, column, columns = batch.columns
-    cdef int v
-    for v in range(DEPTH):
-        above[v].value = filled(above, batch.modulus != 1)
-    step.masks = batch.planes
-    let_turn(above, batch, batch.start)     # a route turns at neither end, so there a straight-only cell is open
-    let_turn(above, batch, batch.goal)
-    pair_planes(above, batch.table, batch.planes, batch.words, batch.planes)
-    for row in range(batch.rows):
-        left0 = left1 = left2 = left3 = nothing(above)
-        down = above
-        for column in range(columns * DEPTH * VECTOR_BYTES // lane_bytes(above) // CACHE_LINE):
-            wc_prefetch(batch.upcoming)
-            batch.upcoming += CACHE_LINE
-        for column in range(columns):
-            city_cell(&left0, down, &step, 0)
-            city_cell(&left1, down, &step, 1)
-            city_cell(&left2, down, &step, 2)
-            city_cell(&left3, down, &step, 3)
-            down += DEPTH
-            step.bit += 1
-            if step.bit == WORD:
-                step.bit, step.masks = 0, step.masks + 2 * DEPTH
-    return above + (columns - 1) * DEPTH
+cdef void city_grids(Residues* ring, Batch* batch, intp first, intp count) noexcept nogil:
+    cdef size_t upcoming = <size_t>batch.grids.data + (first + count) * batch.grids.row_stride
+    cdef intp index
+    pair_planes(ring, batch.planes.own, batch.words, batch.planes.own)
+    batch.run.masks = batch.planes.own
+    cdef Residues* between = city_in_lanes(ring, &batch.run, batch.stretch, upcoming)
+    for index in range(count):
+        batch.counts[first + index] = <i64>with_ends(
+            lane_of(between, index), batch.codes + index * batch.codes_pitch, batch.stretch, batch.modulus
+        )
 
 
 cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NULL nogil:
@@ -129,7 +95,6 @@ cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NU
     cdef Run* run = &batch.run
     cdef intp cell, state, row = batch.start // batch.columns, column = batch.start % batch.columns
     cdef Residues* inlet = ring + run.slices[run.head] + table.inlet_slot
-    cdef vec* planes
     cdef Box* box
     cdef int v
     for v in range(DEPTH):
@@ -138,8 +103,7 @@ cdef Residues* table_grids(Residues* ring, Batch* batch, Watch* watch) except NU
     for cell in range(batch.start, batch.goal + 1):
         run.first_bit = cell % WORD
         if run.first_bit == 0 or cell == batch.start:
-            planes = batch.planes + cell // WORD * table.probe_count * DEPTH
-            join_planes(table, &table.any_rules, planes, 1, run.masks, False)
+            join_planes(table, &table.any_rules, from_word(batch.planes, cell // WORD), 1, run.masks, False)
         spread_masks(ring, run, table.any_rules.masks)
         table_steps(ring, run, cell == batch.start or cell == batch.goal)
         if cell == batch.start:
@@ -162,11 +126,13 @@ cdef int count_grids(Residues* ring, Batch* batch, Watch* watch) except -1 nogil
     while first < batch.grids.rows:
         count = min(lanes, batch.grids.rows - first)
         load_grids(ring, batch, first, count)
-        batch.upcoming = <size_t>batch.grids.data + (first + count) * batch.grids.row_stride
         memset(ring, 0, batch.ring_bytes)
-        totals = city_grids(ring, batch) if batch.city else table_grids(ring, batch, watch)
-        for index in range(count):
-            batch.counts[first + index] = <i64>lane_of(totals, index)
+        if batch.city:
+            city_grids(ring, batch, first, count)
+        else:
+            totals = table_grids(ring, batch, watch)
+            for index in range(count):
+                batch.counts[first + index] = <i64>lane_of(totals, index)
         spend(watch, batch.grids.columns)
         first += count
     return 0
@@ -177,8 +143,9 @@ cdef Batch new_batch(Program program, shape, intp start, intp goal) except *:
     memset(&batch, 0, sizeof(batch))
     batch.table, batch.start, batch.goal = &program.table, start, goal
     batch.rows, batch.columns = shape
-    batch.city = program.table.plain_city and start == 0 and goal == batch.rows * batch.columns - 1
-    assert program.table.probe_count == 2 or not batch.city
+    cdef intp pitch = batch.columns
+    batch.stretch = Stretch(start, goal // pitch - start // pitch + 1, goal % pitch - start % pitch + 1, pitch)
+    batch.city = program.table.plain_city and batch.stretch.columns > 0
     return batch
 
 

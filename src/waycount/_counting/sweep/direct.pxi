@@ -14,8 +14,9 @@ from waycount._base.watch cimport Watch, new_watch
 from waycount._counting.program cimport Program, Table
 from waycount._counting.sweep.job cimport Job, lay_out_job, memory_needed, plan_job, residue_arithmetic
 from waycount._grids.sequences cimport borrow, read_list, row_or_none
-from waycount._grids.views cimport ALL_OPEN, F32, F64, U8, View, address_of, all_defined, first_bad_row, is_bytes
-from waycount._rules.codes cimport OPEN, STRAIGHT, WALL
+from waycount._grids.views cimport (
+    ALL_OPEN, F32, F64, U8, View, address_of, all_defined, first_bad_row, is_bytes, is_wide,
+)
 from waycount._simd.lanes cimport DIGITS, FLOATS
 
 from waycount._base.errors import BadCellError
@@ -27,8 +28,6 @@ cdef enum:
     WORKING_BYTES = 1 << 20
     MOST_BITS = 1000        # over this, the driver does better by halves
     STACK_CELLS = 4096
-    SCALAR_CELLS = 800      # measured: up to here one row at a time beats setting up a strip
-    SCALAR_COLUMNS = 8      # so few that a skewed strip would be mostly padding
 
 cdef struct Call:
     Table* table
@@ -37,30 +36,6 @@ cdef struct Call:
     i64 goal[2]
     u64 modulus             # 0 for the exact count
     bint wants_log, has_threads
-
-cdef u64 TURNS[256]     # masks by cell code; looking them up takes fewer instructions than comparing
-cdef u64 PASSES[256]
-cdef u64 EITHER[256]
-TURNS[OPEN] = PASSES[STRAIGHT] = EITHER[OPEN] = EITHER[STRAIGHT] = ~<u64>0
-
-
-cdef inline u64 city_by_rows(const u8* cells, intp pitch, intp rows, intp columns, u64 modulus) noexcept nogil:
-    """The city's recurrence, one cell at a time. A `modulus` of 0 reduces nothing."""
-    cdef u64 above[SCALAR_CELLS]
-    cdef intp _, column, code = cells[0]
-    # A route turns at neither end, so it may leave a straight-only start, or reach such a goal, either way.
-    cdef u64 up = 0, right = 0, left = (modulus != 1) & PASSES[code] if columns > 1 else 0
-    memset(above, 0, columns * sizeof(u64))
-    above[0] = modulus != 1
-    for _ in range(rows):
-        for column in range(columns):
-            code, up = cells[column], above[column]
-            left = (left & EITHER[code]) + (up & TURNS[code])
-            left = min(left, left - modulus)
-            above[column] = (left & TURNS[code]) | (up & PASSES[code])
-        cells, right, left = cells + pitch, left, 0
-    right += up & PASSES[code]
-    return min(right, right - modulus)
 
 
 cdef bint fits_in_memory(double size) noexcept:
@@ -141,14 +116,14 @@ cdef object count_view(Call* call, View* cells):
         return found if found is None or not (call.wants_log and modulus) else log(found) if found else -INFINITY
     if not (checked or all_defined(<u8*>cells.data, cells.rows * cells.columns, table.defined)):
         return None
-    cdef const u8* first = <u8*>address_of(cells, call.start[0], call.start[1])
-    if bits < 63:   # reducing once, at the end, halves the wait from cell to cell
-        count = city_by_rows(first, cells.row_stride, rows, columns, 0)
-    else:
-        count = city_by_rows(first, cells.row_stride, rows, columns, modulus)
+    cdef const u8* codes = <u8*>cells.data
+    cdef Stretch stretch = Stretch(call.start[0] * cells.columns + call.start[1], rows, columns, cells.columns)
+    # Reducing once, at the end, halves the wait from cell to cell.
+    count = city_by_rows(codes, stretch, 0) if bits < 63 else city_by_rows(codes, stretch, modulus)
+    count = with_ends(count, codes, stretch, modulus)
     if call.wants_log:
         return log(count) if count else -INFINITY
-    return count % modulus if count >= modulus else count
+    return count
 
 
 cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, bint checked):
@@ -161,6 +136,7 @@ cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, b
     job.modulus, job.checked, job.weighted = modulus, checked, call.weights != NULL
     job.arithmetic = residue_arithmetic(modulus) if modulus else FLOATS if call.wants_log else DIGITS
     job.layers = <intp>max(bits, 0) // call.table.digit_bits + 1 if job.arithmetic == DIGITS else 1
+    job.wide_cells = is_wide(cells)
     plan_job(&job, 1)
     job.end_strip = job.strips
     if (job.arithmetic == DIGITS and bits > MOST_BITS) or not fits_in_memory(memory_needed(&job, 1)):

@@ -11,6 +11,7 @@ from waycount._base.carver cimport CACHE_LINE, Carver, carve
 from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch
 from waycount._counting.program cimport DEPTH, Table
+from waycount._counting.sweep.planes cimport PAIR, Planes
 from waycount._counting.sweep.step cimport FED_WORD_BYTES, WORD, Run
 from waycount._grids.views cimport View
 from waycount._simd.lanes cimport DIGITS, FLOATS, MOD32, MOD64, Arithmetic, Floats
@@ -20,6 +21,7 @@ cdef enum:
     TILE = 512          # steps whose planes are built at once
     WIDEST_FED = 1 << 16    # steps; a wider strip's planes would take too much memory
     CACHED_CELLS = 1 << 14  # a grid this small gains nothing from prefetching
+    WIDE_TILE = 4096    # for cells of several bytes: memory is twice as quick when it is read in long stretches
     WEIGHTED_TILE = 256
     DIGITS_TILE = 128   # slow steps: threads need a shorter lead to work side by side
     SLOT_SPACING = 16   # keeps the threads' progress marks in separate cache lines
@@ -34,6 +36,7 @@ cdef struct Job:
     bint weighted, checked  # `checked`: the cells were checked beforehand
     intp rows, columns, start_row, start_column, goal_row, goal_column
     bint open_ended         # there is no goal: the last strip is a whole one, and its lines are the result
+    bint wide_cells         # of several bytes, side by side
     bint feeds              # see Feed
     intp top_row            # of the first strip
     intp height, lag, line_lag, first_step, end_step, tile, strips
@@ -58,8 +61,8 @@ cdef struct Worker:
     void* memory
     char* ring              # [layer][slice][channel][vector]
     intp live               # layers of the ring in use
-    vec* planes             # [word][probe][DEPTH], of one tile
-    vec* strip_planes       # the first two probes of the whole strip in hand, if it was fed
+    Planes planes           # of one tile
+    vec* strip_planes       # the cells' own, of the whole strip in hand, if it was fed
     vec* mask_room
     double zeroed_bytes
     intp fed_strip          # the one that is being fed, or -1
@@ -96,10 +99,12 @@ cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
     job.top_row = job.goal_row + 1 - job.strips * job.height if job.open_ended else job.start_row
     span = job.end_step - job.first_step
     job.feeds = (
-        (job.arithmetic == MOD32 or job.arithmetic == MOD64) and table.may_wrap
+        (job.arithmetic == MOD32 or job.arithmetic == MOD64) and table.may_wrap and not job.wide_cells
         and job.strips > 3 * threads and 8 * WORD <= span <= WIDEST_FED
     )
     job.tile = DIGITS_TILE if job.arithmetic == DIGITS and threads > 1 else WEIGHTED_TILE if job.weighted else TILE
+    if job.wide_cells and job.tile == TILE:     # each thread must still have room to follow the one above
+        job.tile = WIDE_TILE if threads == 1 else max(TILE, min(WIDE_TILE, span // (2 * threads) // WORD * WORD))
     job.tile = min(job.tile, (span + WORD - 1) // WORD * WORD)
     job.line_lag = job.lag
     if not keeps_lines(job):
@@ -136,6 +141,11 @@ cdef inline void lay_out_run(Run* run, Table* table, intp words, Carver* carver)
             run.slices[age] = run.slices[table.ring_size + age] = age * table.slice_size
 
 
+cdef inline Planes lay_out_planes(Table* table, intp words, Carver* carver) noexcept nogil:
+    cdef vec* own = <vec*>carve(carver, <double>words * PAIR * VECTOR_BYTES)
+    return Planes(own, <vec*>carve(carver, (table.probe_count - 2.0) * words * DEPTH * VECTOR_BYTES), words * DEPTH)
+
+
 cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcept nogil:
     cdef Carver carver = Carver(block, 0)
     cdef Table* table = job.table
@@ -145,7 +155,7 @@ cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcep
         carve(&carver, VECTOR_BYTES)
         worker.strip_planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
         worker.run.feed.planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
-    worker.planes = <vec*>carve(&carver, <double>(job.tile // WORD) * table.probe_count * DEPTH * VECTOR_BYTES)
+    worker.planes = lay_out_planes(table, job.tile // WORD, &carver)
     worker.cell_window = <u8*>carve(&carver, window)
     if job.weighted:
         worker.factors = <Floats*>carve(&carver, WORD * DEPTH * sizeof(Floats))

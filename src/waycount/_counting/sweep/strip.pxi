@@ -10,13 +10,15 @@ from waycount._base.types cimport i64, intp, u64
 from waycount._base.watch cimport Watch, spend
 from waycount._counting.program cimport DEPTH, Kernel, Table
 from waycount._counting.sweep.job cimport CACHED_CELLS, SLOT_SPACING, Job, Worker, lay_out_worker, place_of
-from waycount._counting.sweep.planes cimport has_straight_cells, join_planes, pair_planes, spread_masks
+from waycount._counting.sweep.planes cimport (
+    PAIR, Planes, from_word, has_straight_cells, join_planes, pair_planes, spread_masks,
+)
 from waycount._counting.sweep.step cimport WORD, Run, lane_address
 from waycount._grids.views cimport View
 from waycount._simd.lanes cimport (
     DIGITS, MOD32, MOD64, TWO_52, Digits, Floats, Lanes, Mod32, Mod64, filled, lane_bytes, nothing,
 )
-from waycount._simd.vector cimport PREPARES_PLANES, vec
+from waycount._simd.vector cimport PREPARES_PLANES
 
 
 cdef inline int must_stop(Worker* worker, i64 work) except -1 nogil:
@@ -36,7 +38,7 @@ cdef inline void put_one(Lanes* inlet, intp row, u64 one) noexcept nogil:
 
 
 cdef inline int run_layers(
-    Lanes* ring, Worker* worker, const Kernel* kernel, vec* planes, intp step, bint full
+    Lanes* ring, Worker* worker, const Kernel* kernel, Planes planes, intp step, bint full
 ) except -1 nogil:
     """Advance `run.steps` steps. True if the job was stopped."""
     cdef Job* job = worker.job
@@ -46,10 +48,10 @@ cdef inline int run_layers(
     cdef intp words = (run.first_bit + run.steps + WORD - 1) // WORD
     cdef bint prepares = Lanes is Mod32 and PREPARES_PLANES and kernel.shape >= 0
     if prepares and only_turns(kernel.shape):
-        run.masks, run.word_size = worker.mask_room, 2 * DEPTH
-        pair_planes(ring, table, planes, words, run.masks)
-    elif kernel.shape >= 0 and kernel.masks <= 2 and not prepares:
-        run.masks, run.word_size = planes, table.probe_count * DEPTH    # they are the first two planes
+        run.masks, run.word_size = worker.mask_room, PAIR
+        pair_planes(ring, planes.own, words, run.masks)
+    elif asks_only_own(kernel.shape) and not prepares:
+        run.masks, run.word_size = planes.own, PAIR
     else:
         run.masks, run.word_size = worker.mask_room, kernel.masks * DEPTH
         join_planes(table, kernel, planes, words, run.masks, prepares)
@@ -76,8 +78,8 @@ cdef inline int run_layers(
 
 
 cdef inline bint needs_no_prefetch(Job* job) noexcept nogil:
-    """A small grid is in the cache already, and the hardware can follow a few rows."""
-    return job.rows * job.columns <= CACHED_CELLS or job.rows <= 8
+    """A small grid is in the cache already, the hardware can follow a few rows, and `narrow` fetches wide cells."""
+    return job.rows * job.columns <= CACHED_CELLS or job.rows <= 8 or job.wide_cells
 
 
 cdef inline intp longest_run(Lanes* kind, Job* job, const Kernel* kernel, intp offset, bint fed) noexcept nogil:
@@ -90,7 +92,7 @@ cdef inline intp longest_run(Lanes* kind, Job* job, const Kernel* kernel, intp o
 
 
 cdef int run_tile(
-    Lanes* ring, Worker* worker, vec* planes, bint fed, intp strip, intp rows, intp first, intp steps
+    Lanes* ring, Worker* worker, Planes planes, bint fed, intp strip, intp rows, intp first, intp steps
 ) except -1 nogil:
     """Run the steps of a tile. The start's and the goal's steps run alone, as full steps of the table kernel."""
     cdef Job* job = worker.job
@@ -100,7 +102,7 @@ cdef int run_tile(
     cdef intp start_lane = job.start_row - job.top_row, top = job.top_row + strip * job.height, end, offset = 0
     cdef intp start = job.start_column + table.skew * start_lane - first if strip == 0 else -1
     cdef intp goal = job.goal_column + table.skew * (rows - 1) - first
-    cdef bint straight_cells = has_straight_cells(table, planes, (steps + WORD - 1) // WORD)
+    cdef bint straight_cells = has_straight_cells(planes, (steps + WORD - 1) // WORD)
     cdef Kernel* kernel = &table.any_cells if straight_cells else &table.plain_cells
     cdef Lanes* inlet
     if strip < job.strips - 1 or job.open_ended:
@@ -112,7 +114,7 @@ cdef int run_tile(
         end = goal if offset < goal < end else end
         run.first_bit, run.steps = offset % WORD, <int>(end - offset)
         if run.first_bit == 0 and not fed and not needs_no_prefetch(job):
-            prefetch_word(ring, job, worker.cells, top, first, offset // WORD)
+            prefetch_word(job, worker.cells, top, first, offset // WORD)
         inlet = ring + run.slices[run.head] + table.inlet_slot
         if offset == start:
             put_one(inlet, start_lane, job.modulus != 1)
@@ -120,8 +122,7 @@ cdef int run_tile(
             if job.weighted:
                 make_factors(worker, top, first, offset, run.steps)
         if run_layers(
-            ring, worker, &table.any_rules if full else kernel, planes + offset // WORD * table.probe_count * DEPTH,
-            first + offset, full,
+            ring, worker, &table.any_rules if full else kernel, from_word(planes, offset // WORD), first + offset, full
         ):
             return True
         if offset == start:
@@ -161,7 +162,7 @@ cdef int run_strip(Lanes* ring, Worker* worker, intp strip) except -1 nogil:
     cdef i64* mark = mark_of(job, strip)
     cdef i64* mark_above = mark_of(job, strip + job.slots - 1)
     cdef bint fed = False
-    cdef vec* planes = worker.planes
+    cdef Planes planes = worker.planes
     if Lanes is Mod32 or Lanes is Mod64:
         fed = job.feeds and feed_next(ring, worker, strip)
     memset(ring, 0, worker.live * table.ring_size * table.slice_size * sizeof(Lanes))

@@ -27,11 +27,13 @@ cdef class Sweep:
     cdef Py_buffer table_buffer
     cdef readonly intp threads
 
-    def __cinit__(self, Program program not None, shape, start, goal, intp threads, bint open_ended=False):
+    def __cinit__(
+        self, Program program not None, shape, start, goal, intp threads, bint open_ended=False, bint wide_cells=False
+    ):
         cdef Job* job = &self.job
         self.program, self.threads = program, threads
         job.table, job.layers = &program.table, 1
-        job.open_ended = open_ended
+        job.open_ended, job.wide_cells = open_ended, wide_cells
         job.rows, job.columns = shape
         job.start_row, job.start_column = start
         job.goal_row, job.goal_column = goal

@@ -10,12 +10,12 @@ from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u8
 from waycount._counting.program cimport DEPTH, Probe, Table
 from waycount._counting.sweep.job cimport WEIGHTED_TILE, Job, Worker, fed_words
-from waycount._counting.sweep.planes cimport build_planes, build_probe, shift_walls
+from waycount._counting.sweep.planes cimport PAIR, Planes, build_planes, build_probe, other_probe, shift_walls
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
 from waycount._rules.codes cimport STRAIGHT, WALL
-from waycount._simd.lanes cimport Floats, Lanes, lane_bytes, small_exponential, split_log
-from waycount._simd.vector cimport DOUBLES, FED_WORDS, VECTOR_BYTES, f_above, f_zero, v_gather64, vec
+from waycount._simd.lanes cimport Floats, Lanes, small_exponential, split_log
+from waycount._simd.vector cimport DOUBLES, FED_WORDS, f_above, f_zero, v_gather64, vec
 
 from waycount._base.errors import BadCellError
 
@@ -104,25 +104,19 @@ cdef int feed_next(Lanes* kind, Worker* worker, intp strip) except -1 nogil:
     return was_fed
 
 
-cdef vec* fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps) noexcept nogil:
+cdef Planes fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps) noexcept nogil:
     """The planes of a tile of a strip that was fed. A wall in this row or the next is found by shifting their bits."""
     cdef Job* job = worker.job
     cdef Table* table = job.table
-    cdef vec* fed = worker.strip_planes + (step - job.first_step) // WORD * 2 * DEPTH
-    cdef intp word, index, first_row, words = (steps + WORD - 1) // WORD, pitch = worker.cells.row_stride
+    cdef intp index, first_row, words = (steps + WORD - 1) // WORD, pitch = worker.cells.row_stride
     cdef const u8* origin = <u8*>address_of(worker.cells, top, step)
-    cdef vec* planes = worker.planes
-    cdef intp plane_size = table.probe_count * DEPTH
+    cdef Planes planes = worker.planes
     cdef Probe probe
-    if table.probe_count == 2:
-        return fed
-    for word in range(words):
-        for index in range(2 * DEPTH):
-            planes[word * plane_size + index] = fed[word * 2 * DEPTH + index]
+    planes.own = worker.strip_planes + (step - job.first_step) // WORD * PAIR
     for index in range(2, table.probe_count):
         probe, first_row = table.probes[index], 0
         if probe.code == WALL and 0 <= probe.row <= 1 and probe.column >= 0:    # the skew is 1, and a step is short
-            shift_walls(kind, table, probe, fed, words, planes + index * DEPTH)
+            shift_walls(kind, probe, planes.own, words, other_probe(planes, index))
             first_row = job.height - probe.row
         build_probe(kind, table, index, origin, pitch, first_row, job.height, words, planes)
     return planes
@@ -136,11 +130,11 @@ cdef inline size_t next_tile(Job* job, View* view, intp top, intp step) noexcept
     return <size_t>view.data + (top - view.first_row) * view.row_stride + step * view.column_stride
 
 
-cdef inline void prefetch_word(Lanes* kind, Job* job, View* view, intp top, intp step, intp word) noexcept nogil:
+cdef inline void prefetch_word(Job* job, View* cells, intp top, intp step, intp word) noexcept nogil:
     """Fetch a word's share of the next tile. Spread out like this, the waiting hides behind the arithmetic."""
-    cdef intp rows = DEPTH * VECTOR_BYTES // lane_bytes(kind), size = view.column_stride, row, offset
-    cdef intp row_stride = view.row_stride - job.table.skew * size
-    cdef size_t address = next_tile(job, view, top, step) + word * WORD * size
+    cdef intp rows = job.height, size = cells.column_stride, row, offset
+    cdef intp row_stride = cells.row_stride - job.table.skew * size
+    cdef size_t address = next_tile(job, cells, top, step) + word * WORD * size
     if size == 1:
         # A cache line holds two words, so each word takes half of the rows.
         address += (word & 1) * (rows // 2 * row_stride - WORD) + WORD
