@@ -20,8 +20,11 @@ class Profile:
     uses_areas: bool = False  # along their outline
     closing_tags: frozenset[tuple[str, str]]  # unless one of the admitting modes says otherwise
     impassable_tags: frozenset[tuple[str, str]]
+    admitting_tags: frozenset[tuple[str, str]] = frozenset()  # as good as an admitting mode's `yes`
     ferry_closing_keys: tuple[str, ...] = ()  # a ferry that names only these modes takes no others
-    barriers: frozenset[str]  # those that stop it unless tagged otherwise
+    ferry_admitting_keys: tuple[str, ...] = ()  # unless it takes one of these too
+    barriers: Mapping[str, bool]  # whether each stops it, unless tagged otherwise
+    other_barriers_stop: bool = False
 
 
 def _tags(**values: str) -> frozenset[tuple[str, str]]:
@@ -34,11 +37,10 @@ _STREETS = (
 )
 _MOTOR_ROADS = ("motorway", "motorway_link", "busway")
 _IMPASSABLE = _tags(impassable="yes", status="impassable")
-_WALLS = frozenset({"wall", "fence", "hedge", "retaining_wall", "city_wall"})
+_WALLS = frozenset({"wall", "fence", "hedge", "retaining_wall", "city_wall", "yes"})
 _STILES = frozenset({"stile", "turnstile", "full-height_turnstile", "kissing_gate"})
-_POSTS = frozenset({"bollard", "block", "chain", "rope", "log", "planter", "jersey_barrier", "bar", "barrier_board"})
-_TRAPS = frozenset({"cycle_barrier", "motorcycle_barrier", "bus_trap", "sump_buster", "horse_stile", "wicket_gate"})
-_OTHER_OBSTACLES = frozenset({"yes", "debris", "ditch", "guard_rail", "handrail", "tank_trap"})
+_GATES = frozenset({"gate", "lift_gate", "swing_gate", "sliding_gate", "sliding_beam", "bump_gate", "hampshire_gate"})
+_PASSAGES = frozenset({"no", "entrance", "arch", "sally_port", "height_restrictor", "toll_booth", "border_control"})
 
 CAR = Profile(
     users="cars",
@@ -68,7 +70,9 @@ CAR = Profile(
     closing_tags=_tags(service="emergency_access"),
     impassable_tags=_IMPASSABLE | _tags(smoothness="impassable"),
     ferry_closing_keys=("foot", "bicycle"),
-    barriers=_WALLS | _STILES | _POSTS | _TRAPS | _OTHER_OBSTACLES,
+    ferry_admitting_keys=("access", "hgv"),
+    barriers=dict.fromkeys(_GATES | _PASSAGES | {"cattle_grid", "kerb"}, False),
+    other_barriers_stop=True,
 )
 BIKE = Profile(
     users="bikes",
@@ -84,7 +88,7 @@ BIKE = Profile(
     uses_areas=True,
     closing_tags=_tags(service="emergency_access", motorroad="yes"),
     impassable_tags=_IMPASSABLE | _tags(smoothness="impassable"),
-    barriers=_WALLS | _STILES,
+    barriers=dict.fromkeys(_WALLS | _STILES, True),
 )
 FOOT = Profile(
     users="walkers",
@@ -99,7 +103,8 @@ FOOT = Profile(
     uses_areas=True,
     closing_tags=_tags(motorroad="yes", sac_scale="alpine_hiking demanding_alpine_hiking difficult_alpine_hiking"),
     impassable_tags=_IMPASSABLE,
-    barriers=_WALLS,
+    admitting_tags=_tags(sidewalk="yes both left right"),
+    barriers=dict.fromkeys(_WALLS, True),
 )
 PROFILES = {"car": CAR, "bike": BIKE, "foot": FOOT}
 

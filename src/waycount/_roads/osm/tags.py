@@ -10,8 +10,10 @@ from waycount._roads.osm.units import NO_FIXED_LIMIT, parse_duration, parse_spee
 Tags = Mapping[str, str]
 
 FERRY_SPEED = 10  # km/h, without a duration
-OPEN_ACCESS = {"yes", "permissive", "designated", "official", "discouraged", "unknown"}
+OPEN_ACCESS = {"yes", "permissive", "designated", "official", "discouraged", "unknown", "optional_sidepath"}
 DESTINATION_ACCESS = {"destination", "customers"}
+FERRY_ROUTES = ("ferry", "shuttle_train")
+ONE_WAY_FOR_ALL = ("ferry", "steps")  # the classes on which `oneway` can't be meant for vehicles alone
 CLASSES_WITHOUT_HIGHWAY = {"railway": "platform", "public_transport": "platform", "man_made": "pier"}
 CLASS_KEYS = ("highway", "route", *CLASSES_WITHOUT_HIGHWAY)
 ZONE_KEYS = ("maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic")
@@ -42,7 +44,8 @@ class Usage(NamedTuple):
 def way_keys(profile: Profile) -> set[str]:
     """The keys that `way_usage` reads, each alone or before a colon."""
     keys = {*CLASS_KEYS, *ZONE_KEYS, "area", "junction", "oneway", "maxspeed", "access", "duration", *profile.modes}
-    keys |= {key for key, _ in profile.closing_tags | profile.impassable_tags} | {*profile.ferry_closing_keys}
+    keys |= {key for key, _ in profile.closing_tags | profile.impassable_tags | profile.admitting_tags}
+    keys |= {*profile.ferry_closing_keys, *profile.ferry_admitting_keys}
     return keys | {*["surface"] * bool(profile.surface_speeds), *["cycleway"] * profile.uses_contraflow_lanes}
 
 
@@ -82,14 +85,22 @@ def node_access(tags: Tags, profile: Profile) -> Access:
     if tags.get("locked") == "yes":
         return Access.CLOSED
     if general is None:
-        return Access.OPEN if _values(_first(tags, "barrier")).isdisjoint(profile.barriers) else Access.CLOSED
+        return Access.CLOSED if _stops(tags, profile) else Access.OPEN
     return general
+
+
+def _stops(tags: Tags, profile: Profile) -> bool:
+    barriers = _values(_first(tags, "barrier")) - {""}
+    # A crossing's kerbs lie beside the street.
+    if "kerb" in barriers and tags.get("kerb") == "raised" and tags.get("highway") != "crossing":
+        return profile.other_barriers_stop
+    return any(profile.barriers.get(barrier, profile.other_barriers_stop) for barrier in barriers)
 
 
 def _directions(tags: Tags, profile: Profile, kind: str) -> tuple[bool, bool]:
     oneway = _first(tags, *(f"oneway:{mode}" for mode in profile.modes))
     if oneway is None:
-        if not profile.is_vehicle:
+        if not profile.is_vehicle and kind not in ONE_WAY_FOR_ALL:
             return True, True
         oneway = _first(tags, "oneway")
         if profile.uses_contraflow_lanes and _has_contraflow_lane(tags, oneway):
@@ -121,7 +132,7 @@ def class_of(tags: Tags) -> str | None:
     """None for what is no way to travel on at all, such as a fence."""
     if "highway" in tags:
         return tags["highway"]
-    if tags.get("route") == "ferry":
+    if tags.get("route") in FERRY_ROUTES:
         return "ferry"
     return next((value for key, value in CLASSES_WITHOUT_HIGHWAY.items() if tags.get(key) == value), None)
 
@@ -135,8 +146,11 @@ def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
         raise SkippedError("way: impassable")
     off_its_classes, admitting = kind in profile.admitted_speeds, profile.admitting_modes
     must_admit = off_its_classes or not profile.closing_tags.isdisjoint(tags.items())
-    if kind == "ferry" and any(_admits(tags, (key,)) for key in profile.ferry_closing_keys):
-        must_admit, admitting = True, profile.modes
+    must_admit &= profile.admitting_tags.isdisjoint(tags.items())
+    if kind == "ferry":
+        tags = {key: "yes" if value == "dismount" else value for key, value in tags.items()}  # nobody rides on board
+        if any(_admits(tags, (key,)) for key in profile.ferry_closing_keys):
+            must_admit, admitting = True, (*profile.modes, *profile.ferry_admitting_keys)
     speeds, destination_only, notes = [], [], set()
     for direction, allowed in zip(("forward", "backward"), _directions(tags, profile, kind)):
         access = _access(tags, (*profile.modes, "access"), direction)

@@ -5,22 +5,53 @@ import re
 KILOMETRES_PER_UNIT = {"": 1, "km/h": 1, "kmh": 1, "kph": 1, "mph": 1.609344, "knots": 1.852}
 MPH = KILOMETRES_PER_UNIT["mph"]
 # km/h in each kind of zone, and then in the countries that differ.
-ZONE_SPEEDS = {"walk": 6, "living_street": 10, "bicycle_road": 30, "urban": 50, "rural": 80}
-NATIONAL_SPEEDS: dict[str, dict[str, float]] = {
-    "urban": {"by": 60, "ru": 60, "za": 60, "be-bru": 30, "gb": 30 * MPH},
-    "rural": dict.fromkeys(("be", "bg", "by", "cz", "ee", "es", "gr", "hr", "hu", "it", "lt", "lv"), 90)
-    | dict.fromkeys(("pl", "pt", "ro", "ru", "si", "sk", "tr", "ua"), 90)
-    | {"at": 100, "de": 100, "za": 100, "be-bru": 70, "be-vlg": 70, "se": 70, "gb": 60 * MPH},
-    "trunk": {"at": 100, "ch": 100, "nl": 100, "ro": 100, "cz": 110, "hu": 110, "it": 110},
-    "motorway": dict.fromkeys(("at", "cz", "dk", "fr", "hu", "it", "nl", "ro", "sk", "ua"), 130)
-    | dict.fromkeys(("be", "ch", "es", "fi", "pt", "za"), 120)
-    | {"bg": 140, "pl": 140, "by": 110, "no": 110, "ru": 110, "gb": 70 * MPH},
-    "living_street": {"de": 7, "be": 20, "by": 20, "ch": 20, "pl": 20, "ru": 20, "ua": 20},
-    "nsl_restricted": {"gb": 30 * MPH},
-    "nsl_single": {"gb": 60 * MPH},
-    "nsl_dual": {"gb": 70 * MPH},
+ZONE_SPEEDS = {"walk": 6, "living_street": 10, "bicycle_road": 30, "cyclestreet": 30, "urban": 50, "rural": 80}
+_COUNTRIES: dict[str, dict[float, str]] = {
+    "urban": {30: "be-bru", 40: "ar ph", 60: "am az by ge kg kz ru za", 70: "in", 30 * MPH: "gb"},
+    "rural": {
+        60: "kr",
+        70: "be-bru be-vlg in se",
+        90: "am az be bg by ca-mb ca-qc cz ee es ge gr hr hu it kg lt lu lv pl pt ro ru si sk tr ua",
+        100: "at au de za",
+        110: "ar",
+        60 * MPH: "gb",
+    },
+    "trunk": {
+        80: "dk kr",
+        90: "es se sk",
+        100: "at ba ch fi il nl pl pt ro rs",
+        110: "cz fr gr hr hu it si tr ua",
+        120: "be bg lt",
+    },
+    "motorway": {
+        80: "kr",
+        100: "ca-qc id jp ph",
+        110: "am az by ge il kg no ru se",
+        120: "be ch es fi ie in pt za",
+        130: "ar at ba cz dk fr gr hr hu it lt lu nl ro rs si sk ua",
+        140: "bg kz pl",
+        70 * MPH: "gb",
+    },
+    "living_street": {
+        7: "at ba de",
+        15: "nl",
+        20: "am az be bg by ch cz ee es fi fr ge gr hu kz lt lu lv pl pt ru sk tr ua",
+        30: "il",
+    },
+    "expressway": {120: "pl"},
+    "urban_motorway": {80: "cz"},
+    "urban_trunk": {80: "cz"},
+    "nsl": {60: "jp"},
+    "nsl_restricted": {20 * MPH: "gb-wls", 30 * MPH: "gb"},
+    "nsl_single": {60 * MPH: "gb"},
+    "nsl_dual": {70 * MPH: "gb"},
 }
-NO_FIXED_LIMIT = ("none", "signals", "variable", "de:motorway")
+NATIONAL_SPEEDS = {
+    zone: {country: speed for speed, countries in speeds.items() for country in countries.split()}
+    for zone, speeds in _COUNTRIES.items()
+}
+NATIONAL_SPEEDS["motorroad"] = NATIONAL_SPEEDS["trunk"]
+NO_FIXED_LIMIT = ("none", "signals", "variable", "de:motorway", "de:trunk")
 _SPEED = re.compile(r"(?:[a-z-]+:(?:zone:?)?)?(\d+(?:\.\d+)?) *(km/h|kmh|kph|mph|knots|)")
 _MINUTES = re.compile(r"()(\d{1,5}(?:\.\d+)?)()")
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d?)(?::(\d\d?))?")
@@ -35,7 +66,7 @@ def parse_speed(text: str) -> float | None:
 
 def _one_speed(text: str) -> float:
     if number := _SPEED.fullmatch(text):
-        in_miles = text.startswith(("gb:", "uk:")) and not number[2]
+        in_miles = text.startswith(("gb:", "gb-", "uk:")) and not number[2]
         return float(number[1]) * (MPH if in_miles else KILOMETRES_PER_UNIT[number[2]])
     region, _, zone = text.rpartition(":")
     national, country = NATIONAL_SPEEDS.get(zone, {}), region.partition("-")[0]
