@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._roads.grouping import grouped
+
 NEVER = 1 << 62  # as in arc_view.pxd
 LARGEST_TOTAL = 1 << 60
 
@@ -19,9 +21,7 @@ class Arcs(NamedTuple):
     @classmethod
     def of(cls, nodes: int, tails: Any, heads: Any, costs: Any = None) -> "Arcs":
         """Arcs of one node keep their order."""
-        order = np.argsort(tails, kind="stable")
-        firsts = np.zeros(nodes + 1, np.int64)
-        np.cumsum(np.bincount(tails, minlength=nodes), out=firsts[1:])
+        firsts, order = grouped(np.ascontiguousarray(tails, np.int64), nodes)
         return cls(firsts, heads[order].astype(np.int32), np.zeros(0, np.int64) if costs is None else costs[order])
 
     @property

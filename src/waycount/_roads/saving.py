@@ -75,9 +75,10 @@ def _parts(contents: Contents) -> list[bytes]:
 def load(path: str | os.PathLike[str]) -> Contents:
     name = printable(os.fsdecode(path))
     with open(path, "rb") as file:
-        head = file.read(PREAMBLE.size)
-        _check_preamble(head, os.fstat(file.fileno()).st_size, name)
-        return from_bytes(head + file.read(), name)
+        size = os.fstat(file.fileno()).st_size
+        _check_preamble(file.read(PREAMBLE.size), size, name)
+        file.seek(0)
+        return from_bytes(file.read(size), name)
 
 
 def _check_preamble(head: bytes, found: int, name: str) -> None:
@@ -130,7 +131,7 @@ def _parse(data: memoryview, header_size: int) -> Contents:
     tails, heads, lengths, times, junctions = (
         arrays[name] for name in ("tails", "heads", "lengths", "times", "junctions")
     )
-    _expect((junctions[1:] > junctions[:-1]).all() and np.isin(np.append(tails, heads), junctions).all(), "junctions")
+    _expect((junctions[1:] > junctions[:-1]).all() and _are_among(np.append(tails, heads), junctions), "junctions")
     no_through = arrays.get("no_through", ())
     streets = checked_streets(
         tails, heads, lengths, times, banned, turn_times, header["u_turns"], no_through, junctions
@@ -142,6 +143,11 @@ def _parse(data: memoryview, header_size: int) -> Contents:
     return Contents(
         streets, turns, geography, report, _hierarchy(arrays, len(turns.edges)) if "ranks" in arrays else None
     )
+
+
+def _are_among(ids: Any, ascending: Any) -> bool:
+    places = np.searchsorted(ascending, ids)
+    return bool((places < len(ascending)).all() and (ascending[places] == ids).all())
 
 
 def _check_firsts(firsts: Any, count: int, total: int, part: str) -> None:
