@@ -21,7 +21,7 @@ cdef enum:
     TILE = 512          # steps whose planes are built at once
     WIDEST_FED = 1 << 16    # steps; a wider strip's planes would take too much memory
     CACHED_CELLS = 1 << 14  # a grid this small gains nothing from prefetching
-    WIDE_TILE = 4096    # for cells of several bytes: memory is twice as quick when it is read in long stretches
+    WIDE_TILE = 4096    # for cells of several bytes: memory is quicker when it is read in long stretches
     WEIGHTED_TILE = 256
     DIGITS_TILE = 128   # slow steps: threads need a shorter lead to work side by side
     SLOT_SPACING = 16   # keeps the threads' progress marks in separate cache lines
