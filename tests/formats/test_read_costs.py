@@ -40,6 +40,7 @@ TABLES = {
     "names": "a,b,c\n" + lines(",", ""),
     "pandas": ",0,1,2\n" + lines(",", "", "{},"),
     "pandas with float labels": ",0.0,1.0,2.0\n" + lines(",", "", "{}.0,"),
+    "pandas with scientific labels": ",0.00E+00,1.00E+00,2.00E+00\n" + lines(",", "", "{}.00E+00,"),
     "r": '"V1" "V2" "V3"\n' + lines(" ", "NA", '"r{}" '),
     "json": "[" + lines(", ", "null", "[").replace("\n", "],")[:-1] + "]",
     "markdown": "| a | b | c |\n|---|---|---|\n" + lines(" | ", "", "| ").replace("\n", " |\n"),
