@@ -37,6 +37,9 @@ CASES = {
     "motzkin": (free((1, -1), (1, 0), (1, 1)), *["motzkin_straight"] * 2),
     **{f"gap {gap}": (wc.CITY.with_turn_gap(gap), *[f"turn_gap_{gap}"] * 2) for gap in (2, 3)},
     **{f"turns {most}": (wc.CITY.with_max_turns(most), *[f"max_turns_{most}"] * 2) for most in (1, 2)},
+    "alike channels": (wc.CITY.with_max_turns(5), None, None),
+    "one-term channels": (wc.CITY.with_turn_gap(6), None, None),
+    "mixed channels": (Rules(wc.CITY.moves, bans={3: [("right", "*")]}, max_turns=4, turn_gap=3), None, None),
     "table": (Rules({**wc.CITY.moves, "jump": Move((2, 16), clear=[(0, 16), (1, 16), (1, 0), (-1, 3)])}), None, None),
 }
 FED = ["city", "pipe", "delannoy", "bans", "three with bans", "gap 3", "table"]

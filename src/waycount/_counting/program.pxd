@@ -19,6 +19,7 @@ cdef struct Term:       # one summand: a channel's value of `delay` steps ago, w
 
 cdef struct Channel:    # the counts that leave each cell in one state
     intp rise, delay, slot
+    intp alike          # channels from this one on that differ only in their sources; 0 unless it `is_simple`
     Term* terms
     Term* plain_end     # the start's term, if any, lies between the two ends
     Term* full_end

@@ -87,4 +87,20 @@ cdef int copy_channels(Table* table, Term* term, channels) except -1:
                 channel.plain_end = term + 1
             term += 1
         channel.full_end = term
+    for index in reversed(range(table.states)):
+        channel = &table.channels[index]
+        if is_simple(channel):
+            channel.alike = 1 + (channel[1].alike if channel[1].alike and are_alike(channel, channel + 1) else 0)
     return 0
+
+
+cdef bint is_simple(const Channel* channel) noexcept:
+    return 1 <= channel.plain_end - channel.terms <= 2 and channel.rise <= 1
+
+
+cdef bint are_alike(const Channel* a, const Channel* b) noexcept:
+    cdef intp last = a.plain_end - a.terms - 1
+    return (
+        a.rise == b.rise and b.plain_end - b.terms - 1 == last
+        and a.terms[0].mask == b.terms[0].mask and a.terms[last].mask == b.terms[last].mask
+    )

@@ -64,6 +64,46 @@ cdef inline Lanes* sum_terms(
     return target + DEPTH
 
 
+cdef inline Lanes simple_sum(Lanes* a, vec a_open, Lanes* b, vec b_open, intp terms, Step* step, int v) noexcept nogil:
+    cdef Lanes total = masked(a[v], a_open)
+    return weighed(plus(total, masked(b[v], b_open), step.modulus) if terms == 2 else total, step.factors, v)
+
+
+cdef inline Lanes* sum_each(
+    Lanes* last, Channel* channel, intp terms, intp rise, Step* step, Lanes* target
+) noexcept nogil:
+    cdef Channel* end = channel + channel.alike
+    cdef vec* first = step.open_lanes + channel.terms[0].mask
+    cdef vec* second = step.open_lanes + channel.terms[terms - 1].mask
+    cdef vec a0 = first[0], a1 = first[1], a2 = first[2], a3 = first[3]
+    cdef vec b0 = second[0], b1 = second[1], b2 = second[2], b3 = second[3]
+    cdef Lanes* a
+    cdef Lanes* b
+    cdef Lanes total3
+    while channel < end:
+        a, b = last + channel.terms[0].slot, last + channel.terms[terms - 1].slot
+        target[rise] = simple_sum(a, a0, b, b0, terms, step, 0)
+        target[rise + 1] = simple_sum(a, a1, b, b1, terms, step, 1)
+        target[rise + 2] = simple_sum(a, a2, b, b2, terms, step, 2)
+        target[rise + 3] = total3 = simple_sum(a, a3, b, b3, terms, step, 3)
+        if rise:
+            target[0], step.lines = lowered(total3, step, 0), step.lines + step.line_bytes
+        channel, target = channel + 1, target + rise + DEPTH
+    return target
+
+
+cdef inline Lanes* sum_alike(Lanes* last, Channel* channel, Step* step, Lanes* target) noexcept nogil:
+    """As `sum_terms` for each of `channel.alike` channels, such as a limit on turns makes, reading their masks once."""
+    # Constant arguments leave each loop without a branch.
+    if channel.plain_end == channel.terms + 1:
+        if channel.rise:
+            return sum_each(last, channel, 1, 1, step, target)
+        return sum_each(last, channel, 1, 0, step, target)
+    if channel.rise:
+        return sum_each(last, channel, 2, 1, step, target)
+    return sum_each(last, channel, 2, 0, step, target)
+
+
 cdef inline void run_table(Lanes* ring, Run* run, bint full, bint one_step_each) noexcept nogil:
     cdef Table* table = run.table
     cdef Channel* channels = table.channels
@@ -81,8 +121,12 @@ cdef inline void run_table(Lanes* ring, Run* run, bint full, bint one_step_each)
         ages.one_step_each, ages.slices, ages.last = one_step_each, slices + head, slices[head + 1]
         channel, target, lines = channels, ring + slices[head], step.lines
         while channel < channels_end:
-            target = sum_terms(ring, channel, channel.full_end if full else channel.plain_end, ages, &step, target)
-            channel += 1
+            if one_step_each and channel.alike:
+                target = sum_alike(ring + ages.last, channel, &step, target)
+                channel += channel.alike
+            else:
+                target = sum_terms(ring, channel, channel.full_end if full else channel.plain_end, ages, &step, target)
+                channel += 1
         step.lines = lines
         next_step(ring, &step, masks, is_feeding(ring, &step))
     run.head = head
