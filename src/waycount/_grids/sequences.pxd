@@ -6,7 +6,7 @@ from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.ref cimport PyObject, Py_TYPE
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
-from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_1BYTE_KIND, PyUnicode_KIND
+from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_1BYTE_KIND, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.string cimport strcmp
 
 from waycount._base.types cimport i64, intp, u32, u8
@@ -119,16 +119,27 @@ cdef inline bint read_row(row, intp columns, u8* out) except -1:
     return done
 
 
-cdef inline object row_or_none(rows, intp index):
-    """Another thread may have shortened the list."""
+cdef inline intp first_row_size(rows) noexcept:
+    """Of a list or a tuple of rows; 0 unless that row is a list, a tuple or a string."""
+    cdef intp size = 0
+    cdef PyObject* row
     with cython.critical_section(rows):
-        row = <object>PySequence_Fast_ITEMS(rows)[index] if index < PySequence_Fast_GET_SIZE(rows) else None
-    return row
+        if PySequence_Fast_GET_SIZE(rows):
+            row = PySequence_Fast_ITEMS(rows)[0]
+            if type(<object>row) is list or type(<object>row) is tuple:
+                size = PySequence_Fast_GET_SIZE(<object>row)
+            elif type(<object>row) is str:
+                size = PyUnicode_GET_LENGTH(<object>row)
+    return size
 
 
 cdef inline bint read_list(rows, intp count, intp columns, u8* out) except -1:
-    cdef intp index
-    for index in range(count):
-        if not read_row(row_or_none(rows, index), columns, out + index * columns):
-            return False
-    return True
+    cdef intp index = 0
+    # The list may be let go while a row is read. So its size is asked each time, and the row is held.
+    with cython.critical_section(rows):
+        while index < min(count, PySequence_Fast_GET_SIZE(rows)):
+            row = <object>PySequence_Fast_ITEMS(rows)[index]
+            if not read_row(row, columns, out + index * columns):
+                break
+            index += 1
+    return index == count

@@ -2,8 +2,6 @@
 #
 # Both kernels count the ways between the two ends, and read neither. `with_ends` makes a count of that.
 
-from libc.string cimport memset
-
 from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u64, u8
@@ -42,16 +40,19 @@ cdef inline u64 city_by_rows(const u8* cells, Stretch stretch, u64 modulus) noex
     cdef u64 above[SCALAR_CELLS]
     cdef intp row, column, code, columns = stretch.columns
     cdef u64 up, left = 1
-    memset(above, 0, columns * sizeof(u64))
-    above[0], cells = 1, cells + stretch.start
-    for row in range(stretch.rows):
-        left = row == 0
-        for column in range(row == 0, columns - (row == stretch.rows - 1)):
+    cells += stretch.start
+    above[columns - 1] = 0
+    above[0] = 1
+    for column in range(1, columns - (stretch.rows == 1)):
+        left &= EITHER[cells[column]]
+        above[column] = left & TURNS[cells[column]]
+    for row in range(1, stretch.rows):
+        cells, left = cells + stretch.pitch, 0
+        for column in range(columns - (row == stretch.rows - 1)):
             code, up = cells[column], above[column]
             left = (left & EITHER[code]) + (up & TURNS[code])
             left = min(left, left - modulus)
             above[column] = (left & TURNS[code]) | (up & PASSES[code])
-        cells += stretch.pitch
     return left + above[columns - 1]
 
 

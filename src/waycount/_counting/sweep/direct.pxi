@@ -4,6 +4,7 @@
 from cpython.buffer cimport PyBuffer_Release
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.long cimport PyLong_CheckExact
+from cpython.sequence cimport PySequence_Fast_GET_SIZE
 from libc.math cimport INFINITY, log
 from libc.stdlib cimport free, getenv, llabs, strtod
 from libc.string cimport memset
@@ -13,7 +14,7 @@ from waycount._base.types cimport i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch
 from waycount._counting.program cimport Program, Table
 from waycount._counting.sweep.job cimport Job, lay_out_job, memory_needed, plan_job, residue_arithmetic
-from waycount._grids.sequences cimport borrow, read_list, row_or_none
+from waycount._grids.sequences cimport borrow, first_row_size, read_list
 from waycount._grids.views cimport (
     ALL_OPEN, F32, F64, U8, View, address_of, all_defined, first_bad_row, is_bytes, is_wide,
 )
@@ -165,17 +166,17 @@ cdef inline bint runs_along_rows(View* view) noexcept:
 
 cdef object count_list(Call* call, grid):
     cdef u8 on_stack[STACK_CELLS]
-    cdef intp columns, rows = len(grid)
-    first = row_or_none(grid, 0)
-    if not (type(first) is list or type(first) is tuple or type(first) is str):
+    cdef u8* codes = on_stack
+    cdef intp rows = PySequence_Fast_GET_SIZE(grid), columns = first_row_size(grid)
+    if max(rows, columns) > LIST_CELLS or not 0 < rows * columns <= LIST_CELLS:
         return None
-    columns = len(first)
-    if not 0 < <double>rows * columns <= LIST_CELLS or not has_shape(call.weights, rows, columns):
+    if not has_shape(call.weights, rows, columns):
         return None
-    if rows * columns > STACK_CELLS and not fits_in_memory(rows * columns):
-        return None
-    on_heap = PyBytes_FromStringAndSize(NULL, rows * columns) if rows * columns > STACK_CELLS else None
-    cdef u8* codes = &on_stack[0] if on_heap is None else <u8*>on_heap
+    if rows * columns > STACK_CELLS:
+        if not fits_in_memory(rows * columns):
+            return None
+        on_heap = PyBytes_FromStringAndSize(NULL, rows * columns)
+        codes = <u8*>on_heap
     cdef View view = View(<char*>codes, 0, rows, columns, columns, 1, U8)
     return count_view(call, &view) if read_list(grid, rows, columns, codes) else None
 
