@@ -85,6 +85,7 @@ def test_ways(tmp_path, tags, expected):
         ({"barrier": "gate;bollard"}, "bike foot"),
         ({"barrier": "toll_booth"}, "car bike foot"),
         ({"barrier": "no"}, "car bike foot"),
+        ({"barrier": "kerb;wall", "kerb": "raised"}, ""),
         ({"barrier": "kerb"}, "car bike foot"),
         ({"barrier": "kerb", "kerb": "raised"}, "bike foot"),
         ({"barrier": "kerb", "kerb": "raised", "highway": "crossing"}, "car bike foot"),

@@ -93,7 +93,7 @@ def _stops(tags: Tags, profile: Profile) -> bool:
     barriers = _values(_first(tags, "barrier")) - {""}
     # A crossing's kerbs lie beside the street.
     if "kerb" in barriers and tags.get("kerb") == "raised" and tags.get("highway") != "crossing":
-        return profile.other_barriers_stop
+        barriers.add("raised_kerb")
     return any(profile.barriers.get(barrier, profile.other_barriers_stop) for barrier in barriers)
 
 
