@@ -1,7 +1,7 @@
 """Writes the Cython source of a register kernel for each shape in `_counting/shapes.py`. setup.py runs it.
 
 A kernel shares the ring of the table kernel (table.pxi), so the two can take turns. Channels whose moves take one
-step live in variables; the others are read from and written to the ring.
+step, or two in a short kernel, live in variables; the others are read from and written to the ring.
 """
 
 import itertools
@@ -13,10 +13,16 @@ DEPTH = 4  # as in program.pxd
 HEADER = """# Written by scripts/write_kernels.py.
 
 from waycount._counting.sweep.step cimport (
-    Run, Step, first_step, is_feeding, last_step, lowered, more_steps, next_step, turned, unless, weighed,
+    WORD, Run, Step, first_step, is_feeding, last_step, lowered, more_steps, next_step, turned, unless, weighed,
 )
-from waycount._simd.lanes cimport Digits, Lanes, Mod32, Mod64, held, plus
+from waycount._simd.lanes cimport Digits, Floats, Lanes, Mod32, Mod64, held, plus
+from waycount._simd.vector cimport MASKS_ARE_FREE
 """
+
+
+def on_its_way(channel: int, vector: int, wait: int) -> str:
+    """The variable for counts that arrive `wait` steps from now."""
+    return f"c{channel}_{vector}_{wait}"
 
 
 class Cell:
@@ -39,13 +45,20 @@ class Cell:
 
     def addends(self, parts: frozenset[str]) -> tuple[str, str]:
         known = max((each for each in self._sums if each < parts), key=len, default=frozenset([min(parts)]))
-        return self.sum(known), self.sum(parts - known)
+        first = self.sum(known)
+        if 0 in self.slots and (walled := self.names.get(self.masking(first, 0))):
+            # Every mask closes the walls, so either will do. A free mask is folded into a sum only if none is bare.
+            first = f"{walled} if MASKS_ARE_FREE else {first}"
+        return first, self.sum(parts - known)
 
     def arriving(self, term: Any) -> str:
-        return f"c{term.source}_{self.vector}"
+        return on_its_way(term.source, self.vector, 0)
+
+    def masking(self, value: str, slot: int) -> str:
+        return f"unless({value}, &step, {self.slots.index(slot) * DEPTH + self.vector})"
 
     def unless(self, value: str, slot: int) -> str:
-        return self.name(f"unless({value}, &step, {self.slots.index(slot) * DEPTH + self.vector})")
+        return self.name(self.masking(value, slot))
 
     def under_one_mask(self, terms: list[Any]) -> str:
         every, straight = (frozenset(map(self.arriving, some)) for some in (terms, [t for t in terms if not t.turns]))
@@ -68,56 +81,57 @@ def kernel(shape: Any) -> list[str]:
     slots = list(itertools.accumulate((DEPTH + rise for rise, _ in shape.channels), initial=0))
     lines = list(itertools.accumulate((rise for rise, _ in shape.channels), initial=0))
     delays = [delay for _, delay in shape.channels]
-    kept = [(f"c{c}_{v}", slots[c] + v) for c, delay in enumerate(delays) if delay == 1 for v in range(DEPTH)]
-    variables = [f"c{channel}_{vector}" for channel in range(len(delays)) for vector in range(DEPTH)]
-    body = []
+    # A short step spends a tenth of its instructions on the loop. Unrolled twice, its waiting counts need no moving.
+    is_short = len(delays) <= 3 and len(shape.slots) <= 2 and max(delays) <= 2
+    in_ring = [channel for channel, delay in enumerate(delays) if delay > 1 and not is_short]
+    kept = {
+        on_its_way(channel, vector, wait): f"age{delay - 1 - wait}[{slots[channel] + vector}]"
+        for channel, delay in enumerate(delays)
+        for vector, wait in itertools.product(range(DEPTH), range(delay * (channel not in in_ring)))
+    }
+    variables, last = [*kept, *(on_its_way(c, vector, 0) for c in in_ring for vector in range(DEPTH))], []
     # age0 is the newest slice of the ring. Each step makes the oldest one that.
-    ages = [f"age{age}" for age in range(max(delays) + 1 if max(delays) > 1 else 1)]
-    if len(ages) > 1:
-        body.append(f"{', '.join(ages)} = {', '.join([ages[-1], *ages[:-1]])}")
-    last: list[str] = []
+    ages = [f"age{age}" for age in range(max(delays) + bool(in_ring))]
+    body = [f"{', '.join(ages)} = {', '.join([ages[-1], *ages[:-1]])}"] if in_ring else []
     # From the last vector back, so that each result replaces a value already used.
     for vector in reversed(range(DEPTH)):
         cell, results = Cell(vector, shape), {}
         for channel in sorted(range(len(delays)), key=lambda channel: len(shape.terms[channel])):
             results[channel] = cell.leaving(shape.terms[channel])
-        body += [
-            f"c{c}_{vector} = held(age{delay}[{slots[c] + vector}])" for c, delay in enumerate(delays) if delay > 1
-        ]
+        body += [f"{on_its_way(c, vector, 0)} = held(age{delays[c]}[{slots[c] + vector}])" for c in in_ring]
         body += [f"{name} = {expression}" for expression, name in cell.names.items()]
         variables += cell.names.values()
         for channel, (rise, delay) in enumerate(shape.channels):
-            place = (vector + rise) % DEPTH
-            target = f"c{channel}_{place}" if delay == 1 else f"age0[{slots[channel] + place}]"
-            if vector + rise < DEPTH:
-                body.append(f"{target} = {results[channel]}")
-            else:
-                last.append(f"{target} = lowered({results[channel]}, &step, {lines[channel] + DEPTH - 1 - vector})")
+            place, result, stays = (vector + rise) % DEPTH, results[channel], vector + rise < DEPTH
+            queue = [on_its_way(channel, place, wait) for wait in range(delay)]
+            if channel in in_ring:
+                queue = [f"age0[{slots[channel] + place}]"]
+            queue.append(result if stays else f"lowered({result}, &step, {lines[channel] + DEPTH - 1 - vector})")
+            (body if stays else last).extend(map(" = ".join, itertools.pairwise(queue)))
 
     def loop(depth: int, feeding: str, times: int = 1) -> list[str]:
         statements = [*body, *last, f"next_step(ring, &step, {len(shape.slots)}, {feeding})"] * times
+        if times > 1 and feeding == "True":  # leaving the loop at each word would reshuffle the spilled variables
+            statements += ["if step.bit == WORD:", "    more_steps(&step)"]
         block = f"while step.bit + {times} <= step.end_bit:", *(f"    {statement}" for statement in statements)
         return ["    " * depth + line for line in block]
 
-    # A short step spends a tenth of its instructions on the loop. Unrolled, the ring's slices need no rotating.
-    times = 3 if len(ages) == 3 else 2
-    is_short = len(delays) <= 3 and len(shape.slots) <= 2 and len(ages) <= 3
     return [
         f"cdef void {shape.name}_steps(Lanes* ring, Run* run) noexcept nogil:",
         "    cdef Step step = first_step(run)",
-        *(f"    cdef Lanes* {name} = ring + run.slices[run.head + {age}]" for age, name in enumerate(ages)),
+        *(f"    cdef Lanes* age{age} = ring + run.slices[run.head + {age}]" for age in range(len(ages))),
         f"    cdef Lanes {', '.join(variables)}",
-        *(f"    {name} = age0[{slot}]" for name, slot in kept),
+        *(f"    {name} = {place}" for name, place in kept.items()),
         "    while more_steps(&step):",
         # The quickest steps get a loop of their own for feeding, as even a branch in it would cost them a tenth.
         "        if Lanes is Mod32:",
         "            if is_feeding(ring, &step):",
-        *loop(4, "True", times) * is_short,
+        *loop(4, "True", 2) * is_short,
         *loop(4, "True"),
-        *["        if Lanes is Digits:", *loop(3, "False", times)] * is_short,
+        *["        if Lanes is Digits or Lanes is Floats:", *loop(3, "False", 2)] * is_short,
         *loop(2, "Lanes is Mod64 and is_feeding(ring, &step)"),
-        *(f"    age0[{slot}] = {name}" for name, slot in kept),
-        f"    run.head = (run.head + {len(ages) - 1} * run.steps) % {len(ages)}" if len(ages) > 1 else "",
+        *(f"    {place} = {name}" for name, place in kept.items()),
+        f"    run.head = (run.head + {len(ages) - 1} * run.steps) % {len(ages)}" if in_ring else "",
         "    last_step(ring, &step)",
     ]
 

@@ -25,6 +25,7 @@ INLINE vec v_shr64(vec a, int n) { return _mm512_srlv_epi64(a, v_fill64(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm512_mul_epu32(a, b); }
 
 /* Gates hold the lanes whose bit is clear, so that dropping folds into the instruction before. */
+enum { MASKS_ARE_FREE = 1 };
 INLINE gate v_gate32(vec plane, ptrdiff_t bit) {
     return _mm512_testn_epi32_mask(plane, _mm512_set1_epi32((int)BITS32[bit]));
 }

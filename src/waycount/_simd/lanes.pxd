@@ -3,8 +3,8 @@
 
 from waycount._base.types cimport intp, u64
 from waycount._simd.vector cimport (
-    v_add64, v_addmod32, v_addmod64, v_and, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmin, v_fmul, v_fsub, v_held,
-    v_or, v_shl64, v_shr64, vec,
+    gate, v_add64, v_addmod32, v_addmod64, v_and, v_drop32, v_drop64, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmin,
+    v_fmul, v_fsub, v_held, v_or, v_shl64, v_shr64, vec,
 )
 
 cdef struct Mod32:      # residues, modulus <= 2**31
@@ -90,10 +90,10 @@ cdef inline Lanes held(Lanes a) noexcept nogil:
     return a
 
 
-cdef inline Lanes masked(Lanes a, vec is_open) noexcept nogil:
-    a.value = v_and(a.value, is_open)
+cdef inline Lanes masked(Lanes a, gate is_open) noexcept nogil:
+    a.value = v_drop32(is_open, a.value) if Lanes is Mod32 else v_drop64(is_open, a.value)
     if Lanes is Floats:
-        a.exponent = v_and(a.exponent, is_open)
+        a.exponent = v_drop64(is_open, a.exponent)
     return a
 
 

@@ -30,10 +30,20 @@ enum { DOUBLES = VECTOR_BYTES / 8 }; /* in a vector */
 
 /* Keeps a value that is used twice in a register. GCC would load it twice, and loads are the scarcer on x86. */
 INLINE vec v_held(vec a) {
-#if defined(__GNUC__) && defined(WAYCOUNT_AVX2)
-    __asm__("" : "+x"(a));
+#if defined(__GNUC__) && (defined(WAYCOUNT_AVX2) || defined(__AVX512F__) && defined(WAYCOUNT_AVX512))
+    __asm__("" : "+v"(a));
 #endif
     return a;
+}
+
+/* The same for a gate. GCC would load a mask register by way of an integer one. */
+INLINE gate v_held_gate(gate g) {
+#if defined(__GNUC__) && defined(WAYCOUNT_AVX2)
+    g = v_held(g);
+#elif defined(__GNUC__) && defined(WAYCOUNT_AVX512) && defined(__AVX512F__)
+    __asm__("" : "+Yk"(g));
+#endif
+    return g;
 }
 
 /* The last lane is *first, and each lane before it lies `stride` further on. */
@@ -69,7 +79,7 @@ INLINE vec v_turn32(const vec *wall, const vec *straight, ptrdiff_t bit, vec kep
 #endif
 
 #ifndef WAYCOUNT_AVX512
-enum { FED_WORDS = 1 };
+enum { FED_WORDS = 1, MASKS_ARE_FREE = 0 };
 typedef cells32 fed_cells;
 #define f_zero c_zero
 INLINE int f_above(fed_cells a, uint8_t code) { return c_above(a, code) != 0; }

@@ -28,6 +28,8 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_shr64(vec a, int bits)
     vec v_mul32(vec a, vec b)                   # low halves of 64-bit lanes, full product
 
+    enum: MASKS_ARE_FREE                        # dropping folds into the instruction before
+    gate v_held_gate(gate g)
     gate v_gate32(vec plane, intp bit)
     gate v_gate64(vec plane, intp bit)
     vec v_pick32(gate g, vec if_set, vec if_clear)

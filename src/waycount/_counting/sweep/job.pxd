@@ -15,7 +15,7 @@ from waycount._counting.sweep.planes cimport PAIR, Planes
 from waycount._counting.sweep.step cimport FED_WORD_BYTES, WORD, Run
 from waycount._grids.views cimport View
 from waycount._simd.lanes cimport DIGITS, FLOATS, MOD32, MOD64, Arithmetic, Floats
-from waycount._simd.vector cimport FED_WORDS, VECTOR_BYTES, vec
+from waycount._simd.vector cimport FED_WORDS, VECTOR_BYTES, gate, vec
 
 cdef enum:
     TILE = 512          # steps whose planes are built at once
@@ -134,7 +134,7 @@ cdef inline void lay_out_run(Run* run, Table* table, intp words, Carver* carver)
     cdef intp age
     run.table = table
     run.masks = <vec*>carve(carver, words * table.most_masks * DEPTH * VECTOR_BYTES)
-    run.open_lanes = <vec*>carve(carver, <double>WORD * table.most_masks * DEPTH * VECTOR_BYTES)
+    run.gates = <gate*>carve(carver, <double>WORD * table.most_masks * DEPTH * sizeof(gate))
     run.slices = <intp*>carve(carver, 2.0 * table.ring_size * sizeof(intp))
     if run.slices != NULL:
         for age in range(table.ring_size):

@@ -8,8 +8,8 @@ from waycount._counting.sweep.step cimport FED_WORD_BYTES, WORD, Run, lane_addre
 from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport Lanes, Mod32, lane_bytes
 from waycount._simd.vector cimport (
-    PREPARES_PLANES, VECTOR_BYTES, c_above, c_equal, c_load, c_max, c_zero, cells32, v_and, v_any, v_drop32, v_drop64,
-    v_fill64, v_gate32, v_gate64, v_load, v_or, v_pair32, v_prepare32, v_shl64, v_shr64, vec,
+    PREPARES_PLANES, VECTOR_BYTES, c_above, c_equal, c_load, c_max, c_zero, cells32, gate, v_and, v_any, v_fill64,
+    v_gate32, v_gate64, v_load, v_or, v_pair32, v_prepare32, v_shl64, v_shr64, vec,
 )
 
 cdef enum:
@@ -133,23 +133,19 @@ cdef inline void join_planes(
 
 
 cdef inline void spread_masks(Lanes* kind, Run* run, intp count) noexcept nogil:
-    """Spread the bits of the first `count` masks over whole lanes, for each step of the run."""
+    """Turn the first `count` masks into gates, for each step of the run."""
     cdef vec planes[DEPTH]
-    cdef vec ones = v_fill64(~<u64>0)
-    cdef vec* open_lanes
+    cdef gate* gates
     cdef intp mask
     cdef int bit, v
     for mask in range(count):
-        open_lanes = run.open_lanes + mask * DEPTH
+        gates = run.gates + mask * DEPTH
         for v in range(DEPTH):
             planes[v] = run.masks[mask * DEPTH + v]
         for bit in range(run.first_bit, run.first_bit + run.steps):
             for v in range(DEPTH):
-                if Lanes is Mod32:
-                    open_lanes[v] = v_drop32(v_gate32(planes[v], bit), ones)
-                else:
-                    open_lanes[v] = v_drop64(v_gate64(planes[v], bit), ones)
-            open_lanes += count * DEPTH
+                gates[v] = v_gate32(planes[v], bit) if Lanes is Mod32 else v_gate64(planes[v], bit)
+            gates += count * DEPTH
 
 
 cdef inline void pair_planes(Lanes* kind, const vec* planes, intp words, vec* pairs) noexcept nogil:

@@ -7,8 +7,8 @@ from waycount._base.types cimport intp, u32, u64, u8
 from waycount._counting.program cimport DEPTH, Table
 from waycount._simd.lanes cimport Digits, Floats, Lanes, Mod32, Mod64, lane_bytes, plus
 from waycount._simd.vector cimport (
-    FED_WORDS, VECTOR_BYTES, f_planes, fed_cells, gate, v_and, v_drop64, v_fadd, v_fmul, v_gate64, v_held, v_pick64,
-    v_shift32, v_shift64, v_turn32, v_turn_paired32, v_unless32, vec,
+    FED_WORDS, MASKS_ARE_FREE, VECTOR_BYTES, f_planes, fed_cells, gate, v_drop64, v_fadd, v_fmul, v_gate64, v_held_gate,
+    v_pick64, v_shift32, v_shift64, v_turn32, v_turn_paired32, v_unless32, vec,
 )
 
 cdef enum:
@@ -37,7 +37,7 @@ cdef struct Run:
     Table* table
     vec modulus
     vec* masks          # [word][mask][DEPTH]: bit i is set where the cell of step i is closed
-    vec* open_lanes     # [step][mask][DEPTH]: the same for one word, all ones where open
+    gate* gates         # [step][mask][DEPTH]: the same for one word, ready to use
     Floats* factors     # [step][DEPTH]: exp(weight), or NULL
     char* lines         # the rolling buffer, at the first step's place
     intp line_bytes, lag_bytes, word_size
@@ -51,7 +51,7 @@ cdef struct Step:
     Run* run
     vec modulus
     vec* masks
-    vec* open_lanes
+    gate* gates
     Floats* factors
     char* lines
     intp line_bytes, lag_bytes
@@ -73,7 +73,7 @@ cdef inline char* lane_address(Lanes* kind, void* vectors, intp spacing, size_t 
 cdef inline Step first_step(Run* run) noexcept nogil:
     cdef Step step
     step.run, step.modulus, step.masks = run, run.modulus, run.masks
-    step.open_lanes, step.factors = run.open_lanes, run.factors
+    step.gates, step.factors = run.gates, run.factors
     step.lines, step.line_bytes, step.lag_bytes = run.lines, run.line_bytes, run.lag_bytes
     step.bit, step.end_bit, step.later_steps = run.first_bit, run.first_bit, run.steps
     step.cells, step.bits, step.left, step.highest = run.feed.cells, run.feed.bits, run.feed.left, run.feed.highest
@@ -108,7 +108,7 @@ cdef inline void feed_once(Lanes* kind, Step* step) noexcept nogil:
 cdef inline void next_step(Lanes* kind, Step* step, intp masks, bint feeding) noexcept nogil:
     step.bit += 1
     step.lines += lane_bytes(kind)
-    step.open_lanes += masks * DEPTH
+    step.gates += masks * DEPTH
     if Lanes is Floats:
         if step.factors != NULL:
             step.factors += DEPTH
@@ -130,9 +130,11 @@ cdef inline void last_step(Lanes* kind, Step* step) noexcept nogil:
 
 
 cdef inline Lanes unless(Lanes a, Step* step, int mask) noexcept nogil:
-    """`a`, but zero on closed cells. Digits read `open_lanes`, which is made once for all their layers."""
+    """`a`, but zero on closed cells. Digits read `gates`, which are made once for all their layers."""
+    cdef gate is_open
     if Lanes is Digits:
-        a.value = v_and(a.value, v_held(step.open_lanes[mask]) if mask < DEPTH else step.open_lanes[mask])
+        is_open = v_held_gate(step.gates[mask]) if MASKS_ARE_FREE or mask < DEPTH else step.gates[mask]
+        a.value = v_drop64(is_open, a.value)
     elif Lanes is Mod32:
         a.value = v_unless32(step.masks + mask, step.bit, a.value)
     else:

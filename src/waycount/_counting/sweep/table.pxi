@@ -12,7 +12,7 @@ from waycount._counting.sweep.step cimport (
     Run, Step, first_step, is_feeding, last_step, lowered, more_steps, next_step, weighed,
 )
 from waycount._simd.lanes cimport Lanes, masked, nothing, plus
-from waycount._simd.vector cimport vec
+from waycount._simd.vector cimport gate
 
 cdef struct Ages:
     bint one_step_each  # which spares the lookups
@@ -24,7 +24,7 @@ cdef inline void first_term(
     Lanes* ring, Term* term, Ages ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
 ) noexcept nogil:
     cdef Lanes* source = (ring + ages.last if ages.one_step_each else ring + ages.slices[term.delay]) + term.slot
-    cdef vec* is_open = step.open_lanes + term.mask
+    cdef gate* is_open = step.gates + term.mask
     total0[0], total1[0] = masked(source[0], is_open[0]), masked(source[1], is_open[1])
     total2[0], total3[0] = masked(source[2], is_open[2]), masked(source[3], is_open[3])
 
@@ -64,7 +64,9 @@ cdef inline Lanes* sum_terms(
     return target + DEPTH
 
 
-cdef inline Lanes simple_sum(Lanes* a, vec a_open, Lanes* b, vec b_open, intp terms, Step* step, int v) noexcept nogil:
+cdef inline Lanes simple_sum(
+    Lanes* a, gate a_open, Lanes* b, gate b_open, intp terms, Step* step, int v
+) noexcept nogil:
     cdef Lanes total = masked(a[v], a_open)
     return weighed(plus(total, masked(b[v], b_open), step.modulus) if terms == 2 else total, step.factors, v)
 
@@ -73,10 +75,10 @@ cdef inline Lanes* sum_each(
     Lanes* last, Channel* channel, intp terms, intp rise, Step* step, Lanes* target
 ) noexcept nogil:
     cdef Channel* end = channel + channel.alike
-    cdef vec* first = step.open_lanes + channel.terms[0].mask
-    cdef vec* second = step.open_lanes + channel.terms[terms - 1].mask
-    cdef vec a0 = first[0], a1 = first[1], a2 = first[2], a3 = first[3]
-    cdef vec b0 = second[0], b1 = second[1], b2 = second[2], b3 = second[3]
+    cdef gate* first = step.gates + channel.terms[0].mask
+    cdef gate* second = step.gates + channel.terms[terms - 1].mask
+    cdef gate a0 = first[0], a1 = first[1], a2 = first[2], a3 = first[3]
+    cdef gate b0 = second[0], b1 = second[1], b2 = second[2], b3 = second[3]
     cdef Lanes* a
     cdef Lanes* b
     cdef Lanes total3
