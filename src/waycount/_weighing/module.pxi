@@ -149,7 +149,7 @@ cdef class Weighing:
 
     cdef Job job
     cdef object kept
-    cdef char* block
+    cdef double[::1] block
     cdef intp checkpoints
     cdef readonly double memory
 
@@ -197,16 +197,16 @@ cdef class Weighing:
 
     def __dealloc__(self):
         free(self.job.weights)
-        free(self.block)
 
     cdef int begin(self, on_poll) except -1:
         cdef Job* job = &self.job
         cdef intp index
         job.watch = new_watch()
         job.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
-        if self.block == NULL:
-            self.block = allocate(self.memory)
-            lay_out(job, self.block, self.checkpoints)
+        if job.origins == NULL:
+            # NumPy asks for huge pages, which spare thousands of faults.
+            self.block = np.zeros(int(self.memory) // sizeof(double) + 1)
+            lay_out(job, <char*>&self.block[0], self.checkpoints)
             with nogil:
                 for index in range(job.ring * job.node_count):
                     fill(job.sums + 2 * index * job.pitch, job.pitch, 1)
