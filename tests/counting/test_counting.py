@@ -98,7 +98,7 @@ def test_log_count_when_huge_weights_cancel(backend):
 
 
 def test_log_weights_of_any_layout(backend):
-    weights = np.random.default_rng(1).integers(-4, 4, (70, 300))
+    weights = np.random.default_rng(1).integers(-4, 4, (70, 600))
     expected = reference.log_count(None, wc.PIPE, log_weights=weights)
     for same in (weights, weights.astype(">f8"), weights.astype("f4"), np.asfortranarray(weights, "f8")):
         assert close(wc.log_count(None, wc.PIPE, log_weights=same), expected)

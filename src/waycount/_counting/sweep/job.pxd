@@ -22,7 +22,6 @@ cdef enum:
     WIDEST_FED = 1 << 16    # steps; a wider strip's planes would take too much memory
     CACHED_CELLS = 1 << 14  # a grid this small gains nothing from prefetching
     WIDE_TILE = 4096    # for cells of several bytes: memory is quicker when it is read in long stretches
-    WEIGHTED_TILE = 256
     DIGITS_TILE = 128   # slow steps: threads need a shorter lead to work side by side
     SLOT_SPACING = 16   # keeps the threads' progress marks in separate cache lines
 
@@ -102,8 +101,9 @@ cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
         (job.arithmetic == MOD32 or job.arithmetic == MOD64) and table.may_wrap and not job.wide_cells
         and job.strips > 3 * threads and 8 * WORD <= span <= WIDEST_FED
     )
-    job.tile = DIGITS_TILE if job.arithmetic == DIGITS and threads > 1 else WEIGHTED_TILE if job.weighted else TILE
-    if job.wide_cells and job.tile == TILE:     # each thread must still have room to follow the one above
+    job.tile = DIGITS_TILE if job.arithmetic == DIGITS and threads > 1 else TILE
+    if job.wide_cells and job.tile == TILE and not job.weighted:
+        # Each thread must still have room to follow the one above.
         job.tile = WIDE_TILE if threads == 1 else max(TILE, min(WIDE_TILE, span // (2 * threads) // WORD * WORD))
     job.tile = min(job.tile, (span + WORD - 1) // WORD * WORD)
     job.line_lag = job.lag

@@ -9,7 +9,7 @@ from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u8
 from waycount._counting.program cimport DEPTH, Probe, Table
-from waycount._counting.sweep.job cimport WEIGHTED_TILE, Job, Worker, fed_words
+from waycount._counting.sweep.job cimport TILE, Job, Worker, fed_words
 from waycount._counting.sweep.planes cimport PAIR, Planes, build_planes, build_probe, other_probe, shift_walls
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
@@ -176,7 +176,7 @@ cdef void make_factors(Worker* worker, intp top, intp first, intp offset, intp s
     Each step also fetches as many of the next tile's, in the order of memory: a burst of prefetches would be dropped.
     """
     cdef size_t height = DEPTH * DOUBLES, fetched, line, ahead = next_tile(worker.job, worker.weights, top, first)
-    cdef intp size = worker.weights.column_stride, row_stride = worker.weights.row_stride - worker.job.table.skew * size
+    cdef intp size = worker.weights.column_stride, row_stride = worker.weights.row_stride     # a window has no skew
     cdef intp step, lane_stride = worker.job.window_pitch - worker.job.table.skew
     cdef const double* weights = worker.weight_origin + offset
     cdef Floats* factors = worker.factors
@@ -185,7 +185,7 @@ cdef void make_factors(Worker* worker, intp top, intp first, intp offset, intp s
     for step in range(steps):
         fetched = (offset + step) * height
         for line in range((height + 7) // 8 if -8 <= size <= 8 else 0):
-            wc_prefetch(ahead + fetched // WEIGHTED_TILE * row_stride + (fetched % WEIGHTED_TILE + 8 * line) * size)
+            wc_prefetch(ahead + fetched // TILE * row_stride + (fetched % TILE + 8 * line) * size)
         for v in range(DEPTH):
             logs = v_gather64(weights + v * lane_stride + step, DEPTH * lane_stride)
             factors[step * DEPTH + v] = split_log(logs, False)
