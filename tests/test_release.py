@@ -17,8 +17,9 @@ from support import stored_pickle
 import waycount as wc
 from waycount._cli import main
 
-DATA = Path(__file__).with_name("data") / "0aeb9a1"
-RELEASED = json.loads((DATA / "interface.json").read_text())
+DATA, SECOND = (Path(__file__).with_name("data") / commit for commit in ("0aeb9a1", "329f29b"))
+RELEASED = {folder.name: json.loads((folder / "interface.json").read_text("utf-8")) for folder in (DATA, SECOND)}
+ANSWERS = json.loads((SECOND / "answers.json").read_text("utf-8"))
 RULES = wc.Rules(
     {
         "right": wc.Move((0, 1), then=["right", "leap"]),
@@ -38,13 +39,14 @@ PLAIN = (
 )
 
 
-def opened(name, form):
-    return stored_pickle(DATA / f"{name}.pickle") if form == "pickle" else wc.RoadNetwork.load(DATA / f"{name}.wcnet")
+def opened(name, form, folder=DATA):
+    path = folder / f"{name}.{form}"
+    return stored_pickle(path) if form == "pickle" else wc.RoadNetwork.load(path)
 
 
-@pytest.mark.parametrize("name", RELEASED["names"])
-def test_names_and_signatures(name):
-    released, today = RELEASED["names"][name], public_interface()[name]
+@pytest.mark.parametrize(("release", "name"), [(each, name) for each in RELEASED for name in RELEASED[each]["names"]])
+def test_names_and_signatures(release, name):
+    released, today = RELEASED[release]["names"][name], public_interface()[name]
     if released is None:
         return
     by_name = {parameter[0]: parameter for parameter in today}
@@ -56,9 +58,10 @@ def test_names_and_signatures(name):
     assert all(by_name[parameter][2] is not None for parameter in added)
 
 
-def test_flags():
+@pytest.mark.parametrize("release", RELEASED)
+def test_flags(release):
     today = command_flags()
-    for command, flags in RELEASED["flags"].items():
+    for command, flags in RELEASED[release]["flags"].items():
         assert flags.items() <= today[command].items()
 
 
@@ -75,7 +78,7 @@ def assert_same_answers(network, expected):
         assert (found.count, found.time) == (answer.count, answer.time)
 
 
-@pytest.mark.parametrize("form", ["file", "pickle"])
+@pytest.mark.parametrize("form", ["wcnet", "pickle"])
 def test_plain_network(form):
     network = opened("plain", form)
     assert repr(network) == "<RoadNetwork: 4 junctions, 7 edges, 2 bans>"
@@ -84,7 +87,7 @@ def test_plain_network(form):
     assert_same_answers(network, expected)
 
 
-@pytest.mark.parametrize("form", ["file", "pickle"])
+@pytest.mark.parametrize("form", ["wcnet", "pickle"])
 def test_prepared_network(form, tmp_path):
     first = opened("prepared", form)
     first.save(tmp_path / "again")
@@ -101,3 +104,48 @@ def test_road_route():
     nodes, edges, distance, time = stored_pickle(DATA / "road-route.pickle")
     assert (nodes.tolist(), edges.tolist(), distance, time) == ([1, 2, 4], [0, 2], 1100, 80)
     assert isinstance(nodes, np.ndarray)
+
+
+@pytest.mark.parametrize("form", ["wcnet", "pickle"])
+@pytest.mark.parametrize("name", ["osm", "hours"])
+def test_network_of_version_2(name, form):
+    """That in hours was prepared in ticks of 0.001, and keeps them."""
+    first, expected = opened(name, form, SECOND), ANSWERS[name]
+    for network in (first, pickle.loads(pickle.dumps(first))):
+        assert [repr(network), network.report] == [expected["repr"], expected["report"]]
+        assert network.times.tolist() == expected["times"]
+        assert network.matrix(network.junctions).tolist() == expected["matrix"]
+        np.testing.assert_allclose(network.flows(network.junctions, theta=0.1).load, expected["load"], rtol=1e-12)
+
+
+def test_ways_of_version_2():
+    pytest.importorskip("geopandas")
+    assert list(map(list, opened("osm", "wcnet", SECOND).to_geodataframe().osm_ways)) == ANSWERS["osm"]["ways"]
+
+
+@pytest.mark.parametrize("name", ["plain", "costs", "extremes"])
+def test_grid_map(name):
+    first = stored_pickle(SECOND / "grid-maps.pickle")[name]
+    for site in (first, pickle.loads(pickle.dumps(first))):
+        assert site.matrix(np.ones(site.shape, bool), [(0, 0), (2, 2)]).tolist() == ANSWERS[name]
+
+
+def test_flows():
+    flows = stored_pickle(SECOND / "flows.pickle")
+    assert (flows["grid"].load.tolist(), flows["grid"].unserved) == ([[4, 2, 2], [2, 0, 2], [2, 2, 4]], 3)
+    assert {edge: load for edge, load in enumerate(flows["roads"].load) if load} == {11: 7, 12: 7, 14: 7}
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    assert wc.plot(flows["grid"], figure.add_subplot(121)).images
+    assert wc.plot(flows["roads"], figure.add_subplot(122)).collections
+
+
+def test_road_route_with_coordinates():
+    route = stored_pickle(SECOND / "road-route.pickle")
+    nodes, edges, distance, time = route
+    assert (nodes.tolist(), edges.tolist(), round(distance, 3), time) == (
+        [12, 14, 24, 25],
+        [14, 11, 12],
+        325.614,
+        39.074,
+    )
+    assert route.coordinates.tolist() == [[50.001, 8.002], [50.001, 8.004], [50.002, 8.004], [50.002, 8.005]]
