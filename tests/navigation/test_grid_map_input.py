@@ -70,13 +70,9 @@ def test_bad_query(call, error, text):
 @pytest.mark.parametrize(
     ("options", "error", "text"),
     [
-        ({"cost": np.full((2, 3), 1e-7)}, wc.GridError, "[Ss]cale"),
-        ({"cost": np.full((2, 3), 1.4e-6)}, wc.GridError, "[Ss]cale"),
         ({"cost": [[1, 1, 1], [1, 1, 0]]}, wc.GridError, "row 1, column 2.*free"),
         ({"cost": [[1, -2, 1], [1, 1, 1]]}, wc.GridError, "row 0, column 1"),
         ({"cost": [[1, 1]]}, wc.GridError, "shape"),
-        ({"turn_cost": 1e-9}, ValueError, "turn_cost.*[Ss]cale"),
-        ({"turn_cost": {("right", "down"): 1e-9}}, ValueError, "turn_cost.*[Ss]cale"),
         ({"turn_cost": {("right", "down"): -1}}, ValueError, "turn_cost"),
         ({"turn_cost": {("right", "down"): math.nan}}, ValueError, "turn_cost"),
         ({"turn_cost": {("right", "north"): 1}}, wc.RulesError, "north"),
@@ -102,12 +98,11 @@ class TestInBoth:
         with pytest.raises(ValueError):
             module.GridMap(OPEN, wc.CITY, turn_cost=-1)
 
-    def test_rounding_is_measured_against_the_largest_cost_that_is_read(self, module):
-        assert module.shortest(None, cost=[[1, 1.4e-6]]).cost == pytest.approx(1e-6, rel=1e-9)
-        assert module.shortest(None, wc.CITY, cost=[[1, 1e-9]]).cost == 0
+    def test_small_costs_keep_their_digits(self, module):
+        assert module.shortest(None, cost=[[1, 1.4e-6]]).cost == 1.4e-6
+        assert module.shortest(None, wc.CITY, cost=[[1, 1e-9]]).cost == 1e-9
         assert module.shortest(None, wc.CITY, cost=[[0, 0]]).cost == 0
-        with pytest.raises(wc.GridError):
-            module.shortest([[0, 0, 1]], wc.CITY, cost=[[1e-7, 1e-7, 5]])
+        assert module.shortest([[0, 0, 1]], wc.CITY, cost=[[1e-7, 1e-7, 5e40]], goal=(0, 1)).cost == 1e-7
 
     @pytest.mark.parametrize("nothing", [[], np.zeros((0, 2), int), np.zeros((2, 3), bool)])
     def test_empty_lists(self, module, nothing):

@@ -193,7 +193,7 @@ def test_later_changes_do_not_reach_the_routes():
         (lambda m: m.routes([[0, 0]]).sample(-1), ValueError, "n must"),
         (lambda m: m.routes([[0, 0]]).share(move="north"), wc.RulesError, "north"),
         (lambda m: m.shortest(None, cost=[[1], [0]]), wc.GridError, "row 1, column 0.*positive"),
-        (lambda m: m.shortest(None, cost=[[1, 1e-9]]), wc.GridError, "positive"),
+        (lambda m: m.shortest(None, cost=[[1, -1e-9]]), wc.GridError, "positive"),
         (lambda m: m.shortest(None, wc.CITY, cost=[[1, -math.inf]]), wc.GridError, "-inf"),
         (lambda m: m.shortest(None, cost=[[1, 1e300]]), wc.GridError, "too large"),
         (lambda m: m.shortest([[0]], cost=[[1, 1]]), wc.GridError, "shape"),
@@ -215,8 +215,12 @@ def test_totals_never_wrap(rules, sign):
     moves = {name: wc.Move(move.step, length=1e6) for name, move in rules.moves.items()}
     long_moves = wc.Rules({**moves, "diagonal": wc.Move((1, 1))})
     assert close(wc.shortest(None, long_moves, cost=[[1.000001, sign * 9e11]]).cost, sign * 9e17)
-    with pytest.raises(wc.GridError, match="too large"):
-        wc.shortest(None, long_moves, cost=[[1.000001] + [sign * 9e12] * 60])
+    assert close(wc.shortest(None, long_moves, cost=[[1.000001] + [sign * 9e12] * 60]).cost, sign * 5.4e20)
+
+
+def test_a_total_too_far_above_the_cheapest_move():
+    with pytest.raises(wc.GridError, match=r"too far apart.*inf for a wall"):
+        wc.shortest(None, cost=[[1] + [1e18] * 9])
 
 
 def test_too_large(monkeypatch):

@@ -10,14 +10,10 @@ import numpy as np
 
 from reference import grids as checks
 from reference.counting import WIDE
-from reference.prices import UNIT, Prices
+from reference.prices import Prices
 from reference.route_sets import GridRoutes, Trail, walks
 from reference.trips import ManyTrips, amount, still_needed
 from waycount import FOUR_WAY, GridError
-
-
-def log_weight(theta, price):
-    return -decimal.Decimal(theta) * price / UNIT.denominator
 
 
 class GridMap(ManyTrips):
@@ -32,6 +28,9 @@ class GridMap(ManyTrips):
 
     def efficient_routes(self, start, goal, *, heading=None, theta=0):
         return self.trip([self.place_of(start)], [self.place_of(goal)], amount(theta, "theta", finite=True), heading)
+
+    def log_weight(self, theta, price):
+        return -decimal.Decimal(theta) * price / self.prices.unit.denominator
 
     def place_of(self, place):
         return tuple(map(int, checks.cell_in(self.shape, place)))
@@ -58,7 +57,9 @@ class GridMap(ManyTrips):
         return self.known[ends, heading]
 
     def least_cost(self, origin, destination):
-        return self.needed([destination]).get((origin, checks.first_memory(self.rules, None)), math.inf) * UNIT
+        return (
+            self.needed([destination]).get((origin, checks.first_memory(self.rules, None)), math.inf) * self.prices.unit
+        )
 
     def trip(self, origins, destinations, theta=None, heading=None):
         needed, memory = self.needed(destinations, heading), checks.first_memory(self.rules, heading)
@@ -70,7 +71,7 @@ class GridMap(ManyTrips):
                 return [after for after, price in onward if price + needed[after] == needed[state]]
             return [after for after, _ in onward if needed[after] < needed[state]]
 
-        cost = float(min((needed[first] for first in firsts), default=math.inf) * UNIT)
+        cost = float(min((needed[first] for first in firsts), default=math.inf) * self.prices.unit)
         with decimal.localcontext(WIDE):
             return self.gather(firsts, successors, lambda state: needed[state] == 0, theta or 0, cost)
 
@@ -78,7 +79,7 @@ class GridMap(ManyTrips):
         found = [states for first in firsts for states in walks(first, successors, is_end)]
         prices = [sum(itertools.starmap(self.prices.of, itertools.pairwise(states))) for states in found]
         listed = [Trail([cell for cell, _ in states], states) for states in found]
-        return GridRoutes(listed, self.shape, self.rules, [log_weight(theta, price) for price in prices], cost)
+        return GridRoutes(listed, self.shape, self.rules, [self.log_weight(theta, price) for price in prices], cost)
 
 
 class TalliedGridMap(GridMap):
@@ -89,7 +90,7 @@ class TalliedGridMap(GridMap):
         while waiting:
             if (state := waiting.pop()) not in graph:
                 graph[state] = {
-                    after: log_weight(theta, self.prices.of(state, after)).exp() for after in successors(state)
+                    after: self.log_weight(theta, self.prices.of(state, after)).exp() for after in successors(state)
                 }
                 waiting += graph[state]
         order, counts, onward = list(graphlib.TopologicalSorter(graph).static_order()), {}, {}

@@ -1,4 +1,4 @@
-"""What a move on a grid costs, exactly."""
+"""What a move on a grid costs, exactly. Its integers have any size, so no costs lie too far apart."""
 
 import math
 import numbers
@@ -10,23 +10,20 @@ import numpy as np
 from reference import grids as checks
 from waycount import GridError, RulesError
 
-LARGEST = 9 * 10**12
-# Every price is a whole number of these: twelve decimals of length times six of cost, halved by a mean.
-UNIT = Fraction(1, 2 * 10**18)
+LARGEST = 1e100
 
 
-def six_decimals(number):
-    return Fraction(round(Fraction(number) * 10**6), 10**6)
-
-
-def is_too_fine(values):
-    largest = max(map(abs, values), default=0)
-    return any(abs(six_decimals(value) - Fraction(value)) > largest / 100 for value in values)
+def as_typed(number):
+    if number == int(number) and abs(number) <= (2**24 if isinstance(number, np.float32) else 10**15):
+        return Fraction(int(number))
+    if isinstance(number, np.float32):
+        return Fraction(f"{number:.6g}" if np.float32(f"{number:.6g}") == number else f"{float(number):.7g}")
+    return Fraction(f"{number:.12g}")
 
 
 def length_of(move):
     if move.length is not None:
-        return six_decimals(move.length)
+        return as_typed(move.length)
     square = move.step[0] ** 2 + move.step[1] ** 2
     k = max(k for k in range(1, 23) if square % (k * k) == 0)
     thirteen_decimals = math.isqrt(square // (k * k) * 10**26)
@@ -45,13 +42,12 @@ def cells_and_costs(grid, rules, cost, signed):
         value = values[r][c]  # None where it is masked
         if cells[r][c] == 1 or value is None or math.isnan(value) or value == math.inf:
             cells[r][c] = 1
-        elif abs(value) > LARGEST or (six_decimals(value) <= 0 and not signed):
+        elif abs(value) > LARGEST or (value <= 0 and not signed):
             raise GridError(f"cost has {value} at row {r}, column {c}")
         else:
             costs[r, c] = value
-    if is_too_fine(set(costs.values())):
-        raise GridError("scale the costs")
-    return cells, {cell: six_decimals(value) for cell, value in costs.items()}
+    kind = np.float32 if getattr(cost, "dtype", None) == np.float32 else float
+    return cells, {cell: as_typed(kind(value)) for cell, value in costs.items()}
 
 
 def pair_costs(rules, turn_cost, signed):
@@ -60,16 +56,16 @@ def pair_costs(rules, turn_cost, signed):
     values = list(turn_cost.values()) if by_pair else [turn_cost]
     if not all(isinstance(value, numbers.Real) for value in values):
         raise TypeError("turn_cost must hold numbers")
-    if not all(-LARGEST * signed <= value <= LARGEST for value in values) or is_too_fine(values):
+    if not all(-LARGEST * signed <= value <= LARGEST for value in values):
         raise ValueError("bad turn_cost")
     if not by_pair:
         moves = rules.moves
-        return {(a, b): six_decimals(turn_cost) for a in moves for b in moves if moves[a].step != moves[b].step}
+        return {(a, b): as_typed(turn_cost) for a in moves for b in moves if moves[a].step != moves[b].step}
     if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in turn_cost):
         raise TypeError("the keys of turn_cost must be pairs")
     if not all(name in rules.moves for pair in turn_cost for name in pair):
         raise RulesError("turn_cost names an unknown move")
-    return {pair: six_decimals(value) for pair, value in turn_cost.items()}
+    return {pair: as_typed(value) for pair, value in turn_cost.items()}
 
 
 class Prices:
@@ -80,19 +76,26 @@ class Prices:
             raise ValueError("bad charge")
         self.rules, self.charge, self.known = rules, charge, {}
         self.cells, costs = cells_and_costs(grid, rules, cost, signed)
-        self.millionths = {cell: int(value * 10**6) for cell, value in costs.items()}
-        self.lengths = {name: int(length_of(move) * 10**12) for name, move in rules.moves.items()}
-        self.pairs = {pair: int(value / UNIT) for pair, value in pair_costs(rules, turn_cost, signed).items()}
+        lengths = {name: length_of(move) for name, move in rules.moves.items()}
+        pairs = pair_costs(rules, turn_cost, signed)
+        per_cost, per_length = (
+            math.lcm(*(value.denominator for value in each))
+            for each in ([*costs.values(), *pairs.values()], lengths.values())
+        )
+        self.unit = Fraction(1, 2 * per_cost * per_length)  # a mean halves it
+        self.costs = {cell: int(value * per_cost) for cell, value in costs.items()}
+        self.lengths = {name: int(value * per_length) for name, value in lengths.items()}
+        self.pairs = {pair: int(value / self.unit) for pair, value in pairs.items()}
 
     def of(self, state, after):
-        """In `UNIT`s."""
+        """A whole number of `unit`."""
         (left, (arrived_by, _, _)), (landed, (leaves_by, _, _)) = state, after
-        twice = self.millionths[left if self.charge == "mean" else landed] + self.millionths[landed]
+        twice = self.costs[left if self.charge == "mean" else landed] + self.costs[landed]
         return self.lengths[leaves_by] * twice + self.pairs.get((arrived_by, leaves_by), 0)
 
     def priced(self, state):
         """(next state, price) for each move allowed, in the rules' order."""
         if state not in self.known:
-            moves = checks.moves_from(self.cells, self.rules, *state) if state[0] in self.millionths else ()
+            moves = checks.moves_from(self.cells, self.rules, *state) if state[0] in self.costs else ()
             self.known[state] = [((cell, memory), self.of(state, (cell, memory))) for cell, memory, _ in moves]
         return self.known[state]

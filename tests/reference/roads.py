@@ -5,6 +5,7 @@ import decimal
 import itertools
 import math
 import numbers
+import statistics
 from collections import namedtuple
 from fractions import Fraction
 
@@ -23,12 +24,12 @@ class RoadRoutes(Routes):
     def __init__(self, network, origins, listed, theta):
         self.network, self.origins = network, origins
         totals = [sum(network.cost(edges[:index], edge) for index, edge in enumerate(edges)) for edges in listed]
-        self.times, least = [total / 1000 for total in totals], min(totals, default=math.inf)
+        self.times, least = [total / network.per_unit for total in totals], min(totals, default=math.inf)
         with decimal.localcontext(WIDE):
-            logs = [decimal.Decimal(theta) * (least - total) / 1000 for total in totals]
-            super().__init__(listed, len(network.tails), logs, cost=least / 1000)
+            logs = [decimal.Decimal(theta) * (least - total) / network.per_unit for total in totals]
+            super().__init__(listed, len(network.tails), logs, cost=least / network.per_unit)
             weighted = sum(weight * total for weight, total in zip(self.weights, totals))
-            self.mean_time = float(weighted / sum(self.weights) / 1000) if listed else math.inf
+            self.mean_time = float(weighted / sum(self.weights) / network.per_unit) if listed else math.inf
         self.time = self.cost
         self.log_count -= theta * self.time if listed else 0
         self.distance = min((route.distance for route in self if route.time == self.time), default=math.inf)
@@ -65,6 +66,8 @@ class RoadNetwork(ManyTrips):
         self.times, self.searched = list(times), {}
         if len(self.times) != len(self.tails) or not all(time >= 0 for time in self.times):
             raise ValueError("bad times")
+        median = statistics.median([time for time in self.times if 0 < time < math.inf] or [1])
+        self.per_unit = next(10**k for k in itertools.count(3) if round(median * 10**k, 9) >= 1000)
 
     def with_times(self, times):
         changed = copy.copy(self)
@@ -91,7 +94,9 @@ class RoadNetwork(ManyTrips):
         return [self.place_of(place) for place in ([places] if isinstance(places, numbers.Number) else places)]
 
     def cost(self, driven, edge):
-        return max(1, round(self.times[edge] * 1000)) + round(self.turn_times.get((*driven[-1:], edge), 0) * 1000)
+        return max(1, round(self.times[edge] * self.per_unit)) + round(
+            self.turn_times.get((*driven[-1:], edge), 0) * self.per_unit
+        )
 
     def exits(self, junction, driven):
         if driven and junction in self.no_through:
@@ -122,7 +127,7 @@ class RoadNetwork(ManyTrips):
 
     def least_cost(self, origin, destination):
         total = self.needed_for([destination]).get((origin, ()))
-        return math.inf if total is None else Fraction(total, 1000)
+        return math.inf if total is None else Fraction(total, self.per_unit)
 
     def trip(self, origins, destinations, theta=None):
         needed = self.needed_for(destinations)

@@ -11,7 +11,7 @@ import numpy as np
 
 from reference import grids as checks
 from reference.counting import WIDE
-from reference.prices import UNIT, Prices
+from reference.prices import Prices
 from waycount import CITY, FOUR_WAY, RulesError
 
 
@@ -193,7 +193,7 @@ def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, charge="landing", sta
     best = min((total for state, total in least.items() if puzzle.is_end(state)), default=math.inf)
     return (
         puzzle,
-        float(best * UNIT),
+        float(best * prices.unit),
         lambda state: [after for after, price in priced(state) if least[state] + price == least[after]],
         lambda state: puzzle.is_end(state) and least[state] == best,
     )

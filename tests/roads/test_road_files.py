@@ -42,7 +42,7 @@ def data(request, tmp_path):
         times = np.append(old.times[:-1], math.inf)
         network = wc.RoadNetwork(old.tails, old.heads, old.lengths, times, banned=[(0, 5, 7)], no_through=[24])
     (network.prepare() if CAN_PREPARE else network).save(tmp_path / "new")
-    assert (tmp_path / "new").read_bytes()[8] == 2
+    assert (tmp_path / "new").read_bytes()[8] == 3
     return (tmp_path / "new").read_bytes()
 
 
@@ -53,8 +53,8 @@ def test_cut_short_damaged_or_newer(tmp_path, data):
     for place in range(24, len(data), 37):
         with pytest.raises(ValueError, match="damaged"):
             load_bytes(tmp_path, data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
-    with pytest.raises(ValueError, match="version 3, from a newer waycount"):
-        load_bytes(tmp_path, data[:8] + b"\3" + data[9:])
+    with pytest.raises(ValueError, match="version 4, from a newer waycount"):
+        load_bytes(tmp_path, data[:8] + b"\4" + data[9:])
     with pytest.raises(ValueError, match="no saved road network"):
         load_bytes(tmp_path, b"<?xml")
 

@@ -68,10 +68,10 @@ def test_a_very_long_ban():
 
 
 def test_times_tie_in_whole_milliseconds():
-    network = wc.RoadNetwork([0, 1, 0, 2], [1, 2, 2, 3], [5, 5, 20, 1], [0.1, 0.2, 0.3004, 0])
+    network = wc.RoadNetwork([0, 1, 0, 2], [1, 2, 2, 3], [5, 5, 20, 1], [1.1, 2.2, 3.3004, 0])
     found = network.fastest(0, 3)
-    assert (found.count, found.time, found.distance) == (2, 0.301, 11)
-    assert repr(found) == "<RoadRoutes: 2 routes, 0.3 s, 11 m>"
+    assert (found.count, found.time, found.distance) == (2, 3.301, 11)
+    assert repr(found) == "<RoadRoutes: 2 routes, 3.3 s, 11 m>"
 
 
 def test_no_route_is_an_answer():

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from waycount._base.errors import GridError, shown
+from waycount._base.labels import by_headings
 
 Cell = tuple[int, int]
 
@@ -13,8 +14,14 @@ TOP_LEFT = (0, 0)
 BOTTOM_RIGHT = (-1, -1)
 
 
+def _is_masked(value: Any) -> bool:
+    return getattr(value, "ndim", None) == 0 and bool(getattr(value, "mask", False))
+
+
 def whole_number(value: Any, name: str) -> int:
-    if not isinstance(value, bool):
+    if type(value) is int:
+        return value
+    if not (isinstance(value, bool) or _is_masked(value)):
         try:
             return operator.index(value)
         except TypeError:
@@ -37,10 +44,17 @@ def real_number(value: Any, name: str) -> float:
         return float("-inf" if value < 0 else "inf")
 
 
+def typed_number(value: Any, name: str) -> float:
+    """A float32 is taken as the decimal that it prints as."""
+    number = real_number(value, name)
+    return float(str(value)) if type(value).__name__ in ("float32", "float16") else number
+
+
 def integer_pair(value: Any, name: str) -> Cell:
+    pair = value if type(value) is tuple else by_headings(value, name)
     try:
         if not isinstance(value, str | bytes | Set | Mapping):
-            row, column = value
+            row, column = pair
             return whole_number(row, name), whole_number(column, name)
     except (TypeError, ValueError):
         pass

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from waycount._base.arguments import Cell
 from waycount._base.errors import GridError, shown
+from waycount._base.masks import with_masks
 from waycount._grids.reading import Matrix
 
 # No narrower type covers nested lists, buffers and lazy arrays.
@@ -66,7 +67,7 @@ class BufferGrid(ArrayGrid):
 def as_ndarray(array: Any, name: str, first_row: int = 0, masked_as: float | None = None) -> Any:
     import numpy as np
 
-    array = np.asanyarray(array.toarray() if hasattr(array, "toarray") else array)
+    array = with_masks(array)
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         if masked_as is not None:
             return native_floats(array, name).filled(masked_as)

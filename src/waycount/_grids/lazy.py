@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 from waycount._base.errors import GridError
+from waycount._base.masks import without_wrapping
 from waycount._grids.base import Grid, as_ndarray, native_floats
 from waycount._grids.lists import read_rows
 
@@ -19,6 +20,8 @@ class LazyGrid(Grid):
 
     def __init__(self, name: str, array: Any, *, floats: bool = False, masked_as: float | None = None) -> None:
         super().__init__(name, array.shape)
+        if getattr(array, "format", None) in ("coo", "dia", "bsr"):  # SciPy slices these slowly, or not at all
+            array = without_wrapping(array).tocsr()
         self._array, self._floats, self._masked_as = array, floats, masked_as
         self._row_bytes = self.shape[1] * getattr(array.dtype, "itemsize", 8)
         # Reading whole chunks decodes each once. The block that holds them serves several bands.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from waycount._base.errors import GridError, shown
+from waycount._base.masks import with_masks
 from waycount._grids import reading
 from waycount._grids.base import Grid, as_ndarray, native_floats, refuse_cell
 
@@ -43,12 +44,12 @@ class FloatListGrid(ListGrid):
     def band(self, first: int, end: int) -> Any:
         import numpy as np
 
-        floats = np.empty((end - first, self.shape[1]))
+        floats, is_single = np.empty((end - first, self.shape[1])), True
         for index, row in enumerate(self._slice(first, end), first):
             row = row[:] if isinstance(row, list) else row  # NumPy may crash on a list that another thread changes
             _check_length(self.name, index, row_length(self.name, index, row), self.shape[1])
             try:
-                values = np.asanyarray(row)
+                values = with_masks(row)
             except ValueError:
                 values = None
             if values is None or values.ndim != 1:
@@ -56,7 +57,8 @@ class FloatListGrid(ListGrid):
             floats[index - first] = native_floats(
                 as_ndarray(values[None], self.name, index, self._masked_as), self.name
             )
-        return floats
+            is_single &= values.dtype.char == "f"
+        return floats.astype(np.float32) if is_single else floats
 
     def band_memory(self, rows: int) -> int:
         return (rows + 2) * (8 * self.shape[1] + 16)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from waycount._base.errors import GridError, shown
+from waycount._base.labels import require_same_order
+from waycount._base.masks import with_masks
 from waycount._grids.base import ArrayGrid, BufferGrid, Grid, GridLike, as_ndarray
 from waycount._grids.lazy import LazyGrid
 from waycount._grids.lists import FloatListGrid, ListGrid
@@ -43,10 +45,17 @@ def as_floats(values: GridLike, name: str, masked_as: float | None = None) -> Gr
     if not _is_array(values):
         raise TypeError(f"{name} must be a list of rows or a 2-D array, not {shown(values)}")
     if not is_sliceable(values):
-        values = np.asarray(values)
+        values = _values_of(values) if hasattr(values, "dtypes") else with_masks(values)
     if type(values) is np.ndarray and values.dtype.char in "fd" and values.dtype.isnative:
         return ArrayGrid(name, values, values.shape)
     return LazyGrid(name, values, floats=True, masked_as=masked_as)
+
+
+def _values_of(frame: Any) -> Any:
+    """A data frame's values, which stay float32 where pandas would make objects of them."""
+    values = with_masks(frame)
+    is_single = all(str(dtype).lower() == "float32" for dtype in frame.dtypes)
+    return values.astype("f4", copy=False) if is_single else values
 
 
 def grid_with_floats(
@@ -55,6 +64,7 @@ def grid_with_floats(
     """Wrap a grid and its weights or costs. With those, the grid may be None for all open."""
     if values is None:
         return as_grid(grid), None
+    require_same_order({"grid": grid, name: values}, GridError)
     floats = as_floats(values, name, masked_as)
     cells = Grid("grid", floats.shape) if grid is None else as_grid(grid)
     if cells.shape != floats.shape:

@@ -35,6 +35,7 @@ cdef struct Layout:
     const i64* costs        # [cell], or NULL
     i64 lengths[MASK_MOVES]
     i64 turn_scale
+    double scale, scale_rest    # their sum is the total that is a cost of 1
     bint mean               # a move is charged at both of its cells
     bint is_wide            # totals may need 128 bits
 

@@ -30,7 +30,10 @@ cdef class Board:
         layout.states, layout.size, layout.pitch = moves.states, cells.shape[0], pitch
         layout.accepts_no_moves, layout.compact = moves.accepts_no_moves, moves.compact
         layout.costs = &costs[0] if costs is not None else NULL
-        layout.turn_scale, layout.mean, layout.is_wide = moves.turn_scale * (1 + mean), mean, is_wide
+        layout.turn_scale, layout.mean, layout.is_wide = moves.tariff.turn_scale * (1 + mean), mean, is_wide
+        scale = moves.tariff.scale * (1 + mean)
+        layout.scale = float(scale)
+        layout.scale_rest = float(scale - type(scale)(layout.scale))
         layout.nodes = layout.size if layout.compact else layout.size * layout.states
         if extra_cells is not None and extra_cells.shape[0]:
             self.arrays.append(add_extra_nodes(layout, extra_cells))

@@ -57,7 +57,7 @@ class GridMap:
     Args:
         grid: cell codes, as for `count`. With `cost` it may be None, for all open.
         rules: the moves allowed, in any direction.
-        cost: each cell's cost, positive, taken to six decimals; 1 by default. Inf, NaN or masked is a wall.
+        cost: each cell's cost, positive and in any unit; 1 by default. Inf, NaN or masked is a wall.
         turn_cost: added for each turn; or pairs of move names `(arrived by, leaves by)` -> their costs.
         charge: a move costs its length times the cost of the cell it lands on, or with "mean" the mean of both cells.
     """
@@ -144,18 +144,20 @@ class GridMap:
 
     def __getstate__(self) -> dict[str, Any]:
         ground = self._terrain.ground
+        state = {"cells": ground.frame.inside(ground.cells), "rules": ground.given_rules, "charge": ground.charge}
+        # As integers, since rounding them again need not give the same ones.
         values, *summary = ground.costs
-        costs = None if values is None else (ground.frame.inside(values), *summary)
-        state = {"cells": ground.frame.inside(ground.cells), "rules": ground.given_rules, "costs": costs}
-        return {**state, "turn_cost": self._turn_cost, "charge": ground.charge}
+        units = None if values is None else (ground.frame.inside(values), *summary)
+        return {**state, "turn_cost": self._turn_cost, "cost_units": units}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        ground = Ground(
-            as_grid(state["cells"]), None, state["rules"], state["turn_cost"], state["charge"], any_sign=False
-        )
-        if state["costs"] is not None:
-            # As integers, since a double can't hold the millionths of a large cost.
-            values = np.zeros(ground.frame.size, np.int64)
-            ground.frame.inside(values)[:] = state["costs"][0]
-            ground.costs = CellCosts(values, *state["costs"][1:])
-        self._adopt(ground, state["turn_cost"])
+        units = state["cost_units"] if "cost_units" in state else state["costs"] and _from_millionths(*state["costs"])
+        cells, costs, turn_cost = as_grid(state["cells"]), units and CellCosts(*units), state["turn_cost"]
+        self._adopt(Ground(cells, costs, state["rules"], turn_cost, state["charge"], any_sign=False), turn_cost)
+
+
+def _from_millionths(values: NDArray[np.int64], unit: int, least: int, most: int) -> CellCosts:
+    """Release 329f29b pickled costs in a unit that is some divisor of a million millionths."""
+    zeros = len(str(unit)) - len(str(unit).rstrip("0"))
+    factor = unit // 10**zeros
+    return CellCosts(values * factor, zeros - 6, least * factor, most * factor)

@@ -38,7 +38,6 @@ cdef struct Run:
     i64 per_long_side, per_short_side   # the estimate's rates, in keys
     intp aim_row, aim_column
     wide lowest, highest    # bounds on a wide label, so that neither it nor its key can wrap
-    double scale
     Queue* queue            # NULL in the order of cells
     i32* order
     intp settled
@@ -260,7 +259,7 @@ cdef inline bint takes(const Run* run, Total label, Total after, Total price, do
         return is_same(added(after, price), label)
     if not is_less(after, label):
         return False
-    excess[0] = ratio(difference(added(after, price), label), run.scale)
+    excess[0] = ratio(difference(added(after, price), label), run.layout.scale, run.layout.scale_rest)
     return True
 
 
@@ -303,7 +302,7 @@ cdef inline intp cheapest_nodes(Total* labels, const Run* run, intp cell, Arc* a
     if not is_reached(least):
         return 0
     if cost != NULL:
-        cost[0] = ratio(difference(least, seed_label(labels)), run.scale)
+        cost[0] = ratio(difference(least, seed_label(labels)), run.layout.scale, run.layout.scale_rest)
     if alone:
         arcs[0].head = <i32>cell
         return 1
@@ -350,7 +349,7 @@ cdef class GridSearch(Search):
         run.layout, run.outward, run.efficient, run.queue = layout, outward, efficient, NULL
         run.away = &layout.forward if outward else &layout.backward
         run.back = &layout.backward if outward else &layout.forward
-        run.scale, run.settled, run.overflowed = board.moves.scale * (1 + layout.mean), 0, False
+        run.settled, run.overflowed = 0, False
         self.most_arcs = run.back.firsts[layout.states] if layout.compact else layout.states
         for state in range(layout.states):
             self.most_arcs = max(self.most_arcs, run.back.firsts[state + 1] - run.back.firsts[state])

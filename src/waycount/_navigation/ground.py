@@ -1,12 +1,13 @@
 """A checked copy of a grid with its rules and costs, and the boards that are laid over it."""
 
 import math
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from waycount._base.cached import cached
-from waycount._base.errors import RulesError, TooLargeError, shown
+from waycount._base.errors import TooLargeError
 from waycount._base.memory import require_memory
 from waycount._grids.bands import Band
 from waycount._grids.base import Grid
@@ -14,7 +15,7 @@ from waycount._navigation.board import Board
 from waycount._navigation.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs
 from waycount._navigation.frame import Frame, copy_cells
 from waycount._navigation.moves import moves_across, only_forbids_reversing
-from waycount._navigation.units import LONGEST_LENGTH, length_of
+from waycount._navigation.units import lengths_of, tariff_of
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
@@ -27,10 +28,6 @@ MOST_BOARDS = 32
 
 @cached_for_rules
 def _without_limit(rules: Rules) -> Rules:
-    for name, move in rules.moves.items():
-        if length_of(move) == 0 or (move.length or 0) > LONGEST_LENGTH:
-            size = "large" if length_of(move) else "small"
-            raise RulesError(f"move {shown(name)} has the length {move.length}, too {size}; expected 1e-6 to 1e6")
     return rules if rules.max_turns is None else rules.with_max_turns(None)
 
 
@@ -43,19 +40,27 @@ class Ground:
     """`loose` are the rules without their turn limit. With `any_sign`, forward rules take costs of any sign."""
 
     def __init__(
-        self, grid: Grid, costs: Grid | None, rules: Rules, turn_cost: Any, charge: Any, *, any_sign: bool
+        self, grid: Grid, costs: Grid | CellCosts | None, rules: Rules, turn_cost: Any, charge: Any, *, any_sign: bool
     ) -> None:
+        """`CellCosts` are those of a pickle, whose values have the grid's shape."""
         self.given_rules, self.rules = rules, fitted(rules, grid.shape)
         turn = forward_turn(rules) if any_sign else UNTURNED if is_forward(rules) else None
         self.loose, self.is_forward = _without_limit(self.rules), turn is not None
         any_sign = any_sign and self.is_forward
-        self.turn_costs = checked_turn_costs(turn_cost, rules, any_sign=any_sign)
+        lengths, turns = lengths_of(rules), checked_turn_costs(turn_cost, rules, any_sign=any_sign)
         self.charge, self.frame = checked_charge(charge), Frame.around(grid.shape, rules, turn or UNTURNED)
-        self.forgets = self.turn_costs == 0 and only_forbids_reversing(self.loose)
+        self.forgets = not turns and only_forbids_reversing(self.loose)
         self._own_bytes = self.frame.size * (3 if costs is None else 11)
         self._require_least_board(grid)
         self.cells, _ = copy_cells(self.frame, grid, None, rules)
-        self.costs = CellCosts() if costs is None else copy_costs(self.frame, costs, self.cells, any_sign=any_sign)
+        if isinstance(costs, Grid):
+            costs = copy_costs(self.frame, costs, self.cells, lengths, turns, any_sign=any_sign)
+        elif costs is not None:
+            values = np.zeros(self.frame.size, np.int64)
+            self.frame.inside(values)[:] = costs.values
+            costs = costs._replace(values=values)
+        self.costs = costs or CellCosts()
+        self.tariff = tariff_of(lengths, turns, *self.costs[1:], self.frame.size)
         self._boards: dict[tuple[Rules, str | None, bool], Board] = {}
 
     def _require_least_board(self, grid: Grid) -> None:
@@ -93,8 +98,7 @@ class Ground:
     @property
     def has_plain_costs(self) -> bool:
         """Whether every move costs something."""
-        turns = [self.turn_costs] if isinstance(self.turn_costs, int) else [cost for _, cost in self.turn_costs]
-        return self.costs.least > 0 and min(turns) >= 0
+        return self.costs.least > 0 and all(turn > 0 for _, turn in self.tariff.turns)
 
     def loose_board(self, heading: str | None = None) -> Board:
         """Exact but for the turn limit."""
@@ -108,13 +112,13 @@ class Ground:
         return board
 
     def _new_board(self, rules: Rules, heading: str | None, compact: bool) -> Board:
-        frame, costs = self.frame, self.costs
-        moves = moves_across(rules, frame, heading, compact, self.turn_costs, costs.unit)
+        frame, costs, tariff = self.frame, self.costs, self.tariff
+        moves = moves_across(rules, frame, heading, compact, tariff)
         extra_cells = None
         if compact and self._highest_code >= STRAIGHT_ONLY:
             extra_cells = np.flatnonzero(self.cells == STRAIGHT_ONLY).astype(np.int64, copy=False)
         mean = self.charge == "mean" and costs.values is not None
-        dearest = (max(moves.lengths) * max(costs.most, -costs.least) + moves.dearest_turn) * (1 + mean)
+        dearest = (max(tariff.lengths) * max(costs.most, -costs.least, 1) + tariff.dearest_turn) * (1 + mean)
         # A cheapest route meets no node twice, and under forward rules no skewed diagonal.
         longest = frame.size * (1 if compact and extra_cells is None else moves.states)
         if self.is_forward:
@@ -122,31 +126,29 @@ class Ground:
         is_wide, may_mask = dearest * longest >= 2**61, not mean or max(costs.most, -costs.least) < 2**62
         return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask)
 
-    def cheapest_move(self, board: Board) -> int:
-        return min(board.moves.lengths) * self._least_charge
+    @property
+    def cheapest_move(self) -> int:
+        return min(self.tariff.lengths) * self._least_charge
 
     @property
     def _least_charge(self) -> int:
         return self.costs.least * (2 if self.charge == "mean" and self.costs.values is not None else 1)
 
-    def scale_of(self, board: Board) -> int:
-        """The total that is a cost of 1."""
-        return board.moves.scale * self._least_charge // self.costs.least
-
-    def aim(self, board: Board) -> tuple[int, tuple[int, int]]:
+    def aim(self) -> tuple[int, tuple[int, int]]:
         """The shift from totals to an aimed search's keys, and its estimate per cell of an offset's two sides.
 
         The two rates make a norm that no move beats. The estimate takes 63/64 of it, and the cheapest
         move is worth 128 keys or more; so a move gains two keys, of which rounding loses one at most.
         """
         steps = (sorted(map(abs, move.step)) for move in self.rules.moves.values())
-        moves = [(length * self._least_charge, *step) for length, step in zip(board.moves.lengths, steps)]
+        moves = [(length * self._least_charge, *step) for length, step in zip(self.tariff.lengths, steps)]
         per_long = min(cost // long for cost, _, long in moves)
         per_short = min([per_long] + [(cost - per_long * long) // short for cost, short, long in moves if short])
         shift = min(moves)[0].bit_length() - 8
         return shift, (per_long * 63 >> (shift + 6), per_short * 63 >> (shift + 6))
 
-    def last_key(self, board: Board, limit: float, shift: int) -> int:
+    def last_key(self, limit: float, shift: int) -> int:
         if limit == math.inf:
             return 2**62
-        return min(2**62, int(min(limit, 1e200) * (1 + 1e-9) * self.scale_of(board)) >> shift)
+        scale = self.tariff.scale * (self._least_charge // self.costs.least)
+        return min(2**62, int(Fraction(min(limit, 1e300) * (1 + 1e-9)) * scale) >> shift)

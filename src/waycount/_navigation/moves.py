@@ -1,14 +1,12 @@
 """An automaton's transitions as links between the cells of a frame, with their prices in integers."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._navigation.costs import TurnCosts
 from waycount._navigation.frame import Frame
-from waycount._navigation.units import COST_UNITS, LENGTH_UNITS, length_of
+from waycount._navigation.units import Tariff
 from waycount._rules.automaton import STRAIGHT_ONLY, Automaton, Transition, automaton_of
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
@@ -16,7 +14,6 @@ from waycount._rules.sizes import cached_for_rules
 # Cython holds this to the struct in board.pxd.
 _FIELDS = "offset left state first_clear end_clear closed length turn move rows columns"
 LINK = np.dtype([(name, np.int64) for name in _FIELDS.split()])
-SHORTEST_LINK = 128  # so that a search can cut a move into that many keys
 _ALL_BUT_STRAIGHT_ONLY = frozenset(range(256)) - {STRAIGHT_ONLY}
 
 
@@ -28,7 +25,7 @@ class Side(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """State 0 is the start. A price is `length * cost + turn * turn_scale`, and `scale` of it is a cost of 1."""
+    """State 0 is the start."""
 
     forward: Side
     backward: Side
@@ -36,10 +33,7 @@ class Moves(NamedTuple):
     closed: NDArray[np.uint8]
     accepts_no_moves: bool
     compact: bool
-    scale: int
-    turn_scale: int
-    lengths: tuple[int, ...]  # of each move
-    dearest_turn: int
+    tariff: Tariff
 
     @property
     def states(self) -> int:
@@ -70,22 +64,11 @@ def _compact_automaton(rules: Rules) -> Automaton:
 
 @cached_for_rules
 def moves_across(
-    rules: Rules,
-    frame: Frame,
-    heading: str | None,
-    compact: bool = False,
-    turn_costs: TurnCosts = 0,
-    cost_unit: int = COST_UNITS,
+    rules: Rules, frame: Frame, heading: str | None, compact: bool = False, tariff: Tariff | None = None
 ) -> Moves:
     automaton = _compact_automaton(rules) if compact else automaton_of(rules, heading)
-    every_turn, by_pair = (turn_costs, {}) if isinstance(turn_costs, int) else (0, dict(turn_costs))
-    # Totals are counted in the largest unit that divides every price, so that they more often fit one word.
-    prices = [length_of(move) * cost_unit for move in rules.moves.values()]
-    turn_prices = [cost * LENGTH_UNITS for cost in (every_turn, *by_pair.values())]
-    unit = math.gcd(COST_UNITS * LENGTH_UNITS, *prices, *turn_prices)
-    finer = SHORTEST_LINK if min(prices) < SHORTEST_LINK * unit else 1
-    lengths = tuple(price * finer // unit for price in prices)
-    turn_unit = unit // math.gcd(unit, LENGTH_UNITS)
+    tariff = tariff or Tariff((1,) * len(rules.moves))
+    turn_costs = dict(tariff.turns)
     clears, described, closed_sets = [0], {}, dict[frozenset[int], int]()
     for number, (name, move) in enumerate(rules.moves.items()):
         described[name] = number, frame.offset(move.step), len(clears), len(clears) + len(move.clear)
@@ -95,10 +78,10 @@ def moves_across(
     for source, (transitions, last) in enumerate(zip(automaton.leaving, automaton.last_moves)):
         for target, name, move, turns, codes in transitions:
             number, offset, first_clear, end_clear = described[name]
-            turn = every_turn * turns + (0 if last is None else by_pair.get((last, name), 0))
+            turn = turn_costs.get(None, 0) * turns + (0 if last is None else turn_costs.get((last, name), 0))
             flags = 256 * closed_sets.setdefault(codes, len(closed_sets))
             shared, (rows, columns) = (
-                (first_clear, end_clear, flags, lengths[number], turn // turn_unit, number),
+                (first_clear, end_clear, flags, tariff.lengths[number], turn, number),
                 move.step,
             )
             forward[source].append((offset, 0, target, *shared, rows, columns))
@@ -113,10 +96,7 @@ def moves_across(
         closed.ravel(),
         automaton.accepts_no_moves,
         compact,
-        COST_UNITS * LENGTH_UNITS * finer // unit,
-        LENGTH_UNITS * turn_unit * finer // unit,
-        lengths,
-        max(map(abs, turn_prices)) * finer // unit,
+        tariff,
     )
 
 

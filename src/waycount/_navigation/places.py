@@ -7,8 +7,14 @@ import numpy as np
 
 from waycount._base.arguments import cell_in
 from waycount._base.errors import GridError, shown
+from waycount._base.labels import by_headings
+from waycount._base.masks import with_masks
 from waycount._navigation.frame import Frame
 from waycount._routes.terrain import Sites
+
+
+def _are_truths(values: Any) -> bool:
+    return set(map(type, values)) <= {bool, np.bool_}
 
 
 def checked_places(frame: Frame, given: Any, name: str) -> Sites:
@@ -17,20 +23,26 @@ def checked_places(frame: Frame, given: Any, name: str) -> Sites:
         isinstance(given, Iterable) or hasattr(given, "__array__")
     ):
         raise TypeError(f"{name} must be a cell, a list of cells or a boolean mask, not {shown(given)}")
+    given = by_headings(given, name)
     if not hasattr(given, "__array__"):
         given = list(given)
+        if not set(map(type, given)) <= {tuple, list, int}:
+            given = [by_headings(cell, f"{name}[{index}]") for index, cell in enumerate(given)]
     try:
-        array = np.ma.filled(given, False) if getattr(given, "dtype", None) == np.bool_ else np.asanyarray(given)
+        array = with_masks(given)
     except ValueError:
         array = np.zeros(len(given), object)  # ragged; its first wrong entry is named below
+    if array.dtype == object and array.size and array.ndim == 2 and _are_truths(np.ma.compressed(array)):
+        array = array.astype(bool)  # pandas' nullable booleans
     if array.dtype == np.bool_:
+        array = np.ma.filled(array, False)
         if array.shape != frame.shape:
             raise GridError(f"{name} is a mask of the shape {array.shape}; expected the grid's, {frame.shape}")
         places = np.flatnonzero(array).astype(np.int64, copy=False)
         return places + places // frame.shape[1] * frame.margin[1] + frame.first
     if array.shape in ((0,), (0, 2)):
         return np.zeros(0, np.int64)
-    if array.ndim == 0 or (array.ndim == 1 and not isinstance(next(iter(given)), Iterable)):
+    if array.ndim == 0 or (array.ndim == 1 and not isinstance(given[0] if type(given) is list else array[0], Iterable)):
         return np.array([frame.place(cell_in(frame.shape, given, name))], np.int64)
     if array.ndim > 1 and array.shape[1:] != (2,):
         raise GridError(

@@ -29,7 +29,8 @@ cdef class Sieve(Search):
         cdef intp node
         cdef i32 place
         self.dag, self.strict, self.layout, self.alive = dag, strict, &strict.layout, alive
-        self.nodes, self.places, self.most_arcs = alive.shape[0], strict.layout.size, len(strict.moves.lengths) + 1
+        self.nodes, self.places = alive.shape[0], strict.layout.size
+        self.most_arcs = len(strict.moves.tariff.lengths) + 1
         cdef bytearray room = room_for_arcs(self)
         cdef Arc* arcs = <Arc*><char*>room
         cdef Vertex* vertices = vertices_of(dag)

@@ -49,6 +49,12 @@ class GridTerrain(Terrain[GridSearch]):
     def site_of(self, given: Any, name: str) -> int:
         return self.ground.frame.place(cell_in(self.ground.frame.shape, given, name))
 
+    def labels_of(self, sites: Sites) -> list[Any]:
+        return list(map(tuple, self.ground.frame.cells_at(sites).tolist()))
+
+    def has_any_label(self, labels: list[Any]) -> bool:
+        return any(type(label) is tuple and list(map(type, label)) == [int, int] for label in labels)
+
     def by_site(self, values: NDArray[Any]) -> NDArray[Any]:
         return self.ground.frame.unpadded(values)
 
@@ -126,7 +132,7 @@ class GridTerrain(Terrain[GridSearch]):
         ground, (sites, outward, efficient) = self.ground, question
 
         def most_moves(key: int, shift: int) -> float:
-            return math.inf if efficient else ((key + 1) << shift) / ground.cheapest_move(board)
+            return math.inf if efficient else ((key + 1) << shift) / ground.cheapest_move
 
         if board.nodes > self._fitting_nodes:
             ground.require(board.nodes, is_wide=board.is_wide)
@@ -142,20 +148,20 @@ class GridTerrain(Terrain[GridSearch]):
                 return math.inf
             if len(sites) == 1 and not efficient:
                 try:
-                    shift, rates = ground.aim(board)
+                    shift, rates = ground.aim()
                     return most_moves(search.settle_by_key(seeds, sites, shift, rates, 2**62, poll), shift)
                 except OverflowError:  # its keys are finer, so they run out sooner
                     search.begin(board, outward, efficient, math.inf)
                     if ground.is_forward and len(seeds) == 1 and not outward:  # and that order needs none
                         search.settle_by_cell(seeds, int(sites[0]), int(seeds[0]))
                         return math.inf
-            shift = ground.cheapest_move(board).bit_length() - 1
-            last_key = ground.last_key(board, math.inf if limit is None else limit, shift)
+            shift = ground.cheapest_move.bit_length() - 1
+            last_key = ground.last_key(math.inf if limit is None else limit, shift)
             return most_moves(
                 search.settle_by_key(seeds, sites if limit is None else None, shift, None, last_key, poll), shift
             )
         except OverflowError:
             raise GridError(
-                "cost is too large: a route's total is over 2e19, or over 2e18 times the cheapest move, and"
-                " ties could not be decided exactly; scale the costs and lengths down, or bring them closer together"
+                "the costs lie too far apart: a route's total is over 2e18 times the cheapest move, and ties could"
+                " not be decided exactly; use inf for a wall, and raise costs that are next to 0"
             ) from None

@@ -78,12 +78,12 @@ cdef inline i64 key_of(Total label, int shift) noexcept nogil:
         return <i64>wide_low(wide_shift_down(total, shift))
 
 
-cdef inline double ratio(Total total, double scale) noexcept nogil:
-    """total / scale, rounded once, so that a whole cost comes out whole."""
+cdef inline double ratio(Total total, double scale, double scale_rest) noexcept nogil:
+    """total / (scale + scale_rest), rounded once, so that a whole cost comes out whole."""
     cdef wide size
     cdef double high, middle, rough, rest, quotient, inverse
     if Total is i64:
-        if -(<i64>1 << 53) < total < <i64>1 << 53:
+        if -(<i64>1 << 53) < total < <i64>1 << 53 and scale_rest == 0:
             return total / scale
         size = wide_of(total)
     else:
@@ -98,5 +98,6 @@ cdef inline double ratio(Total total, double scale) noexcept nogil:
     high, rough = rough, rough + middle
     inverse = 1 / scale
     quotient = rough * inverse
-    quotient += (fma(-quotient, scale, rough) + (rest + ((high - rough) + middle))) * inverse
+    rest += (high - rough) + middle - quotient * scale_rest
+    quotient += (fma(-quotient, scale, rough) + rest) * inverse
     return -quotient if negative else quotient

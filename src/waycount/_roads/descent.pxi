@@ -110,7 +110,7 @@ def sweep(climbing, descending, near_ends, const i64[::1] seeds not None, u32[:,
 
 def write_seconds(
     const u32[:, ::1] times not None, far_ends, const i64[::1] seeds not None, const i64[::1] sites not None,
-    double[:, :] rows not None,
+    double per_unit, double[:, :] rows not None,
 ):
     """`rows[lane][i]` gets the least time between that lane's seed and site i, whose states are `far_ends[i]`."""
     cdef Arcs ends = view_arcs(far_ends)
@@ -127,7 +127,7 @@ def write_seconds(
             for lane in range(seeds.shape[0]):
                 rows[lane, index] = (
                     0 if seeds[lane] == sites[index] else INFINITY if least[lane] == NEVER_IN_A_LANE
-                    else least[lane] / 1000.0
+                    else least[lane] / per_unit
                 )
 
 

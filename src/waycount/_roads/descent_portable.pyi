@@ -11,6 +11,7 @@ def write_seconds(
     far_ends: Arcs,
     seeds: NDArray[np.int64],
     sites: NDArray[np.int64],
+    per_unit: float,
     rows: NDArray[np.float64],
 ) -> None: ...
 def write_columns(times: NDArray[np.uint32], nodes: NDArray[np.int32], columns: NDArray[np.uint32]) -> None: ...

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from waycount._base.extras import import_extra
+from waycount._base.labels import require_edge_order
+from waycount._base.masks import with_masks
 from waycount._roads.street_data import Geography, Streets, require_geography
 
 
@@ -26,8 +28,9 @@ def edge_frame(streets: Streets, geography: Geography | None, columns: dict[str,
     for name, given in columns.items():
         if name in table or name == "geometry":
             raise ValueError(f"the column {name!r} is there already; expected another name")
+        require_edge_order(given, f"the column {name!r}")
         # By position: a Series would be aligned by its index.
-        table[name] = np.asanyarray(given)
+        table[name] = given.array if hasattr(given, "array") else with_masks(given)
         if table[name].shape != (edges,):
             raise ValueError(
                 f"the column {name!r} has the shape {table[name].shape}; expected one value for each of {edges} edges"

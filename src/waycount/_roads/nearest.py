@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import real_number
 from waycount._base.errors import shown
+from waycount._base.labels import require_same_order
+from waycount._base.masks import unmasked
 from waycount._roads.components import strong_components
 from waycount._roads.point_search import find_nearest
 from waycount._roads.turn_graph import TurnGraph
@@ -65,8 +67,10 @@ class SpatialIndex:
 
     def nearest(self, lat: Any, lon: Any) -> NDArray[np.int64]:
         """The result has the shape that the two broadcast to."""
+        require_same_order({"lat": lat, "lon": lon})
+        lat, lon = _degrees(lat, "lat"), _degrees(lon, "lon")
         try:
-            points = np.stack(np.broadcast_arrays(_degrees(lat, "lat"), _degrees(lon, "lon")), -1)
+            points = np.stack(np.broadcast_arrays(lat, lon), -1)
         except ValueError:
             raise ValueError(
                 f"lat and lon have the shapes {np.shape(lat)} and {np.shape(lon)}; expected the same"
@@ -93,8 +97,8 @@ class SpatialIndex:
 
 
 def _degrees(given: Any, name: str) -> NDArray[np.float64]:
-    if np.ndim(given) == 0 and not isinstance(given, np.ndarray):
+    if not isinstance(given, list | tuple) and np.ndim(given) == 0 and not isinstance(given, np.ndarray):
         return np.array(real_number(given, name))
-    if np.asarray(given).dtype.kind not in "iuf" or np.ma.is_masked(given):
+    if (degrees := unmasked(given, name)).dtype.kind not in "iuf":
         raise TypeError(f"{name} must be a number or an array of numbers, not {shown(given)}")
-    return np.asarray(given, np.float64)
+    return np.asarray(degrees, np.float64)

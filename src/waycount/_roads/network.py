@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from waycount._base.cached import cached
+from waycount._base.labels import require_edge_order
 from waycount._base.progress import Progress, reporting
 from waycount._roads import old_pickles, saving
 from waycount._roads.frames import edge_frame
@@ -34,7 +35,7 @@ class RoadNetwork:
 
     Args:
         tails, heads: edge `i` runs from junction `tails[i]` to `heads[i]`; ids are any signed 64-bit integers.
-        lengths, times: metres and seconds. Times are rounded to whole milliseconds, at least 1; inf closes the edge.
+        lengths, times: metres and seconds, or other units. Times are rounded to ticks; inf closes the edge.
         banned: sequences of two or more edge indices that may not be driven in a row.
         turn_times: a pair of edges -> the seconds that the turn between them adds.
         u_turns: whether U-turns are allowed everywhere, or only where every edge leaving is one.
@@ -187,6 +188,7 @@ class RoadNetwork:
 
     def with_times(self, times: ArrayLike) -> Self:
         """Return a network that differs only in each edge's seconds; inf closes one. It is prepared if this one is."""
+        require_edge_order(times, "times")
         contents, seconds = self._contents, checked_times(times)
         if len(seconds) != len(contents.streets.tails):
             raise ValueError(

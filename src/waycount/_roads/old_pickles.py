@@ -11,6 +11,7 @@ from waycount._roads.adjacency import Arcs
 from waycount._roads.preparing import Hierarchy
 from waycount._roads.saving import Contents
 from waycount._roads.street_data import Geography, checked_streets
+from waycount._roads.ticks import FEWEST_DECIMALS
 from waycount._roads.turn_graph import turn_graph
 
 _TUPLES = {
@@ -37,4 +38,6 @@ def contents_of(state: tuple[Any, ...]) -> Contents:
     (tails, heads, lengths, times, banned, turn_times, u_turns, junctions), _, geography, report, prepared = state
     streets = checked_streets(tails, heads, lengths, times, banned, turn_times, u_turns, junctions=junctions)
     hierarchy = prepared and Hierarchy(prepared[0], Arcs(*prepared[1]), Arcs(*prepared[2]))
-    return Contents(streets, turn_graph(streets), geography and Geography(*geography), report, hierarchy)
+    return Contents(
+        streets, turn_graph(streets, FEWEST_DECIMALS), geography and Geography(*geography), report, hierarchy
+    )

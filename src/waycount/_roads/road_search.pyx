@@ -22,6 +22,8 @@ from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
 from waycount._routes.search cimport Arc, Search
 
+from waycount._roads.ticks import ticks_per_unit
+
 cdef struct Label:      # holds for the search whose number is in `stamp` or `final_stamp`
     i64 time
     u32 stamp, final_stamp
@@ -44,6 +46,7 @@ cdef class RoadSearch(Search):
     cdef Label* labels
     cdef u32 stamp
     cdef i64 last_key
+    cdef double per_unit                    # ticks
     cdef Queue queue
     cdef List stack, order
     cdef Watch watch
@@ -58,6 +61,7 @@ cdef class RoadSearch(Search):
         self.forward, self.backward = view_arcs(turns.forward), view_arcs(turns.backward)
         self.departing, self.arriving = self.forward, view_arcs(turns.arriving)
         self.departing.firsts += self.states
+        self.per_unit = ticks_per_unit(turns.decimals)
         if hierarchy is not None and self.states:
             ranks = hierarchy.ranks
             self.upward, self.downward = view_arcs(hierarchy.upward), view_arcs(hierarchy.downward)
@@ -93,7 +97,7 @@ cdef class RoadSearch(Search):
         """Find the times of `sites`; or, with None, of all within `limit` seconds."""
         cdef intp wanted = -1 if sites is None else sites.shape[0]
         cdef const i64* first_site = &sites[0] if wanted > 0 else NULL
-        self.limit, self.last_key = limit, <i64>min(limit * 1000 + 1, 4e18)
+        self.limit, self.last_key = limit, <i64>min(limit * self.per_unit + 1, 4e18)
         with nogil:
             self.sow(seeds)
             self.spread(self.forward if self.outward else self.backward, first_site, wanted)
@@ -213,7 +217,7 @@ cdef class RoadSearch(Search):
             after = self.time_of(head)
             arcs[count] = Arc(<i32>head, place[0] if self.outward else self.edges[head], 0)
             if self.efficient:
-                arcs[count].excess = max(0, back.costs[arc] - (time - after)) / 1000.0 if after < time else 0
+                arcs[count].excess = max(0, back.costs[arc] - (time - after)) / self.per_unit if after < time else 0
                 count += (after < time) & (back.costs[arc] < NEVER)     # a closed edge may lead downhill too
             else:
                 count += back.costs[arc] == time - after
@@ -226,10 +230,10 @@ cdef class RoadSearch(Search):
     cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
         cdef i64 least = self.least_at(site)
         cdef intp arc, count = 0
-        if least == NEVER or (self.limit < INFINITY and least / 1000.0 > self.limit):
+        if least == NEVER or (self.limit < INFINITY and least / self.per_unit > self.limit):
             return 0
         if cost != NULL:
-            cost[0] = least / 1000.0
+            cost[0] = least / self.per_unit
         if least == 0 or not self.outward:
             arcs[0].head = <i32>(self.states + site)
             return 1

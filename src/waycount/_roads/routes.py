@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._roads.saving import Contents
-from waycount._roads.street_data import Geography, Streets, milliseconds, require_geography
+from waycount._roads.street_data import Geography, Streets, require_geography
+from waycount._roads.ticks import in_ticks, ticks_per_unit
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
 from waycount._routes.source import Places, RouteSource
@@ -26,7 +27,7 @@ class _RouteFields(NamedTuple):
 class RoadRoute(_RouteFields):
     """One route: its junction ids `nodes`, its indices `edges`, its `distance` in metres and its `time` in seconds.
 
-    It unpacks as a tuple of those four. The time includes the turns.
+    It unpacks as a tuple of those four, and compares by their values. The time includes the turns.
     """
 
     __module__ = "waycount"
@@ -42,6 +43,18 @@ class RoadRoute(_RouteFields):
         shapes = [geography.shape_of(edge) for edge in self.edges]
         repeats = [False] + [(before[-1] == after[0]).all() for before, after in itertools.pairwise(shapes)]
         return np.concatenate([shape[int(repeat) :] for shape, repeat in zip(shapes, repeats)])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, tuple):
+            return NotImplemented
+        fields: tuple[Any, ...] = self
+        return len(fields) == len(other) and all(map(np.array_equal, fields, other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((tuple(np.asarray(self.edges).tolist()), self.time))
 
     def __getstate__(self) -> dict[str, Any] | None:
         """The coordinates go along, and the network doesn't."""
@@ -83,11 +96,11 @@ class RoadSource(RouteSource[RoadRoute]):
         time = int(self.turns.edge_times[edges].sum())
         if streets.turn_times:
             turns = itertools.pairwise(edges.tolist())
-            time += int(milliseconds([streets.turn_times.get(turn, 0) for turn in turns]).sum())
+            time += int(in_ticks([streets.turn_times.get(turn, 0) for turn in turns], self.turns.decimals).sum())
         # A route without edges lies at the one junction that is among both ends.
         first = streets.tails[edges[:1]] if len(edges) else streets.junctions[min(self._ends, key=len)]
         nodes = np.concatenate([first, streets.heads[edges]])
-        route = RoadRoute(nodes, edges, float(streets.lengths[edges].sum()), time / 1000)
+        route = RoadRoute(nodes, edges, float(streets.lengths[edges].sum()), time / ticks_per_unit(self.turns.decimals))
         route._map = streets, self.geography
         return route
 

@@ -15,10 +15,11 @@ from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, Arcs
 from waycount._roads.preparing import Hierarchy
 from waycount._roads.street_data import Geography, RoadRules, Streets, checked_streets
+from waycount._roads.ticks import FEWEST_DECIMALS, MOST_DECIMALS
 from waycount._roads.turn_graph import TurnGraph, turn_graph
 
 MAGIC = b"WAYCOUNT"
-VERSION = 2
+VERSION = 3
 PREAMBLE = struct.Struct("<8sIIQ")  # magic, version, bytes of the header, bytes of the file
 DIGEST_SIZE = 32
 DTYPES = {
@@ -49,7 +50,7 @@ def to_bytes(contents: Contents) -> bytes:
 
 
 def _parts(contents: Contents) -> list[bytes]:
-    streets, _, geography, report, hierarchy = contents
+    streets, turns, geography, report, hierarchy = contents
     named: dict[str, Any] = {
         name: getattr(streets, name) for name in ("junctions", "tails", "heads", "lengths", "times", "no_through")
     }
@@ -62,7 +63,8 @@ def _parts(contents: Contents) -> list[bytes]:
         for side in ("upward", "downward"):
             named |= {f"{side}_{field}": array for field, array in getattr(hierarchy, side)._asdict().items()}
     arrays = {name: np.asarray(values, DTYPES[name]).ravel() for name, values in named.items() if values is not None}
-    described = {"u_turns": streets.u_turns, "report": report or {}, "arrays": [[k, len(v)] for k, v in arrays.items()]}
+    described = {"u_turns": streets.u_turns, "tick_decimals": turns.decimals, "report": report or {}}
+    described["arrays"] = [[name, len(array)] for name, array in arrays.items()]
     parts = [json.dumps(described).encode(), *(array.tobytes() for array in arrays.values())]
     header_size, parts = len(parts[0]), [part + bytes(-len(part) % 8) for part in parts]
     parts.insert(0, PREAMBLE.pack(MAGIC, VERSION, header_size, PREAMBLE.size + sum(map(len, parts)) + DIGEST_SIZE))
@@ -138,7 +140,9 @@ def _parse(data: memoryview, header_size: int) -> Contents:
     )
     if not arrays.keys().isdisjoint(RoadRules._fields):
         streets = streets._replace(road_rules=_road_rules(arrays, len(tails)))
-    turns = turn_graph(streets)
+    decimals = header.get("tick_decimals", FEWEST_DECIMALS)
+    _expect(type(decimals) is int and FEWEST_DECIMALS <= decimals <= MOST_DECIMALS, "tick")
+    turns = turn_graph(streets, decimals)
     geography = _geography(arrays, streets) if "junction_points" in arrays else None
     return Contents(
         streets, turns, geography, report, _hierarchy(arrays, len(turns.edges)) if "ranks" in arrays else None

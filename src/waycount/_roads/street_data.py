@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import real_number, whole_number
 from waycount._base.errors import shown
+from waycount._base.labels import require_same_order
+from waycount._base.masks import unmasked
 
 LONGEST_SECONDS = 1e9
 LONGEST_METRES = 1e15
@@ -55,10 +57,6 @@ class Streets(NamedTuple):
     road_rules: RoadRules | None = None
 
 
-def milliseconds(seconds: Any) -> NDArray[np.int64]:
-    return np.asarray(np.rint(np.asarray(seconds, np.float64) * 1000), np.int64)
-
-
 def checked_streets(
     tails: Any,
     heads: Any,
@@ -71,6 +69,7 @@ def checked_streets(
     junctions: Any = None,
 ) -> Streets:
     """`junctions` are sorted ids, if there are more than the edges name."""
+    require_same_order({"tails": tails, "heads": heads, "lengths": lengths, "times": times})
     tails, heads = junction_ids(tails, "tails"), junction_ids(heads, "heads")
     lengths, times = _amounts(lengths, "lengths", LONGEST_METRES), checked_times(times)
     sizes = [len(array) for array in (tails, heads, lengths, times)]
@@ -84,6 +83,7 @@ def checked_streets(
         raise TypeError(f"banned must hold sequences of edge indices, not {shown(banned)}")
     if turn_times is not None and not isinstance(turn_times, Mapping):
         raise TypeError(f"turn_times must map pairs of edges to seconds, not {shown(turn_times)}")
+    banned = unmasked(banned, "banned") if hasattr(banned, "columns") else banned
     bans = [_joined_edges(ban, f"banned[{index}]", tails, heads) for index, ban in enumerate(banned)]
     turns = {}
     for pair, seconds in (turn_times or {}).items():
@@ -112,13 +112,11 @@ def _is_collection(value: Any) -> bool:
 def _flat(values: Any, name: str) -> Any:
     if not _is_collection(values):
         raise TypeError(f"{name} must be a sequence or a 1-D array, not {shown(values)}")
-    if np.ma.is_masked(values):
-        raise ValueError(f"{name}[{np.argmax(values.mask)}] is masked; expected a value")
-    if not hasattr(values, "dtype"):
+    if not hasattr(values, "__array__"):
         return np.fromiter(values, object)  # NumPy would turn a mix of large and negative ids into floats
     if np.ndim(values) != 1:
         raise ValueError(f"{name} has the shape {np.shape(values)}; expected 1 dimension")
-    return np.asarray(values)
+    return unmasked(values, name)
 
 
 def _frozen(array: Any) -> Any:

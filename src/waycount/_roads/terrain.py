@@ -17,6 +17,7 @@ from waycount._roads.routes import RoadRoutes, RoadSource
 from waycount._roads.saving import Contents
 from waycount._roads.street_data import junction_ids
 from waycount._roads.sweeping import LANES, Sweep, kernels, sweep_between, sweep_everywhere
+from waycount._roads.ticks import ticks_per_unit
 from waycount._routes.graph import ListedGraph
 from waycount._routes.search import Search
 from waycount._routes.terrain import CostWriter, Question, Scene, Sites, Terrain, Workspace
@@ -60,6 +61,12 @@ class RoadTerrain(Terrain[RoadSearch]):
             raise ValueError(f"{name} is {shown(junction)}, an unknown junction; nearest() finds one by its place")
         return site
 
+    def labels_of(self, sites: Sites) -> list[Any]:
+        return list(self.contents.streets.junctions[sites].tolist())
+
+    def has_any_label(self, labels: list[Any]) -> bool:
+        return not set(labels).isdisjoint(self.contents.streets.junctions.tolist())
+
     def search(self, space: Workspace[RoadSearch], seeds: Sites, question: Question) -> Search:
         search = space.searcher
         search.begin(seeds, question.outward, question.efficient, space.poll)
@@ -78,11 +85,12 @@ class RoadTerrain(Terrain[RoadSearch]):
         search.settle(seeds, None, limit)
         return search
 
-    def search_each(self, space: Workspace[RoadSearch], seeds: Sites, question: Question) -> Iterator[Search]:
+    def search_each(self, space: Workspace[RoadSearch], seeds: Sites, questions: list[Question]) -> Iterator[Search]:
         """Where routes cover much of a prepared network, one sweep serves all the seeds."""
         states = len(self.contents.turns.edges)
-        work = len(question.sites) * 2  # the times that a seed needs filled in: at least those, until one has shown
-        for index in range(len(seeds)):
+        # The times that a seed needs filled in: at least those of its sites, until one has shown.
+        work = 2 * sum(len(question.sites) for question in questions) // len(seeds)
+        for index, question in enumerate(questions):
             if self._hierarchy and work * (len(seeds) - index) * SWEEP_ADVANTAGE > states * LANES:
                 memory = space.words(LANES * (2 * states + self.site_count + 2))
                 sweep = self._whole_sweep(self._hierarchy, question.outward)
@@ -137,7 +145,9 @@ class RoadTerrain(Terrain[RoadSearch]):
             if times is None:
                 one_by_one(space, part, rows)
             else:
-                kernels.write_seconds(times, far_ends, seeds[part], sites, rows)
+                kernels.write_seconds(
+                    times, far_ends, seeds[part], sites, ticks_per_unit(self.contents.turns.decimals), rows
+                )
 
         return write
 

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, NEVER, Arcs, ranges
 from waycount._roads.destination_roads import with_phases
-from waycount._roads.street_data import Streets, milliseconds
+from waycount._roads.street_data import Streets
+from waycount._roads.ticks import decimals_for, in_ticks
 
 U_TURN_METRES = 0.01 + 1e-9  # the margin keeps a difference of exactly 1 cm within it
 BYTES_PER_TURN = 120
@@ -27,15 +28,18 @@ class TurnGraph(NamedTuple):
     tails: NDArray[np.int32]  # of each edge, as an index into the junctions
     heads: NDArray[np.int32]
     lengths: NDArray[np.float64]
-    edge_times: NDArray[np.int64]
+    edge_times: NDArray[np.int64]  # in ticks
     forward: Arcs
     backward: Arcs  # without the origins
     arriving: Arcs  # from each junction to the states that end there, at no cost
     most_arcs: int  # of any node, in any of the three
-    delays: tuple[NDArray[np.int64], NDArray[np.int64]] | None  # the turns' part of the forward and backward costs
+    # The turns' times, beginning with 0, and each forward and backward arc's index among them.
+    delays: tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]] | None
+    decimals: int = 0  # of a tick
 
 
-def turn_graph(streets: Streets) -> TurnGraph:
+def turn_graph(streets: Streets, decimals: int | None = None) -> TurnGraph:
+    """Until the end, an arc's cost is only the index of its turn's time."""
     junctions, edge_count = len(streets.junctions), len(streets.tails)
     tails, heads = (np.searchsorted(streets.junctions, ids).astype(np.int32) for ids in (streets.tails, streets.heads))
     leaving = Arcs.of(junctions, tails, np.arange(edge_count))
@@ -62,7 +66,7 @@ def turn_graph(streets: Streets) -> TurnGraph:
     turns = _Turns(before, after, np.zeros(len(after), np.int64), edge_count)
     if streets.turn_times:
         found, places = turns.find(list(streets.turn_times))
-        turns.costs[places] += milliseconds(list(streets.turn_times.values()))[found]
+        turns.costs[places] = 1 + np.flatnonzero(found)
     edges, sources, targets, costs = _with_bans(turns, streets.banned)
     if rules is not None and has_phases:
         edges, sources, targets, costs = with_phases(
@@ -78,9 +82,11 @@ def turn_graph(streets: Streets) -> TurnGraph:
     backward = Arcs.of(states, targets, sources, costs)
     arriving = Arcs.of(junctions, heads[edges], np.arange(states), np.zeros(states, np.int64))
     most_arcs = max(int(np.diff(arcs.firsts).max(initial=0)) for arcs in (forward, backward, arriving))
-    delays = (forward.costs, backward.costs) if streets.turn_times else None
+    delays = (
+        (np.array([0, *streets.turn_times.values()]), forward.costs, backward.costs) if streets.turn_times else None
+    )
     untimed = TurnGraph(edges, tails, heads, streets.lengths, costs, forward, backward, arriving, most_arcs, delays)
-    return timed(untimed, streets.times)
+    return timed(untimed, streets.times, decimals)
 
 
 def without_phases(streets: Streets, turns: TurnGraph) -> TurnGraph:
@@ -89,22 +95,28 @@ def without_phases(streets: Streets, turns: TurnGraph) -> TurnGraph:
     if rules is None or not rules.destination_only.any():
         return turns
     ordinary = rules._replace(destination_only=np.zeros_like(rules.destination_only))
-    return turn_graph(streets._replace(road_rules=ordinary))
+    return turn_graph(streets._replace(road_rules=ordinary), turns.decimals)
 
 
-def timed(turns: TurnGraph, seconds: NDArray[np.float64]) -> TurnGraph:
-    """The same graph with these times on its edges."""
-    closed = seconds == np.inf
-    edge_times = np.where(closed, NEVER, np.maximum(milliseconds(np.where(closed, 0, seconds)), 1))
+def timed(turns: TurnGraph, times: NDArray[np.float64], decimals: int | None = None) -> TurnGraph:
+    """The same graph with these times on its edges. Only a stored network says what its tick is."""
+    decimals = decimals or decimals_for(times)
+    edge_times = in_ticks(times, decimals, least=1)
     state_times = edge_times[turns.edges]
     forward, backward = state_times[turns.forward.heads], np.repeat(state_times, np.diff(turns.backward.firsts))
     if turns.delays is not None:
+        delays = in_ticks(turns.delays[0], decimals)
         forward, backward = (
-            np.minimum(costs + delay, NEVER) for costs, delay in zip((forward, backward), turns.delays)
+            np.where(costs < NEVER, np.minimum(costs + delays[which], NEVER - 1), NEVER)
+            for costs, which in zip((forward, backward), turns.delays[1:])
         )
     if forward.sum(dtype=np.float64, where=forward < NEVER) > LARGEST_TOTAL:
-        raise ValueError("times are too large: all turns together take over 1e15 seconds")
+        raise ValueError(
+            f"times are too large, or too far apart: all turns together take over 1e{18 - decimals}, and the median"
+            f" time needs ticks of 1e-{decimals}; use inf to close an edge"
+        )
     return turns._replace(
+        decimals=decimals,
         edge_times=edge_times,
         forward=turns.forward._replace(costs=forward),
         backward=turns.backward._replace(costs=backward),

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import shown
+from waycount._base.masks import unmasked
 
-Line = tuple[slice | NDArray[np.int64], NDArray[np.float64]]  # which places of the other list, and their demand
+Indices = NDArray[np.intp]
+Line = tuple[slice | Indices, NDArray[np.float64]]  # the places of the other list that have demand, and that demand
 
 
 class DenseDemand:
     def __init__(self, given: Any, shape: tuple[int, ...]) -> None:
-        if np.ma.is_masked(given) or (isinstance(given, list | tuple) and any(map(np.ma.is_masked, given))):
-            raise ValueError("demand has masked entries; expected numbers, as from .filled(0)")
+        values = unmasked(1.0 if given is None else given, "demand", "a number, as from .filled(0) or .fillna(0)")
         try:
-            values = np.asarray(1.0 if given is None else given)
             values = values.astype(np.float64) if values.dtype == object and values.ndim else values
         except (TypeError, ValueError, OverflowError):
             raise ValueError(f"demand is {shown(given)}; expected numbers in rows of equal length") from None
@@ -29,15 +29,25 @@ class DenseDemand:
                 f"demand has the shape {values.shape}; expected one that broadcasts to {shape}: {meaning}"
             ) from None
         distinct = values[tuple(slice(None if stride else 1) for stride in values.strides)]
-        if distinct.size and not 0 <= distinct.min() <= distinct.max() < np.inf:
+        least = distinct.min() if distinct.size else 0
+        if distinct.size and not 0 <= least <= distinct.max() < np.inf:
             entry = np.argwhere(_is_bad(np.atleast_1d(distinct)))[0].tolist()[: values.ndim]
             _refuse(entry, distinct[tuple(entry)])
+        self._distinct, self._has_zeros = np.atleast_2d(distinct), least == 0
 
-    def line(self, index: int, *, of_origin: bool) -> Line:
-        values = (
-            self._values if self._values.ndim == 1 else self._values[index] if of_origin else self._values[:, index]
-        )
-        return slice(None), np.require(values, np.float64, "A")
+    def busy(self, *, of_origins: bool) -> Indices:
+        """The origins, or the destinations, that have some demand."""
+        found = self._distinct.any(int(of_origins)) if self._has_zeros else self._values.size > 0
+        return np.flatnonzero(np.broadcast_to(found, self._values.shape[not of_origins]))
+
+    def line(self, indices: Indices, *, of_origin: bool) -> Line:
+        """The sum of some rows, or columns; or all of a demand with one axis."""
+        lines = np.atleast_2d(self._values) if of_origin or self._values.ndim == 1 else self._values.T
+        values = np.require(lines[indices[0]], np.float64, "A")
+        for index in indices[1:]:
+            values = values + lines[index]
+        places = np.flatnonzero(values) if self._has_zeros else slice(None)
+        return places, values[places]
 
 
 class SparseDemand:
@@ -49,13 +59,20 @@ class SparseDemand:
             raise TypeError(f"demand must be real numbers, not {entries.dtype}")
         for index in np.flatnonzero(_is_bad(entries.data))[:1]:
             _refuse([int(entries.row[index]), int(entries.col[index])], entries.data[index])
-        entries = entries.astype(np.float64)
-        self._by_origin, self._by_destination = entries.tocsr(), entries.tocsc()
+        # Not by `astype`, which would add up repeated entries in their own dtype first.
+        kept = entries.data != 0
+        entries = type(entries)((entries.data[kept].astype(np.float64), (entries.row[kept], entries.col[kept])), shape)
+        self._lines = entries.tocsc(), entries.tocsr()
 
-    def line(self, index: int, *, of_origin: bool) -> Line:
-        lines = self._by_origin if of_origin else self._by_destination
-        part = slice(*lines.indptr[index : index + 2])
-        return lines.indices[part], lines.data[part]
+    def busy(self, *, of_origins: bool) -> Indices:
+        return np.flatnonzero(np.diff(self._lines[of_origins].indptr))
+
+    def line(self, indices: Indices, *, of_origin: bool) -> Line:
+        lines = self._lines[of_origin]
+        parts = [slice(*lines.indptr[index : index + 2]) for index in indices]
+        return np.concatenate([lines.indices[part] for part in parts]), np.concatenate(
+            [lines.data[part] for part in parts]
+        )
 
 
 def checked_demand(given: Any, shape: tuple[int, ...]) -> DenseDemand | SparseDemand:
@@ -66,7 +83,7 @@ def checked_demand(given: Any, shape: tuple[int, ...]) -> DenseDemand | SparseDe
         return SparseDemand(given, shape)
     if given.shape != shape:
         raise ValueError(f"demand has the shape {given.shape}; expected {shape}: one number for each origin")
-    return DenseDemand(given.toarray(), shape)
+    return DenseDemand(given, shape)
 
 
 def _is_bad(values: Any) -> Any:

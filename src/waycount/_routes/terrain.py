@@ -90,12 +90,21 @@ class Terrain(Generic[Searcher]):
     def site_of(self, given: Any, name: str) -> int:
         raise NotImplementedError
 
+    def labels_of(self, sites: Sites) -> list[Any]:
+        """The places as a table's labels would name them."""
+        raise NotImplementedError
+
+    def has_any_label(self, labels: list[Any]) -> bool:
+        """Whether some label names a place on this map."""
+        raise NotImplementedError
+
     def search(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Search:
         """One search from all the seeds. It holds until the workspace's next."""
         raise NotImplementedError
 
-    def search_each(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Iterator[Search]:
-        return (self.search(space, seeds[index : index + 1], question) for index in range(len(seeds)))
+    def search_each(self, space: Workspace[Searcher], seeds: Sites, questions: list[Question]) -> Iterator[Search]:
+        """A search for each seed. The questions differ only in their sites."""
+        return (self.search(space, seeds[index : index + 1], question) for index, question in enumerate(questions))
 
     def search_everywhere(self, seeds: Sites, outward: bool, limit: float) -> Search:
         """A search in memory of its own, which many threads may then read."""
@@ -105,7 +114,7 @@ class Terrain(Generic[Searcher]):
         """The function that writes a row of costs for each of some of the seeds."""
 
         def write(space: Workspace[Searcher], part: slice, rows: NDArray[np.float64]) -> None:
-            for search, row in zip(self.search_each(space, seeds[part], question), rows):
+            for search, row in zip(self.search_each(space, seeds[part], [question] * len(rows)), rows):
                 search.write_costs(question.sites, row)
 
         return write

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._base.arguments import real_number, truth
+from waycount._base.arguments import real_number, truth, typed_number
 from waycount._base.errors import shown
 from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, reporting
 from waycount._base.threads import Tasks, share_out, thread_count
-from waycount._routes.demand import checked_demand
+from waycount._grids.bands import CELLS_PER_COPY, band_edges
+from waycount._routes.demand import Indices, checked_demand
+from waycount._routes.labelled_demand import End, in_order
 from waycount._routes.loading import load_routes
 from waycount._routes.results import Field, Flows
 from waycount._routes.terrain import Question, Sites, Terrain
@@ -24,7 +26,7 @@ def checked_theta(theta: Any) -> float:
 
 
 def field(terrain: Terrain[Any], places: Any, outward: Any, limit: Any) -> Field:
-    if not (most := real_number(limit, "limit")) >= 0:
+    if not (most := typed_number(limit, "limit")) >= 0:
         raise ValueError(f"limit is {shown(limit)}; expected a cost of 0 or more, or inf for none")
     return Field(terrain, terrain.sites_of(places, "places"), truth(outward, "outward"), most)
 
@@ -32,6 +34,28 @@ def field(terrain: Terrain[Any], places: Any, outward: Any, limit: Any) -> Field
 def _ends(terrain: Terrain[Any], origins: Any, destinations: Any) -> tuple[Sites, Sites]:
     sites = terrain.sites_of(origins, "origins")
     return sites, sites if destinations is None else terrain.sites_of(destinations, "destinations")
+
+
+def _has_fewer(sites: Sites, others: Sites) -> bool:
+    """Whether there are fewer distinct sites than distinct others. A long list is seldom read to its end."""
+    shorter, longer = sorted((sites, others), key=len)
+    few = _distinct_count(shorter)
+    many = _distinct_count(longer[: 2 * few + 1])
+    many = many if many > few else _distinct_count(longer)
+    return few < many if shorter is sites else many < few
+
+
+def _distinct_count(sites: Sites) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(sites)))) + (len(sites) > 0)
+
+
+def _without_repeats(sites: Sites) -> tuple[Sites, Indices | None]:
+    """The distinct sites in their order, and if that leaves some out, each site's index among them."""
+    if len(sites) < 2 or _distinct_count(sites) == len(sites):
+        return sites, None
+    _, firsts, inverse = np.unique(sites, return_index=True, return_inverse=True)
+    ordered = np.sort(firsts)
+    return sites[ordered], ordered.searchsorted(firsts)[inverse]
 
 
 def _at_once(terrain: Terrain[Any], seeds: Sites, threads: int) -> int:
@@ -42,8 +66,8 @@ def matrix(
     terrain: Terrain[Any], origins: Any, destinations: Any, threads: Any, progress: Progress
 ) -> NDArray[np.float64]:
     starts, goals = _ends(terrain, origins, destinations)
-    outward = len(starts) <= len(goals)
-    seeds, others = (starts, goals) if outward else (goals, starts)
+    outward = destinations is None or not _has_fewer(goals, starts)
+    (seeds, repeats), others = _without_repeats(starts if outward else goals), goals if outward else starts
     threads = max(1, min(thread_count(threads), len(seeds)))
     require_memory(
         8 * len(starts) * len(goals) + threads * terrain.workspace_memory(),
@@ -61,7 +85,18 @@ def matrix(
 
     with reporting(progress) as report:
         share_out(len(seeds), _at_once(terrain, seeds, threads), threads, report, work)
+    if repeats is not None:
+        # From the end, so that no row is overwritten before it is copied.
+        for first, end in reversed(list(band_edges(len(rows), max(1, CELLS_PER_COPY // max(len(others), 1))))):
+            rows[first:end] = rows[repeats[first:end]]
     return costs
+
+
+def _grouped(sites: Sites, indices: Indices) -> tuple[Sites, list[Indices]]:
+    """The distinct sites at some indices, and the indices at which each stands."""
+    indices = indices[np.argsort(sites[indices], kind="stable")]
+    firsts = np.flatnonzero(np.diff(sites[indices], prepend=-1))
+    return sites[indices[firsts]], np.split(indices, firsts)[1:]
 
 
 def flows(
@@ -80,27 +115,38 @@ def flows(
         theta is not None,
         0 if theta is None else checked_theta(theta),
     )
-    trips = checked_demand(demand, (len(starts),) if nearest else (len(starts), len(goals)))
-    # Which routes are efficient depends on the destination, so only cheapest ones can be found from the origins.
-    outward = len(starts) < len(goals) and not nearest and not efficient
-    seeds, others = (starts, goals) if outward else (goals, starts)
-    question, searches = Question(others, outward, efficient), 1 if nearest else len(seeds) * (len(others) > 0)
+    ends = [
+        End("origins", origins, starts),
+        End("destinations", origins if destinations is None else destinations, goals),
+    ]
+    ends = ends[: 1 if nearest else 2]
+    trips = checked_demand(in_order(demand, terrain, ends), tuple(len(end.sites) for end in ends))
+    if nearest:
+        outward, seeds, lines_of = False, goals, [np.zeros(1, np.intp)]
+    else:
+        leaving, arriving = trips.busy(of_origins=True), trips.busy(of_origins=False)
+        # Which routes are efficient depends on the destination, so only cheapest ones can be found from the origins.
+        outward = not efficient and _has_fewer(starts[leaving], goals[arriving])
+        seeds, lines_of = _grouped(starts, leaving) if outward else _grouped(goals, arriving)
+    others, searches = goals if outward else starts, len(lines_of)
     threads = max(1, min(thread_count(threads), searches))
     size = threads * (8 * terrain.place_count + terrain.workspace_memory())
     require_memory(size, "flows on this map", "fewer threads need less" if threads > 1 else "a part of it needs less")
-    at_once = 1 if nearest or hasattr(demand, "tocoo") else _at_once(terrain, seeds, threads)
+    at_once = 1 if nearest else _at_once(terrain, seeds, threads)
 
     def work(tasks: Tasks) -> tuple[NDArray[np.float64], float]:
         load, unserved = np.zeros(terrain.place_count), 0.0
         with terrain.workspace(tasks.poll) as space:
             for part in tasks:
-                lines = [trips.line(index, of_origin=outward) for index in range(part.start, part.stop)]
-                asked = question._replace(sites=others[lines[0][0]])
+                lines = [trips.line(indices, of_origin=outward) for indices in lines_of[part]]
+                asked = [Question(others[places], outward, efficient) for places, _ in lines]
                 found = (
-                    [terrain.search(space, seeds, asked)] if nearest else terrain.search_each(space, seeds[part], asked)
+                    [terrain.search(space, seeds, asked[0])]
+                    if nearest
+                    else terrain.search_each(space, seeds[part], asked)
                 )
-                for search, (_, amounts) in zip(found, lines):
-                    unserved += load_routes(space.dag, search, asked.sites, amounts, rate, load)
+                for search, question, (_, amounts) in zip(found, asked, lines):
+                    unserved += load_routes(space.dag, search, question.sites, amounts, rate, load)
         return load, unserved
 
     with reporting(progress) as report:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, NoReturn
 
-from waycount._base.arguments import Cell, integer_pair, real_number, whole_number
+from waycount._base.arguments import Cell, integer_pair, typed_number, whole_number
 from waycount._base.errors import RulesError, shown
 
 ANY = "*"
@@ -99,7 +99,7 @@ class Move(_Value):
         then = _name_set(then, "then")
         offsets = [_offset(each, "each offset in clear", FARTHEST_CLEAR) for each in _items(clear, "clear", "offsets")]
         if length is not None:
-            length = real_number(length, "length")
+            length = typed_number(length, "length")
             if not 0 < length < math.inf:
                 raise RulesError(f"length is {length}; expected a positive, finite number")
         key = (step, _unordered(then), frozenset(offsets), length)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from waycount._base.arguments import Cell, real_number
 from waycount._base.errors import GridError, RulesError, shown
+from waycount._base.labels import require_same_order
 from waycount._grids.bands import CLOSING_WEIGHT, EXPECTED_WEIGHT, LARGEST_WEIGHT, Band, copying_edges
 from waycount._grids.base import ArrayGrid, Grid, GridLike
 from waycount._grids.wrapping import as_floats, grid_with_floats
@@ -44,13 +45,21 @@ def named_weights(given: Any, rules: Rules) -> dict[str, Any]:
     return named
 
 
+def require_weights_in_order(grid: Any, log_weights: Any, moves: dict[str, Any]) -> None:
+    arrays = {label_of(name): weight for name, weight in moves.items() if not isinstance(weight, float)}
+    require_same_order({"grid": grid, "log_weights": log_weights, **arrays}, GridError)
+
+
 def grid_with_weights(
     grid: GridLike | None, log_weights: GridLike | None, move_log_weights: MoveWeights, rules: Rules
 ) -> tuple[Grid, Grid | None, dict[str, float | Grid]]:
     """Wrap them without reading a cell. Any one of the arrays may give the shape."""
+    named = named_weights(move_log_weights, rules)
+    if named:
+        require_weights_in_order(grid, log_weights, named)
     moves = {
         name: weight if isinstance(weight, float) else as_floats(weight, label_of(name))
-        for name, weight in named_weights(move_log_weights, rules).items()
+        for name, weight in named.items()
     }
     arrays = [each for each in moves.values() if isinstance(each, Grid)]
     if grid is None and log_weights is None and arrays:
