@@ -3,11 +3,10 @@
 import concurrent.futures
 import os
 import sys
-import threading
 
 import numpy as np
 import pytest
-from support import PRIME, close, random_grid, run_python
+from support import PRIME, close, random_grid, run_python, working_helpers
 
 import waycount as wc
 
@@ -18,10 +17,6 @@ LEFTWARD = wc.Rules({**wc.CITY.moves, "back": wc.Move((2, -3))})
 
 def endless(side=200_000):
     return np.broadcast_to(np.uint8(0), (side, side))
-
-
-def helpers():
-    return [thread for thread in threading.enumerate() if thread.name == "waycount"]
 
 
 def test_backend_is_chosen_by_the_environment():
@@ -50,7 +45,7 @@ def test_threads_agree(backend, eager_threads, rules, threads):
     assert close(wc.log_count(GRID, rules, threads=threads), wc.log_count(GRID, rules))
     grids = GRID.reshape(-1, 20, 15)[:500]
     assert wc.count_many(grids, rules, threads=threads) == wc.count_many(grids, rules)
-    assert not helpers()
+    assert not working_helpers()
 
 
 def test_threads_on_a_bad_cell(eager_threads):
@@ -58,7 +53,7 @@ def test_threads_on_a_bad_cell(eager_threads):
     grid[333, 777] = 9
     with pytest.raises(wc.GridError, match="row 333, column 777"):
         wc.count(grid, mod=PRIME, threads=3)
-    assert not helpers()
+    assert not working_helpers()
 
 
 def test_many_python_threads():
@@ -120,7 +115,7 @@ def test_exception_from_progress_stops_every_thread(eager_threads, threads):
 
     with pytest.raises(LookupError):
         wc.count(endless(), mod=PRIME, threads=threads, progress=progress)
-    assert not helpers()
+    assert not working_helpers()
 
 
 def test_exception_from_a_lazy_array(eager_threads):
@@ -134,7 +129,7 @@ def test_exception_from_a_lazy_array(eager_threads):
 
     with pytest.raises(OSError, match="disk"):
         wc.count(Failing(), mod=PRIME, threads=2)
-    assert not helpers()
+    assert not working_helpers()
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,11 @@
 
 import math
 import pickle
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import close, peak_memory, random_grid, run_python
+from support import close, peak_memory, random_grid, run_python, working_helpers
 
 import waycount as wc
 
@@ -173,7 +172,7 @@ def test_progress_bar(site, capsys):
 @pytest.mark.parametrize(("name", "options"), CALLS[:3])
 def test_an_exception_from_progress_stops_every_thread(eager_threads, name, options):
     site, reports = wc.GridMap(np.zeros((300, 300))), []
-    places, before = np.eye(300, dtype=bool) | np.eye(300, k=5, dtype=bool), threading.active_count()
+    places = np.eye(300, dtype=bool) | np.eye(300, k=5, dtype=bool)
 
     def give_up(done, total):
         if done:
@@ -182,7 +181,7 @@ def test_an_exception_from_progress_stops_every_thread(eager_threads, name, opti
 
     with pytest.raises(LookupError, match="enough"):
         getattr(site, name)(places, threads=3, progress=give_up, **options)
-    assert threading.active_count() == before and max(reports) < 1
+    assert not working_helpers() and max(reports) < 1
     assert site.shortest((0, 0), (2, 2)).count == 6
 
 

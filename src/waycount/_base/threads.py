@@ -1,9 +1,9 @@
 """Threads that last for one call. A pool would hang in the child of a `fork`."""
 
+import _thread
 import contextlib
 import functools
 import os
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -13,6 +13,8 @@ from waycount._base.errors import shown
 from waycount._base.progress import Report, unreported
 
 Result = TypeVar("Result")
+
+_loaders: list[Callable[[], None]] = []
 
 
 @functools.cache
@@ -35,32 +37,52 @@ def thread_count(threads: Any) -> int:
     return usable_cores() if wanted == -1 else min(wanted, usable_cores())
 
 
-def run_together(count: int, work: Callable[[int], None], stop: Callable[[], None]) -> None:
-    """Run `work(0)` here and `work(1)` and up in threads. On any failure, `stop` them all and raise it."""
-    failures: list[BaseException] = []
-    helpers: list[threading.Thread] = []
+def before_helpers(load: Callable[[], None]) -> None:
+    """Have `load` run before helpers start, to make an import that would otherwise be left to them."""
+    _loaders.append(load)
 
-    def assist(index: int) -> None:
+
+def run_together(count: int, work: Callable[[int], None], stop: Callable[[], None]) -> None:
+    """Run `work(0)` here and `work(1)` and up in threads. On any failure, `stop` them all and raise it.
+
+    Ctrl-C can leave this thread holding any lock that is taken by Python code, as those of `import`, `Thread` and
+    `Event` are. A helper that needed one would wait for ever. So helpers import nothing, and only bare locks are used.
+    """
+    if count == 1:
+        work(0)
+        return
+    for load in _loaders:
+        load()
+    failures: list[BaseException] = []
+    # A helper holds the first of its locks while it works, and frees the second when it is done.
+    helpers = [(_thread.allocate_lock(), _thread.allocate_lock()) for _ in range(1, count)]
+
+    def assist(index: int, working: _thread.LockType, unfinished: _thread.LockType) -> None:
         try:
-            work(index)
+            with working:
+                if not failures:
+                    work(index)
         except BaseException as failure:
             failures.append(failure)
             stop()
+        finally:
+            unfinished.release()
 
     try:
-        for index in range(1, count):
-            helper = threading.Thread(target=assist, args=(index,), name="waycount")
-            helper.start()
-            helpers.append(helper)
+        for index, (working, unfinished) in enumerate(helpers, 1):
+            unfinished.acquire()
+            _thread.start_new_thread(assist, (index, working, unfinished))
         work(0)
-        for helper in helpers:
+        for _, unfinished in helpers:
             # With a timeout, so that Ctrl-C gets through on Windows too.
-            while helper.is_alive():
-                helper.join(0.05)
+            while not unfinished.acquire(timeout=0.05):
+                pass
     except BaseException:
+        failures.append(_StoppedError())  # a helper that has yet to begin never will
         stop()
-        for helper in helpers:
-            helper.join()
+        for working, _ in helpers:
+            with working:
+                pass
         raise
     if failures:
         raise failures[0]
@@ -73,7 +95,10 @@ class _StoppedError(Exception):
 class _Ledger:
     def __init__(self, total: int, at_once: int) -> None:
         self.total, self.at_once, self.claimed, self.done = total, at_once, 0, 0
-        self.lock, self.stopped = threading.Lock(), threading.Event()
+        self.lock, self.stopped = _thread.allocate_lock(), False
+
+    def stop(self) -> None:
+        self.stopped = True
 
 
 class Tasks:
@@ -84,7 +109,7 @@ class Tasks:
 
     def poll(self) -> None:
         """For long tasks to call now and then; it raises once another thread has failed."""
-        if self._ledger.stopped.is_set():
+        if self._ledger.stopped:
             raise _StoppedError
 
     def __iter__(self) -> Iterator[slice]:
@@ -109,6 +134,9 @@ def share_out(total: int, at_once: int, threads: int, report: Report, work: Call
         with contextlib.suppress(_StoppedError):
             results.append(work(Tasks(ledger, unreported if index else report)))
 
-    run_together(max(1, min(threads, -(-total // at_once))), run, ledger.stopped.set)
+    count = max(1, min(threads, -(-total // at_once)))
+    if count > 1:
+        import numpy.ma  # noqa: F401  # NumPy would leave it to the first `unique` or `isin`, perhaps a helper's
+    run_together(count, run, ledger.stop)
     report(total, total)
     return results

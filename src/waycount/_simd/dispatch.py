@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from waycount._base.errors import shown
+from waycount._base.threads import before_helpers
 from waycount._simd.cpu import instruction_sets
 
 VARIABLE = "WAYCOUNT_BACKEND"
@@ -38,17 +39,25 @@ def select(name: str) -> None:
 
 
 def dispatched(stem: str) -> ModuleType:
-    """A module that has the names of `{stem}_{backend()}`, which is imported when one is first asked for."""
+    """A module that has the names of `{stem}_{backend()}`, which is imported when one is first asked for.
+
+    It is also imported before any helper thread starts, since a helper must not do it.
+    """
     facade = ModuleType(stem)
 
-    def load(name: str) -> Any:
+    def load() -> None:
+        if "__getattr__" in vars(facade):
+            _fill(facade)
+            vars(facade).pop("__getattr__", None)  # it would slow every later lookup
+
+    def look_up(name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        _fill(facade)
-        vars(facade).pop("__getattr__", None)  # it would slow every later lookup
+        load()
         return getattr(facade, name)
 
-    vars(facade)["__getattr__"] = load
+    vars(facade)["__getattr__"] = look_up
+    before_helpers(load)
     _facades.append(facade)
     return facade
 

@@ -1,0 +1,89 @@
+"""Ctrl-C at any moment of a process's first threaded call stops it, and leaves no helper waiting."""
+
+import os
+
+import pytest
+from support import run_python
+
+SETUP = """
+import os, signal, sys, _thread, numpy as np, waycount as wc
+from waycount._base import threads
+threads.usable_cores = lambda: 2
+grids, places = np.zeros((256, 5, 5)), [(0, 0), (1, 1), (2, 2), (3, 3)]
+upward = wc.Rules({"up": wc.Move((-1, 0)), "right": wc.Move((0, 1))})
+def roads():
+    return wc.RoadNetwork([1, 2, 3, 4], [2, 3, 4, 1], [1] * 4, [1] * 4)
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "wc.count_many(grids, threads=2); wc.count_many(np.zeros((128, 60, 60)), upward, start=(-1, 0), threads=2)",
+        "wc.count_many(grids + 0.5, wc.Rules(wc.CITY.moves, bans={n: [] for n in range(3, 99)}), threads=2)",
+        "wc.count(np.zeros((300, 4000), 'u1'), mod=7, threads=2); wc.count(np.zeros((700, 700), 'u1'), threads=2)",
+        "wc.share_many(np.zeros((40, 200, 200)), threads=2); wc.share_many(grids, upward, threads=2)",
+        "site = wc.GridMap(grids[0]); site.matrix(places, threads=2); site.flows(places, places, theta=1, threads=2)",
+        "roads().matrix([1, 2, 3], threads=2); roads().flows([1, 2], [3, 4], theta=1, threads=2)",
+        "roads().prepare().matrix([1, 2, 3], threads=2)",
+        "roads().prepare().flows([1, 2], [3, 4], threads=2)",
+    ],
+)
+def test_nothing_is_imported_while_helpers_run(call):
+    if "prepare" in call:
+        pytest.importorskip("pymetis")
+    code = f"""{SETUP}
+class Spy:
+    def find_spec(self, name, *rest):
+        frame = sys._getframe()
+        while frame := frame.f_back:
+            inside = frame.f_code.co_name
+            if inside == "assist" or (inside == "run_together" and "helpers" in frame.f_locals):
+                print("imported", name)
+sys.meta_path.insert(0, Spy())
+started, start = [], _thread.start_new_thread
+_thread.start_new_thread = lambda *given: started.append(start(*given))
+try:
+    {call}
+except wc.GridError as error:
+    assert "0.5" in str(error)
+print(bool(started))
+"""
+    done = run_python(code)
+    assert done.stdout == "True\n", done.stderr
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="each trial needs a process that has made no call yet")
+def test_ctrl_c_wherever_a_lock_is_taken():
+    """A signal's handler runs as a function begins or a call returns, so each such moment gets a trial."""
+    code = f"""{SETUP}
+def interrupt_at(moment):
+    def hook(frame, event, _):
+        nonlocal moment
+        name, file = frame.f_code.co_name, frame.f_code.co_filename
+        takes_locks = name in ("cb", "_get_module_lock") or file.endswith(("threads.py", "threading.py"))
+        if takes_locks and event in ("call", "c_return"):
+            moment -= 1
+            if not moment:
+                raise KeyboardInterrupt
+    signal.alarm(20)
+    sys.setprofile(hook)
+    try:
+        assert wc.count_many(grids, threads=2) == [70] * 256
+    except KeyboardInterrupt:
+        pass
+    sys.setprofile(None)
+    assert wc.count_many(grids, threads=2) == [70] * 256
+    os._exit(3 if moment > 0 else 0)
+
+import numpy.ma
+moment = status = 0
+while not status:
+    moment += 1
+    if not (child := os.fork()):
+        interrupt_at(moment)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+print(status, moment > 20)
+"""
+    done = run_python(code)
+    assert done.stdout == "3 True\n", done.stderr
