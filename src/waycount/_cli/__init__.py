@@ -1,13 +1,12 @@
 """The `waycount` command."""
 
-import contextlib
 import importlib
-import os
 import sys
 import warnings
 
 from waycount._base.errors import printable
 from waycount._cli.parser import parse
+from waycount._cli.standard_output import watching
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
@@ -16,37 +15,23 @@ def main(arguments: list[str] | None = None) -> int:
     digits = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)
     try:
-        try:
+        with watching(sys.stdout):
             options = parse(sys.argv[1:] if arguments is None else arguments)
             run = getattr(importlib.import_module(f"waycount._cli.{options.module}"), f"run_{options.command}")
             with warnings.catch_warnings(action="default", category=UserWarning):
                 warnings.showwarning = _warn
                 run(options)
-        finally:
-            if sys.stdout is not None:
-                sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        _abandon_output()
         return CLOSED_PIPE
     except OSError as error:
-        _abandon_output()
         return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (ValueError, MemoryError, ImportError) as error:
         return _refuse(str(error) or "out of memory")
     finally:
         sys.set_int_max_str_digits(digits)
     return 0
-
-
-def _abandon_output() -> None:
-    """If stdout can't be written, keep Python from trying again, and complaining, at exit."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        with contextlib.suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _warn(message: Warning | str, *origin: object, **more: object) -> None:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import waycount as wc
 from waycount._base.arguments import Cell
 from waycount._base.errors import printable, shown
+from waycount._cli.overwriting import Source
+from waycount._cli.place_files import file_named_by
 from waycount._formats.legend import legend_of
 from waycount._formats.position import Position
 from waycount._formats.reading import PathOrFile, Sheet, read_sheet
@@ -46,9 +48,19 @@ class GridInput(NamedTuple):
         return self.letters[letter]
 
 
-def grid_files(options: argparse.Namespace) -> list[str | None]:
+def prj_files(path: str) -> list[str]:
+    """Where the CRS of a raster may be."""
+    stem = os.path.splitext(path.removesuffix(".gz"))[0]
+    return [] if path == "-" else [f"{stem}.prj", f"{stem}.PRJ"]
+
+
+def input_files(options: argparse.Namespace) -> list[Source]:
     """The files that these options may name, which no output may overwrite."""
-    return [options.file, options.rules, options.cost]
+    files: list[Source] = [options.rules]
+    for path in filter(None, (options.file, options.cost)):
+        files += [sys.stdin if path == "-" else path, *prj_files(path)]
+    places = [place for ends in ("origins", "destinations") for place in getattr(options, ends, None) or ()]
+    return [*files, *map(file_named_by, places)]
 
 
 def read_input(options: argparse.Namespace) -> GridInput:
@@ -60,7 +72,7 @@ def read_input(options: argparse.Namespace) -> GridInput:
         legend, sheet = legend_of(**kinds), read_sheet(_source(options.file), costs=True, header=options.header)
         grid, cost = legend and legend.codes_of_values(sheet.values, printable(options.file)), sheet.values
     else:
-        sheet = read_sheet(_source(options.file), costs=False, header=options.header, **kinds)
+        sheet = read_sheet(_source(options.file), costs=False, header=options.header, may_map=True, **kinds)
         grid, cost = sheet.values, None
     position, placed_by = sheet.position, options.file
     if options.cost is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from waycount import GridMap
 from waycount._base.arguments import Cell, cell_in
 from waycount._base.errors import printable, shown
-from waycount._cli.grid_input import cost_settings, read_input
+from waycount._cli.grid_input import cost_settings, input_files, read_input
 from waycount._cli.output import ending_of
 from waycount._cli.place_files import Columns, file_named_by, read_places, whole_number_in
 from waycount._cli.raster_output import RASTER_ENDINGS, RasterOutput
@@ -27,7 +27,7 @@ class GridSite:
                 raise ValueError(f"{flag} is for roads, and {printable(options.file)} holds a grid")
         self._raster = None
         if options.out and ending_of(options.out) in RASTER_ENDINGS:
-            self._raster = RasterOutput(options.out, given.position, given.placed_by, given.shape[0])
+            self._raster = RasterOutput(options.out, given, [*input_files(options), options.plot])
         self.map = GridMap(given.grid, given.rules, **cost_settings(options, given))
 
     def every_place(self) -> Any:

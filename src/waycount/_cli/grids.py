@@ -10,7 +10,7 @@ import waycount as wc
 from waycount._base.arguments import Cell, modulus_of
 from waycount._base.errors import shown
 from waycount._base.threads import thread_count
-from waycount._cli.grid_input import GridInput, cost_settings, grid_files, read_input
+from waycount._cli.grid_input import GridInput, cost_settings, input_files, read_input
 from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
 from waycount._drawing.terminal import draw_text
 
@@ -45,7 +45,7 @@ def run_shortest(options: argparse.Namespace) -> None:
 
 
 def _problem(options: argparse.Namespace) -> tuple[GridInput, dict[str, Any]]:
-    check_outputs({"--plot": options.plot}, grid_files(options))
+    check_outputs({"--plot": options.plot}, input_files(options))
     given = read_input(options)
     start, goal = _end(given, options.start, "--start"), _end(given, options.goal, "--goal")
     return given, {"start": start, "goal": goal, "heading": options.heading}

@@ -1,6 +1,7 @@
 """What the commands share in reporting."""
 
 import contextlib
+import io
 import json
 import math
 import os
@@ -12,6 +13,7 @@ from waycount._base.atomic import replacing, require_writable
 from waycount._base.errors import shown
 from waycount._base.extras import import_extra
 from waycount._base.progress import Bar
+from waycount._cli.overwriting import Source, refuse_overwriting
 
 if TYPE_CHECKING:
     from waycount import Field, Flows, Routes
@@ -30,19 +32,16 @@ def print_json(facts: dict[str, Any]) -> None:
     print(json.dumps({name: None if value in (math.inf, -math.inf) else value for name, value in facts.items()}))
 
 
-def check_outputs(outputs: dict[str, str | None], inputs: list[str | None]) -> None:
+def check_outputs(outputs: dict[str, str | None], inputs: list[Source]) -> None:
     """Refuse, before any long work, to write where that would fail or destroy a file that the command uses."""
-    taken = {os.path.realpath(path) for path in inputs if path}
-    for option, path in outputs.items():
-        if path is None:
-            continue
+    named = {option: path for option, path in outputs.items() if path is not None}
+    for option, path in named.items():
         real = os.path.realpath(path)
-        if real in taken:
-            raise ValueError(f"{option} {shown(path)} would overwrite another of this command's files")
         if os.path.isdir(real) or not os.path.isdir(os.path.dirname(real)):
             raise ValueError(f"{option} {shown(path)} is no file in an existing folder")
+    refuse_overwriting(named, inputs)
+    for path in named.values():
         require_writable(path)
-        taken.add(real)
     if (picture := outputs.get("--plot")) is not None:
         canvas = import_extra("matplotlib.backend_bases", "plot", "--plot").FigureCanvasBase
         if _picture_format(picture) not in canvas.get_supported_filetypes().keys() - {"pgf"}:
@@ -73,5 +72,7 @@ def save_picture(result: "Routes[Any] | Field | Flows", path: str) -> None:
 
     figure = Figure((7.5, 6.5), layout="compressed")
     plot(result, figure.subplots())
+    picture = io.BytesIO()
+    figure.savefig(picture, format=_picture_format(path), dpi=130, bbox_inches="tight")
     with replacing(path) as file:
-        figure.savefig(file, format=_picture_format(path), dpi=130, bbox_inches="tight")
+        file.write(picture.getbuffer())

@@ -6,12 +6,13 @@ import os
 import warnings
 from typing import Any
 
-from waycount._base.atomic import replacing
-from waycount._base.errors import shown
+from waycount._base.atomic import Drafts, Sink, replacing
+from waycount._base.errors import GridError, shown
 from waycount._base.extras import import_extra
+from waycount._cli.grid_input import GridInput, prj_files
 from waycount._cli.output import check_outputs, ending_of
+from waycount._cli.overwriting import Source
 from waycount._formats.files import read_head, read_text
-from waycount._formats.position import Position
 
 RASTER_ENDINGS = (".asc", ".tif", ".tiff")
 
@@ -19,7 +20,8 @@ RASTER_ENDINGS = (".asc", ".tif", ".tiff")
 class RasterOutput:
     """Made before the long work, so that whatever would stop the writing is found first."""
 
-    def __init__(self, path: str, position: Position | None, placed_by: str, rows: int) -> None:
+    def __init__(self, path: str, given: GridInput, other_files: list[Source]) -> None:
+        position, placed_by, rows = given.position, given.placed_by, given.shape[0]
         self._path, self._prj = path, f"{os.path.splitext(path)[0]}.prj"
         self._transform = position.transform if position else (1.0, 0.0, 0.0, 0.0, -1.0, float(rows))
         self._crs = position and (position.crs or _crs_beside(placed_by))
@@ -27,8 +29,10 @@ class RasterOutput:
             width, row_shift, _, column_shift, height, _ = self._transform
             if row_shift or column_shift or width <= 0 or height == 0:
                 raise ValueError(f"--out {shown(path)} can't hold the position of a rotated raster; expected .tif")
-            if self._crs:
-                check_outputs({"--out": self._prj}, [placed_by])
+            # A .prj that says this already, such as the input's own, stays as it is.
+            self._writes_prj = bool(self._crs and not _says(self._prj, self._crs))
+            if self._writes_prj:
+                check_outputs({"--out's .prj": self._prj}, [*other_files, path])
             return
         rasterio = import_extra("rasterio", "raster", f"--out {shown(path)}")
         try:
@@ -42,24 +46,25 @@ class RasterOutput:
         if ending_of(self._path) != ".asc":
             self._save_tiff(values)
             return
-        self._save_esri(values)
-        if self._crs:
-            with replacing(self._prj) as file:
-                file.write(_as_esri_wkt(self._crs).encode())
-        elif os.path.exists(self._prj):
+        with Drafts() as drafts:
+            with drafts.of(self._path) as file:
+                self._write_esri(values, file)
+            if self._crs and self._writes_prj:
+                with drafts.of(self._prj) as file:
+                    file.write(_as_esri_wkt(self._crs).encode())
+        if not self._crs and os.path.exists(self._prj):
             warnings.warn(f"the CRS is unknown, but a GIS will take it from the older {shown(self._prj)}", stacklevel=1)
 
-    def _save_esri(self, values: Any) -> None:
+    def _write_esri(self, values: Any, file: Sink) -> None:
         width, _, left, _, height, first_edge = self._transform
         rows, columns = values.shape
         sizes = {"cellsize": width} if width == abs(height) else {"dx": width, "dy": abs(height)}
         corner = {"xllcorner": left, "yllcorner": min(first_edge, first_edge + rows * height)}
         header = {"ncols": columns, "nrows": rows, **corner, **sizes, "NODATA_value": -9999}
-        with replacing(self._path) as file:
-            file.writelines(f"{key} {value!r}\n".encode() for key, value in header.items())
-            # The format has north first. Without a decimal point, a GIS would read 32-bit integers.
-            for row in values if height < 0 else values[::-1]:
-                file.write(f"{' '.join(map(repr, row.tolist()))}\n".encode())
+        file.writelines(f"{key} {value!r}\n".encode() for key, value in header.items())
+        # The format has north first. Without a decimal point, a GIS would read 32-bit integers.
+        for row in values if height < 0 else values[::-1]:
+            file.write(f"{' '.join(map(repr, row.tolist()))}\n".encode())
 
     def _save_tiff(self, values: Any) -> None:
         """In memory, since GDAL would take some names for URLs."""
@@ -75,11 +80,21 @@ class RasterOutput:
 
 
 def _crs_beside(path: str) -> str | None:
-    stem = os.path.splitext(path.removesuffix(".gz"))[0]
-    for prj in filter(os.path.isfile, (f"{stem}.prj", f"{stem}.PRJ") if path != "-" else ()):
-        with open(prj, "rb") as file:
-            return read_text(file, read_head(file), shown(prj)).decode("utf-8", "replace").strip() or None
-    return None
+    return next(filter(None, map(_crs_in, prj_files(path))), None)
+
+
+def _crs_in(prj: str) -> str | None:
+    if not os.path.isfile(prj):
+        return None
+    with open(prj, "rb") as file:
+        return read_text(file, read_head(file), shown(prj)).decode("utf-8", "replace").strip() or None
+
+
+def _says(prj: str, crs: str) -> bool:
+    try:
+        return _crs_in(prj) in (crs, _as_esri_wkt(crs))
+    except GridError:  # it is no text
+        return False
 
 
 def _as_esri_wkt(crs: str) -> str:

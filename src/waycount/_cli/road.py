@@ -1,12 +1,12 @@
 """`waycount road`."""
 
 import argparse
-import os
 import sys
 from typing import Any
 
 from waycount import RoadNetwork, RoadRoutes
 from waycount._cli.output import check_outputs, print_json, save_features, save_picture
+from waycount._cli.overwriting import is_same_file
 from waycount._cli.road_input import can_prepare, is_saved_network, open_network
 from waycount._drawing.geojson import route_features
 from waycount._roads.network import contents_of
@@ -20,7 +20,7 @@ def run_road(options: argparse.Namespace) -> None:
         raise ValueError("both --from and --to are needed, unless --save is all that is asked")
     is_saved = is_saved_network(options.file)
     # Saving a saved network over itself loses nothing.
-    again = is_saved and options.save and os.path.realpath(options.save) == os.path.realpath(options.file)
+    again = is_saved and options.save and is_same_file(options.save, options.file)
     check_outputs(
         {"--save": options.save, "--geojson": options.geojson, "--plot": options.plot}, [options.file] * (not again)
     )

@@ -7,10 +7,9 @@ import numpy as np
 
 from waycount._base.errors import shown
 from waycount._base.threads import thread_count
-from waycount._cli.grid_input import grid_files
+from waycount._cli.grid_input import input_files
 from waycount._cli.grid_site import GridSite
 from waycount._cli.output import check_outputs, ending_of, progress_bar, save_features, save_picture
-from waycount._cli.place_files import file_named_by
 from waycount._cli.raster_output import RASTER_ENDINGS
 from waycount._cli.road_input import holds_roads
 from waycount._cli.road_site import RoadSite
@@ -64,9 +63,8 @@ def run_matrix(options: argparse.Namespace) -> None:
 def _site(options: argparse.Namespace) -> GridSite | RoadSite:
     """Read the map, once the options that need no map have been checked."""
     thread_count(options.threads)
-    lists = map(file_named_by, [*(options.origins or ()), *(options.destinations or ())])
     outputs = {"--out": options.out, "--geojson": options.geojson, "--plot": getattr(options, "plot", None)}
-    check_outputs(outputs, [*grid_files(options), *lists])
+    check_outputs(outputs, input_files(options))
     on_roads = holds_roads(options.file)
     if options.out is not None:
         _check_ending(options.out, options.command, on_roads)

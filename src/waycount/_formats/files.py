@@ -11,6 +11,7 @@ from waycount._formats.text import normalize
 
 LARGEST_TEXT = 4 * 10**9
 CHUNK = 1 << 22
+MAPPING = 'np.load(path, mmap_mode="r") maps it, and a count reads that in bands'
 BINARY_KINDS = {
     b"PK\x03\x04": "a zip archive, such as an Excel workbook or an .npz file",
     b"\xd0\xcf\x11\xe0": "an Excel 97 workbook",
@@ -54,7 +55,7 @@ def size_on_disk(file: IO[Any]) -> int:
 
 
 def check_size(size: int, name: str) -> None:
-    cheaper = "save it with numpy.save as uint8, which is read in bands"
+    cheaper = f"saved with np.save as uint8, {MAPPING}"
     if size > LARGEST_TEXT:
         raise TooLargeError(f"{name} is over the limit of {size_text(LARGEST_TEXT)}; {cheaper}")
     require_memory(2 * size, f"reading {name}", cheaper)

@@ -10,14 +10,15 @@ from numpy.lib import format as npy_format
 
 from waycount._base.errors import GridError, shown
 from waycount._base.memory import memory_limit, require_memory
-from waycount._formats.files import check_size, read_chunk, size_on_disk
+from waycount._formats.files import MAPPING, check_size, read_chunk, size_on_disk
 from waycount._grids.bands import CELLS_PER_BAND, Band, band_edges
 from waycount._grids.wrapping import as_grid
 
 MAGIC = b"\x93NUMPY"
 
 
-def read_npy(file: IO[Any], head: bytes, name: str, *, mappable: bool, floats: bool) -> Any:
+def read_npy(file: IO[Any], head: bytes, name: str, *, mappable: bool, floats: bool, may_map: bool) -> Any:
+    """`mappable` says that the file is on disk, and `may_map` that the caller will not rewrite it."""
     shape, fortran, dtype, offset = _read_header(head, name)
     size, order = offset + math.prod(shape) * dtype.itemsize, "F" if fortran else "C"
     found = size_on_disk(file) if mappable else 0
@@ -30,9 +31,10 @@ def read_npy(file: IO[Any], head: bytes, name: str, *, mappable: bool, floats: b
         problem = "is cut short" if found < size else "holds more than one array"
         raise GridError(f"{name} {problem}: it has {found} bytes; expected {shown(size)} for its shape")
     array: Any
-    # A map breaks when its file is rewritten, so one is handed out only where a copy would not fit.
-    is_handed_out = floats or dtype.itemsize == 1
-    if data is None and is_handed_out and size <= memory_limit():
+    # A map breaks when its file is rewritten. Floats and wider cells leave as a copy, but bytes as they are.
+    if dtype.itemsize == 1 and not floats and not may_map:
+        require_memory(size, f"reading {name}", MAPPING)
+    if data is None and (floats or dtype.itemsize == 1) and size <= memory_limit():
         data = bytearray(size)
         file.seek(0)
         if file.readinto(data) != size:  # type: ignore[attr-defined]
@@ -66,7 +68,7 @@ def as_codes(array: Any, name: str) -> Any:
     """Check every cell. One-byte cells stay where they are."""
     in_place = array.dtype.itemsize == 1
     if not in_place:
-        require_memory(array.size, f"reading {name}", "saved as uint8, it is read in bands")
+        require_memory(array.size, f"reading {name}", f"saved with np.save, {MAPPING}")
     codes = array.view(np.uint8) if in_place else np.empty(array.shape, np.uint8)
     grid, allowed = (as_grid(codes, name), 2) if array.dtype == bool else (as_grid(array, name), 256)
     for first, end in band_edges(len(array), max(1, CELLS_PER_BAND // array.shape[1])):

@@ -50,8 +50,8 @@ def read_grid(
 
     `header=True` or `False` settles whether the first line gives the size. With None, a file that
     fits both readings is a `GridError`. `walls` or `passable` lists the characters (a string) or the values
-    (numbers) of one kind; all else is the other. An `.npy` file of bytes that is over the memory limit is mapped,
-    read-only; it must not be rewritten while the array is in use.
+    (numbers) of one kind; all else is the other. The array never depends on the file afterwards, so one over the memory
+    limit is a `TooLargeError`; `np.load(path, mmap_mode="r")` maps such an `.npy` file.
     """
     return read_sheet(path_or_file, costs=False, header=header, walls=walls, passable=passable).values
 
@@ -69,15 +69,21 @@ def read_sheet(
     walls: Listed | None = None,
     passable: Listed | None = None,
     shape: tuple[int, int] | None = None,
+    may_map: bool = False,
 ) -> Sheet:
-    """Of several readings of a text, one that has `shape` is preferred; the caller checks that it got one."""
+    """Of several readings of a text, one that has `shape` is preferred; the caller checks that it got one.
+
+    With `may_map`, an `.npy` file over the memory limit is mapped, and the caller must not write to that file.
+    """
     if header is not None and not isinstance(header, bool | np.bool_):
         raise TypeError(f"header must be True, False or None, not {shown(header)}")
     request = _Request(costs, None if header is None else bool(header), legend_of(walls, passable), shape)
     doubts: list[str] = []
     if isinstance(path_or_file, str | bytes | os.PathLike):
         with open(path_or_file, "rb") as file:
-            sheet = _read_file(file, printable(os.fsdecode(path_or_file)), request, doubts, mappable=True)
+            sheet = _read_file(
+                file, printable(os.fsdecode(path_or_file)), request, doubts, mappable=True, may_map=may_map
+            )
     elif hasattr(path_or_file, "read"):
         name = getattr(path_or_file, "name", None)
         sheet = _read_file(path_or_file, printable(name) if isinstance(name, str) else "the file", request, doubts)
@@ -88,14 +94,16 @@ def read_sheet(
     return sheet
 
 
-def _read_file(file: Any, name: str, request: _Request, doubts: list[str], *, mappable: bool = False) -> Sheet:
+def _read_file(
+    file: Any, name: str, request: _Request, doubts: list[str], *, mappable: bool = False, may_map: bool = False
+) -> Sheet:
     head = read_head(file)
     if head.startswith(packed.MAGIC):
         file, mappable = packed.Unpacked(file, head, name), False
         head = read_head(file)
     by_value = request.costs or request.legend is not None
     if head.startswith(npy.MAGIC):
-        values = npy.read_npy(file, head, name, mappable=mappable, floats=by_value)
+        values = npy.read_npy(file, head, name, mappable=mappable, floats=by_value, may_map=may_map)
         return Sheet(_of_values(values, name, request) if by_value else values)
     if rasters.is_tiff(head) or pictures.is_picture(head):
         data = read_bytes(file, head, name)
