@@ -13,6 +13,7 @@ from support import close, peak_memory, run_python
 
 import waycount as wc
 from waycount._base import cgroups, threads
+from waycount._cli import main
 from waycount._rules.sizes import CACHE
 
 
@@ -36,11 +37,54 @@ def test_a_grid_can_be_saved_over_its_file(tmp_path, dtype):
     assert wc.count(grid) == wc.count(cells) > 0
 
 
-def test_only_a_file_over_the_limit_is_mapped(tmp_path, monkeypatch):
-    np.save(tmp_path / "m.npy", np.eye(300, dtype="u1"))
+@pytest.mark.parametrize("dtype", ["u1", "i1", "?", "i8"])
+def test_a_file_over_the_limit_is_refused_and_never_mapped(tmp_path, monkeypatch, dtype):
+    np.save(tmp_path / "m.npy", np.eye(300, dtype=dtype))
     monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "50000")
-    grid = wc.read_grid(tmp_path / "m.npy")
-    assert isinstance(grid, np.memmap) and np.array_equal(grid, np.eye(300))
+    with (tmp_path / "m.npy").open("rb") as file:
+        for source in (tmp_path / "m.npy", file):
+            with pytest.raises(wc.TooLargeError, match=r'm\.npy.*np\.load\(path, mmap_mode="r"\)'):
+                wc.read_grid(source)
+
+
+@pytest.mark.parametrize("options", [{}, {"walls": [1]}])
+def test_a_file_over_the_limit_whose_cells_fit_is_copied(tmp_path, monkeypatch, options):
+    np.save(tmp_path / "m.npy", np.eye(300))
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "500000")
+    grid = wc.read_grid(tmp_path / "m.npy", **options)
+    np.save(tmp_path / "m.npy", grid)
+    assert np.array_equal(np.load(tmp_path / "m.npy"), np.eye(300))
+
+
+def test_the_command_maps_a_file_over_the_limit(tmp_path, monkeypatch, capsys):
+    np.save(tmp_path / "m.npy", np.zeros((100_000, 200), "u1"))
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "15000000")
+    assert main(["count", str(tmp_path / "m.npy"), "--mod", "1000003"]) == 0
+    assert int(capsys.readouterr().out) == math.comb(100_198, 199) % 1000003
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda total: wc.count_many(open_grid(total, 2, 2)),
+        lambda total: wc.count_many(open_grid(total, 300, 300), mod=7),
+        lambda total: wc.log_count_many(np.broadcast_to(0.0, (total, 2, 2))),
+        lambda total: wc.log_count_many(np.broadcast_to(0.0, (total, 2, 2)), shapes=np.broadcast_to(1, (total, 2))),
+        lambda total: wc.log_count_many(None, move_log_weights={"down": np.broadcast_to(0.0, (total, 2, 2))}),
+        lambda total: wc.log_count_many(open_grid(total, 2, 2)),
+        lambda total: wc.share_many(np.broadcast_to(np.float32(0), (total, 2, 2))),
+    ],
+)
+@pytest.mark.parametrize("total", [10**7, 10**10])
+def test_a_huge_batch_is_refused_before_it_allocates(monkeypatch, call, total):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "1e8")
+    call(1)
+    assert peak_memory(lambda: refused(call, total)) < 1e6
+
+
+def test_counts_are_held_to_the_limit_as_they_come(monkeypatch):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "2e6")
+    assert peak_memory(lambda: refused(wc.count_many, ([[0]] for _ in range(10**6)))) < 2e6
 
 
 @pytest.mark.parametrize(

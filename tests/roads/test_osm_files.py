@@ -3,10 +3,12 @@
 import bz2
 import contextlib
 import gzip
+import os
 import random
 
 import pytest
 from road_samples import osm_text, short_cut, takes_short_cut
+from support import peak_memory, run_python, with_room
 
 import waycount as wc
 
@@ -102,6 +104,56 @@ def test_damaged_files(tmp_path, data):
     (tmp_path / "bad").write_bytes(data)
     with pytest.raises(ValueError, match="bad is no readable OpenStreetMap"):
         wc.RoadNetwork.from_osm(tmp_path / "bad")
+
+
+def long_roads(ways, length):
+    nodes = "".join(
+        f'<node id="{n + 1}" lat="{n // length / 1e3}" lon="{n % length / 1e3}"/>' for n in range(ways * length)
+    )
+    refs = ("".join(f'<nd ref="{way * length + n + 1}"/>' for n in range(length)) for way in range(ways))
+    roads = "".join(f'<way id="{way}">{listed}{STREET}</way>' for way, listed in enumerate(refs, 1))
+    return f'<osm version="0.6">{nodes}{roads}</osm>'
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("map.osm", TEXT), ("map.pbf", TEXT), ("map.osm", OVERPASS), ("map.osm", long_roads(1200, 100))],
+    ids=["xml", "pbf", "dialect", "a failure before the last write"],
+)
+def test_no_room_for_temporary_files(tmp_path, name, text):
+    if name == "map.pbf":
+        read(tmp_path, text, "pbf")
+    else:
+        (tmp_path / name).write_text(text, "utf-8")
+    (scratch := tmp_path / "scratch").mkdir()
+    code = f"""
+import errno, gc, waycount as wc
+try:
+    wc.RoadNetwork.from_osm({name!r})
+except OSError as error:
+    print(error.errno == errno.EFBIG, error)
+gc.collect()
+"""
+    done = run_python(code, cwd=tmp_path, preexec_fn=with_room(50), env={**os.environ, "TMPDIR": str(scratch)})
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("True") and str(scratch) in done.stdout and name not in done.stdout
+    assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("form", ["osm", "pbf"])
+@pytest.mark.parametrize("shape", [(100, 200), (10_000, 2)])
+def test_an_import_keeps_to_the_memory_limit(tmp_path, monkeypatch, form, shape):
+    read(tmp_path, long_roads(*shape), form)
+
+    def refused():
+        with pytest.raises(wc.TooLargeError, match=f"import of .*map.{form}"):
+            wc.RoadNetwork.from_osm(tmp_path / f"map.{form}")
+
+    for limit in (3e5, 2e6, 5e6):
+        monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", str(limit))
+        assert peak_memory(refused) < limit + 3e6 * (form == "osm")  # XML is first searched in large chunks
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "3e7")
+    assert len(wc.RoadNetwork.from_osm(tmp_path / f"map.{form}").tails) == 2 * shape[0]
 
 
 def test_garbled_files_are_read_or_refused(tmp_path):

@@ -1,12 +1,13 @@
 """Counting many grids at once, with the vector lanes across the grids."""
 
 import itertools
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, integer_pair, modulus_of
 from waycount._base.errors import BadCellError, GridError, shown
-from waycount._base.memory import memory_limit
+from waycount._base.memory import memory_limit, require_memory
 from waycount._base.progress import Progress, reporting, unreported
 from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._counting.bounds import count_bits
@@ -25,6 +26,8 @@ from waycount._rules.turning import checked_turn, forward_rules
 CELLS_PER_GROUP = 1 << 22
 LARGEST_BATCHED_GRID = 1 << 16
 FEWEST_BATCHED_GRIDS = 4
+BYTES_PER_COUNT = 40  # an integer of one word, and its place in the list
+SMALL_RESULT = 1 << 16  # bytes; not worth looking up the limit for
 
 
 class _Group(NamedTuple):
@@ -59,16 +62,27 @@ def count_many(
         raise TypeError(f"grids must be a 3-D array or an iterable of grids, not {shown(grids)}")
     pieces = _sliced(grids) if _is_stack(grids) else _packed(iter(grids))
     counts: list[int] = []
+    total, held = _length(grids), 0
+    _require_room(total, BYTES_PER_COUNT * total)
     with reporting(progress) as report:
-        total = _length(grids)
         for piece in pieces:
-            report(len(counts), max(total, len(counts) + (len(piece.grids) if isinstance(piece, _Group) else 1)))
+            size = len(piece.grids) if isinstance(piece, _Group) else 1
+            seen = max(total, len(counts) + size)
+            # Neither an iterator's length nor that of an exact count is known beforehand.
+            _require_room(seen, held + BYTES_PER_COUNT * (seen - len(counts)))
+            report(len(counts), seen)
             if isinstance(piece, _Group):
                 counts += counter.count_group(piece.grids, len(counts))
             else:
                 counts.append(counter.count_one(piece, len(counts), counter.threads))
+            held += size * (8 + sys.getsizeof(max(counts[-min(size, 8) :])))
         report(len(counts), len(counts))
     return counts
+
+
+def _require_room(grids: int, size: int) -> None:
+    if size > SMALL_RESULT:
+        require_memory(size, f"count_many on {grids} grids", "fewer grids at a time need less")
 
 
 def _is_stack(grids: Any) -> bool:

@@ -23,6 +23,7 @@ from waycount._weighing.weights import MoveWeights, label_of, named_weights
 LANES = 8
 LARGEST_IN_LANES = 4096  # cells; the fronts of a larger grid fill the vectors by themselves, unless it is thin
 CELLS_PER_TASK = 1 << 18
+BYTES_PER_GRID = GRID.itemsize + 48  # with its result, and the copies of its shape
 
 
 class Shares(NamedTuple):
@@ -80,22 +81,23 @@ def _weigh(
     weights = _broadcast(log_weights, moves)
     total, *padded = shape = weights[0][1].shape
     turn = checked_turn(rules, None)
+    job = "{} on {} grids of {} x {} cells".format("share_many" if with_shares else "log_count_many", *shape)
+    cells_in_all, cheaper = total * padded[0] * padded[1], "fewer grids at a time need less"
+    size = BYTES_PER_GRID * total + 8 * len(weights) * with_shares * cells_in_all
+    require_memory(size, job, cheaper)  # before the list of grids, which the rest of the estimate needs
     sizes = _sizes(shapes, shape)
-    grids, call = (
-        _grids(sizes[:, :: 1 - 2 * turn.transposes], by_shape=shapes is not None),
-        "share_many" if with_shares else "log_count_many",
-    )
+    grids = _grids(sizes[:, :: 1 - 2 * turn.transposes], by_shape=shapes is not None)
     largest = int(grids["rows"].max(initial=1)), int(grids["columns"].max(initial=1))
     plan = plan_of(fitted(turned_rules(rules, turn), largest), None, (), tuple(moves), False)
     lanes = LANES if total > 1 and (largest[0] * largest[1] <= LARGEST_IN_LANES or min(largest) < 16) else 1
     at_once = lanes * max(1, CELLS_PER_TASK // (lanes * largest[0] * largest[1]))
-    cell_bytes, arrays = 8 * len(weights) * with_shares + (plan.masks > 0), [turn.array(array) for _, array in weights]
+    arrays = [turn.array(array) for _, array in weights]
 
     def weighing(cells: NDArray[np.uint8], outputs: list[Any]) -> "kernels.Weighing":
         return kernels.Weighing(plan, "shares" if with_shares else "logs", cells, arrays, outputs, largest, 0, lanes)
 
-    size = cell_bytes * total * padded[0] * padded[1] + threads * weighing(NO_WALLS, [None] * len(weights)).memory
-    require_memory(size, "{} on {} grids of {} x {} cells".format(call, *shape), "fewer grids at a time need less")
+    size += (plan.masks > 0) * cells_in_all + threads * weighing(NO_WALLS, [None] * len(weights)).memory
+    require_memory(size, job, cheaper)
     # Only a move that must pass clear of walls needs to know them apart from the weights.
     cells = (arrays[0] < CLOSING_WEIGHT).view(np.uint8) if plan.masks else NO_WALLS
     outputs: list[Any] = [np.zeros(shape) if with_shares else None for _ in weights]

@@ -17,6 +17,7 @@ from waycount._base.errors import printable
 from waycount._base.extras import import_extra
 from waycount._base.progress import Report
 from waycount._roads.osm import tags, xml_dialects
+from waycount._roads.osm.budget import Budget
 from waycount._roads.osm.listing import Lister, located, newest, tags_of
 from waycount._roads.osm.profiles import Profile
 from waycount._roads.osm.tags import Access, SkippedError, Usage
@@ -61,7 +62,7 @@ def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report)
     kind = "pbf" if b"OSMHeader" in head else next((f for magic, f in FORMATS.items() if head.startswith(magic)), "osm")
     # An absolute path, because libosmium would fetch a name that looks like a URL.
     name, source, remark = printable(os.fsdecode(path)), os.path.abspath(path), ""
-    skipped = Skipped()
+    skipped, budget = Skipped(), Budget(name, os.path.getsize(path), kind)
     report(0, ALL_DONE)
     with tempfile.TemporaryDirectory(prefix="waycount-") as folder:
         with _reading(name, osmium):
@@ -71,7 +72,7 @@ def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report)
             file = osmium.io.File(source, kind)
             with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
                 header = reader.header()
-            lister = Lister(osmium, file, folder)
+            lister = Lister(osmium, file, folder, budget)
         if remark:
             warnings.warn(
                 f"{name} may be incomplete; Overpass remarked: {printable(remark[:LONGEST_REMARK])}", stacklevel=4
@@ -116,20 +117,24 @@ def _simple_roads(osmium: Any, lister: Lister, profile: Profile, skipped: Skippe
     lines = list(lister.lines(osmium.osm.WAY, roads, locations))
     if any(len(newest(each, "", Skipped())) < len(each) for each in (nodes, lines)):
         return None
-    ways = _ways(lines, profile, counted)
+    ways = _ways(lines, profile, counted, lister.budget)
     if (ways.nodes < 0).any():
         return None
     if (unknown := np.isnan(ways.points[:, 0])).any():  # the ways may carry coordinates of their own
-        ways.points[unknown] = _ways(list(lister.lines(osmium.osm.WAY, roads)), profile, Skipped()).points[unknown]
+        del lines
+        carried = _ways(list(lister.lines(osmium.osm.WAY, roads)), profile, Skipped(), lister.budget)
+        ways.points[unknown] = carried.points[unknown]
     skipped += counted
     return ways, nodes
 
 
 def _any_roads(osmium: Any, lister: Lister, profile: Profile, skipped: Skipped) -> tuple[Ways, Lines]:
     """Every element is listed, since a newer version may lack the tags that a filter would look for."""
-    ways = _ways(newest(lister.lines(osmium.osm.WAY), "way", skipped), profile, skipped)
+    ways = _ways(newest(lister.lines(osmium.osm.WAY), "way", skipped), profile, skipped, lister.budget)
+    lister.budget.hold_listed_nodes(len(ways.nodes))
     wanted = {b"n%d" % node for node in ways.nodes.tolist()}
-    nodes = newest((line for line in lister.lines(osmium.osm.NODE) if line[0] in wanted), "node", skipped)
+    listed = lister.lines(osmium.osm.NODE, all_kept=False)
+    nodes = newest((line for line in listed if line[0] in wanted), "node", skipped)
     ids, points = located([line[0] + line[4] + line[5] for line in nodes])
     if len(ids):
         order = np.argsort(ids)
@@ -139,7 +144,7 @@ def _any_roads(osmium: Any, lister: Lister, profile: Profile, skipped: Skipped) 
     return ways, [line for line in nodes if line[3] != b"T"]
 
 
-def _ways(lines: Lines, profile: Profile, skipped: Skipped) -> Ways:
+def _ways(lines: Lines, profile: Profile, skipped: Skipped, budget: Budget) -> Ways:
     keys = "|".join(sorted(tags.way_keys(profile)))
     relevant = re.compile(f",((?:{keys})[:=][^,]*)".encode()).findall
     # Most ways differ only in tags that don't matter here, such as their names.
@@ -159,6 +164,7 @@ def _ways(lines: Lines, profile: Profile, skipped: Skipped) -> Ways:
     used = np.flatnonzero(kinds[numbers] >= 0)
     ids, lists = [int(lines[index][0][1:]) for index in used], [lines[index][4][1:] for index in used]
     sizes = np.array([listed.count(b"n") for listed in lists], np.int64)
+    budget.hold_road_nodes(int(sizes.sum()))
     return Ways(np.array(ids, np.int64), usages, kinds[numbers[used]], sizes, *located(list(filter(None, lists))))
 
 

@@ -13,6 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._roads.osm.budget import Budget
+from waycount._roads.osm.scratch import osmium_writer
+
 FORMAT = "opl,add_metadata=version,locations_on_ways=true"
 _ESCAPE = re.compile(r"%([0-9a-f]+)%")
 _SEPARATORS = bytes.maketrans(b",xy", b"   ")
@@ -21,18 +24,20 @@ BATCH = 20_000
 
 
 class Lister:
-    def __init__(self, osmium: Any, source: Any, folder: str) -> None:
+    def __init__(self, osmium: Any, source: Any, folder: str, budget: Budget) -> None:
         self._osmium, self._source, self._path = osmium, source, os.path.join(folder, "listing.opl")
+        self.budget = budget
 
-    def lines(self, kind: Any, *handlers: Any) -> Iterator[list[bytes]]:
+    def lines(self, kind: Any, *handlers: Any, all_kept: bool = True) -> Iterator[list[bytes]]:
         """The fields of each element of that kind which passes the handlers."""
         osmium = self._osmium
-        with (
-            osmium.SimpleWriter(osmium.io.File(self._path, FORMAT)) as writer,
-            osmium.io.Reader(self._source, kind) as reader,
-        ):
+        with osmium.io.Reader(self._source, kind) as reader, osmium_writer(osmium, self._path, FORMAT) as writer:
             osmium.apply(reader, *handlers, writer)
         with open(self._path, "rb") as file:
+            if all_kept:
+                count = sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(1 << 16), b""))
+                self.budget.hold_lines(kind, count, file.tell())
+                file.seek(0)
             yield from map(bytes.split, file)
         os.remove(self._path)
 

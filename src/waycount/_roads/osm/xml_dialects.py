@@ -5,6 +5,8 @@ import re
 from typing import Any
 from xml.parsers import expat
 
+from waycount._roads.osm.scratch import writing_scratch
+
 OPENERS = {"osm": "io", "osm.gz": "gzip", "osm.bz2": "bz2"}  # imported late, as a Python may lack them
 CHUNK, OVERLAP = 1 << 20, 1024
 _SIGNS = [re.compile(sign) for sign in (rb"action\s*=\s*[\"']delete", rb"<remark", rb"</member")]
@@ -53,7 +55,7 @@ def write_plain(path: str, kind: str, target: str) -> str:
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
     parser.EntityDeclHandler = refuse_entity
-    with _opened(path, kind) as file, open(target, "w", encoding="utf-8") as plain:
+    with _opened(path, kind) as file, writing_scratch(target), open(target, "w", encoding="utf-8") as plain:
         try:
             parser.ParseFile(file)
         except (expat.ExpatError, LookupError) as error:

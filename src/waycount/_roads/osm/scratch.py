@@ -1,0 +1,56 @@
+"""The temporary files of an import, whose failures are the disk's and not the input's."""
+
+import contextlib
+import errno
+import os
+from collections.abc import Iterator
+from typing import Any
+
+
+@contextlib.contextmanager
+def writing_scratch(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, path):
+            raise
+        advice = "TMPDIR chooses the folder for an import's temporary files"
+        raise OSError(error.errno, f"{error.strerror} ({advice})", path) from None
+
+
+@contextlib.contextmanager
+def osmium_writer(osmium: Any, path: str, form: str) -> Iterator[Any]:
+    with writing_scratch(path), _system_errors(("Open failed for '" + path, "Write failed", "Close failed")):
+        writer = osmium.SimpleWriter(osmium.io.File(path, form))
+        try:
+            yield writer
+        except BaseException:
+            with contextlib.suppress(Exception):  # it would hide the cause
+                _close(writer)
+            raise
+        _close(writer)
+
+
+def _close(writer: Any) -> None:
+    try:
+        writer.close()
+    except Exception:
+        import ctypes
+
+        # Its destructor would close it again, and throw, which aborts the process. So it is never freed.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(writer))
+        raise
+
+
+@contextlib.contextmanager
+def _system_errors(beginnings: tuple[str, ...]) -> Iterator[None]:
+    """pyosmium gives them as a RuntimeError, with only the text of the cause."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not str(error).startswith(beginnings):
+            raise
+        cause = str(error).rpartition(": ")[2]
+        raise OSError(
+            next((code for code in errno.errorcode if os.strerror(code) == cause), errno.EIO), cause
+        ) from None
