@@ -17,7 +17,9 @@ def with_masks(given: Any) -> Any:
     if hasattr(given, "toarray"):
         return without_wrapping(given).toarray()
     if isinstance(given, list | tuple) and _holds_masks(given, DEEPEST):
-        parts: list[Any] = [np.ma.array(False, mask=True) if each is np.ma.masked else with_masks(each) for each in given]
+        parts: list[Any] = [
+            np.ma.array(False, mask=True) if each is np.ma.masked else with_masks(each) for each in given
+        ]
         return np.ma.stack(parts)
     array, pandas = np.asanyarray(given), sys.modules.get("pandas")
     if pandas is None or np.ma.isMaskedArray(array):

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from waycount._base.arguments import TOP_LEFT
 from waycount._base.errors import BadCellError, GridError, shown
+from waycount._base.labels import by_headings
+from waycount._base.masks import with_masks
 from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, reporting, unreported
 from waycount._base.threads import Tasks, share_out, thread_count
@@ -18,7 +20,7 @@ from waycount._rules.rules import Rules
 from waycount._rules.turning import checked_turn, forward_rules, turned_rules
 from waycount._weighing.driver import GRID, NO_WALLS, Floats, WeighedGrid, kernels
 from waycount._weighing.plan import plan_of
-from waycount._weighing.weights import MoveWeights, label_of, named_weights
+from waycount._weighing.weights import MoveWeights, label_of, named_weights, require_weights_in_order
 
 LANES = 8
 LARGEST_IN_LANES = 4096  # cells; the fronts of a larger grid fill the vectors by themselves, unless it is thin
@@ -138,7 +140,7 @@ def _floats(given: Any, name: str) -> NDArray[Any]:
             size, part = size * len(part), part[0]
         require_memory(size * np.size(part), f"{name} as an array", "an array of floats is read in place")
         try:
-            given = np.ma.array(given) if _holds_masks(given) else np.asarray(given)
+            given = with_masks(given)
         except ValueError:
             raise GridError(f"{name} is ragged; pad the grids to one shape, and give theirs as shapes") from None
     if type(given) is not np.ndarray or given.dtype.char not in "fd" or not given.dtype.isnative:
@@ -148,14 +150,9 @@ def _floats(given: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def _holds_masks(given: Any, depth: int = 2) -> bool:
-    if isinstance(given, list | tuple):
-        return depth > 0 and any(_holds_masks(each, depth - 1) for each in given)
-    return np.ma.is_masked(given)
-
-
 def _broadcast(log_weights: Any, moves: dict[str, Any]) -> list[tuple[str, NDArray[Any]]]:
     """All the weights in one shape, with the names that messages give them."""
+    require_weights_in_order(None, log_weights, moves)
     given = [("log_weights", 0.0 if log_weights is None else log_weights), *zip(map(label_of, moves), moves.values())]
     arrays = [(name, _floats(each, name)) for name, each in given]
     shape = arrays[0][1].shape
@@ -176,7 +173,11 @@ def _broadcast(log_weights: Any, moves: dict[str, Any]) -> list[tuple[str, NDArr
 
 def _sizes(shapes: Any, shape: tuple[int, ...]) -> NDArray[np.int64]:
     try:
-        sizes = np.broadcast_to(shape[1:], (shape[0], 2)) if shapes is None else as_ndarray(shapes, "shapes")
+        sizes = (
+            np.broadcast_to(shape[1:], (shape[0], 2))
+            if shapes is None
+            else as_ndarray(by_headings(shapes, "shapes"), "shapes")
+        )
     except GridError:
         raise
     except ValueError:
