@@ -215,7 +215,7 @@ def test_totals_never_wrap(rules, sign):
     moves = {name: wc.Move(move.step, length=1e6) for name, move in rules.moves.items()}
     long_moves = wc.Rules({**moves, "diagonal": wc.Move((1, 1))})
     assert close(wc.shortest(None, long_moves, cost=[[1.000001, sign * 9e11]]).cost, sign * 9e17)
-    assert close(wc.shortest(None, long_moves, cost=[[1.0001] + [sign * 9e12] * 60]).cost, sign * 5.4e20)
+    assert close(wc.shortest(None, long_moves, cost=[[2e3] + [sign * 9e12] * 60]).cost, sign * 5.4e20)
 
 
 def test_a_total_too_far_above_the_cheapest_move():
