@@ -44,12 +44,6 @@ int64_t city_branching(const uint8_t *grid, int64_t rows, int64_t columns, int64
     return east;
 }
 
-int64_t city_batch(const uint8_t *grids, int64_t count, int64_t rows, int64_t columns, int64_t mod) {
-    int64_t total = 0;
-    for (int64_t index = 0; index < count; index++) total += city(grids + index * rows * columns, rows, columns, mod);
-    return total;
-}
-
 /* At most 19 turns: 40 states. Compilers vectorise the loop over turns by themselves. */
 int64_t city_19_turns(const uint8_t *grid, int64_t rows, int64_t columns, int64_t m) {
     enum { TURNS = 20 };
@@ -129,4 +123,106 @@ double polymer(const double *weights, int64_t rows, int64_t columns) {
     }
     free(south);
     return east;
+}
+
+/* Small grids, for sizes.py. Each function sums the counts of a batch, which are modulo `mod` or fit 64 bits. */
+#define PLUS(a, b) (exact ? (a) + (b) : REDUCE((a) + (b), mod))
+enum { WIDEST = 256, SMALL_TURNS = 3 };
+
+#define SMALL_GRIDS(word, suffix, is_exact)                                                          \
+    static inline word one_city##suffix(const uint8_t *grid, int64_t n, word mod, int exact) {       \
+        word south[WIDEST], east = 0;                                                                \
+        for (int64_t c = 0; c < n; c++) south[c] = c == 0;                                           \
+        for (int64_t r = 0; r < n; r++, grid += n) {                                                 \
+            east = 0;                                                                                \
+            for (int64_t c = 0; c < n; c++) {                                                        \
+                word open = ONES(word, grid[c] == 0), straight = ONES(word, grid[c] == 2);           \
+                east = PLUS(east & (open | straight), south[c] & open);                              \
+                south[c] = (south[c] & straight) | (east & open);                                    \
+            }                                                                                        \
+        }                                                                                            \
+        return east;                                                                                 \
+    }                                                                                                \
+    static inline word one_pipe##suffix(const uint8_t *grid, int64_t n, word mod, int exact) {       \
+        word south[WIDEST], slant[WIDEST], all = 0;                                                  \
+        for (int64_t c = 0; c < n; c++) south[c] = slant[c] = 0;                                     \
+        for (int64_t r = 0; r < n; r++, grid += n) {                                                 \
+            const uint8_t *above = r ? grid - n : grid;                                              \
+            word east = r == 0, corner = 0;                                                          \
+            for (int64_t c = 1; c < n; c++) {                                                        \
+                word free_cell = ONES(word, grid[c] == 0), from_above = south[c] & free_cell;        \
+                word diagonal = corner & ONES(word, (grid[c] | grid[c - 1] | above[c]) == 0);        \
+                corner = slant[c];                                                                   \
+                east = PLUS(east & free_cell, diagonal);                                             \
+                south[c] = PLUS(from_above, diagonal);                                               \
+                slant[c] = all = PLUS(east, from_above);                                             \
+            }                                                                                        \
+        }                                                                                            \
+        return all;                                                                                  \
+    }                                                                                                \
+    static inline word one_delannoy##suffix(const uint8_t *grid, int64_t n, word mod, int exact) {   \
+        word south[WIDEST], east = 0;                                                                \
+        for (int64_t c = 0; c < n; c++) south[c] = 0;                                                \
+        for (int64_t r = 0; r < n; r++, grid += n) {                                                 \
+            word corner = 0;                                                                         \
+            east = r == 0;                                                                           \
+            for (int64_t c = 0; c < n; c++) {                                                        \
+                word from_above = PLUS(south[c], corner);                                            \
+                corner = south[c];                                                                   \
+                south[c] = east = PLUS(east, from_above) & ONES(word, grid[c] == 0);                 \
+            }                                                                                        \
+        }                                                                                            \
+        return east;                                                                                 \
+    }                                                                                                \
+    static inline word one_turns##suffix(const uint8_t *grid, int64_t n, word mod, int exact) {      \
+        word south[WIDEST][SMALL_TURNS], east[SMALL_TURNS], total = 0;                               \
+        for (int64_t c = 0; c < n; c++)                                                              \
+            for (int k = 0; k < SMALL_TURNS; k++) south[c][k] = c + k == 0;                          \
+        for (int64_t r = 0; r < n; r++, grid += n) {                                                 \
+            for (int k = 0; k < SMALL_TURNS; k++) east[k] = r + k == 0;                              \
+            for (int64_t c = r == 0; c < n - (r == n - 1); c++) {                                    \
+                word free_cell = ONES(word, grid[c] != 1), open = ONES(word, grid[c] == 0);          \
+                for (int k = SMALL_TURNS - 1; k > 0; k--) {                                          \
+                    east[k] = PLUS(east[k] & free_cell, south[c][k - 1] & open);                     \
+                    south[c][k] = PLUS(south[c][k] & free_cell, east[k - 1] & open);                 \
+                }                                                                                    \
+                east[0] &= free_cell, south[c][0] &= free_cell;                                      \
+            }                                                                                        \
+        }                                                                                            \
+        for (int k = 0; k < SMALL_TURNS; k++) {                                                      \
+            word both = PLUS(east[k], south[n - 1][k]);                                              \
+            total = PLUS(total, both);                                                               \
+        }                                                                                            \
+        return total;                                                                                \
+    }                                                                                                \
+    BATCH(city, word, suffix, is_exact)                                                              \
+    BATCH(pipe, word, suffix, is_exact)                                                              \
+    BATCH(delannoy, word, suffix, is_exact)                                                          \
+    BATCH(turns, word, suffix, is_exact)
+
+#define BATCH(name, word, suffix, exact)                                                             \
+    int64_t small_##name##suffix(const uint8_t *grids, int64_t count, int64_t n, int64_t unused, int64_t m) { \
+        uint64_t total = 0;                                                                          \
+        for (int64_t index = 0; index < count; index++)                                              \
+            total += one_##name##suffix(grids + index * n * n, n, (word)m, exact);                   \
+        return (int64_t)total;                                                                       \
+    }
+
+SMALL_GRIDS(uint32_t, _modular, 0)
+SMALL_GRIDS(uint64_t, _exact, 1)
+
+/* Every cell's count of the city. */
+int64_t city_table(const uint8_t *grid, int64_t rows, int64_t columns, int64_t m, int64_t *table) {
+    uint32_t *south = calloc(columns, sizeof *south), mod = (uint32_t)m, all = 0;
+    south[0] = 1;
+    for (int64_t r = 0; r < rows; r++, grid += columns, table += columns) {
+        uint32_t east = 0;
+        for (int64_t c = 0; c < columns; c++) {
+            uint32_t free_cell = ONES(uint32_t, grid[c] != 1), straight = ONES(uint32_t, grid[c] == 2);
+            table[c] = all = REDUCE(east + south[c], mod) & free_cell;
+            east = (east & straight) | (all & ~straight), south[c] = (south[c] & straight) | (all & ~straight);
+        }
+    }
+    free(south);
+    return all;
 }

@@ -91,7 +91,7 @@ def grid_cases() -> Iterator[Case]:
     yield (
         "`count_many`, 100,000 of 16 x 16",
         "C",
-        in_c("city_batch", grids, PRIME),
+        in_c("small_city_modular", grids, PRIME),
         lambda: sum(wc.count_many(grids, mod=PRIME)),
     )
     weights = np.random.default_rng(2).normal(size=(2000, 2000))

@@ -92,7 +92,7 @@ def test_odd_arguments(grid, rules):
 @pytest.mark.parametrize("limit", ["", "1", "0", "-5", "4e9", "4000000000", "4GB", " 4000000000 ", "nan", "inf"])
 def test_a_limit_on_memory(monkeypatch, limit):
     monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", limit)
-    for grid in (np.zeros((70, 70), np.uint8), [[0] * 70] * 70):
+    for grid in (np.zeros((100, 100), np.uint8), [[0] * 100] * 100):
         assert_as_the_driver(wc.count, grid, wc.PIPE)
         assert_as_the_driver(wc.log_count, grid)
 

@@ -19,7 +19,7 @@ LOOKS_FAR = wc.Rules({**wc.CITY.moves, "jump": wc.Move((1, 16), clear=[(-1, 0), 
 @pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE, LOOKS_AROUND], ids=["city", "pipe", "around"])
 def test_one_grid(backend, rules, side):
     for shape in SHAPES:
-        for dtype in ("u1", "?", "i8"):
+        for dtype in ("u1", "?", "i8", "u2", "f4", "f8"):
             plain = np.zeros(shape, dtype)
             grid = guarded(plain, side)
             for view in (np.s_[:], np.s_[::-1], np.s_[:, ::-1], np.s_[:, -150:]):
@@ -32,9 +32,10 @@ def test_one_grid(backend, rules, side):
 @pytest.mark.parametrize("side", ["start", "end"])
 @pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE, LOOKS_AROUND], ids=["city", "pipe", "around"])
 def test_many_grids(backend, rules, side):
-    for shape in [(size, rows, columns) for size in (4, 32, 64, 65) for rows, columns in ((1, 1), (3, 5), (8, 8))]:
-        grids = guarded(np.zeros(shape, np.uint8), side)
-        assert wc.count_many(grids, rules) == [wc.count(grids[0], rules)] * len(grids)
+    for shape in [(size, *sides) for size in (4, 32, 64, 65) for sides in ((1, 1), (3, 5), (8, 8), (33, 37))]:
+        for dtype in ("u1", "f8"):
+            grids = guarded(np.zeros(shape, dtype), side)
+            assert wc.count_many(grids, rules) == wc.count_many(list(grids), rules) == [wc.count(grids[0], rules)] * shape[0]
 
 
 @pytest.mark.parametrize("side", ["start", "end"])

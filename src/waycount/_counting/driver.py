@@ -9,7 +9,7 @@ from waycount._base.progress import Report
 from waycount._base.threads import run_together
 from waycount._counting.bounds import count_bits
 from waycount._counting.halves import can_be_halved, count_by_halves
-from waycount._counting.kernels import kernels
+from waycount._counting.kernels import kernels, narrow_kernels
 from waycount._counting.problem import Problem
 from waycount._counting.programs import compiled
 from waycount._grids.bands import Band, band_edges, band_height
@@ -25,6 +25,7 @@ LARGEST_WORD_MODULUS = 2**63
 COLUMNS_PER_THREAD = 1024
 COLUMNS_PER_THREAD_WITH_DIGITS = 256
 NARROW_COLUMNS = 32
+NARROW_STRIP_BYTES = 128  # what a strip holds on AVX2
 SMALL_BUFFERS = 32 << 20
 
 
@@ -40,7 +41,8 @@ def integer_sweep(problem: Problem, modulus: int | None, threads: int) -> "Sweep
     fits_a_word = modulus is not None and modulus <= LARGEST_WORD_MODULUS
     bits = 0 if fits_a_word else count_bits(problem.rules, *problem.offset)
     word = word_modulus(bits, modulus)
-    sweep = _new_sweep(problem, threads, COLUMNS_PER_THREAD if word else COLUMNS_PER_THREAD_WITH_DIGITS)
+    columns_per_thread = COLUMNS_PER_THREAD if word else COLUMNS_PER_THREAD_WITH_DIGITS
+    sweep = _new_sweep(problem, threads, columns_per_thread, 4 if word and word <= 2**31 else 8)
     if word:
         sweep.use_residues(word)
     elif modulus is not None and 3 * modulus.bit_length() < bits:
@@ -50,14 +52,15 @@ def integer_sweep(problem: Problem, modulus: int | None, threads: int) -> "Sweep
     return sweep
 
 
-def _new_sweep(problem: Problem, threads: int, columns_per_thread: int) -> "Sweep":
+def _new_sweep(problem: Problem, threads: int, columns_per_thread: int, lane_bytes: int = 8) -> "Sweep":
     table = compiled(problem.rules, problem.heading)
     columns = problem.grid.shape[1] if table.recurrence.goes_left else problem.offset[1] + 1
     threads = max(1, min(threads, columns // columns_per_thread))
     # With no way to the goal there is nothing to sweep, but the cells are still checked.
     goal = problem.goal if problem.goal_is_ahead else problem.start
     grid = problem.grid
-    return kernels.Sweep(table.program, grid.shape, problem.start, goal, threads, wide_cells=grid.has_wide_cells())
+    chosen = narrow_kernels if min(problem.offset[0] + 1, columns) * lane_bytes <= NARROW_STRIP_BYTES else kernels
+    return chosen.Sweep(table.program, grid.shape, problem.start, goal, threads, wide_cells=grid.has_wide_cells())
 
 
 def count_problem(problem: Problem, modulus: int | None, threads: int, report: Report) -> int:

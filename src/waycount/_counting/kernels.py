@@ -6,7 +6,10 @@ from waycount._simd.dispatch import dispatched
 
 if TYPE_CHECKING:
     from waycount._counting import sweep_portable as kernels
+
+    narrow_kernels = kernels
 else:
     kernels = dispatched("waycount._counting.sweep")
+    narrow_kernels = dispatched("waycount._counting.sweep", narrow=True)
 
-__all__ = ["kernels"]
+__all__ = ["kernels", "narrow_kernels"]

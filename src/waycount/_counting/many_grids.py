@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, integer_pair, modulus_of
@@ -15,25 +15,23 @@ from waycount._counting.driver import word_modulus
 from waycount._counting.kernels import kernels
 from waycount._counting.one_grid import count_named
 from waycount._counting.problem import checked_problem
-from waycount._counting.programs import flattened
+from waycount._counting.programs import compiled, flattened
+from waycount._counting.sorting import sort_grids
 from waycount._grids.base import Grid, GridLike
-from waycount._grids.reading import Matrix, pack_grid
-from waycount._grids.wrapping import as_grid, has_native_numbers, is_sliceable
+from waycount._grids.reading import Matrix
+from waycount._grids.wrapping import has_native_numbers, is_sliceable
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
 from waycount._rules.turning import checked_turn, forward_rules
 
 CELLS_PER_GROUP = 1 << 22
 LARGEST_BATCHED_GRID = 1 << 16
+LARGEST_INTERPRETED = 1 << 12  # cells; without a register kernel, a larger grid is quicker alone
 FEWEST_BATCHED_GRIDS = 4
+# An exact count of a few words is put together from its residues. The first has the quickest kernel.
+COPRIME_MODULI = [2**63, 2**63 - 25, 2**63 - 165]
 BYTES_PER_COUNT = 40  # an integer of one word, and its place in the list
 SMALL_RESULT = 1 << 16  # bytes; not worth looking up the limit for
-
-
-class _Group(NamedTuple):
-    """Small grids of one shape, as a 3-D array of native numbers."""
-
-    grids: Any
 
 
 def count_many(
@@ -60,22 +58,16 @@ def count_many(
         grids = np.asarray(grids)
     if isinstance(grids, str | bytes | Mapping) or not (isinstance(grids, Iterable) or is_sliceable(grids)):
         raise TypeError(f"grids must be a 3-D array or an iterable of grids, not {shown(grids)}")
-    pieces = _sliced(grids) if _is_stack(grids) else _packed(iter(grids))
     counts: list[int] = []
-    total, held = _length(grids), 0
+    total, held, done = _length(grids), 0, 0
     _require_room(total, BYTES_PER_COUNT * total)
     with reporting(progress) as report:
-        for piece in pieces:
-            size = len(piece.grids) if isinstance(piece, _Group) else 1
-            seen = max(total, len(counts) + size)
+        for coming in counter.count_stack(grids, counts) if _is_stack(grids) else counter.count_each(iter(grids), counts):
             # Neither an iterator's length nor that of an exact count is known beforehand.
-            _require_room(seen, held + BYTES_PER_COUNT * (seen - len(counts)))
-            report(len(counts), seen)
-            if isinstance(piece, _Group):
-                counts += counter.count_group(piece.grids, len(counts))
-            else:
-                counts.append(counter.count_one(piece, len(counts), counter.threads))
-            held += size * (8 + sys.getsizeof(max(counts[-min(size, 8) :])))
+            held += (len(counts) - done) * (8 + sys.getsizeof(max(counts[-8:], default=0)))
+            done, seen = len(counts), max(total, len(counts) + coming)
+            _require_room(seen, held + BYTES_PER_COUNT * (seen - done))
+            report(done, seen)
         report(len(counts), len(counts))
     return counts
 
@@ -97,26 +89,8 @@ def _length(grids: Any) -> int:
     return int(grids.shape[0]) if is_sliceable(grids) else len(grids) if isinstance(grids, Sized) else 0
 
 
-def _group_size(cells: int) -> int:
-    return max(1, min(CELLS_PER_GROUP, memory_limit() // 32) // cells)
-
-
-def _sliced(grids: Any) -> Iterator[Any]:
-    import numpy as np
-
-    total, rows, columns = grids.shape
-    if not 0 < rows * columns <= LARGEST_BATCHED_GRID:
-        yield from (
-            _Layer(grids, index) if not isinstance(grids, np.ndarray) else grids[index] for index in range(total)
-        )
-        return
-    size = _group_size(rows * columns)
-    for first in range(0, total, size):
-        block = np.asanyarray(grids[first : first + size])
-        if type(block) in (np.ndarray, np.memmap) and has_native_numbers(block):
-            yield _Group(np.asarray(block))
-        else:
-            yield from block
+def _group_cells() -> int:
+    return min(CELLS_PER_GROUP, memory_limit() // 32)
 
 
 class _Layer:
@@ -130,43 +104,53 @@ class _Layer:
         return self._grids[self._index, rows]
 
 
-def _packed(grids: Iterator[Any]) -> Iterator[Any]:
-    """Gather runs of plain grids of one shape. Each is copied at once, as a generator may reuse its buffer."""
-    waiting = list(itertools.islice(grids, 1))
-    while waiting:
-        grid = waiting.pop()
-        rows, columns = _plain_shape(grid)
-        cells = rows * columns
-        packed, size = bytearray(cells if cells <= LARGEST_BATCHED_GRID else 0), 1
-        if not (packed and pack_grid(grid, rows, columns, packed, 0)):
-            yield grid
-            waiting = list(itertools.islice(grids, 1))
-            continue
-        for grid in itertools.islice(grids, _group_size(cells) - 1):
-            if len(packed) == size * cells:
-                packed += bytes(len(packed))
-            if not pack_grid(grid, rows, columns, packed, size):
-                waiting = [grid]
-                break
-            size += 1
-        yield _Group(memoryview(packed)[: size * cells].cast("B", (size, rows, columns)))
-        waiting = waiting or list(itertools.islice(grids, 1))
-
-
-def _plain_shape(grid: Any) -> Cell:
-    try:
-        return as_grid(grid).shape if isinstance(grid, list | tuple) or is_sliceable(grid) else (0, 0)
-    except (GridError, TypeError):
-        return 0, 0  # counting it alone gives the message
-
-
 class _Counter(NamedTuple):
+    """Its two loops append to `counts`. Before each piece of work, they yield how many grids they know are coming."""
+
     rules: Rules
     start: Cell
     goal: Cell
     heading: str | None
     modulus: int | None
     threads: int
+
+    def count_stack(self, grids: Any, counts: list[int]) -> Iterator[int]:
+        import numpy as np
+
+        total, rows, columns = grids.shape
+        if not 0 < rows * columns <= LARGEST_BATCHED_GRID:
+            for index in range(total):
+                yield 1
+                grid = grids[index] if isinstance(grids, np.ndarray) else _Layer(grids, index)
+                counts.append(self.count_one(grid, index, self.threads))
+            return
+        size = max(1, _group_cells() // (rows * columns))
+        for first in range(0, total, size):
+            block = np.asanyarray(grids[first : first + size])
+            if type(block) in (np.ndarray, np.memmap) and has_native_numbers(block):
+                yield len(block)
+                counts += self.count_group(np.asarray(block), range(first, first + len(block)))
+            else:
+                yield from self.count_each(iter(block), counts)
+
+    def count_each(self, grids: Iterator[Any], counts: list[int]) -> Iterator[int]:
+        room = _group_cells()
+        unusual: tuple[Any, ...] | None = ()
+        yield 0
+        while unusual is not None:
+            piles, unusual = sort_grids(grids, counts, room, kernels.count_directly, (*self[:5], 1))
+            for pile in (each for each in piles if each.indices):
+                stack, indices = memoryview(pile.cells).cast("B", (len(pile.indices), *pile.shape)), pile.indices
+                found = self.count_group(stack, indices)
+                if indices[-1] - indices[0] < len(indices):
+                    counts[indices[0] : indices[-1] + 1] = found
+                else:
+                    for index, count in zip(indices, found):
+                        counts[index] = count
+            yield 0
+            for grid in unusual or ():
+                yield 1
+                counts.append(self.count_one(grid, len(counts), self.threads))
 
     def count_one(self, grid: Any, index: int, threads: int, poll: Callable[[], None] | None = None) -> int:
         """A thread that signals can't reach gives `poll`, to learn when the others have stopped."""
@@ -176,7 +160,7 @@ class _Counter(NamedTuple):
                 return found
         return count_named(f"grids[{index}]", grid, *self[:5], threads, poll and (lambda done, total: poll()))
 
-    def count_group(self, grids: Any, first: int) -> list[int]:
+    def count_group(self, grids: Any, indices: Sequence[int]) -> list[int]:
         import numpy as np
 
         grids = np.asarray(grids)
@@ -185,36 +169,51 @@ class _Counter(NamedTuple):
 
         def work(tasks: Tasks) -> None:
             for part in tasks:
-                counts[part.start // at_once] = self._count_share(grids[part], first + part.start, tasks.poll)
+                counts[part.start // at_once] = self._count_share(grids[part], indices[part], tasks.poll)
 
         share_out(len(grids), at_once, self.threads, unreported, work)
         return counts[0] if len(counts) == 1 else list(itertools.chain(*counts))
 
-    def _count_share(self, grids: Any, first: int, poll: Callable[[], None]) -> list[int]:
-        counts = self._count_in_lanes(grids, first, poll) if len(grids) >= FEWEST_BATCHED_GRIDS else None
+    def _count_share(self, grids: Any, indices: Sequence[int], poll: Callable[[], None]) -> list[int]:
+        counts = self._count_in_lanes(grids, indices[0], poll) if len(grids) >= FEWEST_BATCHED_GRIDS else None
         if counts is None:
             counts = []
-            for index, grid in enumerate(grids, first):
+            for index, grid in zip(indices, grids):
                 poll()
                 counts.append(self.count_one(grid, index, 1, poll if self.threads > 1 else None))
         return counts
 
     def _count_in_lanes(self, grids: Any, first: int, poll: Callable[[], None]) -> list[int] | None:
-        """None if the grids must be counted one by one: for long counts, or to name a bad cell."""
+        """None if the grids are better counted one by one: for long counts, or to name a bad cell."""
         grid = Grid(f"grids[{first}]", grids.shape[1:])
         problem = checked_problem(grid, None, self.rules, self.heading, self.start, self.goal).forward()
         grids = checked_turn(self.rules, self.heading).array(grids)
         size, shape = len(grids), problem.grid.shape
-        rows, columns = shape
-        modulus = word_modulus(count_bits(problem.rules, *problem.offset), self.modulus)
-        if modulus is None or not problem.goal_is_ahead:
+        if not problem.goal_is_ahead:
             return None
-        program, boxes = flattened(problem.rules, self.heading, shape)
-        start, goal = (row * columns + column for row, column in (problem.start, problem.goal))
-        if kernels.batch_memory(program, shape, start, goal) * self.threads > min(memory_limit(), 1 << 28):
+        bits = 0 if word_modulus(64, self.modulus) else count_bits(problem.rules, *problem.offset)
+        moduli = [word] if (word := word_modulus(bits, self.modulus)) else COPRIME_MODULI[: bits // 63 + 1]
+        program, recurrence = compiled(problem.rules, self.heading)
+        by_rows = recurrence.is_boxed and recurrence.kernels[1].shape >= 0 and problem.start != problem.goal
+        cells = shape[0] * shape[1]
+        if bits >= 63 * len(moduli) + (word is not None) or (not by_rows and cells * len(moduli) > LARGEST_INTERPRETED):
             return None
-        matrix = Matrix(grids.reshape(size, rows * columns), 0, size, rows * columns)
+        batch = *((program, None) if by_rows else flattened(problem.rules, self.heading, shape)), shape
+        ends = problem.start, problem.goal
+        if kernels.batch_memory(*batch, *ends) * self.threads > min(memory_limit(), 1 << 28):
+            return None
         try:
-            return kernels.count_batch(program, boxes, matrix, shape, start, goal, modulus, poll)
+            residues = kernels.count_batch(*batch, *ends, Matrix(grids.reshape(size, cells), 0, size, cells), moduli, poll)
         except BadCellError:
             return None
+        return residues[0] if word else _from_residues(residues, moduli, self.modulus)
+
+
+def _from_residues(residues: list[list[int]], moduli: list[int], modulus: int | None) -> list[int]:
+    """By the Chinese remainder theorem, one modulus at a time."""
+    counts, product = residues[0], moduli[0]
+    for later, prime in zip(residues[1:], moduli[1:]):
+        inverse = pow(product, -1, prime)
+        counts = [count + (residue - count) * inverse % prime * product for count, residue in zip(counts, later)]
+        product *= prime
+    return counts if modulus is None else [count % modulus for count in counts]

@@ -110,7 +110,9 @@ def count_table(
     cell_bytes = 8 if as_words else 56 + min(bits / 2, modulus.bit_length() if modulus else bits) / 7.5
     cheaper = "count() for one cell needs less" + ("" if as_words else ", and so does mod=10**9 + 7")
     problem.require_memory(rows * columns * cell_bytes + sweep.memory, "count_table", cheaper)
-    flat = np.zeros(rows * columns, np.int64) if word_modulus(bits, modulus) else [0] * (rows * columns)
+    # From the first cell, the sweep writes every other.
+    new_array = np.empty if problem.start == TOP_LEFT else np.zeros
+    flat = new_array(rows * columns, np.int64) if word_modulus(bits, modulus) else [0] * (rows * columns)
     sweep.write_table(flat)
     run_sweep(sweep, problem, unreported, "count_table", cheaper)
     table: NDArray[Any] = turn.array_back(np.asarray(flat, np.int64 if as_words else object).reshape(rows, columns))

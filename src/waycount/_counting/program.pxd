@@ -9,6 +9,9 @@ cdef struct Kernel:
     int shape           # in shapes.py; -1 for the table kernel
     intp first_mask, masks
 
+cdef struct Bound:      # as in bounds.py
+    double per_row, per_column, extra, runs, moves
+
 cdef struct Probe:      # asks whether the cell at this offset holds this code
     intp row, column
     u8 code
@@ -34,9 +37,9 @@ cdef struct Table:
     intp skew, most_rise, above, below, left, right
     intp run_steps
     int digit_bits
-    double bits_per_row, bits_per_column
+    Bound bound
     Kernel any_rules, any_cells, plain_cells    # the last is for where no cell is straight-only
-    bint plain_city, goes_left, has_bans, may_wrap
+    bint is_boxed, goes_left, has_bans, may_wrap
     bint transposed, flips_rows, flips_columns  # the turn that makes the caller's rules forward
     u8 defined[256]
 

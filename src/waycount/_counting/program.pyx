@@ -22,12 +22,12 @@ cdef class Program:
         table.skew = recurrence.skew
         table.above, table.below, table.left, table.right = recurrence.halo
         table.run_steps, table.digit_bits = recurrence.run_steps, recurrence.digit_bits
-        table.bits_per_row, table.bits_per_column = recurrence.bits_per_row_and_column
+        table.bound = recurrence.bound._asdict()
         table.any_rules, table.any_cells, table.plain_cells = [kernel._asdict() for kernel in recurrence.kernels]
         table.most_masks = max([2] + [kernel.masks for kernel in recurrence.kernels])
         table.may_wrap = recurrence.may_wrap
         table.transposed, table.flips_rows, table.flips_columns = turn
-        table.plain_city, table.goes_left = recurrence.plain_city, recurrence.goes_left
+        table.is_boxed, table.goes_left = recurrence.is_boxed, recurrence.goes_left
         table.has_bans = max(recurrence.codes) > 2
         for code in recurrence.codes:
             table.defined[<u8>code] = True

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from waycount._counting.bounds import rough_rate
+from waycount._counting.bounds import Bound, rough_bound
 from waycount._counting.fitting import STRAIGHTS, WALLS, Mask, Probe, Terms, best_fits
 from waycount._rules.automaton import WALL, Automaton, automaton_of, cell_codes, goes_left, skew_of
 from waycount._rules.minimal import state_classes
@@ -41,8 +41,8 @@ class Recurrence(NamedTuple):
     halo: tuple[int, int, int, int]  # how far probes look above, below, left and right
     run_steps: int  # steps between carries
     digit_bits: int
-    bits_per_row_and_column: tuple[float, float]
-    plain_city: bool  # the city's rules, and nothing special at the start
+    bound: Bound
+    is_boxed: bool  # a move looks only at cells between its two ends, so none outside the grid matters
     goes_left: bool
     may_wrap: bool  # whatever lies beyond the ends of a row changes no count
 
@@ -130,18 +130,16 @@ def recurrence_of(rules: Rules, heading: str | None, *, backward: bool = False) 
         skew,
         halo_of(probes),
         *_run_and_digit(channels),
-        rough_rate(rules),
-        _is_plain_city(channels, list(masks)) and skew == 1 and not rules.bans and not backward,
+        rough_bound(rules),
+        all(
+            0 <= rows <= move.step[0] and 0 <= columns <= move.step[1]
+            for move in rules.moves.values()
+            for rows, columns in move.clear
+        ),
         goes_left(rules),
         # A move that looks beyond a row then lands there too, and no route comes back.
         all(0 <= columns <= move.step[1] for move in rules.moves.values() for _, columns in ((0, 0), *move.clear)),
     )
-
-
-def _is_plain_city(channels: list[Channel], masks: list[Mask]) -> bool:
-    found = [(rise, delay, sorted(terms)) for rise, delay, terms in channels]
-    city = [(0, 1, [(0, 0), (1, 1), (2, 0)]), (1, 1, [(0, 1), (1, 0), (2, 0)]), (0, 0, [(0, 0), (1, 0), (2, 0)])]
-    return found == city and masks == [WALLS, WALLS | STRAIGHTS]
 
 
 def halo_of(probes: list[Probe]) -> tuple[int, int, int, int]:

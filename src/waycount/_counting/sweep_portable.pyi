@@ -38,17 +38,17 @@ class Sweep:
     def stop(self) -> None: ...
     def result(self) -> int | float: ...
 
-def batch_memory(program: Program, shape: Cell, start: int, goal: int) -> float: ...
+def batch_memory(program: Program, boxes: bytes | None, shape: Cell, start: Cell, goal: Cell) -> float: ...
 def count_batch(
     program: Program,
-    boxes: bytes,
-    grids: Matrix,
+    boxes: bytes | None,
     shape: Cell,
-    start: int,
-    goal: int,
-    modulus: int,
+    start: Cell,
+    goal: Cell,
+    grids: Matrix,
+    moduli: list[int],
     on_poll: Callable[[], object],
-) -> list[int]: ...
+) -> list[list[int]]: ...
 def join_halves(
     top: Sweep, bottom: Sweep, crossings: list[tuple[int, int, int, int, int]], answer_bits: int
 ) -> int: ...

@@ -5,7 +5,7 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 
 from waycount._base.types cimport intp, u8
 from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._grids.sequences cimport borrow, read_list, read_row
+from waycount._grids.sequences cimport read_row
 from waycount._grids.views cimport (
     ALL_OPEN, View, all_defined, describe, first_bad_row, is_wide, read_any_codes, read_weights,
 )
@@ -83,22 +83,3 @@ def read_rows(list rows not None, intp first, intp columns, bytearray out not No
         if not read_row(rows[index], columns, codes + index * columns):
             return index
     return len(rows)
-
-
-def pack_grid(grid, intp rows, intp columns, bytearray out not None, intp index):
-    """Write a plain grid of the given shape to place `index` of `out`; false if it is anything else."""
-    cdef u8* codes = <u8*>out + index * rows * columns
-    cdef Py_buffer buffer
-    cdef View view
-    cdef intp row
-    cdef bint done
-    assert 0 <= index < len(out) // (rows * columns)
-    if type(grid) is list or type(grid) is tuple:
-        return len(grid) == rows and read_list(grid, rows, columns, codes)
-    if not borrow(grid, 2, &buffer, &view):
-        return False
-    done = view.rows == rows and view.columns == columns
-    for row in range(rows):
-        done = done and read_any_codes(&view, row, 0, columns, codes + row * columns)
-    PyBuffer_Release(&buffer)
-    return done

@@ -3,10 +3,9 @@
 from libc.math cimport fabs
 from libc.string cimport memcpy, memset
 
-from waycount._base.carver cimport CACHE_LINE
-from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch
+from waycount._grids.narrowing cimport narrow, number_at
 from waycount._rules.codes cimport OPEN, STRAIGHT, WALL
 
 cdef extern from *:
@@ -16,10 +15,6 @@ cdef extern from *:
     """
     const double LARGEST_WEIGHT     # both as in bands.py
     const double CLOSING_WEIGHT
-
-cdef enum:
-    NARROWED_AT_ONCE = 128  # cells
-    FETCHED_AHEAD = 2048    # bytes
 
 cdef enum Kind:
     ALL_OPEN    # no array at all
@@ -34,14 +29,6 @@ cdef enum Kind:
     I64
     F32
     F64
-
-ctypedef fused Number:
-    signed char
-    unsigned short
-    u32
-    u64
-    float
-    double
 
 cdef struct View:
     char* data
@@ -76,46 +63,6 @@ cdef inline bint describe(Py_buffer* buffer, View* view) noexcept:
     else:
         view.row_stride, view.column_stride = buffer.strides[0], buffer.strides[last]
     return True
-
-
-cdef inline Number number_at(Number* kind, const char* address) noexcept nogil:
-    cdef Number number
-    memcpy(&number, address, sizeof(Number))    # the array may be unaligned
-    return number
-
-
-cdef inline bint narrow_each(Number* kind, const char* source, intp stride, intp count, u8* out) noexcept nogil:
-    cdef Number number, seen = 0
-    cdef intp index
-    cdef int code, unequal = 0
-    if Number is float or Number is double:
-        for index in range(count):
-            number = number_at(kind, source + index * stride)
-            code = <int>(number if 0 <= number <= 255 else -1)
-            out[index] = <u8>code
-            unequal |= <Number>(code & 255) != number
-        return not unequal
-    else:
-        for index in range(count):
-            number = number_at(kind, source + index * stride)
-            out[index] = <u8>number
-            seen |= number
-        return <u64>seen <= 255
-
-
-cdef inline bint narrow(Number* kind, const char* source, intp stride, intp count, u8* out) noexcept nogil:
-    cdef intp line
-    cdef bint good = True
-    if stride != sizeof(Number):
-        return narrow_each(kind, source, stride, count, out)
-    # A constant stride lets the compiler vectorise.
-    while count >= NARROWED_AT_ONCE:
-        for line in range(NARROWED_AT_ONCE * <intp>sizeof(Number) // CACHE_LINE):
-            wc_prefetch(<size_t>source + FETCHED_AHEAD + line * CACHE_LINE)
-        good &= narrow_each(kind, source, sizeof(Number), NARROWED_AT_ONCE, out)
-        source, out = source + NARROWED_AT_ONCE * sizeof(Number), out + NARROWED_AT_ONCE
-        count -= NARROWED_AT_ONCE
-    return narrow_each(kind, source, sizeof(Number), count, out) and good
 
 
 cdef inline void pick_bytes(const u8* source, intp stride, intp count, u8* out) noexcept nogil:

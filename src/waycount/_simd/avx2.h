@@ -15,6 +15,7 @@ INLINE void v_store(void *p, vec a) { _mm256_storeu_si256((vec *)p, a); }
 INLINE vec v_fill64(uint64_t x) { return _mm256_set1_epi64x((long long)x); }
 INLINE vec v_and(vec a, vec b) { return _mm256_and_si256(a, b); }
 INLINE vec v_or(vec a, vec b) { return _mm256_or_si256(a, b); }
+INLINE vec v_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }
 INLINE int v_any(vec a) { return !_mm256_testz_si256(a, a); }
 INLINE vec v_add32(vec a, vec b) { return _mm256_add_epi32(a, b); }
 INLINE vec v_min32(vec a, vec b) { return _mm256_min_epu32(a, b); }
@@ -23,6 +24,15 @@ INLINE vec v_add64(vec a, vec b) { return _mm256_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm256_sllv_epi64(a, v_fill64(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm256_srlv_epi64(a, v_fill64(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm256_mul_epu32(a, b); }
+INLINE vec v_equal8(vec a, uint8_t code) { return _mm256_cmpeq_epi8(a, _mm256_set1_epi8((char)code)); }
+
+#define AS_PS _mm256_castsi256_ps
+#define OF_PS _mm256_castps_si256
+INLINE vec packed_in_order(vec a) { return _mm256_permute4x64_epi64(a, 0xd8); }
+INLINE vec v_halve64(vec a, vec b) { return packed_in_order(OF_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0x88))); }
+INLINE vec v_halve32(vec a, vec b) { return packed_in_order(_mm256_packs_epi32(a, b)); }
+INLINE vec v_halve16(vec a, vec b) { return packed_in_order(_mm256_packus_epi16(a, b)); }
+INLINE vec v_fadd32(vec a, vec b) { return OF_PS(_mm256_add_ps(AS_PS(a), AS_PS(b))); }
 
 INLINE gate v_gate32(vec plane, ptrdiff_t bit) {
     return _mm256_cmpeq_epi32(v_and(plane, _mm256_set1_epi32((int)BITS32[bit])), _mm256_setzero_si256());

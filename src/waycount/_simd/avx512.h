@@ -15,6 +15,7 @@ INLINE void v_store(void *p, vec a) { _mm512_storeu_si512(p, a); }
 INLINE vec v_fill64(uint64_t x) { return _mm512_set1_epi64((long long)x); }
 INLINE vec v_and(vec a, vec b) { return _mm512_and_si512(a, b); }
 INLINE vec v_or(vec a, vec b) { return _mm512_or_si512(a, b); }
+INLINE vec v_xor(vec a, vec b) { return _mm512_xor_si512(a, b); }
 INLINE int v_any(vec a) { return _mm512_test_epi64_mask(a, a) != 0; }
 INLINE vec v_add32(vec a, vec b) { return _mm512_add_epi32(a, b); }
 INLINE vec v_min32(vec a, vec b) { return _mm512_min_epu32(a, b); }
@@ -23,6 +24,15 @@ INLINE vec v_add64(vec a, vec b) { return _mm512_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm512_sllv_epi64(a, v_fill64(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm512_srlv_epi64(a, v_fill64(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm512_mul_epu32(a, b); }
+INLINE vec v_equal8(vec a, uint8_t code) { return _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, _mm512_set1_epi8((char)code))); }
+
+INLINE vec packed_in_order(vec a) { return _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), a); }
+INLINE vec v_halve64(vec a, vec b) {
+    return _mm512_permutex2var_epi32(a, _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0), b);
+}
+INLINE vec v_halve32(vec a, vec b) { return packed_in_order(_mm512_packs_epi32(a, b)); }
+INLINE vec v_halve16(vec a, vec b) { return packed_in_order(_mm512_packus_epi16(a, b)); }
+INLINE vec v_fadd32(vec a, vec b) { return _mm512_castps_si512(_mm512_add_ps(_mm512_castsi512_ps(a), _mm512_castsi512_ps(b))); }
 
 /* Gates hold the lanes whose bit is clear, so that dropping folds into the instruction before. */
 enum { MASKS_ARE_FREE = 1 };

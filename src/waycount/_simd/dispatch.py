@@ -38,12 +38,14 @@ def select(name: str) -> None:
             _fill(facade)
 
 
-def dispatched(stem: str) -> ModuleType:
+def dispatched(stem: str, *, narrow: bool = False) -> ModuleType:
     """A module that has the names of `{stem}_{backend()}`, which is imported when one is first asked for.
 
-    It is also imported before any helper thread starts, since a helper must not do it.
+    It is also imported before any helper thread starts, since a helper must not do it. A `narrow` one is for work that
+    would leave half of AVX-512's lanes idle: some CPUs take twice as long over those, so it has AVX2 in its place.
     """
     facade = ModuleType(stem)
+    vars(facade)["__narrow__"] = narrow
 
     def load() -> None:
         if "__getattr__" in vars(facade):
@@ -63,5 +65,6 @@ def dispatched(stem: str) -> ModuleType:
 
 
 def _fill(facade: ModuleType) -> None:
-    built = vars(importlib.import_module(f"{facade.__name__}_{backend()}"))
+    name = "avx2" if facade.__narrow__ and backend() == "avx512" and "avx2" in backends() else backend()
+    built = vars(importlib.import_module(f"{facade.__name__}_{name}"))
     vars(facade).update({name: value for name, value in built.items() if not name.startswith("__")})

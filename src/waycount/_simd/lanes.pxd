@@ -1,4 +1,4 @@
-# The four kinds of number that a kernel can count in, one cell to a lane.
+# The kinds of number that a kernel can count in, one cell to a lane.
 # All-zero bits mean a count of zero in each, so a mask is an AND.
 
 from waycount._base.types cimport intp, u64
@@ -13,6 +13,9 @@ cdef struct Mod32:      # residues, modulus <= 2**31
 cdef struct Mod64:      # residues, modulus <= 2**63
     vec value
 
+cdef struct Words:      # residues modulo 2**64; only the kernels for small grids use them
+    vec value
+
 cdef struct Digits:     # one digit of long integers, with room above it for carries; see carry.pxi
     vec value
 
@@ -23,6 +26,7 @@ cdef struct Floats:     # value * 2**(exponent - TWO_52), both doubles; an expon
 ctypedef fused Lanes:
     Mod32
     Mod64
+    Words
     Digits
     Floats
 
@@ -72,7 +76,7 @@ cdef inline Lanes plus(Lanes a, Lanes b, vec modulus) noexcept nogil:
         total.value = v_addmod32(a.value, b.value, modulus)
     elif Lanes is Mod64:
         total.value = v_addmod64(a.value, b.value, modulus)
-    elif Lanes is Digits:
+    elif Lanes is Digits or Lanes is Words:
         total.value = v_add64(a.value, b.value)
     else:
         total.exponent = v_fmax(a.exponent, b.exponent)

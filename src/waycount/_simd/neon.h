@@ -16,6 +16,7 @@ INLINE void v_store(void *p, vec a) { vst1q_u8((uint8_t *)p, vreinterpretq_u8_u6
 INLINE vec v_fill64(uint64_t x) { return vdupq_n_u64(x); }
 INLINE vec v_and(vec a, vec b) { return vandq_u64(a, b); }
 INLINE vec v_or(vec a, vec b) { return vorrq_u64(a, b); }
+INLINE vec v_xor(vec a, vec b) { return veorq_u64(a, b); }
 INLINE int v_any(vec a) { return vmaxvq_u32(AS_32(a)) != 0; }
 INLINE vec v_add32(vec a, vec b) { return OF_32(vaddq_u32(AS_32(a), AS_32(b))); }
 INLINE vec v_min32(vec a, vec b) { return OF_32(vminq_u32(AS_32(a), AS_32(b))); }
@@ -24,6 +25,12 @@ INLINE vec v_add64(vec a, vec b) { return vaddq_u64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(n)); }
 INLINE vec v_shr64(vec a, int n) { return vshlq_u64(a, vdupq_n_s64(-n)); }
 INLINE vec v_mul32(vec a, vec b) { return vmull_u32(vmovn_u64(a), vmovn_u64(b)); }
+INLINE vec v_equal8(vec a, uint8_t code) { return vreinterpretq_u64_u8(vceqq_u8(vreinterpretq_u8_u64(a), vdupq_n_u8(code))); }
+
+INLINE vec v_halve64(vec a, vec b) { return OF_32(vuzp1q_u32(AS_32(a), AS_32(b))); }
+INLINE vec v_halve32(vec a, vec b) { return vreinterpretq_u64_u16(vuzp1q_u16(vreinterpretq_u16_u64(a), vreinterpretq_u16_u64(b))); }
+INLINE vec v_halve16(vec a, vec b) { return vreinterpretq_u64_u8(vuzp1q_u8(vreinterpretq_u8_u64(a), vreinterpretq_u8_u64(b))); }
+INLINE vec v_fadd32(vec a, vec b) { return vreinterpretq_u64_f32(vaddq_f32(vreinterpretq_f32_u64(a), vreinterpretq_f32_u64(b))); }
 
 INLINE gate v_gate32(vec plane, ptrdiff_t bit) { return OF_32(vtstq_u32(AS_32(plane), vdupq_n_u32(BITS32[bit]))); }
 INLINE gate v_gate64(vec plane, ptrdiff_t bit) { return vtstq_u64(plane, v_fill64(BITS64[bit])); }

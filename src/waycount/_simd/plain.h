@@ -14,6 +14,7 @@ INLINE void v_store(void *p, vec a) { memcpy(p, &a, sizeof a); }
 INLINE vec v_fill64(uint64_t x) { return x; }
 INLINE vec v_and(vec a, vec b) { return a & b; }
 INLINE vec v_or(vec a, vec b) { return a | b; }
+INLINE vec v_xor(vec a, vec b) { return a ^ b; }
 INLINE int v_any(vec a) { return a != 0; }
 INLINE vec v_add32(vec a, vec b) { return ((a >> 32) + (b >> 32)) << 32 | (uint32_t)(a + b); }
 INLINE vec v_min32(vec a, vec b) {
@@ -25,6 +26,22 @@ INLINE vec v_add64(vec a, vec b) { return a + b; }
 INLINE vec v_shl64(vec a, int n) { return a << n; }
 INLINE vec v_shr64(vec a, int n) { return a >> n; }
 INLINE vec v_mul32(vec a, vec b) { return (a & 0xffffffffu) * (b & 0xffffffffu); }
+INLINE vec v_equal8(vec a, uint8_t code) {
+    const vec low = 0x7f7f7f7f7f7f7f7full, differing = a ^ code * 0x0101010101010101ull;
+    return (~(((differing & low) + low) | differing | low) >> 7) * 0xff;
+}
+
+INLINE vec v_halve64(vec a, vec b) { return (uint32_t)a | b << 32; }
+INLINE vec v_halve32(vec a, vec b) { return v_halve64(a | a >> 16, b | b >> 16); }
+INLINE vec v_halve16(vec a, vec b) {
+    return v_halve32((a | a >> 8) & 0x0000ffff0000ffffull, (b | b >> 8) & 0x0000ffff0000ffffull);
+}
+INLINE vec v_fadd32(vec a, vec b) {
+    float x[2], y[2];
+    memcpy(x, &a, 8), memcpy(y, &b, 8);
+    x[0] += y[0], x[1] += y[1];
+    return v_load(x);
+}
 
 INLINE gate v_gate32(vec plane, ptrdiff_t bit) { return (~plane >> bit & 0x100000001ull) * 0xffffffffu; }
 INLINE gate v_gate64(vec plane, ptrdiff_t bit) { return (plane >> bit & 1) - 1; }

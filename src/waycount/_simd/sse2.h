@@ -28,6 +28,14 @@ INLINE vec v_add64(vec a, vec b) { return _mm_add_epi64(a, b); }
 INLINE vec v_shl64(vec a, int n) { return _mm_sll_epi64(a, _mm_cvtsi32_si128(n)); }
 INLINE vec v_shr64(vec a, int n) { return _mm_srl_epi64(a, _mm_cvtsi32_si128(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm_mul_epu32(a, b); }
+INLINE vec v_equal8(vec a, uint8_t code) { return _mm_cmpeq_epi8(a, _mm_set1_epi8((char)code)); }
+
+#define AS_PS _mm_castsi128_ps
+#define OF_PS _mm_castps_si128
+INLINE vec v_halve64(vec a, vec b) { return OF_PS(_mm_shuffle_ps(AS_PS(a), AS_PS(b), 0x88)); }
+INLINE vec v_halve32(vec a, vec b) { return _mm_packs_epi32(a, b); }
+INLINE vec v_halve16(vec a, vec b) { return _mm_packus_epi16(a, b); }
+INLINE vec v_fadd32(vec a, vec b) { return OF_PS(_mm_add_ps(AS_PS(a), AS_PS(b))); }
 
 INLINE gate v_gate32(vec plane, ptrdiff_t bit) {
     return _mm_cmpeq_epi32(v_and(plane, _mm_set1_epi32((int)BITS32[bit])), _mm_setzero_si128());

@@ -19,6 +19,7 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_fill64(u64 x)
     vec v_and(vec a, vec b)
     vec v_or(vec a, vec b)
+    vec v_xor(vec a, vec b)
     bint v_any(vec a)
     vec v_add32(vec a, vec b)
     vec v_equal32(vec a, vec b)                 # all ones where equal
@@ -27,6 +28,13 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_shl64(vec a, int bits)
     vec v_shr64(vec a, int bits)
     vec v_mul32(vec a, vec b)                   # low halves of 64-bit lanes, full product
+    vec v_equal8(vec a, u8 code)                # all ones in the bytes that equal it
+
+    # The lanes of a and then of b, each in half the bits. They must be under 256.
+    vec v_halve64(vec a, vec b)
+    vec v_halve32(vec a, vec b)
+    vec v_halve16(vec a, vec b)
+    vec v_fadd32(vec a, vec b)                  # of float32
 
     enum: MASKS_ARE_FREE                        # dropping folds into the instruction before
     gate v_held_gate(gate g)

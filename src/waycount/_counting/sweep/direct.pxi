@@ -5,20 +5,24 @@ from cpython.buffer cimport PyBuffer_Release
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.long cimport PyLong_CheckExact
 from cpython.sequence cimport PySequence_Fast_GET_SIZE
-from libc.math cimport INFINITY, log
+from libc.math cimport INFINITY, log, log2
 from libc.stdlib cimport free, getenv, llabs, strtod
 from libc.string cimport memset
 
 from waycount._base.carver cimport allocate
 from waycount._base.types cimport i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch
-from waycount._counting.program cimport Program, Table
+from waycount._base.wide cimport mulmod
+from waycount._counting.program cimport DEPTH, Kernel, Program, Table
 from waycount._counting.sweep.job cimport Job, lay_out_job, memory_needed, plan_job, residue_arithmetic
+from waycount._counting.sweep.rows cimport Rows, plan_rows
 from waycount._grids.sequences cimport borrow, first_row_size, read_list
 from waycount._grids.views cimport (
-    ALL_OPEN, F32, F64, U8, View, address_of, all_defined, first_bad_row, is_bytes, is_wide,
+    ALL_OPEN, F32, F64, U8, View, address_of, all_defined, first_bad_row, is_wide,
 )
-from waycount._simd.lanes cimport DIGITS, FLOATS
+from waycount._rules.codes cimport STRAIGHT, WALL
+from waycount._simd.lanes cimport DIGITS, FLOATS, Mod32, Mod64, Words
+from waycount._simd.vector cimport VECTOR_BYTES, c_above, c_load, c_max, c_zero, cells32
 
 from waycount._base.errors import BadCellError
 from waycount._counting import programs
@@ -28,7 +32,13 @@ cdef enum:
     LIST_CELLS = 1 << 20    # over this, a list is converted in bands
     WORKING_BYTES = 1 << 20
     MOST_BITS = 1000        # over this, the driver does better by halves
-    STACK_CELLS = 4096
+    STACK_CELLS = 8192
+    MARGIN = 192            # bytes either side of a flat copy: a strip's lag, and two words
+    # Measured: up to these, going by rows beats setting up a strip.
+    WORDS_BY_ROWS = 600     # cells times channels; a residue counts double
+    COLUMNS_BY_ROWS = 8
+
+cdef u64 PRIME = (<u64>1 << 63) - 25, INVERSE_OF_WORD = pow(<object>1 << 64, -1, <object>PRIME)
 
 cdef struct Call:
     Table* table
@@ -37,6 +47,8 @@ cdef struct Call:
     i64 goal[2]
     u64 modulus             # 0 for the exact count
     bint wants_log, has_threads
+    bint checked            # the cells' codes
+    bint is_flat            # the view is our own flat bytes, with room either side
 
 
 cdef bint fits_in_memory(double size) noexcept:
@@ -96,45 +108,136 @@ cdef object count_view(Call* call, View* cells):
         return None
     if table.transposed | table.flips_rows | table.flips_columns:
         turn_call(call, cells)
+        call.is_flat = False
     if size > SMALL_CELLS and (call.has_threads or not runs_along_rows(call.weights if call.weights else cells)):
         return None
     cdef intp rows = call.goal[0] - call.start[0] + 1, columns = call.goal[1] - call.start[1] + 1
-    cdef bint checked = table.has_bans or rows < cells.rows or columns < cells.columns
-    if checked and not all_good(call, cells):
-        return None
     if rows < 1 or (columns < 1 and (rows == 1 or not table.goes_left)):
-        return -INFINITY if call.wants_log else 0
-    cdef double bits = table.bits_per_row * (rows - 1) + table.bits_per_column * (columns - 1) + 0.001
-    cdef u64 modulus = call.modulus
+        return (-INFINITY if call.wants_log else 0) if all_good(call, cells) else None
+    cdef double bits = table.bound.per_row * (rows - 1) + table.bound.per_column * (columns - 1) + table.bound.extra
+    if bits > 31 and table.bound.runs:
+        bits = min(bits, table.bound.runs * log2(table.bound.moves * (table.skew * (rows - 1.0) + columns)))
+    if size <= SMALL_CELLS and call.weights == NULL and table.is_boxed and table.below <= 1:
+        return count_flat(call, cells, bits + 0.001) if call.is_flat else count_flat_copy(call, cells, bits + 0.001)
+    call.checked = table.has_bans or rows < cells.rows or columns < cells.columns
+    return count_in_strips(call, cells, bits + 0.001, False) if not call.checked or all_good(call, cells) else None
+
+
+cdef inline intp with_margins(intp rows, intp columns) noexcept:
+    """The bytes for a flat grid that begins at MARGIN. A probe may look a row below the last."""
+    return (rows + 1) * columns + 2 * MARGIN
+
+
+cdef object count_flat_copy(Call* call, View* cells, double bits):
+    cdef u8 on_stack[STACK_CELLS]
+    cdef u8* codes = on_stack
+    cdef intp row, columns = cells.columns, size = with_margins(cells.rows, columns)
+    cdef bint good = True
+    if size > STACK_CELLS:
+        if not fits_in_memory(size):
+            return None
+        on_heap = PyBytes_FromStringAndSize(NULL, size)
+        codes = <u8*>on_heap
+    codes += MARGIN
+    if cells.row_stride == columns * cells.column_stride:
+        good = copy_codes(cells, 0, 0, cells.rows * columns, codes)
+    else:
+        for row in range(cells.rows):
+            good &= copy_codes(cells, row, 0, columns, codes + row * columns)
+    cdef View flat = View(<char*>codes, 0, cells.rows, columns, columns, 1, U8)
+    return count_flat(call, &flat, bits) if good else None
+
+
+cdef inline bint count_small(
+    Call* call, Kernel* kernel, View* cells, u64 modulus, bint fits_a_word, u64* count
+) except -1:
+    """A count that fits a word may be left unreduced. False if the grid is too large for these kernels."""
+    cdef Table* table = call.table
+    cdef u8* codes = <u8*>cells.data
+    cdef intp pitch = cells.columns
+    cdef bint is_narrow = 0 < modulus <= <u64>1 << 31
+    cdef Rows rows
+    plan_rows(&rows, table, pitch, call.start, call.goal)
+    # Reducing once, at the end, halves the wait from cell to cell.
+    rows.modulus = 0 if fits_a_word else modulus
+    if rows.start == rows.goal:
+        return False
+    if rows.columns <= COLUMNS_BY_ROWS or rows.rows * rows.columns * table.states << (not fits_a_word) <= WORDS_BY_ROWS:
+        return rows.places <= STACK_CELLS and count_by_rows(table, kernel, codes, &rows, count) == 0
+    if not fits_small_strips(table, kernel, rows.columns, DEPTH * VECTOR_BYTES // (4 if is_narrow else 8)):
+        return False
+    memset(codes - 64, 0, 64)
+    memset(codes + cells.rows * pitch, 0, MARGIN)
+    if is_narrow:
+        count[0] = count_in_small_strips(<Mod32*>NULL, table, kernel, codes, pitch, call.start, call.goal, modulus)
+    elif fits_a_word:
+        count[0] = count_in_small_strips(<Words*>NULL, table, kernel, codes, pitch, call.start, call.goal, 0)
+    else:
+        count[0] = count_in_small_strips(<Mod64*>NULL, table, kernel, codes, pitch, call.start, call.goal, modulus)
+    return True
+
+
+cdef object count_in_two_words(Call* call, Kernel* kernel, View* cells):
+    """From its residues modulo 2**64 and a prime, by the Chinese remainder theorem."""
+    cdef u64 low, residue
+    if not (count_small(call, kernel, cells, 0, True, &low) and count_small(call, kernel, cells, PRIME, False, &residue)):
+        return None
+    return <object>mulmod((residue + PRIME - low % PRIME) % PRIME, INVERSE_OF_WORD, PRIME) << 64 | low
+
+
+cdef inline u8 highest_code(const u8* codes, intp size) noexcept:
+    """Any code over STRAIGHT may stand for another."""
+    cdef cells32 highest = c_zero()
+    cdef intp index
+    cdef u8 code = 0
+    if size < 32:
+        for index in range(size):
+            code = max(code, codes[index])
+        return code
+    for index in range(size // 32):
+        highest = c_max(highest, c_load(codes + 32 * index))
+    highest = c_max(highest, c_load(codes + size - 32))
+    return (c_above(highest, STRAIGHT) != 0) + (c_above(highest, WALL) != 0) + 1
+
+
+cdef object count_flat(Call* call, View* cells, double bits):
+    """Nothing outside the grid matters to these rules, so the kernels may read on into the margins."""
+    cdef Table* table = call.table
+    cdef u8* codes = <u8*>cells.data
+    cdef intp size = cells.rows * cells.columns
     cdef u64 count
+    cdef u8 highest = highest_code(codes, size)
+    if table.probe_count > 2:
+        memset(codes + size, 0, cells.columns + MARGIN)
+    if highest > STRAIGHT and not all_defined(codes, size, table.defined):
+        return None
+    cdef Kernel* kernel = &table.any_cells if highest > WALL else &table.plain_cells
+    if kernel.shape >= 0 and (bits < 64 or call.modulus) and count_small(call, kernel, cells, call.modulus, bits < 64, &count):
+        if call.wants_log:
+            return log(count) if count else -INFINITY
+        return count % call.modulus if count >= call.modulus > 0 else count
+    if kernel.shape >= 0 and bits < 126 and not (call.modulus or call.wants_log):
+        found = count_in_two_words(call, kernel, cells)
+        if found is not None:
+            return found
+    memset(codes - MARGIN, 0, MARGIN)
+    memset(codes + size, 0, MARGIN)
+    call.checked = True
+    return count_in_strips(call, cells, bits, table.may_wrap and table.most_rise <= 1)
+
+
+cdef object count_in_strips(Call* call, View* cells, double bits, bint has_margins):
+    cdef u64 modulus = call.modulus
     if modulus == 0 and bits < 63 and call.weights == NULL:
         modulus = <u64>1 << (31 if bits < 31 else 63)
-    if not (
-        table.plain_city and modulus and (rows * columns <= SCALAR_CELLS or columns <= SCALAR_COLUMNS)
-        and is_bytes(cells) and cells.row_stride == cells.columns
-    ):
-        found = count_in_strips(call, cells, modulus, bits, checked)
-        return found if found is None or not (call.wants_log and modulus) else log(found) if found else -INFINITY
-    if not (checked or all_defined(<u8*>cells.data, cells.rows * cells.columns, table.defined)):
-        return None
-    cdef const u8* codes = <u8*>cells.data
-    cdef Stretch stretch = Stretch(call.start[0] * cells.columns + call.start[1], rows, columns, cells.columns)
-    # Reducing once, at the end, halves the wait from cell to cell.
-    count = city_by_rows(codes, stretch, 0) if bits < 63 else city_by_rows(codes, stretch, modulus)
-    count = with_ends(count, codes, stretch, modulus)
-    if call.wants_log:
-        return log(count) if count else -INFINITY
-    return count
-
-
-cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, bint checked):
     cdef Job job
     cdef Watch watch = new_watch()
     memset(&job, 0, sizeof(job))
     job.table, job.rows, job.columns = call.table, cells.rows, cells.columns
     job.start_row, job.start_column = call.start[0], call.start[1]
     job.goal_row, job.goal_column = call.goal[0], call.goal[1]
-    job.modulus, job.checked, job.weighted = modulus, checked, call.weights != NULL
+    job.modulus, job.checked, job.weighted = modulus, call.checked, call.weights != NULL
+    job.has_margins = has_margins
     job.arithmetic = residue_arithmetic(modulus) if modulus else FLOATS if call.wants_log else DIGITS
     job.layers = <intp>max(bits, 0) // call.table.digit_bits + 1 if job.arithmetic == DIGITS else 1
     job.wide_cells = is_wide(cells)
@@ -142,6 +245,8 @@ cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, b
     job.end_strip = job.strips
     if (job.arithmetic == DIGITS and bits > MOST_BITS) or not fits_in_memory(memory_needed(&job, 1)):
         return None
+    if VECTOR_BYTES > 32 and 2 * cells.rows <= job.height and cells.rows * cells.columns > SMALL_CELLS:
+        return None     # the driver has narrower vectors for it
     if job.weighted and call.table.skew * cells.rows + cells.columns > 1000000:     # its exponents could run out
         return None
     lay_out_job(&job, allocate(lay_out_job(&job, NULL)))
@@ -152,6 +257,8 @@ cdef object count_in_strips(Call* call, View* cells, u64 modulus, double bits, b
         else:
             with nogil:
                 work(&job, cells, call.weights, 0, &watch)
+        if call.wants_log and modulus:
+            return log(job.total[0]) if job.total[0] else -INFINITY
         return result_of(&job)
     except BadCellError:
         return None
@@ -172,11 +279,12 @@ cdef object count_list(Call* call, grid):
         return None
     if not has_shape(call.weights, rows, columns):
         return None
-    if rows * columns > STACK_CELLS:
+    if with_margins(rows, columns) > STACK_CELLS:
         if not fits_in_memory(rows * columns):
             return None
-        on_heap = PyBytes_FromStringAndSize(NULL, rows * columns)
+        on_heap = PyBytes_FromStringAndSize(NULL, with_margins(rows, columns))
         codes = <u8*>on_heap
+    codes, call.is_flat = codes + MARGIN, True
     cdef View view = View(<char*>codes, 0, rows, columns, columns, 1, U8)
     return count_view(call, &view) if read_list(grid, rows, columns, codes) else None
 
@@ -188,6 +296,7 @@ cdef inline bint has_shape(const View* weights, intp rows, intp columns) noexcep
 cdef object count_grid(Call* call, grid):
     cdef Py_buffer buffer
     cdef View view
+    call.is_flat = False
     if type(grid) is list or type(grid) is tuple:
         return count_list(call, grid)
     if grid is None and call.weights != NULL:

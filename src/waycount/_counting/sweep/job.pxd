@@ -36,6 +36,7 @@ cdef struct Job:
     intp rows, columns, start_row, start_column, goal_row, goal_column
     bint open_ended         # there is no goal: the last strip is a whole one, and its lines are the result
     bint wide_cells         # of several bytes, side by side
+    bint has_margins        # the cells are flat bytes, and whatever a strip reads outside them is harmless
     bint feeds              # see Feed
     intp top_row            # of the first strip
     intp height, lag, line_lag, first_step, end_step, tile, strips
@@ -99,6 +100,7 @@ cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
     span = job.end_step - job.first_step
     job.feeds = (
         (job.arithmetic == MOD32 or job.arithmetic == MOD64) and table.may_wrap and not job.wide_cells
+        and not job.has_margins and job.residues == NULL
         and job.strips > 3 * threads and 8 * WORD <= span <= WIDEST_FED
     )
     job.tile = DIGITS_TILE if job.arithmetic == DIGITS and threads > 1 else TILE
@@ -149,20 +151,22 @@ cdef inline Planes lay_out_planes(Table* table, intp words, Carver* carver) noex
 cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcept nogil:
     cdef Carver carver = Carver(block, 0)
     cdef Table* table = job.table
-    cdef double window = <double>job.window_rows * job.window_pitch
+    cdef double window = 0 if job.has_margins else <double>job.window_rows * job.window_pitch
     worker.memory, worker.job = block, job
     if job.feeds:   # `shift_walls` reads a lane before these, and a word after the last
         carve(&carver, VECTOR_BYTES)
         worker.strip_planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
         worker.run.feed.planes = <vec*>carve(&carver, (fed_words(job) + 1) * FED_WORD_BYTES)
     worker.planes = lay_out_planes(table, job.tile // WORD, &carver)
-    worker.cell_window = <u8*>carve(&carver, window)
     if job.weighted:
         worker.factors = <Floats*>carve(&carver, WORD * DEPTH * sizeof(Floats))
         worker.weight_window = <double*>carve(&carver, window * sizeof(double))
     worker.ring = <char*>carve(&carver, <double>job.layers * table.ring_size * table.slice_size * job.number_bytes)
     worker.zeroed_bytes = carver.used   # a small count would spend much of its time on clearing the rest
+    worker.cell_window = <u8*>carve(&carver, window)
     lay_out_run(&worker.run, table, job.tile // WORD if table.plain_cells.shape >= 0 else 1, &carver)
+    if job.residues != NULL:
+        worker.run.totals = <vec*>carve(&carver, WORD * DEPTH * VECTOR_BYTES)
     worker.mask_room, worker.fed_strip = worker.run.masks, -1
     return carver.used
 

@@ -52,12 +52,11 @@ cdef inline void build_probe(
             put_bits(kind, lane + word * DEPTH * VECTOR_BYTES, c_equal(c_load(cells + word * WORD), probe.code))
 
 
-cdef inline bint build_planes(
-    Lanes* kind, Table* table, const u8* origin, intp pitch, intp rows, intp words, Planes planes
+cdef inline bint build_own_planes(
+    Lanes* kind, const u8* origin, intp lane_stride, intp rows, intp words, Planes planes
 ) noexcept nogil:
-    """False if a cell holds a code over 2. Row k begins at `origin + k * (pitch - skew)`."""
-    cdef intp row, word, index, probe_bytes = DEPTH * VECTOR_BYTES
-    cdef intp word_bytes = 2 * probe_bytes, lane_stride = pitch - table.skew
+    """False if a cell holds a code over 2."""
+    cdef intp row, word, probe_bytes = DEPTH * VECTOR_BYTES, word_bytes = 2 * probe_bytes
     cdef cells32 codes, highest = c_zero()
     cdef const u8* cells
     cdef char* lane
@@ -69,9 +68,17 @@ cdef inline bint build_planes(
             highest = c_max(highest, codes)
             put_bits(kind, lane + word * word_bytes, c_equal(codes, WALL))
             put_bits(kind, lane + word * word_bytes + probe_bytes, c_equal(codes, STRAIGHT))
+    return c_above(highest, STRAIGHT) == 0
+
+
+cdef inline bint build_planes(
+    Lanes* kind, Table* table, const u8* origin, intp pitch, intp rows, intp words, Planes planes
+) noexcept nogil:
+    """Row k begins at `origin + k * (pitch - skew)`."""
+    cdef intp index
     for index in range(2, table.probe_count):
         build_probe(kind, table, index, origin, pitch, 0, rows, words, planes)
-    return c_above(highest, STRAIGHT) == 0
+    return build_own_planes(kind, origin, pitch - table.skew, rows, words, planes)
 
 
 cdef inline void shift_walls(Lanes* kind, Probe probe, vec* fed, intp words, vec* planes) noexcept nogil:
@@ -94,6 +101,20 @@ cdef inline void shift_walls(Lanes* kind, Probe probe, vec* fed, intp words, vec
                 v_and(v_shr64(walls[v], bits), own), v_and(v_shl64(later, WORD - bits), next_word)
             )
             walls[v] = later
+
+
+cdef inline void derive_probes(
+    Lanes* kind, Table* table, const u8* origin, intp pitch, intp rows, intp words, Planes planes
+) noexcept nogil:
+    """Given the cells' own planes under a skew of 1. A wall in this row or the next is found by shifting their bits."""
+    cdef intp index, first_row
+    cdef Probe probe
+    for index in range(2, table.probe_count):
+        probe, first_row = table.probes[index], 0
+        if probe.code == WALL and 0 <= probe.row <= 1 and probe.column >= 0:    # a step is short
+            shift_walls(kind, probe, planes.own, words, other_probe(planes, index))
+            first_row = rows - probe.row
+        build_probe(kind, table, index, origin, pitch, first_row, rows, words, planes)
 
 
 cdef inline bint has_straight_cells(Planes planes, intp words) noexcept nogil:

@@ -4,11 +4,15 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.math cimport INFINITY, log
 from libc.string cimport memcpy
 
-from waycount._base.types cimport i64, intp, u64, u8
+from waycount._base.carver cimport CACHE_LINE
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport spend
+from waycount._counting.program cimport DEPTH
 from waycount._counting.sweep.job cimport Job, Worker
-from waycount._counting.sweep.step cimport Run, lane_address, lane_of
-from waycount._simd.lanes cimport DIGITS, FLOATS, LN_2, TWO_52, Floats, Lanes
+from waycount._counting.sweep.step cimport WORD, Run, lane_address, lane_of
+from waycount._simd.lanes cimport DIGITS, FLOATS, LN_2, TWO_52, Floats, Lanes, Mod32
+from waycount._simd.vector cimport VECTOR_BYTES, v_drop32, v_gate32, vec
 
 
 cdef object integer_of(const u64* digits, intp count, int bits):
@@ -65,16 +69,42 @@ cdef int store_integer(Job* job, intp cell) except -1 with gil:
     return 0
 
 
-cdef int take_all_totals(Lanes* ring, Worker* worker, intp top, intp rows, intp step) except -1 nogil:
+cdef int take_integers(Lanes* ring, Worker* worker, intp top, intp rows, intp step) except -1 nogil:
+    """The counts of the last step, as Python integers."""
     cdef Job* job = worker.job
     cdef intp row, column
     for row in range(rows):
         column = step - job.table.skew * row
-        if not 0 <= column < job.columns:
-            continue
-        if job.residues != NULL:
-            job.residues[(top + row) * job.columns + column] = <i64>lane_of(totals_of(ring, &worker.run), row)
-        else:
+        if 0 <= column < job.columns:
             take_total(ring, worker, row)
             store_integer(job, (top + row) * job.columns + column)
     return spend(worker.watch, rows * job.layers * 8)
+
+
+cdef void take_residues(Lanes* kind, Worker* worker, const vec* walls, intp top, intp rows, intp step) noexcept nogil:
+    """The counts of the last run, which began at `step`."""
+    cdef Job* job = worker.job
+    cdef intp row, index, column, steps = worker.run.steps
+    cdef const char* lane
+    cdef i64* out
+    cdef vec* totals = worker.run.totals + worker.run.first_bit * DEPTH
+    cdef int v
+    for index in range(steps if Lanes is Mod32 else 0):
+        for v in range(DEPTH):
+            totals[index * DEPTH + v] = v_drop32(v_gate32(walls[v], worker.run.first_bit + index), totals[index * DEPTH + v])
+    for row in range(rows):
+        column, lane = step - job.table.skew * row, lane_address(kind, totals, VECTOR_BYTES, row)
+        out = job.residues + (top + row) * job.columns + column
+        for index in range(WORD * 8 // CACHE_LINE):   # too many streams for the hardware to follow
+            wc_prefetch(<size_t>(out + WORD) + index * CACHE_LINE)
+        if steps == WORD and 0 <= column <= job.columns - WORD:     # so that it unrolls
+            for index in range(WORD):
+                out[index] = residue_at(kind, lane, index)
+        else:
+            for index in range(max(0, -column), min(steps, job.columns - column)):
+                out[index] = residue_at(kind, lane, index)
+
+
+cdef inline i64 residue_at(Lanes* kind, const char* lane, intp step) noexcept nogil:
+    lane += step * DEPTH * VECTOR_BYTES
+    return (<u32*>lane)[0] if Lanes is Mod32 else (<i64*>lane)[0]

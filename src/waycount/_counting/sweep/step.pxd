@@ -39,6 +39,7 @@ cdef struct Run:
     vec* masks          # [word][mask][DEPTH]: bit i is set where the cell of step i is closed
     gate* gates         # [step][mask][DEPTH]: the same for one word, ready to use
     Floats* factors     # [step][DEPTH]: exp(weight), or NULL
+    vec* totals         # [bit][DEPTH]: the sum of all that arrives at each step of a word, or NULL
     char* lines         # the rolling buffer, at the first step's place
     intp line_bytes, lag_bytes, word_size
     intp* slices        # slices[head + age]: where the values of `age` steps ago lie in the ring
@@ -117,10 +118,10 @@ cdef inline void next_step(Lanes* kind, Step* step, intp masks, bint feeding) no
 
 
 cdef inline bint is_feeding(Lanes* kind, Step* step) noexcept nogil:
-    if Lanes is Digits or Lanes is Floats:  # their steps are so slow that planes hardly count
-        return False
-    else:
+    if Lanes is Mod32 or Lanes is Mod64:
         return step.run.feed.is_on
+    else:   # the others' steps are so slow, or so few, that planes hardly count
+        return False
 
 
 cdef inline void last_step(Lanes* kind, Step* step) noexcept nogil:

@@ -18,7 +18,7 @@ from waycount._grids.views cimport View
 from waycount._simd.lanes cimport (
     DIGITS, MOD32, MOD64, TWO_52, Digits, Floats, Lanes, Mod32, Mod64, filled, lane_bytes, nothing,
 )
-from waycount._simd.vector cimport PREPARES_PLANES
+from waycount._simd.vector cimport PREPARES_PLANES, vec
 
 
 cdef inline int must_stop(Worker* worker, i64 work) except -1 nogil:
@@ -37,6 +37,22 @@ cdef inline void put_one(Lanes* inlet, intp row, u64 one) noexcept nogil:
         memcpy(lane_address(inlet, inlet, sizeof(Lanes), row), &one, lane_bytes(inlet))
 
 
+cdef inline vec* kernel_masks(
+    Lanes* kind, Table* table, const Kernel* kernel, Planes planes, intp words, vec* room, intp* word_size
+) noexcept nogil:
+    """Some words of masks, in the form that the kernel reads. They are the planes themselves if those will do."""
+    cdef bint prepares = Lanes is Mod32 and PREPARES_PLANES and kernel.shape >= 0
+    word_size[0] = PAIR
+    if prepares and only_turns(kernel.shape):
+        pair_planes(kind, planes.own, words, room)
+    elif asks_only_own(kernel.shape) and not prepares:
+        return planes.own
+    else:
+        word_size[0] = kernel.masks * DEPTH
+        join_planes(table, kernel, planes, words, room, prepares)
+    return room
+
+
 cdef inline int run_layers(
     Lanes* ring, Worker* worker, const Kernel* kernel, Planes planes, intp step, bint full
 ) except -1 nogil:
@@ -46,15 +62,7 @@ cdef inline int run_layers(
     cdef Run* run = &worker.run
     cdef intp layer, index, head = run.head, place = place_of(job, step), live = 1
     cdef intp words = (run.first_bit + run.steps + WORD - 1) // WORD
-    cdef bint prepares = Lanes is Mod32 and PREPARES_PLANES and kernel.shape >= 0
-    if prepares and only_turns(kernel.shape):
-        run.masks, run.word_size = worker.mask_room, PAIR
-        pair_planes(ring, planes.own, words, run.masks)
-    elif asks_only_own(kernel.shape) and not prepares:
-        run.masks, run.word_size = planes.own, PAIR
-    else:
-        run.masks, run.word_size = worker.mask_room, kernel.masks * DEPTH
-        join_planes(table, kernel, planes, words, run.masks, prepares)
+    run.masks = kernel_masks(ring, table, kernel, planes, words, worker.mask_room, &run.word_size)
     if Lanes is Digits or kernel.shape < 0:
         spread_masks(ring, run, kernel.masks)
     if Lanes is Digits:
@@ -79,16 +87,17 @@ cdef inline int run_layers(
 
 cdef inline bint needs_no_prefetch(Job* job) noexcept nogil:
     """A small grid is in the cache already, the hardware can follow a few rows, and `narrow` fetches wide cells."""
-    return job.rows * job.columns <= CACHED_CELLS or job.rows <= 8 or job.wide_cells
+    return job.rows * job.columns <= CACHED_CELLS or job.rows <= 8 or job.wide_cells or job.has_margins
 
 
 cdef inline intp longest_run(Lanes* kind, Job* job, const Kernel* kernel, intp offset, bint fed) noexcept nogil:
     """Only a register kernel on residues goes on from word to word, and only if no prefetching falls between."""
     cdef intp to_next_word = WORD - offset % WORD
+    cdef bint goes_on = kernel.shape >= 0 and job.residues == NULL
     if Lanes is Digits or Lanes is Floats:
         return min(job.table.run_steps, to_next_word)
     else:
-        return job.tile if kernel.shape >= 0 and (fed or needs_no_prefetch(job)) else to_next_word
+        return job.tile if goes_on and (fed or needs_no_prefetch(job)) else to_next_word
 
 
 cdef int run_tile(
@@ -105,11 +114,16 @@ cdef int run_tile(
     cdef bint straight_cells = has_straight_cells(planes, (steps + WORD - 1) // WORD)
     cdef Kernel* kernel = &table.any_cells if straight_cells else &table.plain_cells
     cdef Lanes* inlet
-    if strip < job.strips - 1 or job.open_ended:
+    if strip < job.strips - 1 or job.open_ended or every_cell:
         goal = -1
+    if every_cell and (job.integers != NULL or Lanes is not Mod32):     # no other register kernel keeps totals
+        kernel = &table.any_rules
     while offset < steps:
-        full = every_cell or offset == start or offset == goal
-        end = offset + 1 if full else min(steps, offset + longest_run(ring, job, kernel, offset, fed))
+        full = (every_cell and kernel.shape < 0) or offset == start or offset == goal
+        if job.integers != NULL or offset == start or offset == goal:
+            end = offset + 1
+        else:
+            end = min(steps, offset + longest_run(ring, job, kernel, offset, fed))
         end = start if offset < start < end else end
         end = goal if offset < goal < end else end
         run.first_bit, run.steps = offset % WORD, <int>(end - offset)
@@ -127,8 +141,10 @@ cdef int run_tile(
             return True
         if offset == start:
             inlet[start_lane % DEPTH] = nothing(ring)
-        if every_cell:
-            take_all_totals(ring, worker, top, rows, first + offset)
+        if job.residues != NULL:
+            take_residues(ring, worker, from_word(planes, offset // WORD).own, top, rows, first + offset)
+        elif job.integers != NULL:
+            take_integers(ring, worker, top, rows, first + offset)
         elif offset == goal:
             take_total(ring, worker, rows - 1)
         if Lanes is Digits or Lanes is Floats:
@@ -153,7 +169,7 @@ cdef int wait_for(Worker* worker, i64* mark, i64 needed) except -1 nogil:
     return False
 
 
-cdef int run_strip(Lanes* ring, Worker* worker, intp strip) except -1 nogil:
+cdef inline int run_strip(Lanes* ring, Worker* worker, intp strip) except -1 nogil:
     cdef Job* job = worker.job
     cdef Table* table = job.table
     cdef intp top = job.top_row + strip * job.height, rows = min(job.height, job.goal_row + 1 - top)
@@ -190,7 +206,7 @@ cdef int run_strip(Lanes* ring, Worker* worker, intp strip) except -1 nogil:
     return False
 
 
-cdef int run_strips(Lanes* ring, Worker* worker, intp thread) except -1 nogil:
+cdef inline int run_strips(Lanes* ring, Worker* worker, intp thread) except -1 nogil:
     cdef Job* job = worker.job
     cdef intp strip = job.first_strip + thread
     worker.run.modulus = filled(ring, job.modulus)

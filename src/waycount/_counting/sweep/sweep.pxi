@@ -85,6 +85,7 @@ cdef class Sweep:
         else:
             PyObject_GetBuffer(table, &self.table_buffer, PyBUF_WRITABLE)
             self.job.residues = <i64*>self.table_buffer.buf
+            plan_job(&self.job, self.threads)
 
     @property
     def memory(self):

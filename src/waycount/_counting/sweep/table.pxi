@@ -12,7 +12,7 @@ from waycount._counting.sweep.step cimport (
     Run, Step, first_step, is_feeding, last_step, lowered, more_steps, next_step, weighed,
 )
 from waycount._simd.lanes cimport Lanes, masked, nothing, plus
-from waycount._simd.vector cimport gate
+from waycount._simd.vector cimport gate, vec
 
 cdef struct Ages:
     bint one_step_each  # which spares the lookups
@@ -117,6 +117,8 @@ cdef inline void run_table(Lanes* ring, Run* run, bint full, bint one_step_each)
     cdef Lanes* target
     cdef Ages ages
     cdef char* lines
+    cdef vec* totals = run.totals
+    cdef int v
     more_steps(&step)
     while step.bit < step.end_bit:
         head = (head if head else ring_size) - 1
@@ -129,6 +131,9 @@ cdef inline void run_table(Lanes* ring, Run* run, bint full, bint one_step_each)
             else:
                 target = sum_terms(ring, channel, channel.full_end if full else channel.plain_end, ages, &step, target)
                 channel += 1
+        if full and totals != NULL:
+            for v in range(DEPTH):
+                totals[step.bit * DEPTH + v] = (target - DEPTH)[v].value
         step.lines = lines
         next_step(ring, &step, masks, is_feeding(ring, &step))
     run.head = head

@@ -8,9 +8,9 @@ from libc.string cimport memset
 from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u8
-from waycount._counting.program cimport DEPTH, Probe, Table
+from waycount._counting.program cimport DEPTH, Table
 from waycount._counting.sweep.job cimport TILE, Job, Worker, fed_words
-from waycount._counting.sweep.planes cimport PAIR, Planes, build_planes, build_probe, other_probe, shift_walls
+from waycount._counting.sweep.planes cimport PAIR, Planes, build_planes, derive_probes
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
 from waycount._rules.codes cimport STRAIGHT, WALL
@@ -59,7 +59,9 @@ cdef intp load_tile(Lanes* kind, Worker* worker, intp top, intp rows, intp step,
         and top + rows + table.below <= cells.first_row + cells.rows
         and job.columns >= behind + 4 * WORD
     )
-    if in_place and not may_wrap(worker, top, rows):
+    if job.has_margins:
+        in_place = True
+    elif in_place and not may_wrap(worker, top, rows):
         in_place = step >= behind and inner_words > 0
         if step < behind:
             words = min(words, (behind - step + WORD - 1) // WORD)
@@ -105,20 +107,12 @@ cdef int feed_next(Lanes* kind, Worker* worker, intp strip) except -1 nogil:
 
 
 cdef Planes fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps) noexcept nogil:
-    """The planes of a tile of a strip that was fed. A wall in this row or the next is found by shifting their bits."""
+    """The planes of a tile of a strip that was fed."""
     cdef Job* job = worker.job
-    cdef Table* table = job.table
-    cdef intp index, first_row, words = (steps + WORD - 1) // WORD, pitch = worker.cells.row_stride
     cdef const u8* origin = <u8*>address_of(worker.cells, top, step)
     cdef Planes planes = worker.planes
-    cdef Probe probe
     planes.own = worker.strip_planes + (step - job.first_step) // WORD * PAIR
-    for index in range(2, table.probe_count):
-        probe, first_row = table.probes[index], 0
-        if probe.code == WALL and 0 <= probe.row <= 1 and probe.column >= 0:    # the skew is 1, and a step is short
-            shift_walls(kind, probe, planes.own, words, other_probe(planes, index))
-            first_row = job.height - probe.row
-        build_probe(kind, table, index, origin, pitch, first_row, job.height, words, planes)
+    derive_probes(kind, job.table, origin, worker.cells.row_stride, job.height, (steps + WORD - 1) // WORD, planes)
     return planes
 
 
