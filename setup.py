@@ -59,7 +59,9 @@ def extension(source: Path) -> Extension:
         ".".join(source.relative_to("src").with_suffix("").parts),
         [str(source)],
         include_dirs=[str(PACKAGE)],
-        depends=[str(header) for header in PACKAGE.glob("*/*.h" if target or source.parent.name == "_grids" else "_base/*.h")],
+        depends=[
+            str(header) for header in PACKAGE.glob("*/*.h" if target or source.parent.name == "_grids" else "_base/*.h")
+        ],
         define_macros=[(f"WAYCOUNT_{target.upper()}", None)] if target else [],
     )
 

@@ -125,7 +125,7 @@ double polymer(const double *weights, int64_t rows, int64_t columns) {
     return east;
 }
 
-/* Small grids, for sizes.py. Each function sums the counts of a batch, which are modulo `mod` or fit 64 bits. */
+/* Small grids, for sizes.py. Each function sums the counts of a batch, which are modulo `mod` or fit their words. */
 #define PLUS(a, b) (exact ? (a) + (b) : REDUCE((a) + (b), mod))
 enum { WIDEST = 256, SMALL_TURNS = 3 };
 
@@ -210,6 +210,7 @@ enum { WIDEST = 256, SMALL_TURNS = 3 };
 
 SMALL_GRIDS(uint32_t, _modular, 0)
 SMALL_GRIDS(uint64_t, _exact, 1)
+SMALL_GRIDS(unsigned __int128, _wide, 1)
 
 /* Every cell's count of the city. */
 int64_t city_table(const uint8_t *grid, int64_t rows, int64_t columns, int64_t m, int64_t *table) {

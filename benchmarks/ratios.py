@@ -56,16 +56,33 @@ def repeated(call: Call, times: int) -> Call:
     return lambda: sum(call() for _ in range(times))
 
 
-def city(
-    name: str, grid: Any, function: str = "city", mod: int = PRIME, rules: wc.Rules = wc.CITY, times: int = 1
-) -> Case:
+def city(name: str, grid: Any, function: str = "city", mod: int = PRIME, rules: wc.Rules = wc.CITY) -> Case:
     # C reads a Fortran-ordered grid as its transpose, which has the same count.
     rival = in_c(function, grid if grid.flags.c_contiguous else grid.T, mod)
-    return name, "C", repeated(rival, times), repeated(lambda: wc.count(grid, rules, mod=mod), times)
+    return name, "C", rival, lambda: wc.count(grid, rules, mod=mod)
+
+
+def founding_cases() -> Iterator[Case]:
+    """The two original problems at their largest. C reads bytes, and takes all the houses in one call."""
+    grid, houses = random_grid(500, 500), random_grid(2000, 32, 32, walls=3, straight=0)
+    floats, each, counts = grid.astype(float), list(houses), np.empty(grid.shape, np.int64)
+    in_bytes, all_houses = in_c("city", grid, 20170805), in_c("small_pipe_exact", houses, 0)
+    yield "City, 500 x 500", "C", in_bytes, lambda: wc.city_routes(grid)
+    yield "The same as `float64`", "C on bytes", in_bytes, lambda: wc.city_routes(floats)
+    fill = in_c("city_table", grid, PRIME, counts.ctypes.data)
+    yield (
+        "Its `count_table`",
+        "C",
+        lambda: (fill(), int(counts[-1, -1]))[1],
+        lambda: int(wc.count_table(grid, mod=PRIME)[-1, -1]),
+    )
+    yield "Pipe, exact, 32 x 32, 2000 calls", "C", all_houses, lambda: sum(map(wc.pipe_routes, each))
+    yield "The same by `count_many`", "C", all_houses, lambda: sum(wc.count_many(houses, wc.PIPE))
 
 
 def grid_cases() -> Iterator[Case]:
     grid, house = random_grid(2000, 2000), random_grid(2000, 2000, walls=3, straight=0)
+    yield from founding_cases()
     yield city("City, 2000 x 2000", grid)
     large = random_grid(16000, 16000)
     yield city("City, 16000 x 16000", large)
@@ -98,8 +115,6 @@ def grid_cases() -> Iterator[Case]:
     yield "`log_weights`, 2000 x 2000", "C", in_c("polymer", weights), lambda: wc.log_count(None, log_weights=weights)
     yield city("City, 8 x 1,000,000", random_grid(8, 10**6, walls=0))
     yield city("City, 1,000,000 x 8", random_grid(10**6, 8, walls=0))
-    yield city("City, 50 x 50, 1000 calls", random_grid(50, 50), times=1000)
-    yield city("City, 20 x 20, 1000 calls", random_grid(20, 20), times=1000)
     yield city("City, 4096 x 4096", random_grid(4096, 4096))
     words, count = grid.astype(np.int64), wc.count(grid, mod=PRIME)
     yield city("City, `int64` array", words, "city_int64")
@@ -164,9 +179,9 @@ def distances(graph: Any, trips: Any) -> float:
     return float(sum(dijkstra(graph, indices=origin)[destination] for origin, destination in trips))
 
 
-def best_times(*calls: Call, rounds: int = 5) -> list[float]:
-    """The calls take turns for two seconds, `rounds` times at least, so that a slow spell hits them alike."""
-    best, until = [math.inf] * len(calls), time.perf_counter() + 2
+def best_times(*calls: Call, rounds: int = 5, seconds: float = 2) -> list[float]:
+    """The calls take turns for some seconds, `rounds` times at least, so that a slow spell hits them alike."""
+    best, until = [math.inf] * len(calls), time.perf_counter() + seconds
     while rounds > 0 or time.perf_counter() < until:
         rounds -= 1
         for index, call in enumerate(calls):

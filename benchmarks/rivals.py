@@ -1,4 +1,4 @@
-"""Fields, flows, matrices and gradients, beside the libraries that their users would pick. Answers must agree.
+"""Counts, fields, flows, matrices and gradients, beside the libraries that their users would pick. Answers must agree.
 
 The road rivals know no turns, so the network has no bans; waycount still searches its larger graph of turns.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from inputs import street_grid
+from inputs import random_grid, street_grid
 from ratios import Case, best_times, ratio_text
 
 import waycount as wc
@@ -37,6 +37,54 @@ def roads(osm: Path | None) -> Roads:
 
 def milliseconds(seconds: Any) -> Any:
     return np.maximum(np.rint(seconds * 1000), 1).astype(np.int64)
+
+
+def city_loop(grid: Any, mod: int) -> int:
+    """The loop of baselines.c, for Numba to compile."""
+    south, east = np.zeros(grid.shape[1], np.int64), 0
+    south[0] = 1
+    for row in range(grid.shape[0]):
+        east = 0
+        for column in range(grid.shape[1]):
+            is_open, straight = -int(grid[row, column] == 0), -int(grid[row, column] == 2)
+            east = (east & (is_open | straight)) + (south[column] & is_open)
+            east = east - mod if east >= mod else east
+            south[column] = (south[column] & straight) | (east & is_open)
+    return east
+
+
+def pipe_loop(grid: Any) -> int:
+    south, slant, total = np.zeros(grid.shape[1], np.int64), np.zeros(grid.shape[1], np.int64), 0
+    for row in range(grid.shape[0]):
+        east, corner, above = int(row == 0), 0, max(row - 1, 0)
+        for column in range(1, grid.shape[1]):
+            free = -int(grid[row, column] == 0)
+            diagonal = corner & -int((grid[row, column] | grid[row, column - 1] | grid[above, column]) == 0)
+            from_above, corner = south[column] & free, slant[column]
+            east, south[column] = (east & free) + diagonal, from_above + diagonal
+            slant[column] = total = east + from_above
+    return total
+
+
+def compiled_loops(osm: Path | None) -> Iterator[Case]:
+    import numba
+
+    city, pipe = numba.njit(city_loop), numba.njit(pipe_loop)
+    all_pipes = numba.njit(lambda houses: [pipe(house) for house in houses])
+    houses = random_grid(2000, 32, 32, walls=3, straight=0)
+    each = list(houses)
+    for name, grid in (
+        ("500 x 500, `float64`", random_grid(500, 500).astype(float)),
+        ("2000 x 2000", random_grid(2000, 2000)),
+    ):
+        yield f"City, {name}", "Numba", functools.partial(city, grid, 20170805), functools.partial(wc.city_routes, grid)
+    yield (
+        "Pipe, exact, 32 x 32, 2000 calls",
+        "Numba",
+        lambda: list(map(pipe, each)),
+        lambda: list(map(wc.pipe_routes, each)),
+    )
+    yield "The same in one call", "Numba", lambda: all_pipes(houses), lambda: wc.count_many(houses, wc.PIPE)
 
 
 def fields(osm: Path | None) -> Iterator[Case]:
@@ -116,7 +164,13 @@ def gradients(osm: Path | None) -> Iterator[Case]:
         yield name, "tslearn", functools.partial(theirs, batch), functools.partial(ours, batch)
 
 
-RIVALS = {"skimage": fields, "igraph": betweenness, "routingkit_cch": hierarchies, "tslearn": gradients}
+RIVALS = {
+    "numba": compiled_loops,
+    "skimage": fields,
+    "igraph": betweenness,
+    "routingkit_cch": hierarchies,
+    "tslearn": gradients,
+}
 
 
 def table(osm: Path | None) -> Iterator[str]:

@@ -11,11 +11,12 @@ from pathlib import Path
 import limits
 import ratios
 import rivals
+import sizes
 
 from waycount._base.threads import usable_cores
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-TABLES = {"ratios": ratios.table, "rivals": rivals.table, "limits": limits.table}
+TABLES = {"ratios": ratios.table, "sizes": sizes.table, "rivals": rivals.table, "limits": limits.table}
 
 
 def machine() -> str:
@@ -35,7 +36,7 @@ def main() -> int:
     for name in [options.only] if options.only else TABLES:
         lines = [machine(), ""]
         print(*lines, sep="\n")
-        for line in TABLES[name](options.osm):
+        for line in sizes.table(options.write) if name == "sizes" else TABLES[name](options.osm):
             print(line, flush=True)
             lines.append(line)
             missed |= "missed" in line

@@ -224,10 +224,16 @@ def membership(name: str, holds: list[bool]) -> list[str]:
 
 
 def choice(shapes: list[Any], kind: str, parameters: str, arguments: str) -> list[str]:
-    lines = [f"cdef inline void shaped_{kind}({parameters}, int shape) noexcept nogil:"]
+    """Through a pointer, so that no compiler melts all the kernels into one function with a long way in."""
+    types = ", ".join(parameter.rpartition(" ")[0] for parameter in parameters.split(", "))
+    lines = [
+        f"cdef inline void shaped_{kind}({parameters}, int shape) noexcept nogil:",
+        f"    cdef void (*kernel)({types}) noexcept nogil",
+    ]
     for number, shape in enumerate(shapes):
-        lines += [f"    {'elif' if number else 'if'} shape == {number}:", f"        {shape.name}_{kind}({arguments})"]
-    return lines
+        branch = "else" if shape is shapes[-1] else f"{'elif' if number else 'if'} shape == {number}"
+        lines += [f"    {branch}:", f"        kernel = {shape.name}_{kind}[{parameters.partition('*')[0]}]"]
+    return [*lines, f"    kernel({arguments})"]
 
 
 def write_kernels(shapes_file: Path, target: Path) -> None:

@@ -35,7 +35,11 @@ def test_many_grids(backend, rules, side):
     for shape in [(size, *sides) for size in (4, 32, 64, 65) for sides in ((1, 1), (3, 5), (8, 8), (33, 37))]:
         for dtype in ("u1", "f8"):
             grids = guarded(np.zeros(shape, dtype), side)
-            assert wc.count_many(grids, rules) == wc.count_many(list(grids), rules) == [wc.count(grids[0], rules)] * shape[0]
+            assert (
+                wc.count_many(grids, rules)
+                == wc.count_many(list(grids), rules)
+                == [wc.count(grids[0], rules)] * shape[0]
+            )
 
 
 @pytest.mark.parametrize("side", ["start", "end"])

@@ -46,7 +46,9 @@ def test_each_shape(case):
 @given(masked_rules() | st.sampled_from([case[0] for case in CASES.values()]), seeds)
 def test_they_agree_with_the_whole_sweep(rules, seed):
     pick = random.Random(seed)
-    shape = [pick.choice([pick.randint(1, 70), pick.randint(1, 70), 16, 32, 33, 64, 65, 128, 191, 255]) for _ in range(2)]
+    shape = [
+        pick.choice([pick.randint(1, 70), pick.randint(1, 70), 16, 32, 33, 64, 65, 128, 191, 255]) for _ in range(2)
+    ]
     grids = small_grids(rules, shape, pick.choice([4, 9, 70]) if math.prod(shape) < 3000 else 4, seed)
     ends = {"heading": pick.choice([None, None, *rules.moves])}
     if pick.random() < 0.5:
@@ -84,7 +86,10 @@ def test_ragged_batches(eager_threads, threads):
     grids = [small_grids(wc.PIPE, shape, 1, seed)[0] for seed, shape in enumerate(shapes)]
     grids[200] = np.zeros((300, 300), np.uint8)
     expected = [wc.count(grid, wc.PIPE, progress=unwatched) for grid in grids]
-    mixed = [pick.choice([np.float32, np.ndarray.tolist, np.asfortranarray, *[np.uint8] * 20, np.ma.array])(grid) for grid in grids]
+    mixed = [
+        pick.choice([np.float32, np.ndarray.tolist, np.asfortranarray, *[np.uint8] * 20, np.ma.array])(grid)
+        for grid in grids
+    ]
     for given_as in (list, iter):
         assert_everywhere(expected, lambda: wc.count_many(given_as(mixed), wc.PIPE, threads=threads))  # noqa: B023
     for index in (5, 150, 399):
@@ -105,16 +110,38 @@ def test_every_code_is_narrowed_in_its_place(backend, dtype):
     assert wc.count(grid.astype(dtype), rules) == expected[-1][-1]
 
 
-BAD_FLOATS = [0.5, 1e-30, 1 + 1e-7, 255.5, 256, -1, -1e-30, 2**23, 2**24, 2**32, 2**52, -(2**52), 1e30, math.inf, math.nan]
+BAD_FLOATS = [
+    0.5,
+    1e-30,
+    1 + 1e-7,
+    255.5,
+    256,
+    -1,
+    -1e-30,
+    2**23,
+    2**24,
+    2**32,
+    2**52,
+    -(2**52),
+    1e30,
+    math.inf,
+    math.nan,
+]
 
 
 @pytest.mark.parametrize(
     ("dtype", "values"),
-    [("f4", BAD_FLOATS), ("f8", [*BAD_FLOATS, 5e-324, 1 + 2e-16]), ("i2", [256, -1]), ("i4", [2**16, -256]), ("u8", [2**32, 2**63])],
+    [
+        ("f4", BAD_FLOATS),
+        ("f8", [*BAD_FLOATS, 5e-324, 1 + 2e-16]),
+        ("i2", [256, -1]),
+        ("i4", [2**16, -256]),
+        ("u8", [2**32, 2**63]),
+    ],
 )
 def test_a_bad_wide_cell_in_any_lane(dtype, values):
     for _ in on_every_backend(lambda: None):
-        for value, column in [(value, column) for value in values for column in range(values.index(value), 150, 7)]:
+        for value, column in [(each, at) for first, each in enumerate(values) for at in range(first, 150, 7)]:
             grid = np.zeros((1, 150), dtype)
             grid[0, column] = value
             with pytest.raises(wc.GridError, match=f"column {column};"):

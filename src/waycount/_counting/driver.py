@@ -59,8 +59,9 @@ def _new_sweep(problem: Problem, threads: int, columns_per_thread: int, lane_byt
     # With no way to the goal there is nothing to sweep, but the cells are still checked.
     goal = problem.goal if problem.goal_is_ahead else problem.start
     grid = problem.grid
-    chosen = narrow_kernels if min(problem.offset[0] + 1, columns) * lane_bytes <= NARROW_STRIP_BYTES else kernels
-    return chosen.Sweep(table.program, grid.shape, problem.start, goal, threads, wide_cells=grid.has_wide_cells())
+    is_narrow = min(problem.offset[0] + 1, columns) * lane_bytes <= NARROW_STRIP_BYTES
+    new_sweep = narrow_kernels.Sweep if is_narrow else kernels.Sweep
+    return new_sweep(table.program, grid.shape, problem.start, goal, threads, wide_cells=grid.has_wide_cells())
 
 
 def count_problem(problem: Problem, modulus: int | None, threads: int, report: Report) -> int:

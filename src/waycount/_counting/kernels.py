@@ -6,8 +6,7 @@ from waycount._simd.dispatch import dispatched
 
 if TYPE_CHECKING:
     from waycount._counting import sweep_portable as kernels
-
-    narrow_kernels = kernels
+    from waycount._counting import sweep_portable as narrow_kernels
 else:
     kernels = dispatched("waycount._counting.sweep")
     narrow_kernels = dispatched("waycount._counting.sweep", narrow=True)

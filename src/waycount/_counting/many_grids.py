@@ -62,7 +62,9 @@ def count_many(
     total, held, done = _length(grids), 0, 0
     _require_room(total, BYTES_PER_COUNT * total)
     with reporting(progress) as report:
-        for coming in counter.count_stack(grids, counts) if _is_stack(grids) else counter.count_each(iter(grids), counts):
+        for coming in (
+            counter.count_stack(grids, counts) if _is_stack(grids) else counter.count_each(iter(grids), counts)
+        ):
             # Neither an iterator's length nor that of an exact count is known beforehand.
             held += (len(counts) - done) * (8 + sys.getsizeof(max(counts[-8:], default=0)))
             done, seen = len(counts), max(total, len(counts) + coming)
@@ -198,12 +200,12 @@ class _Counter(NamedTuple):
         cells = shape[0] * shape[1]
         if bits >= 63 * len(moduli) + (word is not None) or (not by_rows and cells * len(moduli) > LARGEST_INTERPRETED):
             return None
-        batch = *((program, None) if by_rows else flattened(problem.rules, self.heading, shape)), shape
-        ends = problem.start, problem.goal
-        if kernels.batch_memory(*batch, *ends) * self.threads > min(memory_limit(), 1 << 28):
+        program, boxes = (program, None) if by_rows else flattened(problem.rules, self.heading, shape)
+        batch = program, boxes, shape, problem.start, problem.goal
+        if kernels.batch_memory(*batch) * self.threads > min(memory_limit(), 1 << 28):
             return None
         try:
-            residues = kernels.count_batch(*batch, *ends, Matrix(grids.reshape(size, cells), 0, size, cells), moduli, poll)
+            residues = kernels.count_batch(*batch, Matrix(grids.reshape(size, cells), 0, size, cells), moduli, poll)
         except BadCellError:
             return None
         return residues[0] if word else _from_residues(residues, moduli, self.modulus)

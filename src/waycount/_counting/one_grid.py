@@ -9,36 +9,14 @@ from waycount._counting.bounds import count_bits
 from waycount._counting.driver import LARGEST_WORD_MODULUS, count_problem, integer_sweep, run_sweep, word_modulus
 from waycount._counting.kernels import kernels
 from waycount._counting.problem import checked_problem
-from waycount._counting.programs import compiled
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid
-from waycount._rules.presets import CITY, PIPE
+from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
 from waycount._rules.turning import checked_turn, forward_rules
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-CITY_MODULUS = 20170805
-_CITY_PROGRAM, _PIPE_PROGRAM = compiled(CITY, None).program, compiled(PIPE, None).program
-
-
-def city_routes(city_map: GridLike) -> int:
-    """Count the routes from the top left to the bottom right that go right or down, modulo 20170805.
-
-    Cells are 0 (open), 1 (wall) or 2 (no turning). This is Programmers problem 1832.
-    """
-    found = kernels.count_corner_to_corner(city_map, _CITY_PROGRAM, CITY_MODULUS)
-    return count_named("city_map", city_map, CITY, mod=CITY_MODULUS) if found is None else found
-
-
-def pipe_routes(house: GridLike) -> int:
-    """Count, exactly, the ways to push a pipe from (0, 0) and (0, 1) until its front end is at the bottom right.
-
-    Cells are 0 (free) or 1 (wall). This is Baekjoon problem 17069.
-    """
-    found = kernels.count_corner_to_corner(house, _PIPE_PROGRAM, 0)
-    return count_named("house", house, PIPE) if found is None else found
 
 
 def count(

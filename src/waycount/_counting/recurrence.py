@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from waycount._counting.bounds import Bound, rough_bound
-from waycount._counting.fitting import STRAIGHTS, WALLS, Mask, Probe, Terms, best_fits
+from waycount._counting.fitting import STRAIGHTS, WALLS, Probe, Terms, best_fits
 from waycount._rules.automaton import WALL, Automaton, automaton_of, cell_codes, goes_left, skew_of
 from waycount._rules.minimal import state_classes
 from waycount._rules.rules import Move, Rules

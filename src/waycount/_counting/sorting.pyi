@@ -13,5 +13,9 @@ class Pile:
     def indices(self) -> list[int]: ...
 
 def sort_grids(
-    grids: Iterator[Any], counts: list[Any], room: int, count_alone: Callable[..., int | None], arguments: tuple[Any, ...]
+    grids: Iterator[Any],
+    counts: list[Any],
+    room: int,
+    count_alone: Callable[..., int | None],
+    arguments: tuple[Any, ...],
 ) -> tuple[list[Pile], tuple[Any, ...] | None]: ...

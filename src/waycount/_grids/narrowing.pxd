@@ -76,7 +76,8 @@ cdef inline vec as_32_bits(Number* kind, const char* source, Seen* seen) noexcep
 cdef inline vec as_16_bits(Number* kind, const char* source, Seen* seen) noexcept nogil:
     if sizeof(Number) == 2:
         return whole_numbers(kind, source, seen)
-    return v_halve32(as_32_bits(kind, source, seen), as_32_bits(kind, source + sizeof(Number) * VECTOR_BYTES // 4, seen))
+    cdef const char* later = source + sizeof(Number) * VECTOR_BYTES // 4
+    return v_halve32(as_32_bits(kind, source, seen), as_32_bits(kind, later, seen))
 
 
 cdef inline bint narrow_in_vectors(Number* kind, const char* source, intp count, u8* out) noexcept nogil:

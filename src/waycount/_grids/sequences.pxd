@@ -42,7 +42,13 @@ cdef inline bint read_items(PyObject** items, intp count, u8* out) noexcept:
     cdef int overflow
     cdef i64 whole
     cdef double real
-    if zero != 1:
+    if count <= 12:     # a loop that may stop early is not vectorised, and so has no long way in
+        index = 0
+        while index < count and (<size_t>items[index] - zero) & ~<size_t>(255 * 32) == 0:
+            out[index], index = <u8>((<size_t>items[index] - zero) >> 5), index + 1
+        if index == count:
+            return True
+    elif zero != 1:
         for index in range(count):
             offset = <size_t>items[index] - zero
             out[index] = <u8>(<u32>offset >> 5)

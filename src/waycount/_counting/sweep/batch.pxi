@@ -109,6 +109,7 @@ cdef Residues* grids_by_rows(Residues* lines, Batch* batch, bint is_first) noexc
     cdef bint wraps = Residues is Mod64 and batch.modulus == <u64>1 << 63
     cdef Kernel* kernel = &table.any_cells
     cdef Residues one
+    cdef gate is_open
     cdef Residues* place
     cdef Residues totals[DEPTH]
     cdef Term* term
@@ -124,7 +125,8 @@ cdef Residues* grids_by_rows(Residues* lines, Batch* batch, bint is_first) noexc
         term, place = table.channels[state].plain_end, lines + start_place(rows, table, state) * DEPTH
         while term < table.channels[state].full_end:
             for v in range(DEPTH):
-                place[v] = plus(place[v], masked(one, gate_at(lines, run.masks[term.mask + v], rows.start)), run.modulus)
+                is_open = gate_at(lines, run.masks[term.mask + v], rows.start)
+                place[v] = plus(place[v], masked(one, is_open), run.modulus)
             term += 1
     rows.lines, rows.moduli = lines, run.modulus
     if wraps:
@@ -175,7 +177,7 @@ cdef int count_grids(Residues* ring, Batch* batch, Watch* watch) except -1 nogil
     cdef intp index, count, which, first = 0, lanes = DEPTH * VECTOR_BYTES // lane_bytes(ring)
     cdef View* grids = batch.grids
     cdef Residues* totals
-    batch.by_rows.upcoming_bytes = min(grids.row_stride, 8 * grids.columns) * lanes // batch.rows * (grids.row_stride > 0)
+    batch.by_rows.upcoming_bytes = min(max(grids.row_stride, 0), 8 * grids.columns) * lanes // batch.rows
     while first < grids.rows:
         count = min(lanes, grids.rows - first)
         load_grids(ring, batch, first, count)

@@ -180,7 +180,9 @@ cdef inline bint count_small(
 cdef object count_in_two_words(Call* call, Kernel* kernel, View* cells):
     """From its residues modulo 2**64 and a prime, by the Chinese remainder theorem."""
     cdef u64 low, residue
-    if not (count_small(call, kernel, cells, 0, True, &low) and count_small(call, kernel, cells, PRIME, False, &residue)):
+    if not count_small(call, kernel, cells, 0, True, &low):
+        return None
+    if not count_small(call, kernel, cells, PRIME, False, &residue):
         return None
     return <object>mulmod((residue + PRIME - low % PRIME) % PRIME, INVERSE_OF_WORD, PRIME) << 64 | low
 
@@ -193,6 +195,8 @@ cdef inline u8 highest_code(const u8* codes, intp size) noexcept:
     if size < 32:
         for index in range(size):
             code = max(code, codes[index])
+            if code > STRAIGHT:
+                break
         return code
     for index in range(size // 32):
         highest = c_max(highest, c_load(codes + 32 * index))
@@ -212,7 +216,8 @@ cdef object count_flat(Call* call, View* cells, double bits):
     if highest > STRAIGHT and not all_defined(codes, size, table.defined):
         return None
     cdef Kernel* kernel = &table.any_cells if highest > WALL else &table.plain_cells
-    if kernel.shape >= 0 and (bits < 64 or call.modulus) and count_small(call, kernel, cells, call.modulus, bits < 64, &count):
+    cdef bint in_one_word = kernel.shape >= 0 and (bits < 64 or call.modulus != 0)
+    if in_one_word and count_small(call, kernel, cells, call.modulus, bits < 64, &count):
         if call.wants_log:
             return log(count) if count else -INFINITY
         return count % call.modulus if count >= call.modulus > 0 else count

@@ -12,7 +12,7 @@ from waycount._counting.program cimport DEPTH
 from waycount._counting.sweep.job cimport Job, Worker
 from waycount._counting.sweep.step cimport WORD, Run, lane_address, lane_of
 from waycount._simd.lanes cimport DIGITS, FLOATS, LN_2, TWO_52, Floats, Lanes, Mod32
-from waycount._simd.vector cimport VECTOR_BYTES, v_drop32, v_gate32, vec
+from waycount._simd.vector cimport VECTOR_BYTES, gate, v_drop32, v_gate32, vec
 
 
 cdef object integer_of(const u64* digits, intp count, int bits):
@@ -88,10 +88,12 @@ cdef void take_residues(Lanes* kind, Worker* worker, const vec* walls, intp top,
     cdef const char* lane
     cdef i64* out
     cdef vec* totals = worker.run.totals + worker.run.first_bit * DEPTH
+    cdef gate is_open
     cdef int v
-    for index in range(steps if Lanes is Mod32 else 0):
+    for index in range(steps if Lanes is Mod32 else 0):     # a register kernel's totals take no heed of walls
         for v in range(DEPTH):
-            totals[index * DEPTH + v] = v_drop32(v_gate32(walls[v], worker.run.first_bit + index), totals[index * DEPTH + v])
+            is_open = v_gate32(walls[v], worker.run.first_bit + index)
+            totals[index * DEPTH + v] = v_drop32(is_open, totals[index * DEPTH + v])
     for row in range(rows):
         column, lane = step - job.table.skew * row, lane_address(kind, totals, VECTOR_BYTES, row)
         out = job.residues + (top + row) * job.columns + column

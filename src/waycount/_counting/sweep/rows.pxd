@@ -58,7 +58,9 @@ cdef inline intp width(Count* kind) noexcept nogil:
     return 1 if Count is Word or Count is Residue else DEPTH
 
 
-cdef inline void plan_rows(Rows* rows, const Table* table, intp pitch, const i64* start, const i64* goal) noexcept nogil:
+cdef inline void plan_rows(
+    Rows* rows, const Table* table, intp pitch, const i64* start, const i64* goal
+) noexcept nogil:
     cdef intp state, run, left = 0 if table.goes_left else start[1]
     rows.start, rows.goal = start[0] * pitch + start[1], goal[0] * pitch + goal[1]
     rows.pitch, rows.rows, rows.origin = pitch, goal[0] - start[0] + 1, start[0] * pitch + left
@@ -131,7 +133,9 @@ cdef inline Count if_open(Count a, Cursor* at, int mask, int v, bint by_code) no
     return a
 
 
-cdef inline Count with_turns(Count straight, Count turning, Count a, Count b, Cursor* at, int v, bint paired) noexcept nogil:
+cdef inline Count with_turns(
+    Count straight, Count turning, Count a, Count b, Cursor* at, int v, bint paired
+) noexcept nogil:
     """`a + b` is all that arrives, and so is `straight + turning`. Single counts wait least the second way."""
     if Count is Word or Count is Residue:
         return if_open(added(straight, if_open(turning, at, 1, v, True), at), at, 0, v, True)

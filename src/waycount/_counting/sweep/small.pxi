@@ -51,7 +51,7 @@ cdef inline u64 leaving_start(const Table* table, intp state, const u8* start, i
     return total
 
 
-cdef inline void mark_open(const Table* table, intp mask, const u8* cells, intp pitch, intp size, char* out) noexcept nogil:
+cdef inline void mark_open(const Table* table, intp mask, const u8* cells, intp pitch, intp size, char* out) noexcept:
     """`size` is whole vectors. A mask without probes is closed everywhere."""
     cdef intp used, cell, first = first_probe(table, mask), end = table.mask_ends[mask]
     cdef const u8* asked

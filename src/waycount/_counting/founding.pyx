@@ -1,0 +1,28 @@
+"""The two problems that the library began with. On a small grid, a Python frame would be a third of the call."""
+
+from waycount._counting.kernels import kernels
+from waycount._counting.one_grid import count_named
+from waycount._counting.programs import compiled
+from waycount._rules.presets import CITY, PIPE
+
+cdef object CITY_MODULUS = 20170805
+cdef object CITY_PROGRAM = compiled(CITY, None).program, PIPE_PROGRAM = compiled(PIPE, None).program
+cdef object sweep = kernels
+
+
+def city_routes(city_map):
+    """Count the routes from the top left to the bottom right that go right or down, modulo 20170805.
+
+    Cells are 0 (open), 1 (wall) or 2 (no turning). This is Programmers problem 1832.
+    """
+    found = sweep.count_corner_to_corner(city_map, CITY_PROGRAM, CITY_MODULUS)
+    return count_named("city_map", city_map, CITY, mod=CITY_MODULUS) if found is None else found
+
+
+def pipe_routes(house):
+    """Count, exactly, the ways to push a pipe from (0, 0) and (0, 1) until its front end is at the bottom right.
+
+    Cells are 0 (free) or 1 (wall). This is Baekjoon problem 17069.
+    """
+    found = sweep.count_corner_to_corner(house, PIPE_PROGRAM, 0)
+    return count_named("house", house, PIPE) if found is None else found
