@@ -4,9 +4,9 @@ import importlib as _importlib
 import typing as _typing
 
 from waycount._base.errors import GridError, RulesError, TooLargeError
-from waycount._counting.founding import city_routes, pipe_routes
+from waycount._counting.entries import city_routes, count, pipe_routes
 from waycount._counting.many_grids import count_many
-from waycount._counting.one_grid import count, count_table
+from waycount._counting.one_grid import count_table
 from waycount._counting.sparse import count_sparse
 from waycount._rules.presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE
 from waycount._rules.rules import Move, Rules

@@ -7,7 +7,6 @@ from waycount._base.progress import Progress, reporting, unreported
 from waycount._base.threads import thread_count
 from waycount._counting.bounds import count_bits
 from waycount._counting.driver import LARGEST_WORD_MODULUS, count_problem, integer_sweep, run_sweep, word_modulus
-from waycount._counting.kernels import kernels
 from waycount._counting.problem import checked_problem
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid
@@ -17,35 +16,6 @@ from waycount._rules.turning import checked_turn, forward_rules
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-
-def count(
-    grid: GridLike,
-    rules: Rules = CITY,
-    *,
-    start: Cell = TOP_LEFT,
-    goal: Cell = BOTTOM_RIGHT,
-    heading: str | None = None,
-    mod: int | None = None,
-    threads: int = 1,
-    progress: Progress = None,
-) -> int:
-    """Count the routes from `start` to `goal` under forward rules.
-
-    Args:
-        grid: cell codes: 0 open, 1 wall, 2 straight only, and those in the rules' bans.
-        rules: the moves allowed.
-        start, goal: `(row, column)`; negative indices count from the end.
-        heading: the move by which the route arrived at `start`; it takes the place of the rules' `first`.
-        mod: any integer from 1 up to count modulo it, or None for the exact count.
-        threads: how many threads may work; -1 is every core.
-        progress: True for a bar on stderr, or a callable that takes `(cells done, cells in all)`.
-    """
-    if progress is None:
-        found = kernels.count_directly(grid, rules, start, goal, heading, mod, threads)
-        if found is not None:
-            return found
-    return count_named("grid", grid, rules, start, goal, heading, mod, threads, progress)
 
 
 def count_named(
