@@ -15,7 +15,8 @@ from waycount._cli.overwriting import Source
 from waycount._cli.place_files import file_named_by
 from waycount._formats.legend import legend_of
 from waycount._formats.position import Position
-from waycount._formats.reading import PathOrFile, Sheet, read_sheet
+from waycount._formats.reading import PathOrFile, read_sheet
+from waycount._formats.request import Sheet
 from waycount._formats.rule_files import read_rules
 
 PRESETS = {

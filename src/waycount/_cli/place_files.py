@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from waycount._base.errors import printable, shown
-from waycount._formats.files import read_head, read_text
+from waycount._formats.files import open_text, read_bytes
 
 Columns = dict[str, tuple[str, ...]]  # each column that a place needs, with the headings it may have
 
@@ -49,7 +49,7 @@ def read_places(path: str, *layouts: Columns) -> list[Record]:
     """The fields of each place, in the order of the first of `layouts` that the file fits."""
     name = printable(path)
     with open(path, "rb") as file:
-        lines = read_text(file, read_head(file), name).decode("utf-8", "replace").split("\n")
+        lines = open_text(read_bytes(file, name), name).read().split("\n")
     for columns in layouts:
         if (places := _under_headings(lines, name, columns)) is not None:
             break

@@ -12,7 +12,7 @@ from waycount._base.extras import import_extra
 from waycount._cli.grid_input import GridInput, prj_files
 from waycount._cli.output import check_outputs, ending_of
 from waycount._cli.overwriting import Source
-from waycount._formats.files import read_head, read_text
+from waycount._formats.files import open_text, read_bytes
 
 RASTER_ENDINGS = (".asc", ".tif", ".tiff")
 
@@ -87,7 +87,7 @@ def _crs_in(prj: str) -> str | None:
     if not os.path.isfile(prj):
         return None
     with open(prj, "rb") as file:
-        return read_text(file, read_head(file), shown(prj)).decode("utf-8", "replace").strip() or None
+        return open_text(read_bytes(file, shown(prj)), shown(prj)).read().strip() or None
 
 
 def _says(prj: str, crs: str) -> bool:

@@ -1,101 +1,79 @@
-"""Getting a file's bytes, within the limits, as normalised UTF-8."""
+"""A file's bytes, within the limits, and its text."""
 
-import codecs
-import os
-import stat
+import gzip
+import io
+import json
+import re
+import zlib
 from typing import IO, Any
 
-from waycount._base.errors import GridError, TooLargeError
+from waycount._base.errors import GridError, TooLargeError, printable
 from waycount._base.memory import require_memory, size_text
-from waycount._formats.text import normalize
 
 LARGEST_TEXT = 4 * 10**9
 CHUNK = 1 << 22
 MAPPING = 'np.load(path, mmap_mode="r") maps it, and a count reads that in bands'
-BINARY_KINDS = {
+_NO_TEXT = {
     b"PK\x03\x04": "a zip archive, such as an Excel workbook or an .npz file",
     b"\xd0\xcf\x11\xe0": "an Excel 97 workbook",
-    b"\x1f\x8b": "a gzip archive",
-    b"\x89PNG": "a PNG image",
-    b"\xff\xd8\xff": "a JPEG image",
     b"%PDF": "a PDF document",
     b"\x89HDF": "an HDF5 file",
     b"{\\rtf": "a rich-text document",
 }
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+# What typing, pasting and other languages' keyboards put in place of the ASCII that a grid is made of.
+_PLAIN_FORMS = {
+    **{chr(0xFF01 + index): chr(0x21 + index) for index in range(94)},
+    **dict.fromkeys(["\udca0", *"\xa0\u202f\u205f\u3000\x0b\x0c\x1a", *map(chr, range(0x2000, 0x200B))], " "),
+    **dict.fromkeys("\ufeff\ufe0f\u2060\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e", ""),
+    **dict.fromkeys("\x85\u2028\u2029", "\n"),
+    **dict(zip("\u2018\u2019\u201c\u201d\u201e\u2212", '\'\'"""-')),
 }
+_UNPLAIN = re.compile(f"[{''.join(_PLAIN_FORMS)}]")
 
 
-def read_chunk(file: IO[Any], size: int = CHUNK) -> bytes:
+def read_bytes(file: IO[Any], name: str) -> bytes:
+    """All of it, unpacked if it is gzip; the limits hold for what comes out."""
     try:
-        chunk = file.read(size)
+        data = _within_limits(file, name)
+        return _within_limits(gzip.open(io.BytesIO(data)), name) if data.startswith(b"\x1f\x8b") else data
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise GridError(f"{name} is a gzip archive, damaged or cut short: {printable(str(error))}") from None
     except UnicodeError as error:
-        raise GridError(f"the file can't be decoded as it was opened ({error}); open it with 'rb'") from None
-    return chunk.encode("utf-8", "replace") if isinstance(chunk, str) else bytes(chunk or b"")
+        raise GridError(f"{name} can't be decoded as it was opened ({error}); open it with 'rb'") from None
 
 
-def read_head(file: IO[Any]) -> bytes:
-    """Enough to tell the kind of file by. A pipe may give it in pieces."""
-    head = b""
-    while len(head) < 4096 and (more := read_chunk(file, 4096)):
-        head += more
-    return head
+def _within_limits(file: Any, name: str) -> bytes:
+    data, cheaper = io.BytesIO(), f"saved with np.save as uint8, {MAPPING}"
+    while chunk := file.read(CHUNK):
+        data.write(chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk)
+        if data.tell() > LARGEST_TEXT:
+            raise TooLargeError(f"{name} is over the limit of {size_text(LARGEST_TEXT)}; {cheaper}")
+        require_memory(2 * data.tell(), f"reading {name}", cheaper)
+    return data.getvalue()
 
 
-def size_on_disk(file: IO[Any]) -> int:
+def open_text(data: bytes, name: str, errors: str = "replace") -> io.TextIOWrapper:
+    """UTF-16 and UTF-32 show in the first bytes, as in JSON. All else is UTF-8, whose digits are any encoding's."""
+    if kind := next((kind for magic, kind in _NO_TEXT.items() if data.startswith(magic)), None):
+        raise GridError(f"{name} is {kind}; expected text, such as CSV")
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors)
+
+
+def plain(text: str) -> str:
+    """With ASCII spaces, digits and quotes. It is for cells and numbers, and would spoil a name."""
+    if text.isascii() and not any(control in text for control in "\x0b\x0c\x1a"):
+        return text
+    return _UNPLAIN.sub(lambda found: _PLAIN_FORMS[found[0]], text)
+
+
+def plain_text(data: bytes, name: str) -> bytearray:
+    """As UTF-8 with plain forms and line ends. A byte of another encoding stays as it is."""
+    source, text = open_text(data, name, "surrogateescape"), bytearray()
     try:
-        status = os.fstat(file.fileno())
-    except (AttributeError, OSError, ValueError):
-        return 0
-    return status.st_size if stat.S_ISREG(status.st_mode) else 0
-
-
-def check_size(size: int, name: str) -> None:
-    cheaper = f"saved with np.save as uint8, {MAPPING}"
-    if size > LARGEST_TEXT:
-        raise TooLargeError(f"{name} is over the limit of {size_text(LARGEST_TEXT)}; {cheaper}")
-    require_memory(2 * size, f"reading {name}", cheaper)
-
-
-def _encoding_of(head: bytes, name: str) -> str | None:
-    """None stands for UTF-8, and for the legacy encodings, whose digits are ASCII too."""
-    for mark, encoding in BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    kind = next((kind for magic, kind in BINARY_KINDS.items() if head.startswith(magic)), None)
-    if kind is None:
-        if b"\0" not in head:
-            return None
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) > len(head) / 4 and min(even, odd) <= len(head) / 20:
-            return "utf-16-be" if even > odd else "utf-16-le"
-    raise GridError(f"{name} is {kind or 'a binary file'}; expected text, such as CSV, or an .npy file")
-
-
-def read_bytes(file: IO[Any], head: bytes, name: str) -> bytes:
-    check_size(size_on_disk(file), name)
-    data = bytearray(head)
-    while chunk := read_chunk(file):
-        data += chunk
-        check_size(len(data), name)
-    return bytes(data)
-
-
-def read_text(file: IO[Any], head: bytes, name: str) -> bytearray:
-    encoding = _encoding_of(head, name)
-    decoder = encoding and codecs.getincrementaldecoder(encoding)("replace")
-    check_size(size_on_disk(file), name)
-    text, chunk = bytearray(), head
-    while chunk:
-        text += decoder.decode(chunk).encode() if decoder else chunk
-        check_size(len(text), name)
-        chunk = read_chunk(file)
-    if decoder:
-        text += decoder.decode(b"", True).encode()
-    if not text.isascii() or any(character in text for character in b"\r\x0b\x0c\x1a"):
-        normalize(text)
+        while chunk := source.read(CHUNK):
+            text += plain(chunk).encode("utf-8", "surrogateescape")
+    except UnicodeError:
+        raise GridError(f"{name} is a binary file, or damaged {source.encoding} text; expected text") from None
+    if b"\0" in text[:4096]:
+        raise GridError(f"{name} is a binary file; expected text, such as CSV, an .npy file, a picture or a raster")
     return text

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, shown
-from waycount._formats.text import normalize
+from waycount._formats.files import plain
 
 Listed = str | float | Iterable[float] | Iterable[str]
 NAME_THE_WALLS = "say what is a wall with --walls or --passable (in Python, walls= or passable=)"
@@ -56,9 +56,7 @@ def legend_of(walls: Listed | None, passable: Listed | None) -> Legend | None:
     elif isinstance(listed, Iterable) and not isinstance(listed, bytes):
         items = list(listed)
     if isinstance(listed, str) or (items and all(isinstance(item, str) and len(item) == 1 for item in items)):
-        plain = bytearray("".join(items).encode("utf-8", "replace"))
-        normalize(plain)  # as the file is
-        characters = plain.decode().replace("\ufe0f", "")
+        characters = plain("".join(items))  # as the file is
         digits = re.fullmatch(r"[0-9]*", characters)
         return Legend(argument, characters, tuple(map(float, characters)) if digits else None)
     if not all(isinstance(item, numbers.Real | np.bool_) for item in items):

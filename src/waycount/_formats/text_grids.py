@@ -1,0 +1,91 @@
+"""Grids in text: finding where the cells begin, and which reader they are for."""
+
+import re
+from typing import Any
+
+from waycount._base.errors import GridError
+from waycount._base.memory import memory_limit, require_memory
+from waycount._formats.brackets import read_lists
+from waycount._formats.document import Document, Line
+from waycount._formats.moving_ai import read_map
+from waycount._formats.request import Request, Sheet
+from waycount._formats.table import Table
+
+MOST_TITLE_LINES = 1000
+MOST_TITLE_BYTES = 100_000
+_SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([,;|\t ])"?[\s,;]*')
+
+_OPENING_FENCE = re.compile(rb"\s*+```\w*+")
+
+
+def _readings(request: Request) -> list[Request]:
+    """The ways to read a text, the likeliest first."""
+    legend = request.legend
+    if legend is not None and legend.characters is not None and legend.values is not None:
+        # Digits stand for values in a table, and for characters in a drawing.
+        return [request._replace(legend=legend._replace(characters=None)), request]
+    if request.shape is not None and request.header is None:
+        return [request._replace(header=header) for header in (None, False, True)]
+    return [request]
+
+
+def read_text_grid(text: bytearray, request: Request) -> Sheet:
+    name = request.name
+    _remove_fence(text)
+    outcomes: list[Sheet | GridError] = []
+    for reading in _readings(request):
+        document = Document(
+            text, name, costs=reading.costs, header=reading.header, legend=reading.legend, shape=reading.shape
+        )
+        if document.floats and 10 * len(text) > memory_limit():
+            numbers = sum(map(text.count, b" \t\n,;|"))
+            require_memory(len(text) + 9 * numbers, f"reading {name}", "save it with numpy.save")
+        try:
+            values = _read_document(document)
+            if values is None or values.size == 0:
+                raise GridError(f"{name} is empty; expected rows of cells")
+        except GridError as error:
+            outcomes.append(GridError(*error.args))
+            continue
+        sheet = Sheet(request.of_values(values) if document.floats else values, None, document.letters)
+        if request.shape in (None, values.shape):
+            return sheet
+        outcomes.append(sheet)
+    if isinstance(outcomes[0], GridError):
+        raise outcomes[0]
+    return outcomes[0]
+
+
+def _remove_fence(text: bytearray) -> None:
+    """Blank out the two lines of backquotes around a grid copied from Markdown."""
+    opening, closing = _OPENING_FENCE.match(text), text.rfind(b"\n```")
+    if (
+        opening
+        and closing >= opening.end()
+        and not text[closing : closing + 4096].strip(b"`\n ")
+        and len(text) < closing + 4096
+    ):
+        text[: opening.end()] = re.sub(rb"\S", b" ", opening[0])
+        del text[closing:]
+
+
+def _read_document(document: Document) -> Any:
+    titles: list[Line] = []
+    delimiter = None
+    for line in document.lines():
+        if delimiter is None and (declared := _SEPARATOR_LINE.fullmatch(line.text)):
+            delimiter = declared[1]
+            continue
+        for read in (read_map, read_lists):
+            if (grid := read(document, line)) is not None:
+                return grid
+        if (grid := Table(document, delimiter).read_from(line, titles)) is not None:
+            return grid
+        titles.append(line)
+        if len(titles) > MOST_TITLE_LINES or sum(len(title.text) for title in titles) > MOST_TITLE_BYTES:
+            limits = f"{MOST_TITLE_LINES} lines or {MOST_TITLE_BYTES // 1000} kB"
+            raise document.error(line.start, f"still no row of cells; expected one within {limits} of text")
+    if titles:
+        found = document.quote(titles[0].start, titles[0].end)
+        raise document.error(titles[0].start, f"found {found}, and no row of cells below it; the grid is empty")
+    return None
