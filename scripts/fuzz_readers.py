@@ -26,6 +26,7 @@ ROAD_FILE = RULE_FILE.with_name("roads.osm")
 OPTIONS = [
     *({"costs": costs, "header": header} for costs in (False, True) for header in (None, True, False)),
     {"costs": True, "shape": (3, 3)},
+    {"costs": True, "decimal": ","},
     *({"costs": False, "walls": walls} for walls in ("X", "#", "1", "+-|\u2588", 1)),
     *({"costs": False, "passable": passable} for passable in (" .", -1)),
 ]
@@ -90,7 +91,7 @@ def write_seeds(corpus: Path) -> None:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", UserWarning)
+    warnings.simplefilter("error", UserWarning)
     write_seeds(Path(sys.argv[1]))
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

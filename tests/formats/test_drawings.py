@@ -3,7 +3,6 @@
 import contextlib
 import io
 import json
-import warnings
 
 import numpy as np
 import pytest
@@ -73,6 +72,9 @@ def test_one_maze_drawn_in_many_ways(kind):
         ("   \n # \n   \n", {}, ["000", "010", "000"]),
         ("S  \n## \nE  \n", {}, ["000", "110", "000"]),
         ("SE.\n.#.\n", {}, ["000", "010"]),
+        ("####\n#E\n####\n", {}, ["1111", "1000", "1111"]),
+        ("# # #\n#   #\n# # #\n", {}, ["111", "101", "111"]),
+        ("3 2\n#.#\n...\n", {}, ["101", "000"]),
         ("S E\n# .\n", {}, ["00", "10"]),
         ("a b\n# .\n", {}, ["10"]),
         ("# A\n##.#\n", {}, ["1101"]),
@@ -92,17 +94,17 @@ def test_small_drawings(text, options, grid):
     assert ["".join(map(str, row)) for row in read(text, **options)] == grid
 
 
-@pytest.mark.parametrize(
-    ("text", "grid", "message"),
-    [
-        ("####\n# E\n####\n", ["1111", "1000", "1111"], "line 2.*filled up"),
-        ("# # #\n#   #\n# # #\n", ["111", "101", "111"], "separate cells"),
-        ("Maze\n#..#\n", ["1001"], "line 1.*title.*header="),
-    ],
-)
-def test_doubtful_drawings_warn(text, grid, message):
-    with pytest.warns(UserWarning, match=message):
-        assert ["".join(map(str, row)) for row in read(text)] == grid
+@pytest.mark.parametrize("walls", [1, "1"])
+@pytest.mark.parametrize("separator", ["", " ", ","])
+def test_letters_among_digits(walls, separator):
+    text = "\n".join(map(separator.join, ["s01", "100", "11f"]))
+    sheet = read_sheet(io.StringIO(text), costs=False, walls=walls)
+    assert (sheet.values.tolist(), sheet.letters) == ([[0, 0, 1], [1, 0, 0], [1, 1, 0]], {"f": [(2, 2)], "s": [(0, 0)]})
+
+
+def test_listed_characters_in_another_encoding():
+    with pytest.raises(wc.GridError, match=r"line 1.*UTF-8"):
+        wc.read_grid(io.BytesIO("\u2588.\n..\n".encode("cp437")), walls="\u2588")
 
 
 def test_letters_are_found():
@@ -126,6 +128,10 @@ def test_values_of_an_array():
         ("SXXX\n.#..\n", {}, "line 1"),
         ("#S.#\n#.#\n", {}, "line 2: the row has 3"),
         ("# . #\n. .\n", {}, "line 2: the row has 2"),
+        ("#   #\n  # #\n# # #\n", {}, "line 1.*second column.*passable="),
+        (TEXT[:-3], {}, "line 5: the row has 4"),
+        ("XXo\nXo\n", {"walls": "X"}, "line 2: the row has 2"),
+        ("S 10 0\n0 0 E\n", {"walls": 1}, "line 1"),
         (TEXT + "End\n", {}, "line 6"),
         ("####\n#\t #\n####\n", {}, "line 2"),
         ("S  \n\n #E\n", {}, "line 2.*spacing"),
@@ -156,5 +162,5 @@ def test_a_framed_maze_keeps_every_cell(inside):
 @given(st.sampled_from(sorted(DRAWINGS)), st.integers(0, 200), st.text('#. \n\t,|"S1', max_size=3), st.integers(0, 30))
 def test_damaged_drawings_are_read_or_refused(kind, place, inserted, removed):
     text, options = DRAWINGS[kind]
-    with contextlib.suppress(wc.GridError), warnings.catch_warnings(action="ignore", category=UserWarning):
+    with contextlib.suppress(wc.GridError):
         assert read(text[: place % len(text)] + inserted + text[place % len(text) + removed :], **options)[0]

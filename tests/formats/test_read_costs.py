@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import warnings
 
 import numpy as np
 import pytest
@@ -74,6 +73,16 @@ def test_npy(tmp_path, dtype):
         ("a,b\n,1\n,2\n", [[INF, 1], [INF, 2]]),
         ("a,b\n300,1\n400,2\n", [[300, 1], [400, 2]]),
         ("5,6,\n7,8\n", [[5, 6], [7, 8]]),
+        ("1.125,2.250\n", [[1.125, 2.25]]),
+        ("1.125 2.250\n", [[1.125, 2.25]]),
+        ("1,5;2,25\n", [[1.5, 2.25]]),
+        ("1,5 2,25\n", [[1.5, 2.25]]),
+        ("0.125;1.200\n", [[0.125, 1.2]]),
+        ("1,5;1.200\n", [[1.5, 1200]]),
+        ('"1,200.5","1,200,000"\n', [[1200.5, 1200000]]),
+        ("Costs of crossing,\n,\n5,6\n", [[5, 6]]),
+        ("1,2,3\n2,4,6\n3,6,9\n", [[1, 2, 3], [2, 4, 6], [3, 6, 9]]),
+        ("[[1.  , .5],\n [ nan, -inf]]", [[1, 0.5], [INF, -INF]]),
         ("191\n234\n", [[1, 9, 1], [2, 3, 4]]),
     ],
 )
@@ -86,15 +95,22 @@ def test_small_and_tricky(text, costs):
     [
         ("0,1.5\n1,2.5\n", [[1.5], [2.5]], [[0, 1.5], [1, 2.5]]),
         ("0,1\n1.5,2.5\n", [[1.5, 2.5]], [[0, 1], [1.5, 2.5]]),
-        ("0,1\n4,5\n", [[0, 1], [4, 5]], [[0, 1], [4, 5]]),
-        ("0.0,5\n1.0,6\n2.0,7\n", [[0, 5], [1, 6], [2, 7]], [[0, 5], [1, 6], [2, 7]]),
+        ("0,1\n4,5\n", [[4, 5]], [[0, 1], [4, 5]]),
+        ("0.0,5\n1.0,6\n2.0,7\n", [[5], [6], [7]], [[0, 5], [1, 6], [2, 7]]),
+        (",10,20\n0,5,6\n1,7,8\n", [[5, 6], [7, 8]], [[INF, 10, 20], [0, 5, 6], [1, 7, 8]]),
+        (",2,3\n7,5,6\n8,7,9\n", [[5, 6], [7, 9]], [[INF, 2, 3], [7, 5, 6], [8, 7, 9]]),
+        ("at,a,b\nridge,1,2\nTotal:,1,2\n", [[1, 2]], [[1, 2], [1, 2]]),
+        ("at,a,b\nGrat,1,2\nTal,3,4\nSumme,4,6\n", [[1, 2], [3, 4]], [[1, 2], [3, 4], [4, 6]]),
+        ("5,2\n3,4\n1,1\n9,7\n", [[5, 2], [3, 4], [1, 1]], [[5, 2], [3, 4], [1, 1], [9, 7]]),
+        ("a,b,Total\n5,2,7\n3,3,6\n", [[5, 2], [3, 3]], [[5, 2, 7], [3, 3, 6]]),
         ("5,6,\n7,8,\n", [[5, 6], [7, 8]], [[5, 6, INF], [7, 8, INF]]),
         (",\n5,6\n", [[5, 6]], [[INF, INF], [5, 6]]),
     ],
 )
-def test_doubtful_tables_warn(text, costs, as_cells):
-    with pytest.warns(UserWarning, match="header="):
-        assert read(text) == costs
+def test_two_readings_are_an_error_until_header_chooses(text, costs, as_cells):
+    with pytest.raises(wc.GridError, match=r"line \d.*header="):
+        read(text)
+    assert read(text, header=True) == costs
     assert read(text, header=False) == as_cells
 
 
@@ -123,6 +139,11 @@ def test_a_shape_settles_it(text, costs):
         ("500 600 x\n5 6 7\n", "line 1"),
         ("..#\n...\n", "line 1"),
         (",,\n,,\n", "empty"),
+        ("1,5;2.5\n", "line 1: cell 2 is '2.5'.*decimal mark ','"),
+        ("1.5;1,20,0\n", "line 1: cell 2"),
+        ("name,a,b\nridge,#DIV/0!,2\nvalley,3,4\n", "line 2: cell 1 is '#DIV/0!'"),
+        ("name,a,b\nridge,1,2\nSubtotal,1,2\nvalley,3,4\n", "line 3.*totals"),
+        ("ridge,high,2\n", "^(?!.*empty).*line 1"),
     ],
 )
 def test_errors(text, message):
@@ -134,5 +155,20 @@ def test_errors(text, message):
 @given(st.sampled_from(sorted(TABLES)), st.integers(0, 200), st.text(',;\t\n" 1', max_size=4), st.integers(0, 30))
 def test_damaged_tables_are_read_or_refused(kind, place, inserted, removed):
     text = TABLES[kind]
-    with contextlib.suppress(wc.GridError), warnings.catch_warnings(action="ignore", category=UserWarning):
+    with contextlib.suppress(wc.GridError):
         assert not np.isnan(read(text[: place % len(text)] + inserted + text[place % len(text) + removed :])).any()
+
+
+@pytest.mark.parametrize("row", ['15,"1,200"', "15;1,200", "15\t1,200", "15;1.200", "15\t1.200"])
+def test_a_mark_that_may_group_thousands(row):
+    text = f"{row.replace('1.200', '7').replace('1,200', '7')}\n{row}\n"
+    mark, other = ".," if "." in row else ",."
+    with pytest.raises(wc.GridError, match=r"line 2: the mark in '1.200'.*decimal="):
+        read(text)
+    assert (read(text, decimal=mark)[1], read(text, decimal=other)[1]) == ([15, 1.2], [15, 1200])
+
+
+def test_decimal_must_be_a_mark():
+    assert read("1,5\n2,25\n", decimal=",") == [[1.5], [2.25]]
+    with pytest.raises(ValueError, match="decimal is ';'"):
+        read("1", decimal=";")

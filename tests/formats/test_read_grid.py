@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import sys
-import warnings
 
 import numpy as np
 import pytest
@@ -93,7 +92,6 @@ SAVED_AS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*taken to number")
 @pytest.mark.parametrize("kind", TEXTS)
 def test_text_kinds(kind):
     for encode in SAVED_AS.values():
@@ -115,7 +113,6 @@ def test_legacy_encodings(title, encoding):
     assert read(f"{title}\n{lines(' ')}".encode(encoding)).tolist() == GRID
 
 
-@pytest.mark.filterwarnings("ignore:.*number the")
 @pytest.mark.parametrize(
     ("text", "grid"),
     [
@@ -125,11 +122,18 @@ def test_legacy_encodings(title, encoding):
         ("1.0\n0.0", [[1], [0]]),
         ("10\n00", [[1, 0], [0, 0]]),
         ("2\n00\n01", [[0, 0], [0, 1]]),
-        ("0,1,2\n0,0,0", [[0, 1, 2], [0, 0, 0]]),
-        ("0,1\nTrue,False", [[1, 0]]),
-        ("0,1,2\n0.0,1.0,0.0", [[0, 1, 0]]),
+        ("1,2\n0,0\n0,0", [[1, 2], [0, 0], [0, 0]]),
+        ("0,1,2,3\n0,0,0,1", [[0, 0, 0, 1]]),
+        ("0,0\n1,0\n2,0\n3,0", [[0], [0], [0], [0]]),
+        ("3 2\n0,0\n1,0\n2,0", [[0, 0], [1, 0], [2, 0]]),
+        ("3 2\n0 1 0\n0 0 2", [[0, 1, 0], [0, 0, 2]]),
+        ("2 1\n0 0", [[2, 1], [0, 0]]),
+        ("Plan\n0010", [[0, 0, 1, 0]]),
+        ("{{0, 1}, {0, 0}};", [[0, 1], [0, 0]]),
+        ("[['#', '.'], ['S', '.']]", [[1, 0], [0, 0]]),
+        ("[[0], [1]] # two rows", [[0], [1]]),
+        ('name,a,b\n"The ""Ridge"", north",0,1\nvale,2,0', [[0, 1], [2, 0]]),
         ("  ab cd\n0  2  0\n1  0  0", [[2, 0], [0, 0]]),
-        ("0,0\n1,0\n2,0", [[0, 0], [1, 0], [2, 0]]),
         (",0,1\n0,2,0\n1,0,0", [[2, 0], [0, 0]]),
         ("255 2.55e2 -0 1200e-2", [[255, 255, 0, 12]]),
         ("# . #\n. . .", [[1, 0, 1], [0, 0, 0]]),
@@ -172,7 +176,7 @@ def test_header_settles_two_readings():
         (",0,0\n0,0,0\n", "line 1: cell 1 is empty"),
         ("0 0 0\n0 256 0\n", "line 2: cell 2 is '256'"),
         ("0 0 0\n0 0.5 0\n", "line 2: cell 2 is '0.5'"),
-        ("0 0 1.00000000000000000001\n", "line 1: cell 3"),
+        ("0 0 1.000000000001\n", "line 1: cell 3"),
         ("0 0 0\n0 -1 0\n", "'-1'"),
         ("0 0 0\n0 \x1b[2J 0\n", r"\\x1b\[2J"),
         ("a,b,c\nNaN,0,0\n0,0,0\n", "line 2: cell 1 is 'NaN'"),
@@ -183,13 +187,17 @@ def test_header_settles_two_readings():
         ("0,1,2,3\n0,0,0,4\n", "--header"),
         ("0,4\n1,0\n2,0\n3,0\n", "first column"),
         ("0 0\n0 0\nTotal 4\n", "line 3"),
-        ("[[0, 0],\n [0]]", "line 2: the row has 1"),
+        ("[[0, 0],\n [0]]", r"row 1 is \[0\]; expected 2 cells"),
         ("[[0, 0], [0, 0]", "never closed"),
-        ("[[0,,0]]", "empty"),
-        ("[[0, null]]", "'null'"),
+        ("\n[[0,,0]]", "line 2: found ',0"),
+        ("[[0, null]]", "row 0, column 1"),
         ("[0, 0]", "list of rows"),
         ("[[0], 0]", "list of rows"),
-        ("[[0]] [[0]]", "one grid"),
+        ("[[0]] [[0]]", "no deeper lists"),
+        ("[[0]]\nmore", "line 2.*nothing after"),
+        ('["0O0"]', "'O'.*--walls"),
+        ("0 0\n0 ?\n", "line 2.*--walls"),
+        ("wall floor\n", "^(?!.*empty).*--walls"),
         ("[" * 100_000, "nested too deep"),
         ('{"a": 1}', "JSON object"),
         (str(np.zeros((99, 99), int)), r"'\.\.\.'"),
@@ -222,7 +230,6 @@ def test_a_typo_in_the_first_row_is_never_a_title(separator, typo, columns):
             read("\n".join(separator.join(row) for row in [first] + [["0"] * columns] * 3))
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(max_examples=settings().max_examples * 10)
 @given(st.sampled_from(sorted(TEXTS)), st.integers(0, 400), st.binary(max_size=3), st.integers(0, 3))
 def test_damaged_text_is_read_or_refused(kind, place, inserted, removed):
@@ -274,20 +281,20 @@ def test_size_limits(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("text", "header", "grid"),
+    ("text", "without", "within"),
     [
-        ("0,1,2\n0,0,0\n", False, [[0, 1, 2], [0, 0, 0]]),
-        ("0,1,2,3\n0,0,0,1\n", True, [[0, 0, 0, 1]]),
-        ("0,0\n1,0\n2,0\n3,0\n", True, [[0], [0], [0], [0]]),
-        ("0,0\n1,0\n2,0\n", False, [[0, 0], [1, 0], [2, 0]]),
+        ("0,1,2\n0,0,0\n", [[0, 0, 0]], [[0, 1, 2], [0, 0, 0]]),
+        ("0,1\nTrue,False", [[1, 0]], [[0, 1], [1, 0]]),
+        ("0,1,2,3\n0,0,0,4\n", [[0, 0, 0, 4]], [[0, 1, 2, 3], [0, 0, 0, 4]]),
+        ("0,0\n1,0\n2,0\n", [[0], [0], [0]], [[0, 0], [1, 0], [2, 0]]),
+        ("2 3\n0 0\n0 0\n0 1\n", [[0, 0], [0, 0], [0, 1]], [[2, 3], [0, 0], [0, 0], [0, 1]]),
+        ("Maze\n#..#\n", [[1, 0, 0, 1]], [[0, 0, 0, 0], [1, 0, 0, 1]]),
     ],
 )
-def test_a_doubtful_reading_warns_until_header_confirms_it(text, header, grid):
-    with pytest.warns(UserWarning, match="line 1.*header=") as caught:
-        assert read(text).tolist() == grid
-    assert caught[0].filename == __file__
-    with warnings.catch_warnings(action="error"):
-        assert read(text, header=header).tolist() == grid
+def test_two_readings_are_an_error_until_header_chooses(text, without, within):
+    with pytest.raises(wc.GridError, match=r"line 1.*header="):
+        read(text)
+    assert (read(text, header=True).tolist(), read(text, header=False).tolist()) == (without, within)
 
 
 def test_gzip_holds_other_formats_and_may_be_damaged():

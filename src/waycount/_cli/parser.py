@@ -79,12 +79,16 @@ def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: st
     add("--rules", metavar=f"{presets}|FILE", default=default, help=f"a preset or a JSON file (default: {default})")
     add("--max-turns", metavar="K", type=_integer, help="the most turns a route may make")
     add("--turn-gap", metavar="N", type=_integer, help="the fewest moves from one turn to the next")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether the first line gives the size")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether a doubtful first line, or other margin, is no cells",
+    )
     add = command.add_mutually_exclusive_group().add_argument
     listed = "characters, such as '#X', or values, such as 1,2"
     add("--walls", metavar="LIST", action="append", help=f"the walls' {listed}; all else is open")
     add("--passable", metavar="LIST", action="append", help="the same for open cells; all else is wall")
-    command.set_defaults(cost=None, as_costs=False)
+    command.set_defaults(cost=None, as_costs=False, decimal=None)
 
 
 def _add_one_trip_options(command: argparse.ArgumentParser) -> None:
@@ -101,6 +105,7 @@ def _add_cost_options(command: argparse.ArgumentParser) -> None:
     add("--cost", metavar="FILE", help="each cell's cost, in a file of the grid's shape")
     add("--as-costs", action="store_true", help="the grid's own file holds the costs")
     add = command.add_argument
+    add("--decimal", metavar="MARK", choices=(".", ","), help="the costs' decimal mark; the other groups thousands")
     add("--turn-cost", metavar="X", type=_number, default=0, help="added per turn")
     charges = "a move pays for the cell it lands on (the default), or the mean of that and the cell it leaves"
     add("--charge", choices=("landing", "mean"), default="landing", help=charges)

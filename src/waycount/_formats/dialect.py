@@ -5,9 +5,8 @@ import csv
 import re
 from typing import Any, NamedTuple
 
-from waycount._base.errors import GridError
-from waycount._formats.document import Document, Line
-from waycount._formats.gaps import read_numbers
+from waycount._formats.document import Ambiguity, Document, Line, LineError
+from waycount._formats.numbers import read_numbers
 from waycount._formats.text import is_cell
 
 UNSEPARATED = b""
@@ -22,16 +21,16 @@ class Dialect(NamedTuple):
 
     def read(self, document: Document, start: int, end: int | None = None) -> Any:
         if self.delimiter == UNSEPARATED:
-            return document.read(start, end, lambda rows: rows.read_characters(document.characters))
+            return document.read(start, end, lambda rows: rows.read_characters(document.characters))[0]
         if document.floats:
             return read_numbers(document, start, end, *self)
-        return document.read(start, end, lambda rows: rows.read_fields(self.delimiter[0], self.margin, self.labelled))
+        return document.read(start, end, lambda rows: rows.read_fields(self.delimiter[0], *self[1:3]))[0]
 
     def reads(self, document: Document, line: Line) -> bool:
         try:
             return bool(self.read(document, line.start, line.end).size)
-        except GridError:
-            return False
+        except LineError as error:
+            return isinstance(error, Ambiguity)
 
     def fields(self, line: Line) -> list[bytes]:
         """The fields after the margin, without quotes and trailing empty ones."""

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from waycount._base.arguments import Cell
 from waycount._base.errors import GridError, shown
-from waycount._formats.legend import NAME_THE_WALLS, Legend
+from waycount._formats.legend import NAME_THE_WALLS
+from waycount._formats.request import Request
 from waycount._formats.text import Misfit, Rows
 from waycount._grids.lists import CHARACTER_CODES
-
-Result = TypeVar("Result")
 
 LONGEST_PEEK = 1 << 20
 _CONTENT = re.compile(rb'[^\s,;|"]')
@@ -36,28 +35,24 @@ class LineError(GridError):
     position = 0
 
 
+class Ambiguity(LineError):
+    """There are two sensible readings, so no third is tried."""
+
+
 class Document:
     """One attempt to read a text: what the caller asked for, and what the readers noted."""
 
-    def __init__(
-        self,
-        text: bytearray,
-        name: str,
-        *,
-        costs: bool = False,
-        header: bool | None = None,
-        legend: Legend | None = None,
-        shape: tuple[int, int] | None = None,
-    ) -> None:
-        self.text, self.name, self.costs = text, name, costs
-        self.header, self.legend, self.shape = header, legend, shape
-        self.drawn_with = None if legend is None else legend.characters
-        self.floats = costs or (legend is not None and self.drawn_with is None)
-        self.characters = DIGITS if costs else CHARACTERS
-        if legend is not None and not self.floats:
-            self.characters = legend.character_table()
-        self.doubts: list[str] = []
+    def __init__(self, text: bytearray, request: Request) -> None:
+        self.text, self.name, self.costs = text, request.name, request.costs
+        self.header, self.legend, self.decimal = request.header, request.legend, request.decimal
+        self.shapes = [request.shape] if request.shape else []  # any of these settles what is a cell
+        self.drawn_with = None if self.legend is None else self.legend.characters
+        self.floats = request.by_value and self.drawn_with is None
+        self.characters = DIGITS if self.floats else CHARACTERS
+        if self.legend is not None and not self.floats:
+            self.characters = self.legend.character_table()
         self.letters: dict[str, list[Cell]] = {}
+        self.has_header = False  # whether anything that `header` speaks of was left out
 
     def legend_lists(self, character: str) -> bool:
         return character in (self.drawn_with or "")
@@ -74,8 +69,13 @@ class Document:
         content = len(self.text[:start].rstrip(b' \t\n,;|"'))
         return self.text.find(b"\n", content) + 1 if content else 0
 
-    def doubt(self, position: int, message: str) -> None:
-        self.doubts.append(str(self.error(position, message)))
+    def leaves_out(self, position: int, question: str) -> bool:
+        """Whether something that may be cells, or only stand around them, is left out. Only `header` can say."""
+        if self.header is None:
+            advice = "leave it out with --header, or keep it with --no-header (in Python, header=True or False)"
+            raise self.error(position, f"{question}; {advice}", Ambiguity)
+        self.has_header |= self.header
+        return self.header
 
     def lines(self, start: int = 0) -> Iterator[Line]:
         """The lines that hold more than separators."""
@@ -84,39 +84,34 @@ class Document:
             start = len(self.text) if end < 0 else end
             yield Line(first, start, bytes(self.text[first : min(start, first + LONGEST_PEEK)]))
 
-    def line_number(self, position: int) -> int:
-        return self.text.count(b"\n", 0, position) + 1
-
-    def error(self, position: int, message: str) -> LineError:
-        error = LineError(f"{self.name}, line {self.line_number(position)}: {message}")
+    def error(self, position: int, message: str, kind: type[LineError] = LineError) -> LineError:
+        line = self.text.count(b"\n", 0, position) + 1
+        error = kind(f"{self.name}, line {line}: {message}")
         error.position = position
         return error
 
     def quote(self, start: int, end: int) -> str:
         return shown(self.text[start : min(end, start + 200)].decode("utf-8", "replace"))
 
-    def read(self, start: int, end: int | None, how: Callable[[Rows], Result]) -> Result:
+    def read(self, start: int, end: int | None, how: Callable[[Rows], Any], marks: bytes = b".") -> tuple[Any, int]:
+        """The cells, and `Rows.first_mark`."""
+        rows = Rows(self.text, start, len(self.text) if end is None else end, marks if self.floats else b"")
         try:
-            return how(Rows(self.text, start, len(self.text) if end is None else end, self.floats))
+            return how(rows), rows.first_mark
         except Misfit as misfit:
-            raise self.error(misfit.args[1], self._describe(*misfit.args)) from None
+            raise self.error(misfit.args[1], self._describe(marks, *misfit.args)) from None
 
-    def _describe(self, problem: str, start: int, end: int, cells: int, columns: int) -> Any:
-        found, expected = self.quote(start, end), "a number" if self.floats else "a whole number from 0 to 255"
+    def _describe(self, marks: bytes, problem: str, start: int, end: int, cells: int, columns: int) -> str:
+        found, expected = self.quote(start, end), "a whole number from 0 to 255"
+        if self.floats:
+            expected = "a number" + f" with the decimal mark {chr(marks[0])!r}" * ("." in found or "," in found)
         character = shown(self.text[start : start + 4].decode("utf-8", "replace")[:1])
         advice = "" if self.costs or self.legend else f", or {NAME_THE_WALLS}"
-        is_value = re.fullmatch(rb"[-+]?[\d.]+(e[-+]?\d+)?", self.text[start : min(end, start + 40)])
-        drawn = "a digit" if self.costs else "a digit, '.', '#' or '*', or a map's terrain"
+        drawn = "a digit" if self.floats else "a digit, '.', '#' or '*', or a map's terrain"
         return {
-            "cell": f"cell {cells + 1} is {found}; expected {expected}{advice if is_value else ''}",
+            "cell": f"cell {cells + 1} is {found}; expected {expected}{advice}",
             "character": f"cell {cells + 1} is {character}; expected {drawn}{advice}",
             "empty": f"cell {cells + 1} is empty; expected {expected}",
             "ragged": f"the row has {cells} cells; expected {f'{columns}, as in the first row' if columns else 'some'}",
             "margin": f"found {found} in a column that is empty in the first row; expected a cell in both or neither",
-            "nesting": "the lists are nested too deep; expected 2 levels, a list of rows",
-            "flat": "found a cell outside any row; expected 2 levels, a list of rows",
-            "bracket": f"found {found}, which doesn't match the bracket that it closes",
-            "unclosed": "a bracket or a quote is never closed; the file may be cut short",
-            "after": "found a second list after the grid; expected one grid in a file",
-            "ellipsis": "found '...', so this array was printed cut short; save it with numpy.save or numpy.savetxt",
         }[problem]

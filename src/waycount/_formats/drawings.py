@@ -8,7 +8,7 @@ import numpy as np
 from waycount._base.errors import shown
 from waycount._base.memory import require_memory
 from waycount._formats import headings
-from waycount._formats.document import CHARACTERS, Document, Line
+from waycount._formats.document import CHARACTERS, Ambiguity, Document, Line
 from waycount._formats.legend import NAME_THE_WALLS
 
 NO_CELL = 255
@@ -62,7 +62,18 @@ def read_drawing(document: Document, start: int) -> Any:
     if document.legend is None and re.fullmatch(r"\s*+[1-9][\s\d,;]*+", text):
         raise document.error(first, f"found {shown(text)}; expected the drawing's size, or a row of it")
     rows, is_separated = _without_separators(document, rows)
-    points = _rectangle(document, rows) if is_separated else _laid_out(document, rows)
+    return codes_of_characters(document, rows if is_separated else _laid_out(document, rows))
+
+
+def codes_of_characters(document: Document, rows: list[Row]) -> Any:
+    width = len(rows[0][1])
+    for start, text in rows:
+        if len(text) != width:
+            raise document.error(start, f"the row has {len(text)} cells; expected {width}, as in the first row")
+        if "\ufffd" in text and not (document.drawn_with or "").isascii():
+            raise document.error(start, "this is not UTF-8, so the listed characters can't be told; save it as UTF-8")
+    joined = "".join(text for _, text in rows)
+    points = np.frombuffer(joined.encode("utf-32-le", "replace"), "<u4").reshape(-1, width)
     counts = np.bincount(points.ravel())
     present = [chr(point) for point in np.flatnonzero(counts)]
     letters = [letter for letter in present if letter.isalpha() and counts[ord(letter)] <= MOST_LETTERS]
@@ -70,7 +81,7 @@ def read_drawing(document: Document, start: int) -> Any:
     for character in present:
         if document.legend is not None:
             table[ord(character)] = document.legend_lists(character) == (document.legend.argument == "walls")
-        elif character == " " or (character in letters and counts[ord(character)] == 1):
+        elif "#" in present and (character == " " or (character in letters and counts[ord(character)] == 1)):
             table[ord(character)] = 0
         elif character.isascii():
             table[ord(character)] = CHARACTERS[ord(character)]
@@ -89,8 +100,7 @@ def read_drawing(document: Document, start: int) -> Any:
 def _rows(document: Document, start: int) -> list[Row]:
     rows = []
     for line in document.text[start:].split(b"\n"):
-        # The selector that follows some emoji is no cell.
-        rows.append((start, line.decode("utf-8", "replace").replace("\ufe0f", "")))
+        rows.append((start, line.decode("utf-8", "replace")))
         start += len(line) + 1
     return rows
 
@@ -120,9 +130,11 @@ def _without_separators(document: Document, rows: list[Row]) -> tuple[list[Row],
     indent = min(len(text) - len(text.lstrip()) for _, text in filled)
     if any(text[indent + 1 :: 2].strip() for _, text in filled) or max(len(text) for _, text in joined) < 3:
         return rows, False
-    document.doubt(
-        filled[0][0], "the spaces in every second column are taken to separate cells; else list ' ' as passable"
-    )
+    # As cells, these spaces would riddle the outer wall.
+    columns = (max(len(text.rstrip()) for _, text in filled) - indent + 1) // 2
+    if len(filled) < 3 or 3 * min(len(joined[0][1]), len(joined[-1][1])) <= 2 * columns:
+        message = "the spaces in every second column may separate cells, or be cells; draw open cells as '.', or list"
+        raise document.error(filled[0][0], f"{message} ' ' with --passable (in Python, passable=)", Ambiguity)
     return [(start, text[indent::2]) for start, text in rows], False
 
 
@@ -148,11 +160,20 @@ def _has_floor(document: Document, rows: list[Row]) -> bool:
     return not document.legend_lists(" ") and any("." in text or "0" in text for _, text in rows)
 
 
-def _laid_out(document: Document, rows: list[Row]) -> Any:
-    """Tell the spaces that are cells from indents and line ends. `rows` is left holding the rows kept."""
+def _has_only_spaces_for_floor(document: Document, rows: list[Row]) -> bool:
+    """Whether all else is walls, or marks that occur once."""
+    drawn = "".join(text for _, text in rows)
+    if document.legend is not None and document.legend.argument == "passable":
+        return document.legend_lists(" ")
+    others = drawn.translate(dict.fromkeys(map(ord, (document.drawn_with or "#") + " ")))
+    return len(set(others)) == len(others) and not _has_floor(document, rows)
+
+
+def _laid_out(document: Document, rows: list[Row]) -> list[Row]:
+    """Tell the spaces that are cells from indents and line ends."""
     filled = [(start, text.rstrip()) for start, text in rows if text.strip()]
     if not filled:
-        raise document.error(rows[0][0], "the drawing is empty; expected rows of cells")
+        raise document.error(rows[0][0], "found only spaces; expected rows of cells")
     for start, text in filled:
         if "\t" in text.lstrip() and not document.legend_lists("\t"):
             raise document.error(start, "found a tab, whose width is unknown; expected spaces in a drawing")
@@ -163,12 +184,13 @@ def _laid_out(document: Document, rows: list[Row]) -> Any:
     if has_floor and not has_spaces:
         stripped = [(start, text.lstrip()) for start, text in filled]
         if len(indents) == 1 or (len(lengths) > 1 and len({len(text) for _, text in stripped}) == 1):
-            rows[:] = stripped
-            return _rectangle(document, rows)
+            return stripped
+    if has_floor and has_spaces and (document.drawn_with or "").isdigit():
+        raise document.error(filled[0][0], "expected one digit or letter a cell, with spaces between all or none")
     sides = [sum(text[side : side + 1].strip() != "" for _, text in filled) for side in (left, right - 1)]
     is_framed = right - left > 2 and len(filled) > 2 and 2 * min(sides) > len(filled)
     if has_floor or is_framed:
-        rows[:] = [(start, text) for start, text in rows if text.strip() or len(text) >= right]
+        rows = [(start, text) for start, text in rows if text.strip() or len(text) >= right]
         while not rows[0][1].strip():
             del rows[0]
         while not rows[-1][1].strip():
@@ -178,22 +200,13 @@ def _laid_out(document: Document, rows: list[Row]) -> Any:
             if not text and filled[0][0] < start < filled[-1][0]:
                 raise document.error(start, "this empty line may be spacing or an open row; remove it, or draw dots")
         left, right = 0, min(lengths) if len(lengths) == 1 else right
-        rows[:] = [(start, text) for start, text in rows if text]
+        rows = [(start, text) for start, text in rows if text]
     require_memory(12 * len(rows) * right, f"reading {document.name}", "draw it with '.' and '#' alone")
     short = [(start, text) for start, text in rows if len(text) < right]
+    # Editors strip the spaces at a line's end.
+    may_be_stripped = short and (has_spaces or len(indents) > 1 or _has_only_spaces_for_floor(document, filled))
     for start, text in short:
         is_remark = re.search(r"\w\w|^[\s#]*+\d[\s\dxX,;]*+$", document.unlisted(text))  # words, or a size
-        if is_remark or not (has_spaces or len(indents) > 1):
+        if is_remark or not may_be_stripped or document.text.find(b"\n", start) < 0:  # or the file is cut short
             raise document.error(start, f"the row has {len(text) - left} cells; expected {right - left}")
-    if short:
-        document.doubt(short[0][0], f"the row is shorter than {right - left} cells, and is filled up with spaces")
-    rows[:] = [(start, text[left:right].ljust(right - left)) for start, text in rows]
-    return _rectangle(document, rows)
-
-
-def _rectangle(document: Document, rows: list[Row]) -> Any:
-    width = len(rows[0][1])
-    for start, text in rows:
-        if len(text) != width:
-            raise document.error(start, f"the row has {len(text)} cells; expected {width}, as in the first row")
-    return np.frombuffer("".join(text for _, text in rows).encode("utf-32-le"), "<u4").reshape(-1, width)
+    return [(start, text[left:right].ljust(right - left)) for start, text in rows]

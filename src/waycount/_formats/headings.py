@@ -8,7 +8,6 @@ from waycount._formats.text import is_cell
 
 # Numbering is told from cells only once it passes the common cell codes.
 LARGEST_COMMON_CODE = 2
-KEEP = "confirm with --header, or keep as cells with --no-header (in Python, header=True or False)"
 INDEX_NAMES = {b"", b"#", b"i", b"id", b"idx", b"index", b"no", b"no.", b"r", b"row", b"rows", b"y", b"unnamed: 0"}
 
 _WORD = re.compile(rb"(?=[OoIl]*[^OoIl\x00-@\[-`{-\x7f])[A-Za-z\x80-\xff]{2}")
@@ -54,14 +53,10 @@ def is_prose(text: str) -> bool:
     )
 
 
-def is_as_wide(line: Line, columns: int) -> bool:
-    return len(line.text.strip().decode("utf-8", "replace")) == columns
-
-
 def may_be_title(line: Line) -> bool:
     """Judge a line that is no good row, before the grid's width is known."""
     tokens = _tokens(line)
-    if is_rule(line) or is_date(line) or line.text.startswith(b"# ") or (len(tokens) > 1 and _are_names(tokens)):
+    if is_rule(line) or is_date(line) or line.text.startswith(b"# ") or (len(tokens) > 1 and are_names(tokens)):
         return True
     if not any(_has_word(token) and not _is_cell_like(token) for token in tokens):
         return False
@@ -92,7 +87,7 @@ def is_garbled_row(line: Line, dialect: Dialect, columns: int) -> bool:
 def names_other_columns(line: Line, dialect: Dialect, columns: int) -> bool:
     """Whether a line that was taken for a title names columns, but not as many as the rows have."""
     names = dialect.fields(line)
-    if dialect.delimiter == UNSEPARATED or len(names) in (1, columns) or not _are_names(names):
+    if dialect.delimiter == UNSEPARATED or len(names) in (1, columns) or not are_names(names):
         return False
     return not any(map(_has_word, names)) or (
         len(names) > columns > 1 and not any(b" " in name for name in names) and dialect.delimiter != b" "
@@ -116,11 +111,7 @@ def _is_run(fields: list[bytes]) -> bool:
     return [int(field) - int(fields[0]) for field in fields] == list(range(len(fields)))
 
 
-def is_long_numbering(fields: list[bytes]) -> bool:
-    return is_numbering(fields) and int(fields[-1]) > LARGEST_COMMON_CODE
-
-
-def _are_names(fields: list[bytes]) -> bool:
+def are_names(fields: list[bytes]) -> bool:
     names = [field for field in fields if re.search(rb"[^OoIl\x00-@\[-`{-\x7f]", field)]
     return (
         len(names) * 2 > len(fields)
@@ -140,9 +131,9 @@ def dialect_under_names(document: Document, line: Line, rows: list[Line], dialec
     labels = [b"".join(dialect.fields(row)[:1]) for row in rows]
     if dialect.delimiter == b" " and line.text.startswith(b" ") and len(names) + 1 == len(first_row) > 2:
         # A printed data frame: the names are indented past the row numbers.
-        is_frame = len(labels) > 1 and is_numbering(labels) and (is_numbering(names) or _are_names(names))
+        is_frame = len(labels) > 1 and is_numbering(labels) and (is_numbering(names) or are_names(names))
         return dialect._replace(labelled=True) if is_frame else None
-    if dialect.delimiter != UNSEPARATED and len(names) + 1 == len(first_row) > 2 and _are_names(names):
+    if dialect.delimiter != UNSEPARATED and len(names) + 1 == len(first_row) > 2 and are_names(names):
         # R leaves out the name above the labels.
         is_quoted = all(row.text.startswith(b'"') and not row.text.rstrip().endswith(b'"') for row in rows)
         is_numbered = len(labels) > 1 and is_numbering(labels) and not any(map(_has_word, names))
@@ -155,21 +146,15 @@ def dialect_under_names(document: Document, line: Line, rows: list[Line], dialec
     distinct, index_name = len(set(labels)) == len(labels), names[0].lower() in INDEX_NAMES
     labelled = dialect._replace(labelled=True, named=len(names) - 1)
     if not names[0] and _is_run(names[1:]) and all(label.isdigit() for label in labels):
-        is_slice = _is_run(labels) and int(names[-1]) > LARGEST_COMMON_CODE and len(labels) > 1
         if document.floats and names[1] != b"0":
-            # Among numbers, the corner may be an empty cell.
-            if not _is_run(labels) or len(labels) < 2 or document.header is False:
-                return None
-            is_slice = True
-        if is_slice and (document.floats or not is_numbering(names[1:])):
-            if document.floats and names[1] != b"0" and document.header is None:
-                document.doubt(line.start, f"this row and the first column are taken for labels; {KEEP}")
-            return labelled
+            return None  # among numbers, the corner may be an empty cell
+        if _is_run(labels) and int(names[-1]) > LARGEST_COMMON_CODE and len(labels) > 1:
+            return labelled  # a slice of a data frame
     if is_numbering(names[1:]) and (index_name or not _is_cell_like(names[0])):
         # With few columns, the line might be a row whose first cell is missing or garbled.
-        sure = is_long_numbering(names[1:]) or (index_name and is_numbering(labels))
+        sure = int(names[-1]) > LARGEST_COMMON_CODE or (index_name and is_numbering(labels))
         return labelled if distinct and sure and (names[0] != b"#" or is_numbering(labels)) else None
-    if not _are_names(names[1:] if index_name else names):
+    if not are_names(names[1:] if index_name else names):
         return None
     has_labels = not names[0] or (index_name and len(labels) > 1) or not any(map(_may_be_value, labels))
     return labelled if distinct and has_labels else dialect._replace(named=len(names))

@@ -35,6 +35,11 @@ class Legend(NamedTuple):
         codes[~np.isfinite(values)] = 1
         return codes
 
+    def digits(self) -> str | None:
+        """The values as characters, if each is one digit."""
+        values = self.values or ()
+        return "".join(str(int(value)) for value in values) if set(values) <= set(range(10)) and values else None
+
     def other_value(self) -> float:
         listed = set(self.values or ())
         return next(value for value in range(len(listed) + 1) if value not in listed)

@@ -1,4 +1,4 @@
-"""Reading rows of cells from text, in one pass. `waycount._formats` decides where they lie and how they are written."""
+"""Reading the body of a grid from text, in one pass. The caller decides where it lies and how it is written."""
 
 cimport cython
 from libc.math cimport NAN
@@ -18,7 +18,6 @@ class Misfit(Exception):
     """(problem, position, end of the token, cells so far in the row, cells expected)."""
 
 
-include "normalize.pxi"
 include "tokens.pxi"
 
 
@@ -36,9 +35,15 @@ cdef class Rows:
     cdef intp count, row_start, columns
     cdef bint with_gaps
     cdef Watch watch
+    cdef u8 decimal, grouping
+    cdef readonly intp first_mark   # where the first number with a point or a comma begins, or -1
 
-    def __cinit__(self, bytearray text not None, intp start, intp end, bint floats):
+    def __cinit__(self, bytearray text not None, intp start, intp end, bytes marks not None):
+        """`marks` holds the decimal mark, and perhaps one that groups thousands. With none, the cells are codes."""
         assert 0 <= start <= end <= len(text)
+        cdef bint floats = len(marks) > 0
+        self.decimal, self.grouping = marks.ljust(2, b"\0")
+        self.first_mark = -1
         self.text, self.origin, self.watch = text, text, new_watch()
         self.at, self.end = self.origin + start, self.origin + end
         self.array = np.empty(end - start + 1, np.float64 if floats else np.uint8)
@@ -54,7 +59,9 @@ cdef class Rows:
     cdef inline int add_token(self, const u8* at, const u8* end) except -1:
         cdef int code
         if self.floats != NULL:
-            code = 0 if read_float(at, end, self.floats + self.count) else -1
+            code = read_float(at, end, self.decimal, self.grouping, self.floats + self.count)
+            if code > 0 and self.first_mark < 0:
+                self.first_mark = at - self.origin
         else:
             code = at[0] - c"0" if end - at == 1 and is_digit(at[0]) else code_of(at, end)
             self.codes[self.count] = <u8>code
@@ -87,7 +94,7 @@ cdef class Rows:
         self.array.resize(self.count, refcheck=False)
         return self.array.reshape(-1, self.columns) if self.count else self.array.reshape(0, 0)
 
-    cdef inline const u8* take_line(self, const u8** first, bint unquote) except NULL:
+    cdef inline const u8* take_line(self, const u8** first) except NULL:
         """Move on by a line, and return its end, less trailing separators and the quotes around a whole row."""
         cdef const u8* at = self.at
         cdef const u8* end = at
@@ -100,7 +107,7 @@ cdef class Rows:
         spend(&self.watch, 2)
         while end > at and (end - 1)[0] in b" \t,;|":
             end -= 1
-        if unquote and end - at > 1 and is_quote(at[0]) and memchr(at + 1, at[0], end - at - 1) == end - 1:
+        if end - at > 1 and is_quote(at[0]) and memchr(at + 1, at[0], end - at - 1) == end - 1:
             at, end = at + 1, end - 1
         first[0] = at
         return end
@@ -113,7 +120,7 @@ cdef class Rows:
         while self.at < self.end:
             while self.at < self.end and is_space(self.at[0]):
                 self.at += 1
-            end = self.take_line(&at, True)
+            end = self.take_line(&at)
             if at < end:
                 self.add_characters(at, end, table)
                 self.end_row(at)
@@ -125,7 +132,7 @@ cdef class Rows:
         cdef const u8* end
         cdef const u8* first
         while self.at < self.end:
-            end = self.take_line(&first, True)
+            end = self.take_line(&first)
             at = first
             while at < end and (is_space(at[0]) or at[0] == delimiter or at[0] == c'"'):
                 at += 1
@@ -148,7 +155,7 @@ cdef class Rows:
         self.with_gaps = True
         while self.at < self.end:
             line = self.at
-            end = self.take_line(&first, True)
+            end = self.take_line(&first)
             if first == end:
                 first, end = line, line + 2 * (first > line)    # "" is one empty field
             at, trailing = end, 0
@@ -187,6 +194,8 @@ cdef class Rows:
                 at += 1
             token = at
             token_end = <const u8*>memchr(at + 1, at[0], end - at - 1) if at < end and is_quote(at[0]) else NULL
+            while token_end != NULL and token_end + 2 < end and token_end[1] == at[0]:     # a doubled quote
+                token_end = <const u8*>memchr(token_end + 2, at[0], end - token_end - 2)
             if token_end != NULL:
                 token, at = token + 1, token_end + 1
                 while token < token_end and is_space(token[0]):
@@ -216,73 +225,3 @@ cdef class Rows:
                 self.count -= self.count > self.row_start
                 self.refuse("cell", token, min(end, at + 8))
         return 0
-
-    def read_lists(self, bytes table not None):
-        """Nested lists, or lists one after another. Return the grid and where the text after it begins."""
-        cdef const u8* at = self.at
-        cdef const u8* token
-        cdef u8 closers[2]
-        cdef u8 character
-        cdef int depth = 0, row_depth = 0, lists = 0
-        cdef bint separated = True
-        assert len(table) == 256
-        while at < self.end:
-            token, character = at, at[0]
-            at += 1
-            if is_space(character) or character == c"\n":
-                spend(&self.watch, 1)
-            elif character == c"#" and depth != row_depth:
-                while at < self.end and at[0] != c"\n":
-                    at += 1
-            elif character in b"[({":
-                if depth == 2 or 0 < row_depth <= depth or (depth == 0 and lists and row_depth != 1):
-                    self.refuse("nesting" if depth else "after", token, at)
-                closers[depth] = c")" if character == c"(" else character + 2
-                depth, separated, lists = depth + 1, True, min(lists + (depth == 0), 2)
-            elif depth == 0 and not (character == c"," and row_depth == 1):
-                at = token
-                break
-            elif character in b"])}":
-                if character != closers[depth - 1]:
-                    self.refuse("bracket", token, at)
-                if depth == row_depth or depth == 2:
-                    self.end_row(token)
-                depth, separated = depth - 1, False
-            elif character == c",":
-                if separated:
-                    self.refuse("empty", token, token)
-                separated = True
-            else:
-                at, separated = self.read_item(token, depth, &row_depth, table), False
-        if depth:
-            self.refuse("unclosed", at, at)
-        if row_depth == 1 and lists == 1:
-            self.refuse("flat", self.at, self.at)
-        return self.finish(), at - self.origin
-
-    cdef inline const u8* read_item(self, const u8* token, int depth, int* row_depth, const u8* table) except NULL:
-        """Read a cell, or a string that is a whole row; return its end."""
-        cdef const u8* end = token + 1
-        cdef bint quoted = is_quote(token[0])
-        if quoted:
-            end = <const u8*>memchr(end, token[0], self.end - end)
-            if end == NULL:
-                self.refuse("unclosed", token, token)
-        else:
-            while end < self.end and end[0] not in b" \t\n,[](){}":
-                end += 1
-            if end - token == 3 and token[0] == token[1] == token[2] == c".":
-                self.refuse("ellipsis", token, end)
-        if quoted and depth == 1 and row_depth[0] != 1:
-            row_depth[0] = 2
-            self.add_characters(token + 1, end, table)
-            self.end_row(token)
-        elif row_depth[0] in (0, depth):
-            row_depth[0] = depth
-            if end - token == 1 + quoted and self.floats == NULL:
-                self.add_characters(token + quoted, end, table)
-            else:
-                self.add_token(token + quoted, end)
-        else:
-            self.refuse("flat", token, end)
-        return end + quoted

@@ -4,7 +4,7 @@ from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport INFINITY
 from libc.string cimport memchr
 
-from waycount._base.types cimport i64, intp, u8
+from waycount._base.types cimport intp, u8
 
 
 cdef inline bint is_digit(u8 character) noexcept:
@@ -25,45 +25,18 @@ cdef bint spells(const u8* at, const u8* end, const char* word) noexcept:
     return at == end and word[0] == 0
 
 
-cdef int code_of(const u8* at, const u8* end) noexcept:
-    """The cell code that a token spells, or -1. Numbers are read exactly: 1.0000000000000000001 is none."""
-    cdef i64 digits = 0, zeros = 0, power = 0, exponent = 0
-    cdef bint negative, any_digit = False, in_fraction = False
-    if at == end:
-        return -1
+cdef int code_of(const u8* at, const u8* end) except -2:
+    """The cell code that a token spells, or -1."""
+    cdef double number
     if end - at == 1 and at[0] in b".#*":
         return at[0] != c"."
-    if at[0] > c"9":
+    if at < end and at[0] > c"9":
         return 1 if spells(at, end, "true") else 0 if spells(at, end, "false") else -1
-    negative = at[0] == c"-"
-    at += at[0] in b"+-"
-    while at < end and at[0] not in b"eE":
-        if at[0] in b".," and not in_fraction:
-            in_fraction = True
-        elif not is_digit(at[0]):
-            return -1
-        else:
-            any_digit, power, zeros = True, power - in_fraction, zeros + 1
-            if at[0] != c"0":
-                while zeros and digits <= 255:
-                    digits, zeros = digits * 10, zeros - 1
-                if digits > 255 or negative:
-                    return -1
-                digits += at[0] - c"0"
-        at += 1
-    if at < end:
-        negative = at + 1 < end and at[1] == c"-"
-        at += 1 + (at + 1 < end and at[1] in b"+-")
-        if not 0 < end - at <= 6:
-            return -1
-        while at < end and is_digit(at[0]):
-            exponent, at = exponent * 10 + at[0] - c"0", at + 1
-        power += -exponent if negative else exponent
-    power += zeros
-    if at < end or not any_digit or (digits and not 0 <= power <= 2):
+    if end - at == 3 and is_digit(at[0]) and at[1] in b".," and at[2] == c"0":
+        return at[0] - c"0"
+    if read_float(at, end, c"," if memchr(at, c",", end - at) else c".", 0, &number) < 0:
         return -1
-    digits *= 100 if power == 2 else 10 if power == 1 else 1
-    return <int>digits if digits <= 255 else -1
+    return <int>number if 0 <= number <= 255 and number == <int>number else -1
 
 
 cdef bint is_no_data(const u8* at, const u8* end) noexcept:
@@ -75,22 +48,33 @@ cdef bint is_no_data(const u8* at, const u8* end) noexcept:
     )
 
 
-cdef bint read_float(const u8* at, const u8* end, double* number) except -1:
+cdef int read_float(const u8* at, const u8* end, u8 decimal, u8 grouping, double* number) except -2:
+    """Return how many marks the number has, or -1 if it is none."""
     cdef char copy[LONGEST_NUMBER + 1]
-    cdef intp index
+    cdef intp size = 0, digits = 0, groups = 0, points = 0
     if not 0 < end - at <= LONGEST_NUMBER or memchr(at, 0, end - at) != NULL:
-        return False
+        return -1
     if not is_digit((end - 1)[0]) and is_no_data(at, end):
         number[0] = INFINITY
-        return True
-    for index in range(end - at):
-        copy[index] = c"." if at[index] == c"," else <char>at[index]
-    copy[end - at] = 0
+        return 0
+    while at < end:
+        if at[0] == grouping:
+            if points or not (digits == 3 if groups else 0 < digits <= 3 and (at - digits)[0] != c"0"):
+                return -1
+            groups, digits = groups + 1, 0
+        elif at[0] != decimal and (at[0] == c"." or (groups and not is_digit(at[0]))):
+            return -1
+        else:
+            copy[size], size = c"." if at[0] == decimal else <char>at[0], size + 1
+            points += at[0] == decimal or (at[0] | 0x20) == c"e"
+            digits += is_digit(at[0]) and not points
+        at += 1
+    copy[size] = 0
     try:
         number[0] = PyOS_string_to_double(copy, NULL, NULL)
     except ValueError:
-        return False
-    return True
+        return -1
+    return -1 if groups and digits != 3 else groups + (memchr(copy, c".", size) != NULL)
 
 
 def is_cell(bytes token not None):

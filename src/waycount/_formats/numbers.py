@@ -1,0 +1,100 @@
+"""Tables of any numbers: which mark is the decimal one, and whether empty cells are cells or only space."""
+
+import itertools
+import re
+from typing import Any
+
+import numpy as np
+
+from waycount._formats.document import Ambiguity, Document, LineError
+
+
+def read_numbers(
+    document: Document, start: int, end: int | None, delimiter: bytes, margin: int, labelled: bool, named: int
+) -> Any:
+    """Read one line, or with no `end` the whole table. An empty cell is NaN."""
+    if end is None:
+        above = document.before_blank_lines(start)
+        start = above if named or not above else start  # below a title, empty rows are spacing
+    (values, lengths, starts) = _under_one_mark(document, start, end, delimiter, margin * (named > 0), labelled)
+    table = _rectangle(document, values, lengths, starts) if values.size else values.reshape(0, 0)
+    empty = np.isnan(table)
+    if end is not None or not empty.any():
+        return table
+    starts = starts[: len(table)]
+    blank_rows = empty.all(1)
+    if labelled:
+        blank_rows[blank_rows] = [document.is_blank(start) for start in starts[blank_rows]]
+    rows, columns = np.flatnonzero(~blank_rows), np.flatnonzero(~empty.all(0))
+    if not columns.size:
+        return table[:0]
+    top, bottom, left, right = rows[0], rows[-1] + 1, 0 if named else columns[0], max(named, columns[-1] + 1)
+    all_rows = (rows, slice(top, bottom), slice(None), slice(top, None), slice(bottom))
+    all_columns = (slice(left, right), slice(None), slice(right), slice(left, None))
+    for kept_rows, kept_columns in itertools.product(all_rows, all_columns):
+        if (len(starts[kept_rows]), len(table[0, kept_columns])) in document.shapes:
+            return table[kept_rows, kept_columns]
+    if document.legend is not None:
+        is_bare = len(rows) == len(table) and not empty[:, :-1].any() and empty[:, -1].all()
+        if not is_bare and (document.legend.lists(table, document.name) | empty).all():
+            # Only one kind is filled in, so the empty cells are the other.
+            return np.where(empty, document.legend.other_value(), table)
+        holes = np.argwhere(empty[rows, left:right])
+        if holes.size:
+            raise document.error(starts[rows[holes[0, 0]]], f"cell {holes[0, 1] + 1} is empty; expected a number")
+        return table[rows, left:right]
+    if len(rows) < bottom - top:
+        message = "this row of empty cells may be spacing or a barrier; remove it, or fill it with inf"
+        raise document.error(starts[top + blank_rows[top:].argmax()], message, Ambiguity)
+    if delimiter == b"|" or labelled:  # Markdown's bars, or the labels, show where the table ends
+        return table[top:bottom, left:right]
+    cropped, position = table[top:bottom, left:right], starts[0 if top or bottom == len(table) else bottom]
+    question = "an empty row or column at the table's edge may be spacing, or cells with no data"
+    return cropped if cropped.shape != table.shape and document.leaves_out(position, question) else table
+
+
+def _under_one_mark(document: Document, start: int, end: int | None, delimiter: bytes, *labels: Any) -> Any:
+    """Read with each decimal mark that may be meant. Only one may give a result."""
+    # No program groups with points between commas or spaces.
+    choices = {".": [b".,"], ",": [b",."], None: [b".,", b"," if delimiter in b", " else b",."]}[document.decimal]
+    readings, errors = [], []
+    for marks in choices:
+        try:
+            numbers, at = document.read(start, end, lambda rows: rows.read_with_gaps(delimiter[0], *labels), marks)
+        except LineError as error:
+            errors.append(error)
+            continue
+        if at < 0:
+            return numbers
+        readings.append(numbers)
+    if len(readings) > 1:
+        number = re.split(rb"[^-+\d.,]", document.text[at : at + 40])[0].decode()
+        advice = "name the decimal mark with --decimal (in Python, decimal=)" if document.costs else "leave it out"
+        raise document.error(at, f"the mark in {number!r} may group thousands, or begin decimals; {advice}", Ambiguity)
+    if not readings:
+        raise max(errors, key=lambda error: error.position)
+    return readings[0]
+
+
+def _rectangle(document: Document, values: Any, lengths: Any, starts: Any) -> Any:
+    """Rows may differ in length only by their trailing separators."""
+    if (lengths == lengths[0]).all():
+        return values.reshape(len(lengths), -1)
+    offsets = np.cumsum(lengths) - lengths
+    filled = np.flatnonzero(~np.isnan(values))
+    if not filled.size:
+        return np.empty((0, 0))
+    row_of = np.searchsorted(offsets, filled, "right") - 1
+    used = np.zeros(len(lengths), np.intp)
+    used[row_of] = filled - offsets[row_of] + 1
+    rows = np.flatnonzero((used > 0) | (lengths >= used.max()))
+    width = lengths[rows].min()
+    if used.max() > width:
+        first = rows[0]
+        odd = np.flatnonzero(
+            (used > lengths[first]) | ((used > 0) & (lengths < used.max()) & (lengths != lengths[first]))
+        )[0]
+        message = f"the row has {lengths[odd]} cells; expected {lengths[first]}, as in the first row"
+        raise document.error(starts[odd], message)
+    starts[: len(rows)] = starts[rows]
+    return values[offsets[rows, None] + np.arange(width)]
