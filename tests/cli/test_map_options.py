@@ -98,11 +98,14 @@ def test_costs_alone_can_be_drawn(run):
     assert "##G" in run("shortest land.asc --as-costs --show")
 
 
-def test_a_warning_is_one_plain_line(run):
+def test_rasters_that_lie_apart(run):
     Path("moved.asc").write_text(LAND.replace("500000", "500030"))
-    warning = "waycount: warning: --cost 'moved.asc' lies elsewhere than the grid; it is used cell for cell\n"
-    assert run("matrix land.asc --walls 9 --cost moved.asc --from 0,0") == f"0\n{warning}"
+    error = run("matrix land.asc --walls 9 --cost moved.asc --from 0,0", 2)
+    assert "--cost 'moved.asc' lies apart from the grid: its first corner is at (500030.0, 4100060.0)" in error
     assert run("matrix land.asc --walls 9 --cost land.asc --from 0,0") == "0\n"
+
+
+def test_a_warning_is_one_plain_line(run):
     Path("names.csv").write_text("0,1,2\n0,0,0\n0,0,0\n")
     assert re.fullmatch(r"\d+\nwaycount: warning: names.csv.*header.*\n", run("count names.csv"))
 

@@ -2,12 +2,14 @@
 
 import io
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import waycount as wc
 from waycount._formats.pictures import is_picture
+from waycount._formats.reading import read_sheet, side_files
 
 Image = pytest.importorskip("PIL.Image")
 
@@ -85,7 +87,7 @@ def test_the_unknown_grey_of_a_ros_map():
 
 
 def test_a_mask_of_0_and_1_is_not_read_in_silence():
-    with pytest.warns(UserWarning, match="every pixel is a wall.*walls="):
+    with pytest.raises(wc.GridError, match=r"every pixel is a wall.*walls="):
         wc.read_grid(saved(WALLS))
     np.testing.assert_array_equal(wc.read_grid(saved(WALLS), walls=[1]), WALLS)
 
@@ -121,3 +123,62 @@ def test_without_pillow(monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL.Image", None)
     with pytest.raises(ImportError, match=r"waycount\[images\].*pip install pillow"):
         wc.read_grid(file)
+
+
+@pytest.fixture
+def ros_map(tmp_path, monkeypatch):
+    yaml = pytest.importorskip("yaml")
+    monkeypatch.chdir(tmp_path)
+
+    def write(pixels=(254, 205, 0), name="site.yaml", **keys):
+        Path("room.png").write_bytes(saved([pixels]).read())
+        usual = {"image": "room.png", "resolution": "5e-1", "origin": [1, 2, 0], "negate": 0, "free_thresh": 0.25}
+        Path(name).write_text(yaml.safe_dump({**usual, "occupied_thresh": 0.65, **keys}))
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("pixels", "keys", "walls"),
+    [
+        ([254, 205, 150, 0], {}, [0, 0, 1, 1]),
+        ([254, 205, 150, 0], {"free_thresh": 0.196, "image": "/on/the/robot/room.png"}, [0, 1, 1, 1]),
+        ([254, 100, 50, 0], {"negate": True}, [1, 1, 0, 0]),
+        ([[255, 255, 0], [255, 100, 255]], {}, [1, 0]),
+        ([[255, 255], [255, 254], [150, 255]], {"mode": "scale"}, [0, 1, 1]),
+        ([0, 24, 25, 100, 255], {"mode": "raw"}, [0, 0, 1, 1, 1]),
+    ],
+)
+def test_a_ros_map_obeys_its_yaml(ros_map, pixels, keys, walls):
+    ros_map(pixels, **keys)
+    for name, other in (("site.yaml", "room.png"), ("room.png", "site.yaml")):
+        sheet = read_sheet(name, costs=False)
+        assert (sheet.values.tolist(), sheet.position) == ([walls], ((0.5, 0, 1, 0, -0.5, 2.5), None))
+        assert side_files(name) == [other]
+
+
+def test_a_turned_ros_map_by_value(ros_map):
+    ros_map(origin=[1, 2, np.pi / 2])
+    sheet = read_sheet("site.yaml", costs=False, walls=205)
+    assert sheet.values.tolist() == [[0, 1, 0]]
+    assert sheet.position.transform == pytest.approx((0, 0.5, 0.5, 0.5, 0, 2))
+
+
+def test_which_yaml_counts(ros_map):
+    ros_map(name="room.yaml", image="other_room.png")
+    assert wc.read_grid("room.png").tolist() == [[0, 1, 1]]
+    ros_map()
+    ros_map(name="strict.yml", free_thresh=0.1)
+    with pytest.raises(wc.GridError, match=r"site\.yaml and strict\.yml; give one"):
+        wc.read_grid("room.png")
+    with pytest.raises(wc.GridError, match="not an open file"):
+        wc.read_grid(io.BytesIO(Path("site.yaml").read_bytes()))
+
+
+@pytest.mark.parametrize(
+    "keys", [{"mode": "x"}, {"free_thresh": 25}, {"origin": [1]}, {"resolution": None}, {"image": 3}, {"negate": "no"}]
+)
+def test_bad_ros_yaml(ros_map, keys):
+    ros_map(**keys)
+    with pytest.raises(wc.GridError, match=f"site.yaml: {next(iter(keys))} is .*; expected"):
+        wc.read_grid("site.yaml")

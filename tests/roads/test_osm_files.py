@@ -84,10 +84,11 @@ def test_new_nodes_and_barriers(tmp_path, form):
         (tmp_path / "map.pbf").unlink(missing_ok=True)
 
 
-def test_an_overpass_remark_warns(tmp_path):
-    with pytest.warns(UserWarning, match=r"map\.osm may be incomplete.*Query timed out") as caught:
-        network = read(tmp_path, TEXT.replace("</osm>", "<remark> runtime error: Query timed out </remark></osm>"))
-    assert (takes_short_cut(network), caught[0].filename) == (True, __file__)
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_overpass_download_that_was_cut_short(tmp_path):
+    with pytest.raises(ValueError, match=r"map\.osm was cut short.*Query timed out.*download it again"):
+        read(tmp_path, TEXT.replace("</osm>", "<remark> runtime error: Query timed out </remark></osm>"))
+    assert takes_short_cut(read(tmp_path, TEXT.replace("</osm>", "<remark>runtime remark: all is well</remark></osm>")))
 
 
 @pytest.mark.parametrize(

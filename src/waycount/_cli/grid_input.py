@@ -4,9 +4,10 @@ import argparse
 import os
 import re
 import sys
-import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+import numpy as np
 
 import waycount as wc
 from waycount._base.arguments import Cell
@@ -15,9 +16,10 @@ from waycount._cli.overwriting import Source
 from waycount._cli.place_files import file_named_by
 from waycount._formats.legend import legend_of
 from waycount._formats.position import Position
-from waycount._formats.reading import PathOrFile, read_sheet
+from waycount._formats.reading import COSTS_OR_WALLS, PathOrFile, read_sheet, side_files
 from waycount._formats.request import Sheet
 from waycount._formats.rule_files import read_rules
+from waycount._rules.automaton import cell_codes
 
 PRESETS = {
     "city": wc.CITY,
@@ -59,7 +61,7 @@ def input_files(options: argparse.Namespace) -> list[Source]:
     """The files that these options may name, which no output may overwrite."""
     files: list[Source] = [options.rules]
     for path in filter(None, (options.file, options.cost)):
-        files += [sys.stdin if path == "-" else path, *prj_files(path)]
+        files += [sys.stdin] if path == "-" else [path, *side_files(path)]
     places = [place for ends in ("origins", "destinations") for place in getattr(options, ends, None) or ()]
     return [*files, *map(file_named_by, places)]
 
@@ -71,16 +73,20 @@ def read_input(options: argparse.Namespace) -> GridInput:
     kinds = {"walls": _kind(options.walls, "--walls"), "passable": _kind(options.passable, "--passable")}
     if options.as_costs:
         legend, sheet = legend_of(**kinds), read_sheet(_source(options.file), costs=True, header=options.header)
-        grid, cost = legend and legend.codes_of_values(sheet.values, printable(options.file)), sheet.values
+        grid, cost = legend and legend.codes_of_values(sheet.values, printable(options.file)), _as_stored(sheet)
     else:
         sheet = read_sheet(_source(options.file), costs=False, header=options.header, may_map=True, **kinds)
         grid, cost = sheet.values, None
+        if sheet.position:
+            _check_codes(grid, rules, printable(options.file))
     position, placed_by = sheet.position, options.file
     if options.cost is not None:
         costs = _read_costs(options.cost, sheet)
-        cost = costs.values
+        cost = _as_stored(costs)
         if position is None:
             position, placed_by = costs.position, options.cost
+        elif costs.position and not position.crs:
+            position = position._replace(crs=costs.position.crs)
     return GridInput(grid, cost, rules, sheet.letters, position, placed_by)
 
 
@@ -128,6 +134,20 @@ def _read_costs(name: str, grid: Sheet) -> Sheet:
     costs = read_sheet(_source(name), costs=True, shape=(rows, columns))
     if costs.values.shape != shape:
         raise wc.GridError(f"--cost {shown(name)} has the shape {costs.values.shape}; expected the grid's, {shape}")
-    if grid.position and costs.position and not grid.position.agrees_with(costs.position, shape):
-        warnings.warn(f"--cost {shown(name)} lies elsewhere than the grid; it is used cell for cell", stacklevel=1)
+    if grid.position and costs.position and (difference := costs.position.difference_from(grid.position, shape)):
+        remedy = "resample it onto the grid's cells, as gdalwarp does"
+        raise wc.GridError(f"--cost {shown(name)} lies apart from the grid: {difference}; {remedy}")
     return costs
+
+
+def _as_stored(costs: Sheet) -> Any:
+    """A search keeps 7 digits of a float32, so that its ties hold."""
+    return costs.values.astype(np.float32) if costs.single else costs.values
+
+
+def _check_codes(raster: Any, rules: wc.Rules, name: str) -> None:
+    """Whole costs pass for cell codes, until the rules are known."""
+    if (is_unknown := np.isin(np.arange(256), cell_codes(rules), invert=True)[raster]).any():
+        row, column = divmod(int(is_unknown.argmax()), raster.shape[1])
+        found = f"row {row}, column {column} is {raster[row, column]}, which is no cell code of these rules"
+        raise wc.GridError(f"{name}: {found}; {COSTS_OR_WALLS}")

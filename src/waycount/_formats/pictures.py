@@ -1,4 +1,4 @@
-"""Pictures and ROS maps, through Pillow."""
+"""Pictures, through Pillow."""
 
 import io
 import re
@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from waycount._base.errors import GridError, TooLargeError, printable
 from waycount._base.extras import import_extra
 from waycount._base.memory import require_memory
+from waycount._formats.ros import RosMap
 
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "TIFF")  # some of Pillow's others start programs
 ROS_UNKNOWN, ROS_FREE = 205, 254
-BYTES_PER_PIXEL = 24  # decoded, turned, laid on white, and as floats
+BYTES_PER_PIXEL = 32  # decoded, turned, laid on white, and as floats
 CHEAPER = "crop it or make it smaller"
+_GEO_TAGS = {33550, 33922, 34264, 34735, 42113}  # scale, tie points, transform, CRS, no-data
 _GAP = rb"(?:\s|#[^\r\n]*+)++"
 _SIGNATURE = re.compile(
     rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{12}[\x0c-\x7c]\0\0\0|RIFF.{4}WEBP|P[1-6]" + (_GAP + rb"\d++") * 2 + rb"\s"
@@ -24,16 +26,29 @@ _PGM_WHITE = re.compile(rb"P[25]" + (_GAP + rb"\d++") * 2 + _GAP + rb"(\d{1,5})\
 
 
 def is_picture(head: bytes) -> bool:
-    """A TIFF may be a picture too, which only `rasters.is_tiff_picture` can tell, from the whole file."""
     return bool(_SIGNATURE.match(head))
 
 
-def read_picture(data: bytes, name: str, *, costs: bool, by_value: bool) -> NDArray[Any]:
-    """Cell codes; or with `costs` or `by_value`, the grey levels. What is transparent is white, or costs `inf`."""
+def is_plain_tiff(file: Any) -> bool:
+    """Whether it has no position and no no-data, and a picture's pixels: unsigned (tag 339), of few bits (258)."""
+    try:
+        from PIL.TiffImagePlugin import TiffImageFile
+
+        with warnings.catch_warnings(action="ignore"), TiffImageFile(file) as picture:
+            tags = picture.tag_v2
+            return not _GEO_TAGS & set(tags) and max(tags.get(339, [1])) == 1 and max(tags.get(258, [1])) <= 16
+    except Exception:  # GDAL is asked next
+        return False
+
+
+def read_picture(data: bytes, name: str, *, costs: bool, by_value: bool, ros: RosMap | None = None) -> NDArray[Any]:
+    """Cell codes; or with `by_value`, the grey levels. What is transparent is white, or costs `inf`."""
     pillow = import_extra("PIL.Image", "images", f"reading {name}, a picture,", "pillow")
     try:
         with warnings.catch_warnings(action="ignore"), pillow.open(io.BytesIO(data), formats=FORMATS) as picture:
             _check(picture, name)
+            if ros and not by_value:
+                return np.asarray(ros.walls(*_as_map_server_sees(picture)), np.uint8)
             levels, white, is_clear, is_grey = _decode(pillow, picture)
     except (GridError, MemoryError):
         raise
@@ -42,8 +57,8 @@ def read_picture(data: bytes, name: str, *, costs: bool, by_value: bool) -> NDAr
     except Exception as error:  # each decoder fails in its own way
         cause = "its header can't be read" if isinstance(error, pillow.UnidentifiedImageError) else str(error)
         raise GridError(f"{name} is a damaged picture: {printable(cause[:200])}") from None
-    if not (costs or by_value):
-        return _as_codes(levels, white, is_grey, name)
+    if not by_value:
+        return _as_codes(levels, white, is_grey)
     values: NDArray[np.float64] = levels.astype(np.float64)
     if (declared := _PGM_WHITE.match(data)) and int(declared[1]) != white:  # Pillow has stretched the file's levels
         values *= int(declared[1]) / white
@@ -59,6 +74,14 @@ def _check(picture: Any, name: str) -> None:
     # A camera's JPEG may hold its own previews.
     if getattr(picture, "is_animated", False) and picture.format != "MPO":
         raise GridError(f"{name} has several frames or pages; expected one picture")
+
+
+def _as_map_server_sees(picture: Any) -> tuple[Any, Any]:
+    """The mean of the colours, from 0 to 255, and which pixels are opaque."""
+    if picture.mode.startswith("I"):
+        return np.asarray(picture) / 257, np.asarray(picture) != picture.info.get("transparency", -1)
+    pixels = np.asarray(picture.convert("RGBA"))
+    return pixels[..., :3].mean(axis=2), pixels[..., 3] == 255
 
 
 def _decode(pillow: Any, picture: Any) -> tuple[Any, int, Any, Any]:
@@ -79,15 +102,11 @@ def _decode(pillow: Any, picture: Any) -> tuple[Any, int, Any, Any]:
     return np.asarray(paper.convert("L")), 255, np.asarray(colours.getchannel("A")) == 0, (red == green) & (red == blue)
 
 
-def _as_codes(levels: Any, white: int, is_grey: Any, name: str) -> NDArray[np.uint8]:
+def _as_codes(levels: Any, white: int, is_grey: Any) -> NDArray[np.uint8]:
     is_wall = levels <= white // 2
     is_unknown = (levels == ROS_UNKNOWN) & is_grey
     # In a ROS map that grey stands alone. On a drawing's smoothed edges it is one shade of many.
     shades = np.count_nonzero(~is_wall & ~is_unknown & (levels < ROS_FREE))
     if np.count_nonzero(is_unknown) > shades and levels.max() >= ROS_FREE:
         is_wall |= is_unknown
-    if is_wall.all() and levels.min() != levels.max():
-        found = f"its levels are {levels.min()} to {levels.max()} of {white}"
-        message = f"{name}: every pixel is a wall, since {found}; name the walls' levels with walls= (--walls)"
-        warnings.warn(message, stacklevel=2)
     return np.ascontiguousarray(is_wall).view(np.uint8)

@@ -1,7 +1,12 @@
-"""Where a raster lies on the earth."""
+"""Where a raster lies on the earth, and the files beside it that say so."""
 
 import math
+import os
+import re
 from typing import NamedTuple
+
+from waycount._base.errors import printable
+from waycount._base.extras import import_extra
 
 
 class Position(NamedTuple):
@@ -10,9 +15,40 @@ class Position(NamedTuple):
     transform: tuple[float, ...]
     crs: str | None = None  # as well-known text
 
-    def agrees_with(self, other: "Position", shape: tuple[int, ...]) -> bool:
-        """Whether the cells of two rasters of this shape lie on one another, to a tenth of a cell."""
+    def difference_from(self, other: "Position", shape: tuple[int, ...]) -> str | None:
+        """What parts two rasters of this shape by over a tenth of a cell, if anything. An unknown CRS fits any."""
+        if self.crs and other.crs and not _is_same_crs(self.crs, other.crs):
+            mine, theirs = (printable(re.sub(r'(?s)^\w+\[(".*?").*', r"\1", crs)[:80]) for crs in (self.crs, other.crs))
+            return f"its CRS is {mine}, which differs from {theirs}"
         a, b, c, d, e, f = (mine - theirs for mine, theirs in zip(self.transform, other.transform))
-        corners = [(row, column) for row in (0, shape[0]) for column in (0, shape[1])]
-        apart = max(math.hypot(a * column + b * row + c, d * column + e * row + f) for row, column in corners)
-        return apart <= math.hypot(self.transform[0], self.transform[3]) / 10
+        slack = math.hypot(self.transform[0], self.transform[3]) / 10
+        if all(math.hypot(a * x + b * y + c, d * x + e * y + f) <= slack for y in (0, shape[0]) for x in (0, shape[1])):
+            return None
+        if math.hypot(c, f) > slack:
+            return f"its first corner is at {self.transform[2::3]}, not {other.transform[2::3]}"
+        what, part = ("rotation terms", slice(1, 4, 2)) if b or d else ("cell sizes", slice(0, 5, 4))
+        return f"its {what} are {self.transform[part]}, not {other.transform[part]}"
+
+
+def _is_same_crs(*texts: str) -> bool:
+    """One CRS has many spellings. ESRI's has no order of axes, which a raster's transform ignores too."""
+    if len({"".join(text.split()) for text in texts}) == 1:
+        return True
+    rasterio = import_extra("rasterio", "raster", "comparing two rasters whose CRS are spelt differently")
+    try:
+        with rasterio.Env():
+            both = [rasterio.CRS.from_wkt(text) for text in texts]
+            first, second = (rasterio.CRS.from_wkt(crs.to_wkt(version="WKT1_ESRI")) for crs in both)
+            return bool(both[0] == both[1] or first == second)
+    except rasterio.errors.CRSError:
+        return False
+
+
+def files_beside(path: str, ending: str, *, by_stem: bool = True) -> list[str]:
+    """The files whose names are this one's, or its stem, and then the pattern `ending`. GDAL ignores case too."""
+    folder, name = os.path.split(path)
+    stems = [name, os.path.splitext(name.removesuffix(".gz"))[0]] if by_stem else [name]
+    pattern = re.compile(f"(?i)({'|'.join(map(re.escape, stems))}){ending}")
+    names = os.listdir(folder or ".") if os.access(folder or ".", os.R_OK) else []
+    found = (os.path.join(folder, each) for each in names if pattern.fullmatch(each) and each.lower() != name.lower())
+    return sorted(filter(os.path.isfile, found))

@@ -1,19 +1,23 @@
 """Choosing a reader by what a file holds; its name is never asked."""
 
+import io
 import os
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, printable, shown
-from waycount._formats import npy, pictures, rasters
-from waycount._formats.files import plain_text, read_bytes
+from waycount._formats import esri, npy, pictures, rasters, ros
+from waycount._formats.files import open_text, plain_text, read_bytes
 from waycount._formats.legend import NAME_THE_WALLS, Listed, legend_of
+from waycount._formats.position import files_beside
 from waycount._formats.request import Request, Sheet
 from waycount._formats.text_grids import read_text_grid
 
 PathOrFile = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes] | IO[str]
+COSTS_OR_WALLS = f"read it as costs with --as-costs (in Python, read_costs), or {NAME_THE_WALLS}"
 
 
 def read_grid(
@@ -71,36 +75,105 @@ def read_sheet(
         called, costs, None if header is None else bool(header), legend_of(walls, passable), shape, decimal
     )
     if not is_path:
-        return _of_bytes(read_bytes(file, called), request)
-    with open(file, "rb") as opened:
-        if opened.peek().startswith(npy.MAGIC) and os.path.isfile(file):
-            return _of_array(npy.read_npy(os.fsdecode(file), called, may_map=may_map), request)
-        return _of_bytes(read_bytes(opened, called), request)
+        return _of_bytes(read_bytes(file, called), "", request)
+    with open(path := os.fsdecode(file), "rb") as opened:
+        head = opened.peek() if os.path.isfile(path) else b""
+        if head.startswith(npy.MAGIC):
+            return _of_array(npy.read_npy(path, called, may_map=may_map), request)
+        if head.startswith(rasters.TIFF) or pictures.is_picture(head):
+            return _of_image(path, head, path, request)
+        return _of_bytes(read_bytes(opened, called), path, request)
+
+
+def side_files(path: str) -> list[str]:
+    """The other files that reading this one may use."""
+    if not os.path.isfile(path):
+        return []
+    found = [*files_beside(path, rf"({rasters.SIDE_FILES}|\.(prj|ovr|aux|tab|xml))+"), *ros.maps_naming(path)]
+    if os.path.getsize(path) <= ros.LARGEST_YAML and ros.is_map(data := _bytes_of(path)):
+        found.append(ros.read_map(data, path, printable(path)).image)
+    return found
+
+
+def _bytes_of(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return read_bytes(file, printable(path))
 
 
 def _of_array(values: Any, request: Request) -> Sheet:
-    return Sheet(request.of_values(values) if request.by_value else npy.as_codes(values, request.name))
+    cells = request.of_values(values) if request.by_value else npy.as_codes(values, request.name)
+    return Sheet(cells, single=values.dtype.char == "f")
 
 
-def _of_bytes(data: bytes, request: Request) -> Sheet:
+def _of_bytes(data: bytes, path: str, request: Request) -> Sheet:
+    """`path` is empty for an open file, which has no side files."""
     name = request.name
     if data.startswith(npy.MAGIC):
         return _of_array(npy.read_npy(data, name, may_map=False), request)
-    if pictures.is_picture(data[:4096]) or (rasters.is_tiff(data) and rasters.is_tiff_picture(data)):
-        values = pictures.read_picture(data, name, costs=request.costs, by_value=request.legend is not None)
-        return _of_array(values, request)
-    if rasters.is_tiff(data):
-        raster = rasters.read_tiff(data, name)
-    else:
-        text = plain_text(data, name)
-        del data
-        if not rasters.is_esri(bytes(text[:4096])):
-            return read_text_grid(text, request)
-        raster = rasters.read_esri(text, name)
+    if data.startswith(rasters.TIFF) or pictures.is_picture(data[:4096]):
+        return _of_image(data, data[:4], path, request)
+    if ros.is_map(data):
+        found = ros.read_map(data, path, name)
+        if not (path and os.path.isfile(found.image)):
+            expected = "that picture beside it" if path else "the YAML file's path, and not an open file"
+            raise GridError(f"{name} is a ROS map of {shown(os.path.basename(found.image))}; expected {expected}")
+        return _of_picture(found.image, request._replace(name=printable(found.image)), found)
+    text = plain_text(data, name)
+    del data
+    if esri.is_esri(bytes(text[:4096])):
+        return _of_raster(esri.read_esri(text, name), path, request)
+    return read_text_grid(text, request)
+
+
+def _of_image(source: str | bytes, head: bytes, path: str, request: Request) -> Sheet:
+    """A ROS map, a picture or a raster, from its path or its bytes."""
+    name, file = request.name, source if isinstance(source, str) else io.BytesIO(source)
+    is_picture = not head.startswith(rasters.TIFF) or pictures.is_plain_tiff(file)
+    if is_picture and path and (maps := ros.maps_naming(path)):
+        if len({found[1:] for found in maps.values()}) > 1:
+            raise GridError(f"{name} is the picture of {printable(' and '.join(maps))}; give one of those in its place")
+        return _of_picture(source, request, maps.popitem()[1])
+    raster, driver = Sheet(np.empty(0)), rasters.DRIVERS.get(head[:2])
+    has_side_files = isinstance(source, str) and bool(files_beside(source, rasters.SIDE_FILES))
+    if driver and (has_side_files or not is_picture):
+        is_legible = isinstance(source, bytes) or has_side_files or str(Path(source).absolute()).isprintable()
+        raster = rasters.read_raster(source if is_legible else _bytes_of(path), driver, name, is_picture=is_picture)
+    top = np.fmax.reduce(raster.values, axis=None, initial=0)
+    if raster.values.size and (request.by_value or not is_picture or 1 < top < 128):  # classes, not shades of grey
+        return _of_raster(raster, path, request)
+    cells = _of_picture(source, request).values
+    if raster.values.size:
+        cells[np.isnan(raster.values)] = 1
+        if top <= 1 and (cells.all() or (cells == (raster.values != 0)).all()):
+            return _of_raster(raster, path, request)
+        if top <= 1:
+            raise GridError(f"{name} may be a picture, whose dark pixels are walls, or cell codes; {COSTS_OR_WALLS}")
+    if not request.by_value and cells.all() and np.ptp(_of_picture(source, Request(name, True)).values.clip(0, 1e6)):
+        raise GridError(f"{name}: every pixel is a wall, since all are dark; {COSTS_OR_WALLS}")
+    return _with_prj(raster._replace(values=cells), path)
+
+
+def _of_picture(source: str | bytes, request: Request, found: ros.RosMap | None = None) -> Sheet:
+    data = source if isinstance(source, bytes) else _bytes_of(source)
+    values = pictures.read_picture(data, request.name, costs=request.costs, by_value=request.by_value, ros=found)
+    return Sheet(_of_array(values, request).values, found.position(len(values)) if found else None)
+
+
+def _of_raster(raster: Sheet, path: str, request: Request) -> Sheet:
     if request.by_value:
-        return Sheet(request.of_values(raster.values), raster.position)
+        return _with_prj(raster._replace(values=request.of_values(raster.values)), path)
     raster.values[np.isnan(raster.values)] = 1
     try:
-        return Sheet(npy.as_codes(raster.values, name), raster.position)
+        codes = npy.as_codes(raster.values, request.name)
     except GridError as error:
-        raise GridError(f"{error}; read it as costs, or {NAME_THE_WALLS}") from None
+        raise GridError(f"{error}; {COSTS_OR_WALLS}") from None
+    if (codes == 1).all():
+        raise GridError(f"{request.name} has no open cell, since 1 and no-data are walls; {COSTS_OR_WALLS}")
+    return _with_prj(raster._replace(values=codes), path)
+
+
+def _with_prj(raster: Sheet, path: str) -> Sheet:
+    if path and raster.position and not raster.position.crs:
+        texts = (open_text(_bytes_of(prj), printable(prj)).read().strip() for prj in files_beside(path, r"\.prj"))
+        return raster._replace(position=raster.position._replace(crs=next(filter(None, texts), None)))
+    return raster

@@ -16,6 +16,7 @@ class Sheet(NamedTuple):
     values: NDArray[Any]
     position: Position | None = None
     letters: Mapping[str, list[Cell]] = {}  # where each letter stands in a drawing
+    single: bool = False  # whether the file held the values as float32, so that only 7 digits count
 
 
 class Request(NamedTuple):

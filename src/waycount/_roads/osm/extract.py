@@ -5,7 +5,6 @@ import contextlib
 import os
 import re
 import tempfile
-import warnings
 import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -73,9 +72,10 @@ def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report)
             with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
                 header = reader.header()
             lister = Lister(osmium, file, folder, budget)
-        if remark:
-            warnings.warn(
-                f"{name} may be incomplete; Overpass remarked: {printable(remark[:LONGEST_REMARK])}", stacklevel=4
+        if re.search("(?i)error|timed out|out of memory", remark):  # other remarks only inform
+            raise ValueError(
+                f"{name} was cut short, as Overpass remarked: {printable(remark[:LONGEST_REMARK])};"
+                " download it again with a larger [timeout:] or [maxsize:], or for a smaller area"
             )
         report(5, ALL_DONE)
         with _reading(name, osmium):
