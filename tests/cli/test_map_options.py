@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -98,13 +99,14 @@ def test_costs_alone_can_be_drawn(run):
     assert "##G" in run("shortest land.asc --as-costs --show")
 
 
-def test_a_warning_is_one_plain_line(run):
-    Path("moved.asc").write_text(LAND.replace("500000", "500030"))
-    warning = "waycount: warning: --cost 'moved.asc' lies elsewhere than the grid; it is used cell for cell\n"
-    assert run("matrix land.asc --walls 9 --cost moved.asc --from 0,0") == f"0\n{warning}"
-    assert run("matrix land.asc --walls 9 --cost land.asc --from 0,0") == "0\n"
-    Path("names.csv").write_text("0,1,2\n0,0,0\n0,0,0\n")
-    assert re.fullmatch(r"\d+\nwaycount: warning: names.csv.*header.*\n", run("count names.csv"))
+def test_a_librarys_warning_is_not_shown(run, monkeypatch, recwarn):
+    def noisy(*arguments, **options):
+        warnings.simplefilter("always")
+        warnings.warn("noise", stacklevel=1)
+        return 7
+
+    monkeypatch.setattr(wc, "count", noisy)
+    assert (run("count open.txt"), len(recwarn)) == ("7\n", 0)
 
 
 @pytest.mark.parametrize("out", ["load.asc", "load.TIF"])
@@ -142,18 +144,13 @@ def test_esri_output_needs_no_library(run, monkeypatch):
     assert Path("a.asc").read_text().split("\n")[2:5] == ["xllcorner 0.0", "yllcorner 0.0", "cellsize 1.0"]
     assert wc.read_costs("a.asc").tolist() == [[1, 0.5, 0], [0.5, 1, 0]]
     assert not Path("a.prj").exists()
-    Path("land.prj").write_text("Projection UTM\nZone 33")
-    run("flows land.asc --as-costs --to 0,0 --out a.asc")
-    assert Path("a.prj").read_text() == "Projection UTM\nZone 33"
-    assert "older 'a.prj'" in run("flows open.txt --to 0,0 --out a.asc")
     assert "waycount[raster]" in run("flows open.txt --to 0,0 --out a.tif", 2)
 
 
-def test_a_prj_that_is_no_wkt(run):
-    pytest.importorskip("rasterio")
-    Path("land.prj").write_text("Projection UTM\nZone 33")
-    assert "'a.tif' gets no CRS" in run("flows land.asc --as-costs --to 1,2 --out a.tif")
-    assert wc.read_costs("a.tif").tolist() == LOAD
+def test_an_older_prj_is_refused_before_the_work(run, monkeypatch):
+    monkeypatch.delattr(wc.GridMap, "flows")
+    Path("a.prj").write_text('LOCAL_CS["older"]')
+    assert "no CRS but would get 'a.prj'" in run("flows open.txt --to 0,0 --out a.asc", 2)
 
 
 @pytest.mark.parametrize("line", ["flows map --to 25", "matrix map --from 21 --to 25"])

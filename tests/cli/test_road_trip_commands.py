@@ -138,3 +138,18 @@ def test_bad_files_of_places(run, net, content, message):
 )
 def test_bad_options(run, options, message):
     assert message in run(f"flows bare --to 1 {options}", 2)
+
+
+@pytest.mark.parametrize(
+    ("option", "printed", "load"),
+    [("", "trips: 1040\nunserved: 0\n", [1000, 520, 0]), ("--nearest", "trips: 520\nunserved: 0\n", [500, 0, 0])],
+)
+def test_demand(run, option, printed, load):
+    Path("homes.csv").write_text("demand,node\n500,1\n20,2\n")
+    assert run(f"flows bare --from @homes.csv --to 2 --to {BIG} --out a.npy {option}") == printed
+    assert np.load("a.npy").tolist() == load
+
+
+def test_demand_at_points(run, net):
+    Path("homes.csv").write_text("lat;lon;demand\n50,002;8,005;2,5\n")
+    assert run("flows net --from @homes.csv --to 21").startswith("trips: 2.5\n")

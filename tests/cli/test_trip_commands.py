@@ -134,3 +134,21 @@ def test_bad_options(run, line, message):
     Path("a.csv").write_text("0,0\n")
     assert re.fullmatch(f"waycount: error: .*{message}.*\n", run(line, 2))
     assert Path("a.csv").read_text() == "0,0\n"
+
+
+@pytest.mark.parametrize(("option", "trips", "unserved"), [("", 1047, 6), ("--nearest", 523.5, 3)])
+def test_demand(run, option, trips, unserved):
+    Path("homes.csv").write_text("row,column,demand\n0,1,500\n2,2,19.5\n0,5,3\n0,2,0\n")
+    printed = run(f"flows --from 2,0 --from @homes.csv --to 0,0 --to 2,3 --out a.npy {option}")
+    assert printed == f"trips: {trips}\nunserved: {unserved}\n"
+    site, ends = wc.GridMap(PLAN), [(0, 0), (2, 3)]
+    homes = {(2, 0): 1, (0, 1): 500, (2, 2): 19.5}
+    load = sum(amount * site.flows(home, ends, nearest=bool(option)).load for home, amount in homes.items())
+    np.testing.assert_allclose(np.load("a.npy"), load)
+
+
+def test_only_the_origins_of_flows_have_demand(run):
+    Path("shops.csv").write_text("row,column,demand\n0,1,high\n")
+    assert run("matrix --from @shops.csv") == "0\n"
+    assert run("flows --from 0,0 --to @shops.csv").startswith("trips: 1\n")
+    assert "shops.csv, line 2: the demand is 'high'" in run("flows --from @shops.csv --to 0,0", 2)

@@ -15,12 +15,10 @@ def main(arguments: list[str] | None = None) -> int:
     digits = sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)
     try:
-        with watching(sys.stdout):
+        # Recorded too, since a library may turn its own warnings back on as it is imported.
+        with watching(sys.stdout), warnings.catch_warnings(record=True, action="ignore"):
             options = parse(sys.argv[1:] if arguments is None else arguments)
-            run = getattr(importlib.import_module(f"waycount._cli.{options.module}"), f"run_{options.command}")
-            with warnings.catch_warnings(action="default", category=UserWarning):
-                warnings.showwarning = _warn
-                run(options)
+            getattr(importlib.import_module(f"waycount._cli.{options.module}"), f"run_{options.command}")(options)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -32,11 +30,6 @@ def main(arguments: list[str] | None = None) -> int:
     finally:
         sys.set_int_max_str_digits(digits)
     return 0
-
-
-def _warn(message: Warning | str, *origin: object, **more: object) -> None:
-    if sys.stderr is not None:
-        print(f"waycount: warning: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr)
 
 
 def _refuse(message: str) -> int:

@@ -12,7 +12,7 @@ import waycount as wc
 from waycount._base.arguments import Cell
 from waycount._base.errors import printable, shown
 from waycount._cli.overwriting import Source
-from waycount._cli.place_files import file_named_by
+from waycount._cli.place_text import file_named_by
 from waycount._formats.legend import legend_of
 from waycount._formats.position import Position
 from waycount._formats.reading import PathOrFile, read_sheet
@@ -35,7 +35,6 @@ class GridInput(NamedTuple):
     rules: wc.Rules
     letters: Mapping[str, list[Cell]]
     position: Position | None
-    placed_by: str  # the file that gave the position
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -75,13 +74,13 @@ def read_input(options: argparse.Namespace) -> GridInput:
     else:
         sheet = read_sheet(_source(options.file), costs=False, header=options.header, may_map=True, **kinds)
         grid, cost = sheet.values, None
-    position, placed_by = sheet.position, options.file
+    position = sheet.position
     if options.cost is not None:
         costs = _read_costs(options.cost, sheet)
         cost = costs.values
         if position is None:
-            position, placed_by = costs.position, options.cost
-    return GridInput(grid, cost, rules, sheet.letters, position, placed_by)
+            position = costs.position
+    return GridInput(grid, cost, rules, sheet.letters, position)
 
 
 def cost_settings(options: argparse.Namespace, given: GridInput) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from waycount import GridMap
 from waycount._base.arguments import Cell, cell_in
 from waycount._base.errors import printable, shown
 from waycount._cli.grid_input import cost_settings, input_files, read_input
-from waycount._cli.output import ending_of
-from waycount._cli.place_files import Columns, file_named_by, read_places, whole_number_in
-from waycount._cli.raster_output import RASTER_ENDINGS, RasterOutput
+from waycount._cli.output import check_outputs, ending_of
+from waycount._cli.place_text import file_named_by, whole_number_in
 from waycount._cli.tables import save_table
+from waycount._formats.places import Columns, read_places
+from waycount._formats.raster_output import RASTER_ENDINGS, check_raster, save_raster
 from waycount._rules.automaton import WALL
 
 ROAD_OPTIONS = ("--geojson", "--profile")
@@ -25,20 +26,24 @@ class GridSite:
         for flag in ROAD_OPTIONS:
             if flag in options.flags:
                 raise ValueError(f"{flag} is for roads, and {printable(options.file)} holds a grid")
-        self._raster = None
         if options.out and ending_of(options.out) in RASTER_ENDINGS:
-            self._raster = RasterOutput(options.out, given, [*input_files(options), options.plot])
+            prj = check_raster(options.out, given.position)
+            check_outputs({"--out's .prj": prj}, [*input_files(options), options.plot, options.out])
         self.map = GridMap(given.grid, given.rules, **cost_settings(options, given))
 
     def every_place(self) -> Any:
         grid, cost = self._given.grid, self._given.cost
         return np.argwhere((grid is None or grid != WALL) & (cost is None or np.isfinite(cost)))
 
-    def places(self, texts: list[str], option: str) -> list[Cell]:
+    def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[Cell], list[float]]:
+        """The cells, and the demand of each."""
         cells: list[Cell] = []
+        demand: list[float] = []
         for text in texts:
             if (path := file_named_by(text)) is not None:
-                cells += [self._cell(fields, f"{where}:") for where, fields in read_places(path, CELL_COLUMNS)]
+                records = read_places(path, CELL_COLUMNS, with_demand=with_demand)
+                cells += [self._cell(record.fields, f"{record.where}:") for record in records]
+                demand += [record.demand for record in records]
             elif text.count(",") == 1:
                 cells.append(self._cell(text.strip("() ").split(","), f"{option}:"))
             elif len(text) == 1 and text.isalpha():
@@ -46,14 +51,15 @@ class GridSite:
             else:
                 expected = "ROW,COLUMN, such as 0,0, a letter in the drawing, or @FILE for a CSV"
                 raise ValueError(f"{option} is {shown(text)}; expected {expected}")
-        return cells
+            demand += [1.0] * (len(cells) - len(demand))
+        return cells, demand
 
     def expect_searches(self, searches: int) -> None:
         """A grid has nothing to prepare."""
 
     def save_loads(self, load: Any, path: str) -> None:
-        if self._raster:
-            self._raster.save(load)
+        if ending_of(path) in RASTER_ENDINGS:
+            save_raster(path, load, self._given.position)
         else:
             save_table(load, path)
 

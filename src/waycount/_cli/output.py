@@ -43,6 +43,9 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[Source]) -> None:
     for path in named.values():
         require_writable(path)
     if (picture := outputs.get("--plot")) is not None:
+        import logging
+
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it logs warnings about its caches and fonts
         canvas = import_extra("matplotlib.backend_bases", "plot", "--plot").FigureCanvasBase
         if _picture_format(picture) not in canvas.get_supported_filetypes().keys() - {"pgf"}:
             raise ValueError(f"--plot {shown(picture)} has an unknown ending; expected .png, .svg, .pdf or the like")

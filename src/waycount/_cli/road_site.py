@@ -8,9 +8,10 @@ import numpy as np
 
 from waycount._base.errors import printable, shown
 from waycount._cli.output import ending_of
-from waycount._cli.place_files import Columns, Record, file_named_by, read_places, whole_number_in
+from waycount._cli.place_text import file_named_by, whole_number_in
 from waycount._cli.road_input import can_prepare, open_network
 from waycount._cli.tables import save_table
+from waycount._formats.places import Columns, Record, read_places
 from waycount._roads.network import contents_of
 from waycount._roads.street_data import require_geography
 
@@ -41,17 +42,20 @@ class RoadSite:
     def every_place(self) -> Any:
         return self.map.junctions
 
-    def places(self, texts: list[str], option: str) -> list[int]:
+    def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[int], list[float]]:
+        """The junctions, and the demand of each."""
         junctions: list[int] = []
+        demand: list[float] = []
         for text in texts:
             if (path := file_named_by(text)) is not None:
-                records = read_places(path, ID_COLUMNS, POINT_COLUMNS)
+                records = read_places(path, ID_COLUMNS, POINT_COLUMNS, with_demand=with_demand)
             elif text.count(",") <= 1:
                 records = [Record(option, [field.strip() for field in text.strip("() ").split(",")])]
             else:
                 raise ValueError(f"{option} is {shown(text)}; expected a junction's id, LAT,LON, or @FILE for a CSV")
             junctions += self._by_id(records) if len(records[0].fields) == 1 else self._by_point(records)
-        return junctions
+            demand += [record.demand for record in records]
+        return junctions, demand
 
     def expect_searches(self, searches: int) -> None:
         if searches >= SEARCHES_WORTH_PREPARING and can_prepare():
@@ -66,7 +70,7 @@ class RoadSite:
         save_table(load, path, {**edges, "length": net.lengths, "time": net.times, "load": load})
 
     def _by_id(self, records: list[Record]) -> list[int]:
-        ids, known = [_junction_id(fields[0], where) for where, fields in records], set(self.map.junctions.tolist())
+        ids, known = [_junction_id(fields[0], where) for where, fields, _ in records], set(self.map.junctions.tolist())
         for record, junction in zip(records, ids):
             if junction not in known:
                 raise ValueError(f"{record.where}: {junction} is an unknown junction; expected one's id, or LAT,LON")
@@ -76,7 +80,7 @@ class RoadSite:
         require_geography(contents_of(self.map).geography, f"{records[0].where}: LAT,LON")
         points = [
             [_degrees(field, f"{where}: the {name}") for name, field in zip(POINT_COLUMNS, fields)]
-            for where, fields in records
+            for where, fields, _ in records
         ]
         lats, lons = np.array(points).T
         try:

@@ -10,25 +10,26 @@ from waycount._base.threads import thread_count
 from waycount._cli.grid_input import input_files
 from waycount._cli.grid_site import GridSite
 from waycount._cli.output import check_outputs, ending_of, progress_bar, save_features, save_picture
-from waycount._cli.raster_output import RASTER_ENDINGS
 from waycount._cli.road_input import holds_roads
 from waycount._cli.road_site import RoadSite
 from waycount._cli.tables import TABLE_ENDINGS, csv_lines, save_table
 from waycount._drawing.geojson import load_features, pair_features
+from waycount._formats.raster_output import RASTER_ENDINGS
 
 BUSIEST_SHOWN = 10
 
 
 def run_flows(options: argparse.Namespace) -> None:
     site = _site(options)
-    origins = site.places(options.origins, "--from") if options.origins else site.every_place()
-    destinations = site.places(options.destinations, "--to")
+    origins, amounts = site.places(options.origins, "--from", True) if options.origins else (site.every_place(), [1.0])
+    destinations, _ = site.places(options.destinations, "--to")
+    demand = np.broadcast_to(amounts, len(origins))
     # Efficient routes are found from the destinations, and cheapest ones from the shorter list.
     searches = len(destinations) if options.theta is not None else min(len(origins), len(destinations))
     site.expect_searches(1 if options.nearest else searches)
     with progress_bar("routing") as bar:
         settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
-        flows = site.map.flows(origins, destinations, **settings)
+        flows = site.map.flows(origins, destinations, demand if options.nearest else demand[:, None], **settings)
     if options.out and ending_of(options.out) != ".geojson":
         site.save_loads(flows.load, options.out)
     if isinstance(site, RoadSite):
@@ -36,7 +37,8 @@ def run_flows(options: argparse.Namespace) -> None:
             save_features(load_features(site.map, flows.load), path)
     if options.plot:
         save_picture(flows, options.plot)
-    print(f"trips: {len(origins) * (1 if options.nearest else len(destinations))}\nunserved: {flows.unserved:.0f}")
+    trips = demand.sum() * (1 if options.nearest else len(destinations))
+    print(f"trips: {trips:.15g}\nunserved: {flows.unserved:.15g}")
     if not (options.out or options.plot or options.geojson):
         print("busiest:")
         for index in _busiest(flows.load.ravel()):
@@ -45,8 +47,8 @@ def run_flows(options: argparse.Namespace) -> None:
 
 def run_matrix(options: argparse.Namespace) -> None:
     site = _site(options)
-    origins = site.places(options.origins, "--from")
-    destinations = site.places(options.destinations, "--to") if options.destinations else origins
+    origins, _ = site.places(options.origins, "--from")
+    destinations = site.places(options.destinations, "--to")[0] if options.destinations else origins
     site.expect_searches(min(len(origins), len(destinations)))
     with progress_bar("routing") as bar:
         costs = site.map.matrix(origins, destinations, threads=options.threads, progress=bar)
