@@ -44,7 +44,7 @@ def check(data: bytes) -> None:
             rules = read_rules(str(RULE_FILE))
             assert wc.Rules.from_dict(rules.to_dict()) == rules
         else:
-            grid, _, letters = read_sheet(io.BytesIO(content), **OPTIONS[choice])
+            grid, _, letters, _ = read_sheet(io.BytesIO(content), **OPTIONS[choice])
             assert grid.ndim == 2 and grid.size and not np.isnan(grid).any()
             assert grid.dtype == (np.float64 if OPTIONS[choice]["costs"] else np.uint8)
             assert all(

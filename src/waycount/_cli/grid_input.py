@@ -13,7 +13,7 @@ import waycount as wc
 from waycount._base.arguments import Cell
 from waycount._base.errors import printable, shown
 from waycount._cli.overwriting import Source
-from waycount._cli.place_files import file_named_by
+from waycount._cli.place_text import file_named_by
 from waycount._formats.legend import legend_of
 from waycount._formats.position import Position
 from waycount._formats.reading import COSTS_OR_WALLS, PathOrFile, read_sheet, side_files
@@ -37,7 +37,6 @@ class GridInput(NamedTuple):
     rules: wc.Rules
     letters: Mapping[str, list[Cell]]
     position: Position | None
-    placed_by: str  # the file that gave the position
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -49,12 +48,6 @@ class GridInput(NamedTuple):
             others = f"one of {printable(' '.join(sorted(self.letters)))}, or " if self.letters else ""
             raise ValueError(f"{option} is {shown(letter)}, which marks no cell; expected {others}ROW,COLUMN")
         return self.letters[letter]
-
-
-def prj_files(path: str) -> list[str]:
-    """Where the CRS of a raster may be."""
-    stem = os.path.splitext(path.removesuffix(".gz"))[0]
-    return [] if path == "-" else [f"{stem}.prj", f"{stem}.PRJ"]
 
 
 def input_files(options: argparse.Namespace) -> list[Source]:
@@ -72,22 +65,23 @@ def read_input(options: argparse.Namespace) -> GridInput:
     rules = _rules(options)
     kinds = {"walls": _kind(options.walls, "--walls"), "passable": _kind(options.passable, "--passable")}
     if options.as_costs:
-        legend, sheet = legend_of(**kinds), read_sheet(_source(options.file), costs=True, header=options.header)
+        legend = legend_of(**kinds)
+        sheet = read_sheet(_source(options.file), costs=True, header=options.header, decimal=options.decimal)
         grid, cost = legend and legend.codes_of_values(sheet.values, printable(options.file)), _as_stored(sheet)
     else:
         sheet = read_sheet(_source(options.file), costs=False, header=options.header, may_map=True, **kinds)
         grid, cost = sheet.values, None
         if sheet.position:
             _check_codes(grid, rules, printable(options.file))
-    position, placed_by = sheet.position, options.file
+    position = sheet.position
     if options.cost is not None:
-        costs = _read_costs(options.cost, sheet)
+        costs = _read_costs(options.cost, sheet, options.decimal)
         cost = _as_stored(costs)
         if position is None:
-            position, placed_by = costs.position, options.cost
+            position = costs.position
         elif costs.position and not position.crs:
             position = position._replace(crs=costs.position.crs)
-    return GridInput(grid, cost, rules, sheet.letters, position, placed_by)
+    return GridInput(grid, cost, rules, sheet.letters, position)
 
 
 def cost_settings(options: argparse.Namespace, given: GridInput) -> dict[str, Any]:
@@ -129,9 +123,9 @@ def _source(name: str) -> PathOrFile:
     return sys.stdin.buffer
 
 
-def _read_costs(name: str, grid: Sheet) -> Sheet:
+def _read_costs(name: str, grid: Sheet, decimal: str | None) -> Sheet:
     rows, columns = shape = grid.values.shape
-    costs = read_sheet(_source(name), costs=True, shape=(rows, columns))
+    costs = read_sheet(_source(name), costs=True, shape=(rows, columns), decimal=decimal)
     if costs.values.shape != shape:
         raise wc.GridError(f"--cost {shown(name)} has the shape {costs.values.shape}; expected the grid's, {shape}")
     if grid.position and costs.position and (difference := costs.position.difference_from(grid.position, shape)):

@@ -8,8 +8,8 @@ from waycount import __version__, backend, backends
 from waycount._base.memory import memory_limit, size_text
 from waycount._base.threads import usable_cores
 
-OPTIONAL_MODULES = ("geopandas", "matplotlib", "osmium", "PIL", "pymetis", "rasterio")
-MODULE_PACKAGES = {"PIL": "pillow"}
+OPTIONAL_MODULES = ("geopandas", "matplotlib", "osmium", "PIL", "pymetis", "rasterio", "yaml")
+MODULE_PACKAGES = {"PIL": "pillow", "yaml": "pyyaml"}
 
 
 def run_info(options: argparse.Namespace) -> None:
