@@ -2,14 +2,17 @@
 
 import contextlib
 import csv
+import io
 import re
 from typing import Any, NamedTuple
 
 from waycount._formats.document import Ambiguity, Document, Line, LineError
-from waycount._formats.numbers import read_numbers
+from waycount._formats.numbers import read_numbers, without_empty_edges
 from waycount._formats.text import is_cell
 
-UNSEPARATED = b""
+UNSEPARATED, _PLAIN_DELIMITER = b"", b"\x1f"
+# With a cell after its word, it may be a garbled row that begins with a wall.
+_COMMENT = re.compile(rb'(?m)^[ \t"]*+# [A-Za-z\x80-\xff]{3}(?!.*[ \t,;|][#.*012](?:[ \t,;|]|$)).*')
 _DECIMAL = re.compile(rb"(?i)[-+]?\d+\.\d*(e[-+]?\d+)?|\d+e[-+]?\d+|true|false|inf|nan")
 
 
@@ -20,11 +23,40 @@ class Dialect(NamedTuple):
     named: int = 0  # how many columns have names
 
     def read(self, document: Document, start: int, end: int | None = None) -> Any:
-        if self.delimiter == UNSEPARATED:
-            return document.read(start, end, lambda rows: rows.read_characters(document.characters))[0]
-        if document.floats:
-            return read_numbers(document, start, end, *self)
-        return document.read(start, end, lambda rows: rows.read_fields(self.delimiter[0], *self[1:3]))[0]
+        """Read one line, or with no `end` the whole table."""
+        if end is None and document.floats:
+            above = document.before_blank_lines(start)
+            start = above if self.named or not above else start  # below a title, empty rows are spacing
+        dialect = self._replace(margin=0) if document.floats and not self.named else self  # they may be cells
+        body, delimiter = dialect._plain_body(document, start, len(document.text) if end is None else end)
+        if not document.floats:
+            return document.read(start, body, delimiter, b"")
+        table, starts = read_numbers(document, start, body, delimiter, groups_by_points=self.delimiter not in b", ")
+        return table if end else without_empty_edges(document, table, starts, self.named, self.is_framed)
+
+    @property
+    def is_framed(self) -> bool:
+        """Whether labels, or Markdown's bars, show which rows belong to the table."""
+        return self.labelled or self.delimiter == b"|"
+
+    def _plain_body(self, document: Document, start: int, end: int) -> tuple[Any, bytes]:
+        """Without comments, quotes, the margin and labels, and with its delimiter. Each line stays in its place."""
+        body: Any = memoryview(document.text)[start:end]
+        if self.delimiter and document.text.find(b"# ", start, end) >= 0:
+            body = _COMMENT.sub(lambda comment: b" " * len(comment[0]), body)
+        if not (self.margin or self.labelled or any(document.text.find(quote, start, end) >= 0 for quote in b"\"'")):
+            return body, self.delimiter
+        plain, first = bytearray(), self.margin + self.labelled
+        for line in io.BytesIO(body):
+            fields = self._split(line.rstrip(b"\n"))
+            if any(fields[: self.margin]):
+                message = "found a cell in a column that is empty in the first row; expected one in both or neither"
+                raise document.error(start + len(plain), message)
+            cells = _PLAIN_DELIMITER.join(fields[first:])
+            if not cells and (any(fields) or (document.floats and line.strip() == b'""')):
+                cells = b"NA"  # a row whose one cell is empty
+            plain += cells.ljust(len(line) - 1) + b"\n"
+        return plain, self.delimiter and _PLAIN_DELIMITER
 
     def reads(self, document: Document, line: Line) -> bool:
         try:
@@ -32,27 +64,32 @@ class Dialect(NamedTuple):
         except LineError as error:
             return isinstance(error, Ambiguity)
 
+    def _split(self, line: bytes) -> list[bytes]:
+        text = _unquoted(line).decode("latin-1")
+        fields = text.split() if self.delimiter else [text]
+        if self.delimiter.strip(b" ") or (self.delimiter and '"' in text):
+            text = text if self.delimiter != b" " else text.replace("\t", " ").strip()
+            with contextlib.suppress(csv.Error):
+                fields = next(csv.reader([text], delimiter=self.delimiter.decode(), skipinitialspace=True))
+        return [field.strip(" \t\"'").encode("latin-1") for field in fields]
+
     def fields(self, line: Line) -> list[bytes]:
         """The fields after the margin, without quotes and trailing empty ones."""
-        fields = _unquoted(line).split()
-        if self.delimiter.strip(b" "):
-            with contextlib.suppress(csv.Error):
-                reader = csv.reader([_unquoted(line).decode("latin-1")], delimiter=self.delimiter.decode())
-                fields = [field.encode("latin-1") for field in next(reader)]
-        fields = [field.strip(b" \t\"'") for field in fields]
+        fields = self._split(line.text) if self.delimiter else _unquoted(line.text).split()
         while fields and not fields[-1]:
             fields.pop()
         return fields if any(fields[: self.margin]) else fields[self.margin :]
 
 
-def _unquoted(line: Line) -> bytes:
-    text = line.text.rstrip(b" \t,;|")
-    return text[1:-1] if text[:1] == text[-1:] == b'"' and text.count(b'"') == 2 else text
+def _unquoted(line: bytes) -> bytes:
+    """A spreadsheet puts quotes around a whole row that was pasted into one cell."""
+    text = line.rstrip(b" \t,;|")
+    return text[1:-1] if text[:1] == text[-1:] == b'"' and text.count(b'"') == 2 else line
 
 
 def dialect_of(lines: list[Line], delimiter: bytes | None) -> Dialect:
     """Judge by the first rows. A `delimiter` comes from a line such as `sep=;`."""
-    texts = [_unquoted(line)[:4096].strip(b" ") for line in lines]
+    texts = [_unquoted(line.text)[:4096].rstrip(b" \t,;|").strip(b" ") for line in lines]
     if delimiter is None:
         delimiter = _delimiter_of(texts[0])
         if delimiter == b" " and b" " not in texts[0]:

@@ -1,14 +1,14 @@
 """A grid file's text: its lines, and messages that name them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from waycount._base.arguments import Cell
 from waycount._base.errors import GridError, shown
 from waycount._formats.legend import NAME_THE_WALLS
 from waycount._formats.request import Request
-from waycount._formats.text import Misfit, Rows
+from waycount._formats.text import Misfit, read_body
 from waycount._grids.lists import CHARACTER_CODES
 
 LONGEST_PEEK = 1 << 20
@@ -93,25 +93,27 @@ class Document:
     def quote(self, start: int, end: int) -> str:
         return shown(self.text[start : min(end, start + 200)].decode("utf-8", "replace"))
 
-    def read(self, start: int, end: int | None, how: Callable[[Rows], Any], marks: bytes = b".") -> tuple[Any, int]:
-        """The cells, and `Rows.first_mark`."""
-        rows = Rows(self.text, start, len(self.text) if end is None else end, marks if self.floats else b"")
+    def read(self, start: int, body: bytearray | memoryview, delimiter: bytes, marks: bytes, table: bytes = b"") -> Any:
+        """As `read_body` does. The body is the text from `start` on, or a plainer copy with its lines in place."""
         try:
-            return how(rows), rows.first_mark
+            return read_body(body, ord(delimiter or b"\0"), marks, table or self.characters)
         except Misfit as misfit:
-            raise self.error(misfit.args[1], self._describe(marks, *misfit.args)) from None
+            problem, first, end, cells, columns = misfit.args
+            found = bytes(body[first : first + 200]).split(delimiter or b"\n")[0][
+                : max(end - first, 4 * (not delimiter))
+            ]
+        word = found.decode("utf-8", "replace")
+        raise self.error(start + first, self._describe(problem, word, marks, cells, columns))
 
-    def _describe(self, marks: bytes, problem: str, start: int, end: int, cells: int, columns: int) -> str:
-        found, expected = self.quote(start, end), "a whole number from 0 to 255"
+    def _describe(self, problem: str, word: str, marks: bytes, cells: int, columns: int) -> str:
+        found, expected = shown(word), "a whole number from 0 to 255"
         if self.floats:
             expected = "a number" + f" with the decimal mark {chr(marks[0])!r}" * ("." in found or "," in found)
-        character = shown(self.text[start : start + 4].decode("utf-8", "replace")[:1])
         advice = "" if self.costs or self.legend else f", or {NAME_THE_WALLS}"
         drawn = "a digit" if self.floats else "a digit, '.', '#' or '*', or a map's terrain"
         return {
             "cell": f"cell {cells + 1} is {found}; expected {expected}{advice}",
-            "character": f"cell {cells + 1} is {character}; expected {drawn}{advice}",
+            "character": f"cell {cells + 1} is {shown(word[:1])}; expected {drawn}{advice}",
             "empty": f"cell {cells + 1} is empty; expected {expected}",
-            "ragged": f"the row has {cells} cells; expected {f'{columns}, as in the first row' if columns else 'some'}",
-            "margin": f"found {found} in a column that is empty in the first row; expected a cell in both or neither",
+            "ragged": f"the row has {cells} cells; expected {columns}, as in the first row",
         }[problem]

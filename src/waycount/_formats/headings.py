@@ -98,12 +98,6 @@ def is_numbering(fields: list[bytes]) -> bool:
     return any(fields == [b"%d" % n for n in range(first, first + len(fields))] for first in (0, 1)) and bool(fields)
 
 
-def _as_digits(field: bytes) -> bytes:
-    """A whole number in digits alone, however it was formatted; anything else as it is."""
-    number = float(field.replace(b",", b".")) if _NUMBER.fullmatch(field) and not field.isdigit() else -1.0
-    return b"%d" % number if 0 <= number < 1e9 and number.is_integer() else field
-
-
 def _is_run(fields: list[bytes]) -> bool:
     """Whether they count up from any number, as in a slice of a data frame."""
     if not fields or not all(field.isdigit() and len(field) < 10 for field in fields):
@@ -142,7 +136,7 @@ def dialect_under_names(document: Document, line: Line, rows: list[Line], dialec
     if dialect.delimiter == UNSEPARATED or len(names) != len(first_row) or len(names) < 2:
         return None
     if not names[0]:  # a data frame's labels may be floats
-        names, labels = ([*map(_as_digits, fields)] for fields in (names, labels))
+        names, labels = ([re.sub(rb"[.,]0+(?i:e\+00)?$", b"", it) for it in fields] for fields in (names, labels))
     distinct, index_name = len(set(labels)) == len(labels), names[0].lower() in INDEX_NAMES
     labelled = dialect._replace(labelled=True, named=len(names) - 1)
     if not names[0] and _is_run(names[1:]) and all(label.isdigit() for label in labels):

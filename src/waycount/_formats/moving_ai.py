@@ -24,7 +24,7 @@ def read_map(document: Document, line: Line) -> Any:
     if document.floats:
         raise document.error(line.start, "this is a Moving AI map, which holds characters; expected numbers")
     terrain = _TERRAIN if document.legend is None else document.characters
-    grid, _ = document.read(header.end(), None, lambda rows: rows.read_characters(terrain))
+    grid = document.read(header.end(), memoryview(document.text)[header.end() :], b"", b"", terrain)
     if grid.shape != size:
         message = "the size is given as {} x {}, but {} x {} cells follow".format(*size, *grid.shape)
         raise document.error(kind.end(), message)

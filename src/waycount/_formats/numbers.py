@@ -9,21 +9,12 @@ import numpy as np
 from waycount._formats.document import Ambiguity, Document, LineError
 
 
-def read_numbers(
-    document: Document, start: int, end: int | None, delimiter: bytes, margin: int, labelled: bool, named: int
-) -> Any:
-    """Read one line, or with no `end` the whole table. An empty cell is NaN."""
-    if end is None:
-        above = document.before_blank_lines(start)
-        start = above if named or not above else start  # below a title, empty rows are spacing
-    (values, lengths, starts) = _under_one_mark(document, start, end, delimiter, margin * (named > 0), labelled)
-    table = _rectangle(document, values, lengths, starts) if values.size else values.reshape(0, 0)
-    empty = np.isnan(table)
-    if end is not None or not empty.any():
+def without_empty_edges(document: Document, table: Any, starts: Any, named: int, is_framed: bool) -> Any:
+    """`starts` holds where each row begins, and `named` how many columns have names."""
+    if not (empty := np.isnan(table)).any():
         return table
-    starts = starts[: len(table)]
     blank_rows = empty.all(1)
-    if labelled:
+    if is_framed:
         blank_rows[blank_rows] = [document.is_blank(start) for start in starts[blank_rows]]
     rows, columns = np.flatnonzero(~blank_rows), np.flatnonzero(~empty.all(0))
     if not columns.size:
@@ -46,44 +37,45 @@ def read_numbers(
     if len(rows) < bottom - top:
         message = "this row of empty cells may be spacing or a barrier; remove it, or fill it with inf"
         raise document.error(starts[top + blank_rows[top:].argmax()], message, Ambiguity)
-    if delimiter == b"|" or labelled:  # Markdown's bars, or the labels, show where the table ends
+    if is_framed:
         return table[top:bottom, left:right]
     cropped, position = table[top:bottom, left:right], starts[0 if top or bottom == len(table) else bottom]
     question = "an empty row or column at the table's edge may be spacing, or cells with no data"
     return cropped if cropped.shape != table.shape and document.leaves_out(position, question) else table
 
 
-def _under_one_mark(document: Document, start: int, end: int | None, delimiter: bytes, *labels: Any) -> Any:
-    """Read with each decimal mark that may be meant. Only one may give a result."""
-    # No program groups with points between commas or spaces.
-    choices = {".": [b".,"], ",": [b",."], None: [b".,", b"," if delimiter in b", " else b",."]}[document.decimal]
+def read_numbers(document: Document, start: int, body: Any, delimiter: bytes, *, groups_by_points: bool) -> Any:
+    """The table, with NaN for an empty cell, and where its rows begin. Only one decimal mark may give a result."""
+    choices = {".": [b".,"], ",": [b",."], None: [b".,", b",." if groups_by_points else b","]}[document.decimal]
     readings, errors = [], []
     for marks in choices:
         try:
-            numbers, at = document.read(start, end, lambda rows: rows.read_with_gaps(delimiter[0], *labels), marks)
+            *numbers, at = document.read(start, body, delimiter, marks)
         except LineError as error:
             errors.append(error)
             continue
-        if at < 0:
-            return numbers
         readings.append(numbers)
+        if at < 0:  # there is no mark
+            break
     if len(readings) > 1:
-        number = re.split(rb"[^-+\d.,]", document.text[at : at + 40])[0].decode()
+        number = re.split(rb"[^-+\d.,]", bytes(body[at : at + 40]))[0].decode()
         advice = "name the decimal mark with --decimal (in Python, decimal=)" if document.costs else "leave it out"
-        raise document.error(at, f"the mark in {number!r} may group thousands, or begin decimals; {advice}", Ambiguity)
+        raise document.error(
+            start + at, f"the mark in {number!r} may be for thousands or decimals; {advice}", Ambiguity
+        )
     if not readings:
         raise max(errors, key=lambda error: error.position)
-    return readings[0]
+    values, lengths, starts = readings[0]
+    return _rectangle(document, values, lengths, starts + start)
 
 
 def _rectangle(document: Document, values: Any, lengths: Any, starts: Any) -> Any:
     """Rows may differ in length only by their trailing separators."""
-    if (lengths == lengths[0]).all():
-        return values.reshape(len(lengths), -1)
-    offsets = np.cumsum(lengths) - lengths
-    filled = np.flatnonzero(~np.isnan(values))
+    if values.size and (lengths == lengths[0]).all():
+        return values.reshape(len(lengths), -1), starts
+    offsets, filled = np.cumsum(lengths) - lengths, np.flatnonzero(~np.isnan(values))
     if not filled.size:
-        return np.empty((0, 0))
+        return np.empty((0, 0)), starts
     row_of = np.searchsorted(offsets, filled, "right") - 1
     used = np.zeros(len(lengths), np.intp)
     used[row_of] = filled - offsets[row_of] + 1
@@ -96,5 +88,4 @@ def _rectangle(document: Document, values: Any, lengths: Any, starts: Any) -> An
         )[0]
         message = f"the row has {lengths[odd]} cells; expected {lengths[first]}, as in the first row"
         raise document.error(starts[odd], message)
-    starts[: len(rows)] = starts[rows]
-    return values[offsets[rows, None] + np.arange(width)]
+    return values[offsets[rows, None] + np.arange(width)], starts[rows]

@@ -1,7 +1,7 @@
-"""Reading the body of a grid from text, in one pass. The caller decides where it lies and how it is written."""
+"""The loop over the body of a grid: lines of plain cells, with no quotes, labels or comments."""
 
-cimport cython
-from libc.math cimport NAN
+from cpython.conversion cimport PyOS_string_to_double
+from libc.math cimport INFINITY, NAN
 from libc.string cimport memchr
 
 from waycount._base.types cimport intp, u8
@@ -18,210 +18,142 @@ class Misfit(Exception):
     """(problem, position, end of the token, cells so far in the row, cells expected)."""
 
 
-include "tokens.pxi"
+cdef inline bint is_digit(u8 character) noexcept:
+    return c"0" <= character <= c"9"
 
 
-@cython.final
-cdef class Rows:
-    """Gathers cells from `text[start:end]` into a rectangle. Use it for one of the `read_` methods, once."""
+cdef bint spells(const u8* at, const u8* end, const char* word) noexcept:
+    while at < end and word[0] and (at[0] | 0x20) == word[0]:
+        at, word = at + 1, word + 1
+    return at == end and word[0] == 0
 
-    cdef bytearray text
-    cdef const u8* origin
-    cdef const u8* at
-    cdef const u8* end
-    cdef object array
-    cdef u8* codes
-    cdef double* floats
-    cdef intp count, row_start, columns
-    cdef bint with_gaps
-    cdef Watch watch
+
+cdef int code_of(const u8* at, const u8* end) except -2:
+    """The cell code that a token spells, or -1."""
+    cdef double number
+    if end - at == 1 and at[0] in b".#*":
+        return at[0] != c"."
+    if at < end and at[0] > c"9":
+        return 1 if spells(at, end, "true") else 0 if spells(at, end, "false") else -1
+    if end - at == 3 and is_digit(at[0]) and at[1] in b".," and at[2] == c"0":
+        return at[0] - c"0"
+    if read_float(at, end, c"," if memchr(at, c",", end - at) else c".", 0, &number) < 0:
+        return -1
+    return <int>number if 0 <= number <= 255 and number == <int>number else -1
+
+
+cdef bint is_no_data(const u8* at, const u8* end) noexcept:
+    """As NumPy, R, Excel, JSON and Python spell it."""
+    at += at[0] in b"+-#" and end - at == 4
+    return (
+        spells(at, end, "nan") or spells(at, end, "na") or spells(at, end, "n/a")
+        or spells(at, end, "null") or spells(at, end, "none")
+    )
+
+
+cdef int read_float(const u8* at, const u8* end, u8 decimal, u8 grouping, double* number) except -2:
+    """Return how many marks the number has, or -1 if it is none."""
+    cdef char copy[LONGEST_NUMBER + 1]
+    cdef intp size = 0, digits = 0, groups = 0, points = 0
+    if not 0 < end - at <= LONGEST_NUMBER or memchr(at, 0, end - at) != NULL:
+        return -1
+    if not is_digit((end - 1)[0]) and is_no_data(at, end):
+        number[0] = INFINITY
+        return 0
+    while at < end:
+        if at[0] == grouping:
+            if points or not (digits == 3 if groups else 0 < digits <= 3 and (at - digits)[0] != c"0"):
+                return -1
+            groups, digits = groups + 1, 0
+        elif at[0] != decimal and (at[0] == c"." or (groups and not is_digit(at[0]))):
+            return -1
+        else:
+            copy[size], size = c"." if at[0] == decimal else <char>at[0], size + 1
+            points += at[0] == decimal or (at[0] | 0x20) == c"e"
+            digits += is_digit(at[0]) and not points
+        at += 1
+    copy[size] = 0
+    try:
+        number[0] = PyOS_string_to_double(copy, NULL, NULL)
+    except ValueError:
+        return -1
+    return -1 if groups and digits != 3 else groups + (memchr(copy, c".", size) != NULL)
+
+
+def is_cell(bytes token not None):
+    cdef const u8* at = token
+    return code_of(at, at + len(token)) >= 0
+
+
+cdef inline const u8* past_spaces(const u8* at, const u8* end, u8 delimiter) noexcept:
+    while at < end and (at[0] == c" " or (at[0] == c"\t" and delimiter != c"\t")):
+        at += 1
+    return at
+
+
+def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, const u8[::1] table not None):
+    """With a `delimiter` of 0 each character is a cell, whose code is in `table`.
+
+    With no `marks`, return the rectangle of cell codes. Else they are the decimal mark and perhaps one that groups
+    thousands, an empty cell is NaN, and rows may differ. Return the numbers, each row's length and start, and where
+    the first number with a mark begins, or -1.
+    """
+    cdef bint floats = len(marks) > 0, blank = delimiter == 0 or delimiter == c" "
     cdef u8 decimal, grouping
-    cdef readonly intp first_mark   # where the first number with a point or a comma begins, or -1
-
-    def __cinit__(self, bytearray text not None, intp start, intp end, bytes marks not None):
-        """`marks` holds the decimal mark, and perhaps one that groups thousands. With none, the cells are codes."""
-        assert 0 <= start <= end <= len(text)
-        cdef bint floats = len(marks) > 0
-        self.decimal, self.grouping = marks.ljust(2, b"\0")
-        self.first_mark = -1
-        self.text, self.origin, self.watch = text, text, new_watch()
-        self.at, self.end = self.origin + start, self.origin + end
-        self.array = np.empty(end - start + 1, np.float64 if floats else np.uint8)
-        cdef size_t address = self.array.ctypes.data
-        if floats:
-            self.floats = <double*>address
-        else:
-            self.codes = <u8*>address
-
-    cdef int refuse(self, problem, const u8* at, const u8* end) except -1:
-        raise Misfit(problem, at - self.origin, end - self.origin, self.count - self.row_start, self.columns)
-
-    cdef inline int add_token(self, const u8* at, const u8* end) except -1:
-        cdef int code
-        if self.floats != NULL:
-            code = read_float(at, end, self.decimal, self.grouping, self.floats + self.count)
-            if code > 0 and self.first_mark < 0:
-                self.first_mark = at - self.origin
-        else:
-            code = at[0] - c"0" if end - at == 1 and is_digit(at[0]) else code_of(at, end)
-            self.codes[self.count] = <u8>code
-        if code < 0:
-            self.refuse("cell" if at < end else "empty", at, end)
-        self.count += 1
-        return spend(&self.watch, 2 + end - at)
-
-    cdef inline int add_characters(self, const u8* at, const u8* end, const u8* table) except -1:
-        while at < end:
-            if table[at[0]] == NO_CELL:
-                self.refuse("character", at, at + 1)
-            if self.floats != NULL:
-                self.floats[self.count] = table[at[0]]
-            else:
-                self.codes[self.count] = table[at[0]]
-            self.count, at = self.count + 1, at + 1
-            spend(&self.watch, 1)
-        return 0
-
-    cdef inline int end_row(self, const u8* at) except -1:
-        if self.row_start == 0 and self.count:
-            self.columns = self.count
-        elif self.count - self.row_start != self.columns or not self.columns:
-            self.refuse("ragged", at, at)
-        self.row_start = self.count
-        return 0
-
-    cdef object finish(self):
-        self.array.resize(self.count, refcheck=False)
-        return self.array.reshape(-1, self.columns) if self.count else self.array.reshape(0, 0)
-
-    cdef inline const u8* take_line(self, const u8** first) except NULL:
-        """Move on by a line, and return its end, less trailing separators and the quotes around a whole row."""
-        cdef const u8* at = self.at
-        cdef const u8* end = at
-        while end < self.end and end[0] != c"\n" and end < at + 16:
-            end += 1
-        if end == at + 16:
-            end = <const u8*>memchr(end, c"\n", self.end - end)
-            end = self.end if end == NULL else end
-        self.at = end + (end < self.end)
-        spend(&self.watch, 2)
-        while end > at and (end - 1)[0] in b" \t,;|":
+    decimal, grouping = marks.ljust(2, b"\0")
+    array, rows = np.empty(len(text) + 2, np.float64 if floats else np.uint8), []
+    cdef u8* codes = <u8*><size_t>array.ctypes.data
+    cdef double* numbers = <double*>codes
+    cdef const u8* origin = &text[0] if len(text) else codes
+    cdef const u8* stop = origin + len(text)
+    cdef const u8* following = origin
+    cdef const u8* line
+    cdef const u8* end
+    cdef const u8* at
+    cdef const u8* token
+    cdef intp first, size, count = 0, columns = 0, first_mark = -1
+    cdef int code
+    cdef Watch watch = new_watch()
+    while following < stop:
+        line, end, first = following, <const u8*>memchr(following, c"\n", stop - following), count
+        end = stop if end == NULL else end
+        following = end + 1
+        while end > line and (end - 1)[0] in b" \t,;|\x1f" and (blank or not floats or (end - 1)[0] != delimiter):
             end -= 1
-        if end - at > 1 and is_quote(at[0]) and memchr(at + 1, at[0], end - at - 1) == end - 1:
-            at, end = at + 1, end - 1
-        first[0] = at
-        return end
-
-    def read_characters(self, bytes table not None):
-        """One character a cell; `table` gives each one's code."""
-        cdef const u8* at
-        cdef const u8* end
-        assert len(table) == 256
-        while self.at < self.end:
-            while self.at < self.end and is_space(self.at[0]):
-                self.at += 1
-            end = self.take_line(&at)
-            if at < end:
-                self.add_characters(at, end, table)
-                self.end_row(at)
-        return self.finish()
-
-    def read_fields(self, u8 delimiter, intp margin, bint labelled):
-        """Each row has `margin` empty fields, a label if `labelled`, and its cells."""
-        cdef const u8* at
-        cdef const u8* end
-        cdef const u8* first
-        while self.at < self.end:
-            end = self.take_line(&first)
-            at = first
-            while at < end and (is_space(at[0]) or at[0] == delimiter or at[0] == c'"'):
-                at += 1
-            if at < end and not (at[0] == c"#" and is_comment(at, end)):
-                self.read_line(first, end, delimiter, margin, labelled)
-                self.end_row(first)
-        return self.finish()
-
-    def read_with_gaps(self, u8 delimiter, intp margin, bint labelled):
-        """As `read_fields`, but an empty field is NaN and rows may differ: (numbers, rows' lengths, rows' starts)."""
-        cdef const u8* at
-        cdef const u8* end
-        cdef const u8* first
-        cdef const u8* line
-        cdef intp rows = 0, trailing
-        assert self.floats != NULL
-        places = np.empty((2, self.text.count(b"\n", self.at - self.origin, self.end - self.origin) + 1), np.intp)
-        cdef intp* lengths = <intp*><size_t>places.ctypes.data
-        cdef intp* starts = lengths + <intp>places.shape[1]
-        self.with_gaps = True
-        while self.at < self.end:
-            line = self.at
-            end = self.take_line(&first)
-            if first == end:
-                first, end = line, line + 2 * (first > line)    # "" is one empty field
-            at, trailing = end, 0
-            while delimiter != c" " and at < self.at:
-                trailing, at = trailing + (at[0] == delimiter), at + 1
-            at = first
-            while at < end and is_space(at[0]):
-                at += 1
-            if (at == end and not trailing) or (at < end and at[0] == c"#" and is_comment(at, end)):
-                continue
-            self.read_line(first, end, delimiter, margin, labelled)
-            if first == end:
-                trailing += 1 - margin - labelled
-            elif (end - 1)[0] == delimiter != c" ":     # inside the quotes around a whole row
-                trailing += 1
-            for _ in range(trailing):
-                self.add_gap()
-            if self.count == self.row_start and labelled and first < end:
-                self.refuse("ragged", first, first)
-            if self.count > self.row_start:
-                lengths[rows], starts[rows] = self.count - self.row_start, line - self.origin
-                rows, self.row_start = rows + 1, self.count
-        self.array.resize(self.count, refcheck=False)
-        return self.array, places[0, :rows], places[1, :rows]
-
-    cdef inline void add_gap(self) noexcept:
-        self.floats[self.count] = NAN
-        self.count += 1
-
-    cdef inline int read_line(self, const u8* at, const u8* end, u8 delimiter, intp margin, bint labelled) except -1:
-        cdef const u8* token
-        cdef const u8* token_end
-        cdef intp field = 0, empties = 0
-        while at < end:
-            while at < end and is_space(at[0]) and (at[0] != delimiter or delimiter == c" "):
-                at += 1
+        at = past_spaces(line, end, delimiter)
+        while at < end or (floats and not blank and at > line and (at - 1)[0] == delimiter):
             token = at
-            token_end = <const u8*>memchr(at + 1, at[0], end - at - 1) if at < end and is_quote(at[0]) else NULL
-            while token_end != NULL and token_end + 2 < end and token_end[1] == at[0]:     # a doubled quote
-                token_end = <const u8*>memchr(token_end + 2, at[0], end - token_end - 2)
-            if token_end != NULL:
-                token, at = token + 1, token_end + 1
-                while token < token_end and is_space(token[0]):
-                    token += 1
-            else:
-                # Only a label may hold spaces.
-                while at < end and at[0] != delimiter and (not is_space(at[0]) or (labelled and field == margin)):
-                    at += 1
-                token_end = at
-            while token < token_end and is_space((token_end - 1)[0]):
-                token_end -= 1
-            if field < margin and token < token_end:
-                self.refuse("margin", token, token_end)
-            if field >= margin + labelled and token == token_end:
-                if self.with_gaps:
-                    self.add_gap()
-                else:
-                    empties += 1    # harmless at the end of the row
-            elif field >= margin + labelled:
-                self.add_token(token, token if empties else token_end)
-            field, token_end = field + 1, at
-            while at < end and is_space(at[0]) and (at[0] != delimiter or delimiter == c" "):
+            if delimiter == 0:
+                at, code = at + 1, -1 if table[at[0]] == NO_CELL else table[at[0]]
+            while delimiter and at < end and at[0] != delimiter and at[0] not in b" \t":
                 at += 1
-            if at < end and at[0] == delimiter:
-                at += 1
-            elif at < end and (at == token_end or not is_space(delimiter)):
-                self.count -= self.count > self.row_start
-                self.refuse("cell", token, min(end, at + 8))
-        return 0
+            size, at = at - token, past_spaces(at, end, delimiter) if delimiter else at
+            if at < end and at[0] != delimiter and delimiter not in b"\0 \t":
+                size, code = end - token, -1
+            elif delimiter and floats:
+                numbers[count] = NAN
+                code = read_float(token, token + size, decimal, grouping, numbers + count) if size else 0
+                first_mark = token - origin if code > 0 > first_mark else first_mark
+            elif delimiter:
+                code = token[0] - c"0" if size == 1 and is_digit(token[0]) else code_of(token, token + size)
+            elif floats:
+                numbers[count] = code
+            if code < 0:
+                problem = "empty" if not size else "cell" if delimiter else "character"
+                raise Misfit(problem, token - origin, token + size - origin, count - first, columns)
+            if not floats:
+                codes[count] = <u8>code
+            count += 1
+            spend(&watch, 2 + size)
+            if at == end:
+                break
+            if delimiter and at[0] == delimiter:
+                at = past_spaces(at + 1, end, delimiter)
+        columns = columns or count - first
+        if count > first and floats:
+            rows += count - first, line - origin
+        elif count > first and count - first != columns:
+            raise Misfit("ragged", line - origin, line - origin, count - first, columns)
+        spend(&watch, 2)
+    array.resize(count, refcheck=False)
+    return (array, *np.array(rows, np.intp).reshape(-1, 2).T, first_mark) if floats else array.reshape(-1, columns or 1)

@@ -16,7 +16,7 @@ MOST_TITLE_LINES = 1000
 MOST_TITLE_BYTES = 100_000
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([,;|\t ])"?[\s,;]*')
 _LONE_LETTER = re.compile(rb"[A-Za-z](?<![A-Za-z].)(?![A-Za-z]|[-+]\d)")
-_OPENING_FENCE = re.compile(rb"\s*+```\w*+")
+_OPENING_FENCE, _CLOSING_FENCE = re.compile(rb"\s*+(```\w*+)"), re.compile(rb"\n```++\s*+\Z")
 
 
 def _readings(text: bytearray, request: Request) -> list[Request]:
@@ -32,7 +32,8 @@ def _readings(text: bytearray, request: Request) -> list[Request]:
 
 
 def read_text_grid(text: bytearray, request: Request) -> Sheet:
-    _remove_fence(text)
+    if (opening := _OPENING_FENCE.match(text)) and (closing := _CLOSING_FENCE.search(text, opening.end())):
+        del text[closing.start() + 1 :], text[opening.start(1) : opening.end()]  # as around a grid in Markdown
     outcomes: list[Sheet | GridError] = []
     for reading in _readings(text, request):
         document = Document(text, reading)
@@ -53,19 +54,6 @@ def read_text_grid(text: bytearray, request: Request) -> Sheet:
     if isinstance(outcomes[0], GridError):
         raise outcomes[0]
     return outcomes[0]
-
-
-def _remove_fence(text: bytearray) -> None:
-    """Blank out the two lines of backquotes around a grid copied from Markdown."""
-    opening, closing = _OPENING_FENCE.match(text), text.rfind(b"\n```")
-    if (
-        opening
-        and closing >= opening.end()
-        and not text[closing : closing + 4096].strip(b"`\n ")
-        and len(text) < closing + 4096
-    ):
-        text[: opening.end()] = re.sub(rb"\S", b" ", opening[0])
-        del text[closing:]
 
 
 def _read_document(document: Document) -> Any:
