@@ -143,6 +143,8 @@ def test_a_shape_settles_it(text, costs):
         ("1.5;1,20,0\n", "line 1: cell 2"),
         ("name,a,b\nridge,#DIV/0!,2\nvalley,3,4\n", "line 2: cell 1 is '#DIV/0!'"),
         ("name,a,b\nridge,1,2\nSubtotal,1,2\nvalley,3,4\n", "line 3.*totals"),
+        ("name,a\nridge,1\nvalley\n", "line 3: found a label alone"),
+        ('5,6\n7,"8\n', "line 2: cell 2"),
         ("ridge,high,2\n", "^(?!.*empty).*line 1"),
     ],
 )

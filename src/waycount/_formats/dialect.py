@@ -1,6 +1,5 @@
 """How the cells of a row are separated."""
 
-import contextlib
 import csv
 import io
 import re
@@ -11,6 +10,7 @@ from waycount._formats.numbers import read_numbers, without_empty_edges
 from waycount._formats.text import is_cell
 
 UNSEPARATED, _PLAIN_DELIMITER = b"", b"\x1f"
+_IN_QUOTES = re.compile(r"""^(["'])(.*)\1$""")
 # With a cell after its word, it may be a garbled row that begins with a wall.
 _COMMENT = re.compile(rb'(?m)^[ \t"]*+# [A-Za-z\x80-\xff]{3}(?!.*[ \t,;|][#.*012](?:[ \t,;|]|$)).*')
 _DECIMAL = re.compile(rb"(?i)[-+]?\d+\.\d*(e[-+]?\d+)?|\d+e[-+]?\d+|true|false|inf|nan")
@@ -53,7 +53,9 @@ class Dialect(NamedTuple):
                 message = "found a cell in a column that is empty in the first row; expected one in both or neither"
                 raise document.error(start + len(plain), message)
             cells = _PLAIN_DELIMITER.join(fields[first:])
-            if not cells and (any(fields) or (document.floats and line.strip() == b'""')):
+            if not cells.strip(_PLAIN_DELIMITER) and any(fields) and not (document.floats and fields[first:]):
+                raise document.error(start + len(plain), "found a label alone; expected a row of cells after it")
+            if document.floats and not cells and (any(fields) or line.strip() == b'""'):
                 cells = b"NA"  # a row whose one cell is empty
             plain += cells.ljust(len(line) - 1) + b"\n"
         return plain, self.delimiter and _PLAIN_DELIMITER
@@ -65,13 +67,14 @@ class Dialect(NamedTuple):
             return isinstance(error, Ambiguity)
 
     def _split(self, line: bytes) -> list[bytes]:
-        text = _unquoted(line).decode("latin-1")
-        fields = text.split() if self.delimiter else [text]
-        if self.delimiter.strip(b" ") or (self.delimiter and '"' in text):
-            text = text if self.delimiter != b" " else text.replace("\t", " ").strip()
-            with contextlib.suppress(csv.Error):
-                fields = next(csv.reader([text], delimiter=self.delimiter.decode(), skipinitialspace=True))
-        return [field.strip(" \t\"'").encode("latin-1") for field in fields]
+        text, delimiter = _unquoted(line).decode("latin-1"), self.delimiter.decode()
+        text = text.rstrip(" \t,;|".replace(delimiter.strip(" ") or "\n", ""))
+        text = text.replace("\t", " ").lstrip() if delimiter == " " else text
+        try:
+            fields = next(csv.reader([text], delimiter=delimiter or "\x1f", skipinitialspace=True, strict=True), [])
+        except csv.Error:  # its stray quote is then named as a bad cell
+            fields = text.split(delimiter.strip(" ") or None)
+        return [_IN_QUOTES.sub(r"\2", field.strip(" \t")).encode("latin-1") for field in fields]
 
     def fields(self, line: Line) -> list[bytes]:
         """The fields after the margin, without quotes and trailing empty ones."""
@@ -83,7 +86,7 @@ class Dialect(NamedTuple):
 
 def _unquoted(line: bytes) -> bytes:
     """A spreadsheet puts quotes around a whole row that was pasted into one cell."""
-    text = line.rstrip(b" \t,;|")
+    text = line.rstrip(b" \t,;|").lstrip(b" ")
     return text[1:-1] if text[:1] == text[-1:] == b'"' and text.count(b'"') == 2 else line
 
 

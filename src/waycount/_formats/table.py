@@ -31,11 +31,12 @@ class Table:
         if size is None and document.drawn_with is not None:
             return None
         if below and document.drawn_with is None:
-            shared = alone.delimiter.strip() and alone.delimiter in below[0].text  # a label may hold other marks
+            # A label may hold other separators.
+            shared = alone.delimiter.strip() and all(alone.delimiter in row.text for row in below)
             dialect = dialect_of(below, alone.delimiter) if shared else self._dialect(below)
             named = headings.dialect_under_names(document, line, below, dialect)
             # Beside labels, a first row that doesn't read has a bad cell.
-            is_labelled = named and named.labelled and not headings.are_names(named.fields(below[0]))
+            is_labelled = shared and named and named.labelled and not headings.are_names(named.fields(below[0]))
             if named and (is_labelled or named.reads(document, below[0])):
                 document.has_header = True
                 return self._read(below, named, line)
