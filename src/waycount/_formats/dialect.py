@@ -10,7 +10,7 @@ from waycount._formats.numbers import read_numbers, without_empty_edges
 from waycount._formats.text import is_cell
 
 UNSEPARATED, _PLAIN_DELIMITER = b"", b"\x1f"
-_IN_QUOTES = re.compile(r"""^(["'])(.*)\1$""")
+_IN_QUOTES = re.compile(r"""^\s*(["'])(.*)\1\s*$""")
 # With a cell after its word, it may be a garbled row that begins with a wall.
 _COMMENT = re.compile(rb'(?m)^[ \t"]*+# [A-Za-z\x80-\xff]{3}(?!.*[ \t,;|][#.*012](?:[ \t,;|]|$)).*')
 _DECIMAL = re.compile(rb"(?i)[-+]?\d+\.\d*(e[-+]?\d+)?|\d+e[-+]?\d+|true|false|inf|nan")
@@ -49,11 +49,15 @@ class Dialect(NamedTuple):
         plain, first = bytearray(), self.margin + self.labelled
         for line in io.BytesIO(body):
             fields = self._split(line.rstrip(b"\n"))
-            if any(fields[: self.margin]):
+            if "".join(fields[: self.margin]).strip():
                 message = "found a cell in a column that is empty in the first row; expected one in both or neither"
                 raise document.error(start + len(plain), message)
-            cells = _PLAIN_DELIMITER.join(fields[first:])
-            if not cells.strip(_PLAIN_DELIMITER) and any(fields) and not (document.floats and fields[first:]):
+            cells = "\x1f".join(fields[first:]).encode("latin-1").strip(b" ")
+            if (
+                not cells.strip(_PLAIN_DELIMITER)
+                and "".join(fields).strip()
+                and not (document.floats and fields[first:])
+            ):
                 raise document.error(start + len(plain), "found a label alone; expected a row of cells after it")
             if document.floats and not cells and (any(fields) or line.strip() == b'""'):
                 cells = b"NA"  # a row whose one cell is empty
@@ -66,19 +70,20 @@ class Dialect(NamedTuple):
         except LineError as error:
             return isinstance(error, Ambiguity)
 
-    def _split(self, line: bytes) -> list[bytes]:
+    def _split(self, line: bytes) -> list[str]:
         text, delimiter = _unquoted(line).decode("latin-1"), self.delimiter.decode()
         text = text.rstrip(" \t,;|".replace(delimiter.strip(" ") or "\n", ""))
         text = text.replace("\t", " ").lstrip() if delimiter == " " else text
         try:
             fields = next(csv.reader([text], delimiter=delimiter or "\x1f", skipinitialspace=True, strict=True), [])
-        except csv.Error:  # its stray quote is then named as a bad cell
-            fields = text.split(delimiter.strip(" ") or None)
-        return [_IN_QUOTES.sub(r"\2", field.strip(" \t")).encode("latin-1") for field in fields]
+        except csv.Error:  # a space after a quote, or a stray one, which is then named as a bad cell
+            return [_IN_QUOTES.sub(r"\2", field) for field in text.split(delimiter.strip(" ") or None)]
+        return [_IN_QUOTES.sub(r"\2", field) for field in fields] if "'" in text else fields
 
     def fields(self, line: Line) -> list[bytes]:
         """The fields after the margin, without quotes and trailing empty ones."""
-        fields = self._split(line.text) if self.delimiter else _unquoted(line.text).split()
+        words = self._split(line.text) if self.delimiter else _unquoted(line.text).decode("latin-1").split(" ")
+        fields = [word.strip(" \t").encode("latin-1") for word in words if word or self.delimiter]
         while fields and not fields[-1]:
             fields.pop()
         return fields if any(fields[: self.margin]) else fields[self.margin :]

@@ -57,6 +57,9 @@ cdef int read_float(const u8* at, const u8* end, u8 decimal, u8 grouping, double
     cdef intp size = 0, digits = 0, groups = 0, points = 0
     if not 0 < end - at <= LONGEST_NUMBER or memchr(at, 0, end - at) != NULL:
         return -1
+    if end - at == 1 and is_digit(at[0]):
+        number[0] = at[0] - c"0"
+        return 0
     if not is_digit((end - 1)[0]) and is_no_data(at, end):
         number[0] = INFINITY
         return 0
