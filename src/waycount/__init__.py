@@ -8,7 +8,7 @@ from waycount._counting.entries import city_routes, count, pipe_routes
 from waycount._counting.many_grids import count_many
 from waycount._counting.one_grid import count_table
 from waycount._counting.sparse import count_sparse
-from waycount._rules.presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE
+from waycount._rules.presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE, QUEEN
 from waycount._rules.rules import Move, Rules
 from waycount._simd.dispatch import backend, backends
 from waycount._weighing.logs import log_count, log_table
@@ -21,6 +21,7 @@ __all__ = [
     "EIGHT_WAY",
     "FOUR_WAY",
     "PIPE",
+    "QUEEN",
     "Field",
     "Flows",
     "GridError",

@@ -15,7 +15,7 @@ from support import assert_same_routes, assert_same_tally, close, on_every_backe
 
 import waycount as wc
 
-PRESETS = [wc.FOUR_WAY, wc.FOUR_WAY, wc.EIGHT_WAY, wc.EIGHT_WAY, wc.CITY, wc.DELANNOY, wc.PIPE]
+PRESETS = [wc.FOUR_WAY, wc.FOUR_WAY, wc.EIGHT_WAY, wc.QUEEN, wc.CITY, wc.DELANNOY, wc.PIPE]
 TYING_COSTS = [[1], [1, 1, 1, 2], [0.1, 0.2, 0.3], [1, 1, 1, 1, 1.000001, 50]]
 # Without a common divisor, so that totals pass 64 bits.
 WIDE_COSTS = [[999999999.999999, 999999999.999998], [8e12, 8e12, 8e12, 1.000001]]
@@ -44,7 +44,7 @@ mostly_presets = st.one_of(st.sampled_from(PRESETS), varied_presets())
 class Case:
     """A random map, and random arguments for it."""
 
-    def __init__(self, rules, seed, sides):
+    def __init__(self, rules, seed, sides, has_lengths=True):
         self.rules, self.pick = rules, random.Random(seed)
         pick = self.pick
         self.shape = pick.choice(sides), pick.choice(sides)
@@ -63,6 +63,14 @@ class Case:
         if pick.random() < 0.35:
             pairs = {tuple(pick.choices(list(rules.moves), k=2)): pick.choice([0, 0.1, 1, 4]) for _ in range(5)}
             self.options["turn_cost"] = pick.choice([0.1, 1, 3, pairs, pairs])
+        self.lengths = self.some_lengths() if has_lengths and pick.random() < 0.4 else None
+
+    def some_lengths(self):
+        values = self.pick.choice([[1, 2], [0.1, 0.2, 0.3, math.inf], [30, 30 * 2**0.5, 1, 1, math.inf]])
+        shapes = [(), (self.shape[0], 1), self.shape[1:], self.shape]
+        shapes = self.pick.choice([shapes, shapes[:1], shapes[:2], shapes[3:]])
+        named = {name: self.pick.choice(shapes) for name in self.rules.moves if self.pick.random() < 0.8}
+        return {name: np.reshape(self.pick.choices(values, k=math.prod(shape)), shape) for name, shape in named.items()}
 
     def costs(self):
         values = self.pick.choice(TYING_COSTS + WIDE_COSTS)
@@ -79,7 +87,7 @@ class Case:
         return cost
 
     def build(self, kind):
-        return kind(self.grid, self.rules, **self.options)
+        return kind(self.grid, self.rules, **self.options, lengths=self.lengths)
 
     def everywhere(self, call):
         return [found for _, found in on_every_backend(lambda: call(self.build(wc.GridMap)))]
@@ -174,8 +182,9 @@ def test_single_trips_on_larger_maps(rules, seed):
     for start, theta in [(case.ends()[0], case.theta()) for _ in range(3)]:
         cheapest = expected.shortest(start, goal, heading=heading)
         efficient = expected.efficient_routes(start, goal, heading=heading, theta=theta)
-        found = wc.shortest(case.grid, rules, start=start, goal=goal, heading=heading, **case.options)
-        assert_same_tally(found, cheapest)
+        if not case.lengths:
+            found = wc.shortest(case.grid, rules, start=start, goal=goal, heading=heading, **case.options)
+            assert_same_tally(found, cheapest)
         for site in sites:
             assert_same_tally(site.shortest(start, goal, heading=heading), cheapest, rules.moves)
             assert_same_tally(site.efficient_routes(start, goal, heading=heading, theta=theta), efficient, rules.moves)
@@ -184,7 +193,7 @@ def test_single_trips_on_larger_maps(rules, seed):
 @given(any_rules, seeds)
 def test_the_reference_agrees_with_itself(rules, seed):
     """One part of it searches from the start and the other from the goal."""
-    case = Case(rules, seed, SMALL)
+    case = Case(rules, seed, SMALL, has_lengths=False)
     (start, goal), heading = case.ends(), case.heading()
     cost, count, visits = shortest_tally(case.grid, rules, start=start, goal=goal, heading=heading, **case.options)
     tally = case.build(TalliedGridMap).shortest(start, goal, heading=heading)

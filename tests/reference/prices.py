@@ -50,6 +50,24 @@ def cells_and_costs(grid, rules, cost, signed):
     return cells, {cell: as_typed(kind(value)) for cell, value in costs.items()}
 
 
+def lengths_at(open_cells, shape, rules, given):
+    """(move, cell landed on) -> length, where the move is not closed."""
+    if not set(given) <= set(rules.moves):
+        raise RulesError("lengths names an unknown move")
+    lengths = {}
+    for name, move in rules.moves.items():
+        if name not in given:
+            lengths |= dict.fromkeys([(name, cell) for cell in open_cells], length_of(move))
+            continue
+        values = np.broadcast_to(np.ma.filled(np.ma.asarray(given[name]) * 1.0, math.inf), shape)
+        for cell in open_cells:
+            if not values[cell] > 0:
+                raise GridError("a length is not positive")
+            if values[cell] < math.inf:
+                lengths[name, cell] = as_typed(values[cell])
+    return lengths
+
+
 def pair_costs(rules, turn_cost, signed):
     """(arrived by, leaves by) -> cost."""
     by_pair = isinstance(turn_cost, Mapping)
@@ -71,12 +89,12 @@ def pair_costs(rules, turn_cost, signed):
 class Prices:
     """`signed` admits costs that are not positive."""
 
-    def __init__(self, grid, rules, cost, turn_cost, charge, *, signed):
+    def __init__(self, grid, rules, cost, turn_cost, charge, given_lengths=None, *, signed):
         if charge not in ("landing", "mean"):
             raise ValueError("bad charge")
         self.rules, self.charge, self.known = rules, charge, {}
         self.cells, costs = cells_and_costs(grid, rules, cost, signed)
-        lengths = {name: length_of(move) for name, move in rules.moves.items()}
+        lengths = lengths_at(costs, np.shape(self.cells), rules, given_lengths or {})
         pairs = pair_costs(rules, turn_cost, signed)
         per_cost, per_length = (
             math.lcm(*(value.denominator for value in each))
@@ -84,18 +102,19 @@ class Prices:
         )
         self.unit = Fraction(1, 2 * per_cost * per_length)  # a mean halves it
         self.costs = {cell: int(value * per_cost) for cell, value in costs.items()}
-        self.lengths = {name: int(value * per_length) for name, value in lengths.items()}
+        self.lengths = {key: int(value * per_length) for key, value in lengths.items()}
         self.pairs = {pair: int(value / self.unit) for pair, value in pairs.items()}
 
     def of(self, state, after):
         """A whole number of `unit`."""
         (left, (arrived_by, _, _)), (landed, (leaves_by, _, _)) = state, after
         twice = self.costs[left if self.charge == "mean" else landed] + self.costs[landed]
-        return self.lengths[leaves_by] * twice + self.pairs.get((arrived_by, leaves_by), 0)
+        return self.lengths[leaves_by, landed] * twice + self.pairs.get((arrived_by, leaves_by), 0)
 
     def priced(self, state):
         """(next state, price) for each move allowed, in the rules' order."""
         if state not in self.known:
             moves = checks.moves_from(self.cells, self.rules, *state) if state[0] in self.costs else ()
-            self.known[state] = [((cell, memory), self.of(state, (cell, memory))) for cell, memory, _ in moves]
+            onward = [(cell, memory) for cell, memory, _ in moves if (memory[0], cell) in self.lengths]
+            self.known[state] = [(after, self.of(state, after)) for after in onward]
         return self.known[state]

@@ -27,6 +27,7 @@ PRESETS = {
     "delannoy": wc.DELANNOY,
     "four-way": wc.FOUR_WAY,
     "eight-way": wc.EIGHT_WAY,
+    "queen": wc.QUEEN,
 }
 _VALUE = re.compile(r"(?i)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 

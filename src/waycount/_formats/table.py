@@ -32,7 +32,7 @@ class Table:
             return None
         if below and document.drawn_with is None:
             # A label may hold other separators.
-            shared = alone.delimiter.strip() and all(alone.delimiter in row.text for row in below)
+            shared = alone.delimiter.strip() and all(alone.delimiter in row.text.rstrip(b" \t,;|") for row in below)
             dialect = dialect_of(below, alone.delimiter) if shared else self._dialect(below)
             named = headings.dialect_under_names(document, line, below, dialect)
             # Beside labels, a first row that doesn't read has a bad cell.

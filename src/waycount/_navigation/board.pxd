@@ -14,6 +14,9 @@ cdef struct Link:           # as LINK in moves.py
     i64 move
     i64 rows, columns       # to the neighbour
 
+cdef struct Ruler:          # as a row of `Rulers.steps` in lengths.py
+    i64 first, per_cell, per_row
+
 cdef struct Side:           # the links in one direction
     const Link* links
     const i64* firsts
@@ -34,6 +37,10 @@ cdef struct Layout:
     const i64* extra_cells
     const i64* costs        # [cell], or NULL
     i64 lengths[MASK_MOVES]
+    const Ruler* rulers     # [move], or NULL if each move has one length
+    const i64* measures     # what they read; 0 closes the move
+    i64 length_scale
+    intp measures_per_cell
     i64 turn_scale
     double scale, scale_rest    # their sum is the total that is a cost of 1
     bint mean               # a move is charged at both of its cells
@@ -77,6 +84,18 @@ cdef inline const Link* links_of(
     return side.links + side.firsts[state]
 
 
+cdef inline i64 measured(const Layout* layout, intp move, intp landing) noexcept nogil:
+    cdef const Ruler* ruler = layout.rulers + move
+    cdef intp index = ruler.first + landing * ruler.per_cell
+    if ruler.per_row:
+        index += <u32>landing // <u32>layout.pitch * ruler.per_row
+    return layout.measures[index] * layout.length_scale
+
+
+cdef inline i64 length_of(const Layout* layout, intp cell, const Link* link) noexcept nogil:
+    return link.length if layout.rulers == NULL else measured(layout, link.move, cell + link.offset - link.left)
+
+
 cdef inline bint is_allowed(const Layout* layout, intp cell, const Link* link) noexcept nogil:
     cdef const u8* left = layout.cells + cell + link.left
     cdef intp index
@@ -85,4 +104,4 @@ cdef inline bint is_allowed(const Layout* layout, intp cell, const Link* link) n
     for index in range(link.first_clear, link.end_clear):
         if left[layout.clears[index]] == WALL:
             return False
-    return True
+    return length_of(layout, cell, link) != 0

@@ -3,6 +3,7 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._navigation.lengths import Rulers
 from waycount._navigation.moves import Moves
 
 @final
@@ -17,6 +18,7 @@ class Board:
         mean: bool = False,
         is_wide: bool = False,
         may_mask: bool = True,
+        rulers: Rulers | None = None,
     ) -> Self: ...
     @property
     def moves(self) -> Moves: ...

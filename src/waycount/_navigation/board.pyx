@@ -20,11 +20,12 @@ cdef class Board:
     def __cinit__(
         self, const u8[::1] cells not None, intp pitch, moves, const i64[::1] extra_cells = None,
         const i64[::1] costs = None, bint mean = False, bint is_wide = False, bint may_mask = True,
+        rulers = None,
     ):
         cdef const i64[::1] clears = moves.clears
         cdef const u8[::1] closed = moves.closed
         cdef Layout* layout = &self.layout
-        self.moves, self.arrays, self.is_wide = moves, [cells, extra_cells, costs], is_wide
+        self.moves, self.arrays, self.is_wide = moves, [cells, extra_cells, costs, rulers], is_wide
         layout.cells, layout.clears, layout.closed = &cells[0], &clears[0], &closed[0]
         layout.forward, layout.backward = view_side(moves.forward, False), view_side(moves.backward, True)
         layout.states, layout.size, layout.pitch = moves.states, cells.shape[0], pitch
@@ -34,6 +35,9 @@ cdef class Board:
         scale = moves.tariff.scale * (1 + mean)
         layout.scale = float(scale)
         layout.scale_rest = float(scale - type(scale)(layout.scale))
+        if rulers is not None:
+            view_rulers(layout, rulers.table, rulers.steps)
+            layout.length_scale = moves.tariff.length_scale
         layout.nodes = layout.size if layout.compact else layout.size * layout.states
         if extra_cells is not None and extra_cells.shape[0]:
             self.arrays.append(add_extra_nodes(layout, extra_cells))
@@ -51,6 +55,13 @@ cdef Side view_side(given, bint is_backward) except *:
     memset(&side, 0, sizeof(side))
     side.links, side.firsts, side.is_backward, side.masks = &links[0], &firsts[0], is_backward, NULL
     return side
+
+
+cdef void view_rulers(Layout* layout, const i64[::1] table, const i64[:, ::1] steps) noexcept:
+    cdef intp move
+    layout.measures, layout.rulers = &table[0], <const Ruler*>&steps[0, 0]
+    for move in range(steps.shape[0]):
+        layout.measures_per_cell = max(layout.measures_per_cell, layout.rulers[move].per_cell)
 
 
 cdef object add_extra_nodes(Layout* layout, const i64[::1] extra_cells):
@@ -85,6 +96,8 @@ cdef object add_masks(Layout* layout):
             memset(forward + first, (1 << moves) - 1, index)
             for move in range(probes.shape[0]):
                 close_at_walls(forward + first, layout.cells + first + probes[move, 0], <u8>probes[move, 1], index)
+            for move in range(moves if layout.rulers != NULL else 0):
+                close_unmeasured(forward, layout, move, first, first + index)
             spend(&watch, 8192)
         for first in range(margin, layout.size - margin, 8192):
             index = min(8192, layout.size - margin - first)
@@ -104,6 +117,12 @@ cdef inline void close_at_walls(u8* masks, const u8* cells, u8 moves, intp count
     cdef intp index
     for index in range(count):
         masks[index] &= ~(moves & -<u8>(cells[index] == WALL))
+
+
+cdef inline void close_unmeasured(u8* masks, const Layout* layout, intp move, intp first, intp end) noexcept nogil:
+    cdef intp cell
+    for cell in range(first, end):
+        masks[cell] &= ~(<u8>(measured(layout, move, cell + layout.forward.offsets[move]) == 0) << move)
 
 
 cdef inline void copy_bit(u8* masks, const u8* source, u8 bit, intp count) noexcept nogil:

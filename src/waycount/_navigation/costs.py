@@ -60,9 +60,15 @@ def checked_turn_costs(given: Any, rules: Rules, *, any_sign: bool) -> TurnCosts
     return tuple(costs)
 
 
-def copy_costs(
-    frame: Frame, given: Grid, cells: NDArray[np.uint8], lengths: Lengths, turns: TurnCosts, *, any_sign: bool
-) -> CellCosts:
+class Surveyed(NamedTuple):
+    floats: NDArray[np.float64]  # in the frame
+    is_single: bool
+    largest: float
+    total: float
+    finest: int  # exponent
+
+
+def copy_costs(frame: Frame, given: Grid, cells: NDArray[np.uint8], *, any_sign: bool) -> Surveyed:
     """Make each inf or NaN a wall in `cells`."""
     floats, is_single = np.zeros(frame.size), True
     for first, end in frame.bands():
@@ -80,6 +86,12 @@ def copy_costs(
         refuse(floats <= 0, f"a positive cost, {WHY_POSITIVE}")
     if 0 < largest < SMALLEST:
         refuse(abs(floats) == largest, f"the largest cost to be {SMALLEST:g} or more")
+    return Surveyed(floats, is_single, largest, total, finest)
+
+
+def in_units(frame: Frame, costs: Surveyed, cells: NDArray[np.uint8], lengths: Lengths, turns: TurnCosts) -> CellCosts:
+    """The floats are used up."""
+    floats, is_single, largest, total, finest = costs
     by_cells = max(finest, cost_exponent(largest, total, lengths)) if largest else 0
     exponent = max(by_cells, turn_exponent(turns, lengths, frame.size))
     lowest, highest, coarse = to_units(floats, cells, is_single, exponent, largest)

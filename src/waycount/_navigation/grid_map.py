@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in
+from waycount._base.errors import GridError
+from waycount._base.labels import require_same_order
 from waycount._base.progress import Progress
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid, grid_with_floats
 from waycount._navigation.costs import CellCosts
 from waycount._navigation.ground import Ground
+from waycount._navigation.lengths import Exact, view_of
 from waycount._navigation.terrain import GridRoutes, GridTerrain
 from waycount._routes import trips
 from waycount._routes.results import Field, Flows
@@ -60,6 +63,8 @@ class GridMap:
         cost: each cell's cost, positive and in any unit; 1 by default. Inf, NaN or masked is a wall.
         turn_cost: added for each turn; or pairs of move names `(arrived by, leaves by)` -> their costs.
         charge: a move costs its length times the cost of the cell it lands on, or with "mean" the mean of both cells.
+        lengths: a move's name -> what replaces its length: a positive number, or an array that broadcasts to the grid
+            and is read at the cell landed on. Inf or masked closes the move there.
     """
 
     __module__ = "waycount"
@@ -75,9 +80,14 @@ class GridMap:
         cost: GridLike | None = None,
         turn_cost: TurnCost = 0,
         charge: str = "landing",
+        lengths: Mapping[str, Any] | None = None,
     ) -> None:
         cells, costs = grid_with_floats(grid, cost, "cost", masked_as=math.nan)
-        self._adopt(Ground(cells, costs, checked_rules(rules, None), turn_cost, charge, any_sign=False), turn_cost)
+        if isinstance(lengths, Mapping):
+            arrays = {f"lengths[{name!r}]": each for name, each in lengths.items()}
+            require_same_order({"grid": grid, "cost": cost, **arrays}, GridError)
+        rules = checked_rules(rules, None)
+        self._adopt(Ground(cells, costs, rules, turn_cost, charge, lengths, any_sign=False), turn_cost)
 
     def _adopt(self, ground: Ground, turn_cost: TurnCost) -> None:
         ground.cells.flags.writeable = False
@@ -148,12 +158,18 @@ class GridMap:
         # As integers, since rounding them again need not give the same ones.
         values, *summary = ground.costs
         units = None if values is None else (ground.frame.inside(values), *summary)
+        if ground.rulers:
+            views = (view_of(ground.rulers, ground.frame, move) for move in range(len(ground.rules.moves)))
+            state["lengths"] = dict(zip(ground.rules.moves, views)), ground.lengths.exponent
         return {**state, "turn_cost": self._turn_cost, "cost_units": units}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         units = state["cost_units"] if "cost_units" in state else state["costs"] and _from_millionths(*state["costs"])
         cells, costs, turn_cost = as_grid(state["cells"]), units and CellCosts(*units), state["turn_cost"]
-        self._adopt(Ground(cells, costs, state["rules"], turn_cost, state["charge"], any_sign=False), turn_cost)
+        tables, exponent = state.get("lengths", ({}, 0))
+        lengths = {name: Exact(units, exponent) for name, units in tables.items()} or None
+        ground = Ground(cells, costs, state["rules"], turn_cost, state["charge"], lengths, any_sign=False)
+        self._adopt(ground, turn_cost)
 
 
 def _from_millionths(values: NDArray[np.int64], unit: int, least: int, most: int) -> CellCosts:

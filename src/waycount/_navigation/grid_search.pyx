@@ -11,6 +11,7 @@ Labels are zero except during a search, which clears only those that it touched.
 cimport cython
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY
+from libc.string cimport memcpy
 
 from waycount._base.growing cimport List
 from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
@@ -19,7 +20,7 @@ from waycount._base.types cimport i32, i64, intp, u32, u64
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._base.wide cimport lowest_bit, wide, wide_add, wide_less, wide_pair, wide_sub
 from waycount._navigation.board cimport (
-    MASK_MOVES, Board, Layout, Link, Side, cell_of, has_states, is_allowed, links_of, node_at,
+    MASK_MOVES, Board, Layout, Link, Side, cell_of, has_states, is_allowed, length_of, links_of, measured, node_at,
 )
 from waycount._navigation.totals cimport (
     Total, added, difference, is_less, is_reached, is_same, key_of, product, ratio, seed_label, whole,
@@ -53,52 +54,67 @@ cdef inline Total move_price(Total* kind, const Layout* layout, i64 length, intp
 
 
 cdef inline Total link_price(Total* kind, const Layout* layout, intp cell, const Link* link) noexcept nogil:
-    cdef Total price = move_price(kind, layout, link.length, cell + link.offset - link.left, cell + link.left)
+    cdef i64 length = length_of(layout, cell, link)
+    cdef Total price = move_price(kind, layout, length, cell + link.offset - link.left, cell + link.left)
     return added(price, product(kind, link.turn, layout.turn_scale))
 
 
-cdef inline Total masked_price(Total* kind, const Layout* layout, const Side* side, intp cell, int move) noexcept nogil:
-    return whole(kind, layout.lengths[move]) if layout.costs == NULL else costed_price(kind, layout, side, cell, move)
+cdef struct Around:     # a cell whose moves are read from its mask
+    const Layout* layout
+    const Side* side
+    intp cell
+    const i64* lengths
 
 
-cdef inline Total costed_price(Total* kind, const Layout* layout, const Side* side, intp cell, int move) noexcept nogil:
-    cdef i64 here = layout.costs[cell] & side.charged_here
-    return product(kind, layout.lengths[move], here + (layout.costs[cell + side.offsets[move]] & side.charged_there))
+cdef inline Around around(const Layout* layout, const Side* side, intp cell, i64* room) noexcept nogil:
+    """`room` takes the lengths of the moves."""
+    cdef intp move
+    memcpy(room, layout.lengths, sizeof(layout.lengths))
+    for move in range(layout.states - 1 if layout.rulers != NULL else 0):
+        room[move] = measured(layout, move, cell if side.is_backward else cell + side.offsets[move])
+    return Around(layout, side, cell, room)
 
 
-cdef inline u32 compare_around(
-    Total* labels, const Layout* layout, const Side* side, intp cell, int moves, bint costed, bint tight
-) noexcept nogil:
+cdef inline Total masked_price(Total* kind, Around at, int move, bint costed) noexcept nogil:
+    if not costed:
+        return whole(kind, at.lengths[move])
+    cdef const i64* costs = at.layout.costs + at.cell
+    cdef i64 charge = (costs[0] & at.side.charged_here) + (costs[at.side.offsets[move]] & at.side.charged_there)
+    return product(kind, at.lengths[move], charge)
+
+
+cdef inline u32 compare_around(Total* labels, Around at, int moves, bint costed, bint tight) noexcept nogil:
     """The moves that would improve a neighbour, or those that are `tight` toward one. No branch depends on a label."""
-    cdef Total price, there, label = labels[cell]
+    cdef Total price, there, label = labels[at.cell]
     cdef u32 found = 0
     cdef int move
     for move in range(moves):
-        price = costed_price(labels, layout, side, cell, move) if costed else whole(labels, layout.lengths[move])
-        there = labels[cell + side.offsets[move]]
+        price, there = masked_price(labels, at, move, costed), labels[at.cell + at.side.offsets[move]]
         found |= <u32>(is_same(added(there, price), label) if tight else is_less(added(label, price), there)) << move
     return found
 
 
-cdef inline u32 moves_around(
-    Total* labels, const Layout* layout, const Side* side, intp cell, bint tight
-) noexcept nogil:
+cdef inline u32 moves_around(Total* labels, Around at, bint tight) noexcept nogil:
     # With constant arguments the loop unrolls. The offsets of moves that the rules lack are 0.
-    if layout.costs != NULL and layout.states <= 5:
-        return compare_around(labels, layout, side, cell, 4, True, tight)
-    if layout.costs != NULL:
-        return compare_around(labels, layout, side, cell, MASK_MOVES, True, tight)
-    if layout.states <= 5:
-        return compare_around(labels, layout, side, cell, 4, False, tight)
-    return compare_around(labels, layout, side, cell, MASK_MOVES, False, tight)
+    if at.layout.costs != NULL and at.layout.states <= 5:
+        return compare_around(labels, at, 4, True, tight)
+    if at.layout.costs != NULL:
+        return compare_around(labels, at, MASK_MOVES, True, tight)
+    if at.layout.states <= 5:
+        return compare_around(labels, at, 4, False, tight)
+    return compare_around(labels, at, MASK_MOVES, False, tight)
 
 
-cdef inline void prefetch_around(Total* labels, const Layout* layout, intp node) noexcept nogil:
-    cdef intp row
+cdef inline void prefetch_around(Total* labels, const Layout* layout, const Side* side, intp node) noexcept nogil:
+    cdef intp row, column, cell
     for row in range(-1, 2):
-        wc_prefetch(<size_t>labels + (node + row * layout.pitch) * sizeof(Total))
-        wc_prefetch(<size_t>layout.costs + (node + row * layout.pitch) * sizeof(i64))
-    wc_prefetch(<size_t>layout.forward.masks + node)
+        cell = node + row * layout.pitch
+        wc_prefetch(<size_t>labels + cell * sizeof(Total))
+        wc_prefetch(<size_t>layout.costs + cell * sizeof(i64))
+        for column in range(-1, 2 if layout.measures_per_cell and not side.is_backward else -1):
+            wc_prefetch(<size_t>layout.measures + (cell + column) * layout.measures_per_cell * sizeof(i64))
+    wc_prefetch(<size_t>layout.measures + node * layout.measures_per_cell * sizeof(i64))
+    wc_prefetch(<size_t>side.masks + node)
 
 
 cdef inline u32 mask_of(const Layout* layout, const Side* side, intp node) noexcept nogil:
@@ -154,11 +170,13 @@ cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state
                     improve(labels, run, target, cell + link.offset, after)
             link += 1
         return 0
-    mask &= moves_around(labels, layout, side, cell, False)
+    cdef i64 room[MASK_MOVES]
+    cdef Around at = around(layout, side, cell, room)
+    mask &= moves_around(labels, at, False)
     while mask:
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
-        after = added(label, masked_price(labels, layout, side, cell, move))
+        after = added(label, masked_price(labels, at, move, layout.costs != NULL))
         if is_less(after, labels[target]):  # two moves may share a step
             improve(labels, run, target, target, after)
     return 0
@@ -203,13 +221,13 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
     cdef List bucket
     cdef Total least
     cdef intp index, node, cell, state, final = 0
-    cdef bint prefetching = layout.compact and layout.costs != NULL and layout.size > 1 << 16
+    cdef bint prefetching = layout.compact and (layout.costs != NULL or layout.rulers != NULL) and layout.size > 1 << 16
     copy.layout, copy.away = &layout, &side
     while take_least(run.queue, &bucket):
         for index in range(bucket.size):
             node = bucket.items[index]
             if prefetching and index + 4 < bucket.size:
-                prefetch_around(labels, &layout, bucket.items[index + 4])
+                prefetch_around(labels, &layout, &side, bucket.items[index + 4])
             cell = cell_of(&layout, node, &state)
             if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
                 run.order[run.settled] = <i32>node
@@ -268,7 +286,7 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
     cdef const Side* side = run.back
     cdef const Link* link
     cdef const Link* end
-    cdef Total label = labels[node]
+    cdef Total price, label = labels[node]
     cdef u32 mask = mask_of(layout, side, node)
     cdef intp target, state, count = 0, cell = cell_of(layout, node, &state)
     cdef int move
@@ -282,8 +300,11 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
                 if takes(run, label, labels[target], link_price(labels, layout, cell, link), &arcs[count].excess):
                     count += is_allowed(layout, cell, link)
             link += 1
-    elif not run.efficient:
-        mask &= moves_around(labels, layout, side, cell, True)
+        return count
+    cdef i64 room[MASK_MOVES]
+    cdef Around at = around(layout, side, cell, room)
+    if not run.efficient:
+        mask &= moves_around(labels, at, True)
         while mask:
             move, mask = lowest_bit(mask), mask & (mask - 1)
             arcs[count], count = Arc(<i32>(cell + side.offsets[move]), move, 0), count + 1
@@ -291,7 +312,8 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
         arcs[count].head, arcs[count].move = <i32>target, move
-        count += takes(run, label, labels[target], masked_price(labels, layout, side, cell, move), &arcs[count].excess)
+        price = masked_price(labels, at, move, layout.costs != NULL)
+        count += takes(run, label, labels[target], price, &arcs[count].excess)
     return count
 
 

@@ -12,8 +12,9 @@ from waycount._base.memory import require_memory
 from waycount._grids.bands import Band
 from waycount._grids.base import Grid
 from waycount._navigation.board import Board
-from waycount._navigation.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs
+from waycount._navigation.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs, in_units
 from waycount._navigation.frame import Frame, copy_cells
+from waycount._navigation.lengths import GivenLengths, Rulers
 from waycount._navigation.moves import moves_across, only_forbids_reversing
 from waycount._navigation.units import lengths_of, tariff_of
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
@@ -40,27 +41,37 @@ class Ground:
     """`loose` are the rules without their turn limit. With `any_sign`, forward rules take costs of any sign."""
 
     def __init__(
-        self, grid: Grid, costs: Grid | CellCosts | None, rules: Rules, turn_cost: Any, charge: Any, *, any_sign: bool
+        self,
+        grid: Grid,
+        costs: Grid | CellCosts | None,
+        rules: Rules,
+        turn_cost: Any,
+        charge: Any,
+        lengths: Any = None,
+        *,
+        any_sign: bool,
     ) -> None:
         """`CellCosts` are those of a pickle, whose values have the grid's shape."""
         self.given_rules, self.rules = rules, fitted(rules, grid.shape)
         turn = forward_turn(rules) if any_sign else UNTURNED if is_forward(rules) else None
         self.loose, self.is_forward = _without_limit(self.rules), turn is not None
         any_sign = any_sign and self.is_forward
-        lengths, turns = lengths_of(rules), checked_turn_costs(turn_cost, rules, any_sign=any_sign)
+        self.lengths, turns = lengths_of(rules), checked_turn_costs(turn_cost, rules, any_sign=any_sign)
         self.charge, self.frame = checked_charge(charge), Frame.around(grid.shape, rules, turn or UNTURNED)
         self.forgets = not turns and only_forbids_reversing(self.loose)
-        self._own_bytes = self.frame.size * (3 if costs is None else 11)
+        given = None if lengths is None else GivenLengths(lengths, rules, self.frame)
+        self._own_bytes = self.frame.size * ((3 if costs is None else 11) + (given.bytes_per_cell if given else 0))
         self._require_least_board(grid)
         self.cells, _ = copy_cells(self.frame, grid, None, rules)
-        if isinstance(costs, Grid):
-            costs = copy_costs(self.frame, costs, self.cells, lengths, turns, any_sign=any_sign)
-        elif costs is not None:
+        floats = copy_costs(self.frame, costs, self.cells, any_sign=any_sign) if isinstance(costs, Grid) else None
+        self.rulers: Rulers | None
+        self.lengths, self.rulers = given.measure(self.cells) if given else (self.lengths, None)
+        self.costs = in_units(self.frame, floats, self.cells, self.lengths, turns) if floats else CellCosts()
+        if isinstance(costs, CellCosts):
             values = np.zeros(self.frame.size, np.int64)
             self.frame.inside(values)[:] = costs.values
-            costs = costs._replace(values=values)
-        self.costs = costs or CellCosts()
-        self.tariff = tariff_of(lengths, turns, *self.costs[1:], self.frame.size)
+            self.costs = costs._replace(values=values)
+        self.tariff = tariff_of(self.lengths, turns, *self.costs[1:], self.frame.size)
         self._boards: dict[tuple[Rules, str | None, bool], Board] = {}
 
     def _require_least_board(self, grid: Grid) -> None:
@@ -124,11 +135,14 @@ class Ground:
         if self.is_forward:
             longest = skew_of(turned_rules(rules, frame.turn)) * sum(frame.shape)
         is_wide, may_mask = dearest * longest >= 2**61, not mean or max(costs.most, -costs.least) < 2**62
-        return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask)
+        rulers = (
+            self.rulers if self.rulers and (self.rulers.steps[:, 1:].any() or not self.rulers.table.all()) else None
+        )
+        return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask, rulers)
 
     @property
     def cheapest_move(self) -> int:
-        return min(self.tariff.lengths) * self._least_charge
+        return min(self.lengths.least) * self.tariff.length_scale * self._least_charge
 
     @property
     def _least_charge(self) -> int:
@@ -141,7 +155,8 @@ class Ground:
         move is worth 128 keys or more; so a move gains two keys, of which rounding loses one at most.
         """
         steps = (sorted(map(abs, move.step)) for move in self.rules.moves.values())
-        moves = [(length * self._least_charge, *step) for length, step in zip(self.tariff.lengths, steps)]
+        rate = self.tariff.length_scale * self._least_charge
+        moves = [(length * rate, *step) for length, step in zip(self.lengths.least, steps)]
         per_long = min(cost // long for cost, _, long in moves)
         per_short = min([per_long] + [(cost - per_long * long) // short for cost, short, long in moves if short])
         shift = min(moves)[0].bit_length() - 8

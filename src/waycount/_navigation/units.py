@@ -26,8 +26,9 @@ TurnCosts = tuple[tuple[Pair, float], ...]  # none is 0
 
 
 class Lengths(NamedTuple):
-    values: tuple[int, ...]  # of each move
+    values: tuple[int, ...]  # of each move, at its longest
     exponent: int
+    least: tuple[int, ...]  # and at its shortest
 
 
 class Tariff(NamedTuple):
@@ -37,6 +38,7 @@ class Tariff(NamedTuple):
     turns: tuple[tuple[Pair, int], ...] = ()
     turn_scale: int = 1
     scale: int | Fraction = 1
+    length_scale: int = 1  # from the unit of `Lengths` to that of `lengths`
 
     @property
     def dearest_turn(self) -> int:
@@ -83,7 +85,8 @@ def lengths_of(rules: Rules) -> Lengths:
             f"the moves {shown(shortest)} and {shown(longest)} have the lengths {sizes[shortest]} and"
             f" {sizes[longest]}, too far apart for both to keep six digits; leave out a move that is never to be made"
         )
-    return Lengths(tuple(whole * units for (whole, _, _), (units, _) in zip(parts, rounded)), unit)
+    values = tuple(whole * units for (whole, _, _), (units, _) in zip(parts, rounded))
+    return Lengths(values, unit, values)
 
 
 def _dearest_price(cells: int) -> int:
@@ -105,9 +108,9 @@ def turn_exponent(turns: TurnCosts, lengths: Lengths, cells: int) -> int:
 def tariff_of(lengths: Lengths, turns: TurnCosts, exponent: int, least: int, most: int, cells: int) -> Tariff:
     """The cells cost from `least` to `most` units of `10**exponent`."""
     unit = step_unit = lengths.exponent + exponent
-    values, turn_scale, rounded = lengths.values, 1, []
+    length_scale, turn_scale, rounded = 1, 1, []
     if turns:
-        longest, dearest = max(values), max(abs(cost) for _, cost in turns)
+        longest, dearest = max(lengths.values), max(abs(cost) for _, cost in turns)
         finer = min(ONE_WORD // longest, _dearest_price(cells) // (longest * max(most, -least, 1)))
         parts = [typed(abs(cost), False) for _, cost in turns]
         turn_unit = max(
@@ -117,7 +120,7 @@ def tariff_of(lengths: Lengths, turns: TurnCosts, exponent: int, least: int, mos
         )
         unit = min(unit, turn_unit)
         turn_unit = min(turn_unit, unit + 16)  # the rest must fit the turns' own word
-        values, turn_scale = tuple(each * 10 ** (step_unit - unit) for each in values), 10 ** (turn_unit - unit)
+        length_scale, turn_scale = 10 ** (step_unit - unit), 10 ** (turn_unit - unit)
         for (pair, cost), (digits, power) in zip(turns, parts):
             units, is_fine = _in_units(digits, power, turn_unit)
             if units * turn_scale > DEAREST_TURN or (abs(cost) == dearest and not is_fine):
@@ -126,6 +129,7 @@ def tariff_of(lengths: Lengths, turns: TurnCosts, exponent: int, least: int, mos
                     " for both to keep six digits; to forbid a turn, leave it out of the move's then"
                 )
             rounded.append((pair, units if cost > 0 else -units))
-    finer = CHEAPEST_MOVE if 0 < min(values) * least < CHEAPEST_MOVE else 1
+    finer = CHEAPEST_MOVE if 0 < min(lengths.least) * length_scale * least < CHEAPEST_MOVE else 1
     scale = finer * 10**-unit if unit <= 0 else Fraction(finer, 10**unit)
-    return Tariff(tuple(each * finer for each in values), tuple(rounded), turn_scale * finer, scale)
+    values = tuple(each * length_scale * finer for each in lengths.values)
+    return Tariff(values, tuple(rounded), turn_scale * finer, scale, length_scale * finer)

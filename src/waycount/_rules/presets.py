@@ -7,13 +7,13 @@ _STRAIGHT = {"right": (0, 1), "down": (1, 0), "left": (0, -1), "up": (-1, 0)}
 _DIAGONAL = {"down-right": (1, 1), "down-left": (1, -1), "up-left": (-1, -1), "up-right": (-1, 1)}
 
 
-def _never_reversing(steps: dict[str, Cell]) -> Rules:
+def _never_reversing(steps: dict[str, Cell], *, clears_corners: bool = True) -> Rules:
     return Rules(
         {
             name: Move(
                 (rows, columns),
                 then=[other for other, step in steps.items() if step != (-rows, -columns)],
-                clear=[(0, columns), (rows, 0)] if rows and columns else [],
+                clear=[(0, columns), (rows, 0)] if rows and columns and clears_corners else [],
             )
             for name, (rows, columns) in steps.items()
         }
@@ -32,3 +32,4 @@ PIPE = Rules(
 DELANNOY = Rules({"right": Move((0, 1)), "down": Move((1, 0)), "diagonal": Move((1, 1))})
 FOUR_WAY = _never_reversing(_STRAIGHT)
 EIGHT_WAY = _never_reversing(_STRAIGHT | _DIAGONAL)
+QUEEN = _never_reversing(_STRAIGHT | _DIAGONAL, clears_corners=False)
