@@ -220,19 +220,23 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
     cdef Run* run = &copy
     cdef List bucket
     cdef Total least
-    cdef intp index, node, cell, state, final = 0
+    cdef i64 key
+    cdef intp index, first, node, cell, state, final = 0
     cdef bint prefetching = layout.compact and (layout.costs != NULL or layout.rulers != NULL) and layout.size > 1 << 16
     copy.layout, copy.away = &layout, &side
     while take_least(run.queue, &bucket):
+        # Entries go stale at random, so they are dropped without a branch.
+        first = run.settled
         for index in range(bucket.size):
             node = bucket.items[index]
-            if prefetching and index + 4 < bucket.size:
-                prefetch_around(labels, &layout, &side, bucket.items[index + 4])
-            cell = cell_of(&layout, node, &state)
-            if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
-                run.order[run.settled] = <i32>node
-                run.settled += 1
-                settle(labels, run, node, cell, state)
+            run.order[run.settled] = <i32>node
+            key = key_of(labels[node], run.shift) + (estimate(run, cell_of(&layout, node, &state)) if run.aimed else 0)
+            run.settled += key == run.queue.key
+        for index in range(first, run.settled):
+            if prefetching and index + 4 < run.settled:
+                prefetch_around(labels, &layout, &side, run.order[index + 4])
+            cell = cell_of(&layout, run.order[index], &state)
+            settle(labels, run, run.order[index], cell, state)
         spend(&run.watch, 16 * bucket.size)
         while final < wanted:
             least = least_at(labels, run, sites[final])
@@ -388,7 +392,7 @@ cdef class GridSearch(Search):
         cdef intp wanted = -1 if sites is None else sites.shape[0]
         cdef const i64* first_site = &sites[0] if wanted > 0 else NULL
         if self.nodes > self.order_room:
-            self.order_memory = np.empty(self.nodes, np.int32)
+            self.order_memory = np.empty(self.nodes + 1, np.int32)
             run.order, self.order_room = &self.order_memory[0], self.nodes
         run.queue, run.shift, run.aimed = &self.queue, shift, rates is not None
         bound_labels(run, min(62 + shift, 125))
