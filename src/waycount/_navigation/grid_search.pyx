@@ -30,6 +30,9 @@ from waycount._rules.codes cimport WALL
 
 import numpy as np
 
+cdef enum:
+    BATCH = 128
+
 cdef struct Run:
     Layout* layout
     const Side* away        # from the seeds
@@ -182,6 +185,38 @@ cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state
     return 0
 
 
+cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp count) except -1 nogil:
+    """On uneven ground no branch can be foreseen, so the improvements of several nodes are first listed without any."""
+    cdef const Layout* layout = run.layout
+    cdef const Side* side = run.away
+    cdef i64 room[MASK_MOVES]
+    cdef i32 targets[BATCH * MASK_MOVES + 1]
+    cdef Total offers[BATCH * MASK_MOVES + 1]
+    cdef Total label
+    cdef Around at
+    cdef intp index, cell, state, target, listed = 0
+    cdef u32 mask
+    cdef int move
+    for index in range(count):
+        if index + 4 < count:
+            prefetch_around(labels, layout, side, nodes[index + 4])
+        mask = mask_of(layout, side, nodes[index])
+        if mask == 0:
+            cell = cell_of(layout, nodes[index], &state)
+            settle(labels, run, nodes[index], cell, state)
+            continue
+        at, label = around(layout, side, nodes[index], room), labels[nodes[index]]
+        for move in range(MASK_MOVES if layout.states > 5 else 4):
+            target = at.cell + side.offsets[move]
+            targets[listed] = <i32>target
+            offers[listed] = added(label, masked_price(labels, at, move, layout.costs != NULL))
+            listed += is_less(offers[listed], labels[target]) & (mask >> move)
+    for index in range(listed):
+        if is_less(offers[index], labels[targets[index]]):
+            improve(labels, run, targets[index], targets[index], offers[index])
+    return 0
+
+
 cdef inline intp states_at(const Layout* layout, intp cell, bint at_goal, intp* first) noexcept nogil:
     """Routes begin, or end, in the states from `first` up to the one returned."""
     first[0] = at_goal and not layout.accepts_no_moves
@@ -222,7 +257,7 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
     cdef Total least
     cdef i64 key
     cdef intp index, first, node, cell, state, final = 0
-    cdef bint prefetching = layout.compact and (layout.costs != NULL or layout.rulers != NULL) and layout.size > 1 << 16
+    cdef bint is_uneven = side.masks != NULL and (layout.costs != NULL or layout.rulers != NULL)
     copy.layout, copy.away = &layout, &side
     while take_least(run.queue, &bucket):
         # Entries go stale at random, so they are dropped without a branch.
@@ -232,11 +267,14 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
             run.order[run.settled] = <i32>node
             key = key_of(labels[node], run.shift) + (estimate(run, cell_of(&layout, node, &state)) if run.aimed else 0)
             run.settled += key == run.queue.key
-        for index in range(first, run.settled):
-            if prefetching and index + 4 < run.settled:
-                prefetch_around(labels, &layout, &side, run.order[index + 4])
-            cell = cell_of(&layout, run.order[index], &state)
-            settle(labels, run, run.order[index], cell, state)
+        if is_uneven:
+            while first < run.settled:
+                settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
+                first += BATCH
+        else:
+            for index in range(first, run.settled):
+                cell = cell_of(&layout, run.order[index], &state)
+                settle(labels, run, run.order[index], cell, state)
         spend(&run.watch, 16 * bucket.size)
         while final < wanted:
             least = least_at(labels, run, sites[final])
