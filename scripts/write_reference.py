@@ -14,13 +14,13 @@ SECTIONS = {
     "Weights and gradients": "log_count log_table log_count_many share_many Shares",
     "Rules": "Move Rules",
     "Sets of routes": "routes shortest Routes",
-    "Many trips": "GridMap Field Flows",
+    "Many trips": "GridMap Landscape Field Flows",
     "Roads": "RoadNetwork RoadRoutes RoadRoute",
     "Files and pictures": "read_grid read_costs plot",
     "Back ends and errors": "backend backends GridError RulesError TooLargeError",
 }
 PRESETS = {name: value for name in wc.__all__ if isinstance(value := getattr(wc, name), wc.Rules)}
-MADE_BY_USERS = (wc.Move, wc.Rules, wc.GridMap, wc.RoadNetwork)
+MADE_BY_USERS = (wc.Move, wc.Rules, wc.GridMap, wc.Landscape, wc.RoadNetwork)
 
 
 def signature(function: Any) -> str:

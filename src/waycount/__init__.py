@@ -26,6 +26,7 @@ __all__ = [
     "Flows",
     "GridError",
     "GridMap",
+    "Landscape",
     "Move",
     "RoadNetwork",
     "RoadRoute",
@@ -62,6 +63,7 @@ _MODULES = {
     "Field": "_routes.results",
     "Flows": "_routes.results",
     "GridMap": "_navigation.grid_map",
+    "Landscape": "_landscapes.landscape",
     "RoadNetwork": "_roads.network",
     "RoadRoute": "_roads.routes",
     "RoadRoutes": "_roads.routes",
@@ -76,6 +78,7 @@ _MODULES = {
 if _typing.TYPE_CHECKING:
     from waycount._drawing.plot import plot
     from waycount._formats.reading import read_costs, read_grid
+    from waycount._landscapes.landscape import Landscape
     from waycount._navigation.all_routes import routes
     from waycount._navigation.grid_map import GridMap, shortest
     from waycount._roads.network import RoadNetwork

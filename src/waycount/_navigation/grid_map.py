@@ -147,10 +147,10 @@ class GridMap:
         return found
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError("GridMap is immutable")
+        raise AttributeError(f"{type(self).__name__} is immutable")
 
     def __repr__(self) -> str:
-        return "<GridMap: {} x {} cells, {} moves>".format(*self.shape, len(self._terrain.ground.rules.moves))
+        return "<{}: {} x {} cells, {} moves>".format(type(self).__name__, *self.shape, len(self._terrain.ground.rules.moves))
 
     def __getstate__(self) -> dict[str, Any]:
         ground = self._terrain.ground

@@ -10,6 +10,7 @@ from waycount._base.errors import RulesError, shown
 from waycount._navigation.frame import Frame
 from waycount._routes.graph import Graph, ListedGraph
 from waycount._routes.source import Places, RouteSource
+from waycount._routes.terrain import Placement
 from waycount._rules.automaton import WALL
 from waycount._rules.rules import Rules, listed_names
 
@@ -20,6 +21,7 @@ class Setting(NamedTuple):
     rules: Rules
     starts: Places  # in the frame
     goals: Places
+    placement: Placement | None = None
 
 
 class GridSource(RouteSource[NDArray[np.int64]]):
@@ -28,7 +30,7 @@ class GridSource(RouteSource[NDArray[np.int64]]):
     def __init__(self, graph: Graph, setting: Setting, cost: float | None = None, theta: float = 0) -> None:
         self._listed = graph.places if isinstance(graph, ListedGraph) else None
         super().__init__(graph, setting.frame.size if self._listed is None else len(self._listed), cost, theta)
-        self._setting, self.frame = setting, setting.frame
+        self._setting, self.frame, self.placement = setting, setting.frame, setting.placement
 
     @property
     def cells(self) -> NDArray[np.uint8]:
@@ -47,7 +49,7 @@ class GridSource(RouteSource[NDArray[np.int64]]):
         if len(places) > 1 and self.has_a_route():
             row, column = self.central()[index].tolist()
         else:
-            row, column = self.frame.cells_at(places if len(places) else np.append(*self._setting[3:]))[0].tolist()
+            row, column = self.frame.cells_at(places if len(places) else np.append(*self._setting[3:5]))[0].tolist()
         return row, column
 
     def route_of(self, places: Places) -> NDArray[np.int64]:
@@ -69,7 +71,7 @@ class GridSource(RouteSource[NDArray[np.int64]]):
         return list(moves).index(move)
 
     def why_no_route(self) -> str:
-        for name, places in zip(("start", "goal"), self._setting[3:]):
+        for name, places in zip(("start", "goal"), self._setting[3:5]):
             if len(places) == 1 and self._setting.cells[places[0]] == WALL:
                 return f"there is no route: the {name} {getattr(self, name)} is on a wall"
         return super().why_no_route()

@@ -23,13 +23,15 @@ from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
 from waycount._routes.search import Search
-from waycount._routes.terrain import Poll, Question, Scene, Sites, Terrain, Workspace
+from waycount._routes.terrain import Placement, Poll, Question, Scene, Sites, Terrain, Workspace
 from waycount._rules.automaton import STRAIGHT_ONLY
 
 GridRoutes = Routes[NDArray[np.int64]]
 
 
 class GridTerrain(Terrain[GridSearch]):
+    placement: Placement | None = None
+
     def __init__(self, ground: Ground) -> None:
         super().__init__()
         self.ground = ground
@@ -61,12 +63,13 @@ class GridTerrain(Terrain[GridSearch]):
     by_place = by_site
 
     def scene(self, marked: Sites) -> Scene:
-        return Scene(self.ground.frame.cells_at(marked), self.ground.frame.inside(self.ground.cells))
+        frame = self.ground.frame
+        return Scene(frame.cells_at(marked), frame.inside(self.ground.cells), placement=self.placement)
 
     def routes_of(
         self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0
     ) -> GridRoutes:
-        setting = Setting(self.ground.frame, self.ground.cells, self.ground.rules, origins, destinations)
+        setting = Setting(self.ground.frame, self.ground.cells, self.ground.rules, origins, destinations, self.placement)
         return Routes(GridSource(graph, setting, cost, theta))
 
     def search(

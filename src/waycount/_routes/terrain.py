@@ -15,6 +15,8 @@ from waycount._routes.search import Search
 Sites = NDArray[np.int64]
 Poll = Callable[[], object] | None
 Searcher = TypeVar("Searcher")
+# Where a grid lies: its affine transform, and 360 if that gives degrees. Plain, since `Flows` pickles it.
+Placement = tuple[tuple[float, ...], float | None]
 
 
 class Scene(NamedTuple):
@@ -28,6 +30,28 @@ class Scene(NamedTuple):
     tails: NDArray[np.int32] | None = None  # as indices into the junctions
     heads: NDArray[np.int32] | None = None
     times: NDArray[np.float64] | None = None  # of the edges
+    placement: Placement | None = None
+
+
+class Groups(NamedTuple):
+    """Places that may each have several sites, and are then left and reached wherever is cheapest."""
+
+    sites: Sites
+    firsts: Sites | None = None  # where each place begins among the sites; None if each has one
+
+    @classmethod
+    def joining(cls, places: list[Sites]) -> "Groups":
+        """None may be empty."""
+        sites, sizes = np.concatenate([np.zeros(0, np.int64), *places]), np.array(list(map(len, places)), np.int64)
+        return cls(sites, None if len(sites) == len(places) else sizes.cumsum() - sizes)
+
+    @property
+    def places(self) -> int:
+        return len(self.sites if self.firsts is None else self.firsts)
+
+    def edges(self) -> Sites:
+        """Place `i` has the sites from `edges[i]` up to `edges[i + 1]`."""
+        return np.append(np.arange(len(self.sites)) if self.firsts is None else self.firsts, len(self.sites))
 
 
 class Question(NamedTuple):
@@ -89,6 +113,14 @@ class Terrain(Generic[Searcher]):
 
     def site_of(self, given: Any, name: str) -> int:
         raise NotImplementedError
+
+    def groups_of(self, given: Any, name: str) -> Groups:
+        """The same as `sites_of`, on a map that may have larger places."""
+        return Groups(self.sites_of(given, name))
+
+    def group_of(self, given: Any, name: str) -> Sites:
+        """The sites of one place."""
+        return np.array([self.site_of(given, name)], np.int64)
 
     def labels_of(self, sites: Sites) -> list[Any]:
         """The places as a table's labels would name them."""

@@ -1,0 +1,123 @@
+"""The metres between the centres of neighbouring cells."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import Cell
+from waycount._base.errors import GridError, printable
+from waycount._base.extras import import_extra
+from waycount._formats.position import Position
+from waycount._grids.bands import band_edges
+from waycount._landscapes.crs import full_turn, horizontal
+
+Floats = NDArray[np.float64]
+STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # the other four are these, backwards
+TRUE_ENOUGH = 0.01  # for a projection's own units to serve
+SMOOTH_ENOUGH = 4e-4  # for a length to be taken from those around it
+STRIDE = 16  # cells between the geodesics of a lattice
+CELLS_AT_ONCE = 1 << 16
+
+
+class Distances:
+    """A step's lengths are a number, a column with one for each row, or a `Lattice`.
+
+    They are indexed by the top left of the box around the step's two cells, so a step and its reverse share them.
+    """
+
+    def __init__(self, position: Position, shape: Cell) -> None:
+        self._transform, self._shape = position.transform, shape
+        crs = horizontal(position.crs) if position.crs else None
+        unit = crs.axis_info[0].unit_conversion_factor if crs else 1
+        self._lengths: dict[Cell, float | Floats | Lattice] = dict(_on_the_plane(position.transform, unit))
+        if crs is None or crs.is_engineering:
+            return
+        pyproj = import_extra("pyproj", "raster", "a landscape with a CRS")
+        self._ellipsoid, self._degrees = crs.get_geod(), math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
+        self._unproject = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True).transform
+        rows, columns = np.meshgrid(*(np.linspace(0, side - 1, min(side, 33)) for side in shape))
+        is_on_earth = abs(self._on_the_globe(rows, columns)[1]) <= 90
+        if not (is_on_earth.all() if full_turn(position.crs) else is_on_earth.any()):
+            raise GridError(
+                f"the transform {position.transform} puts cells off the globe in the CRS {printable(crs.name)};"
+                " expected coordinates in that CRS's units"
+            )
+        steps = [step for step in STEPS if min(self._boxes(step))]
+        if crs.is_geographic or not all(self._is_true(step) for step in steps):
+            self._lengths = dict.fromkeys(STEPS, math.inf) | {step: self._on_the_ellipsoid(step) for step in steps}
+
+    def of(self, step: Cell) -> "float | Floats | Lattice":
+        return self._lengths[step if step in STEPS else (-step[0], -step[1])]
+
+    def _boxes(self, step: Cell) -> Cell:
+        return self._shape[0] - step[0], self._shape[1] - abs(step[1])
+
+    def _is_true(self, step: Cell) -> bool:
+        rows, columns = (np.linspace(0, side - 1, min(side, 33)) for side in self._boxes(step))
+        return bool((abs(self._geodesics(step, rows[:, None], columns) / self.of(step) - 1) <= TRUE_ENOUGH).all())
+
+    def _on_the_ellipsoid(self, step: Cell) -> "Floats | Lattice":
+        rows, columns = self._boxes(step)
+        lattice = Lattice(lambda *cells: self._geodesics(step, *cells), (rows, columns))
+        if lattice.varies_along_rows:
+            return lattice
+        return self._geodesics(step, np.arange(rows)[:, None], (columns - 1) / 2)
+
+    def _on_the_globe(self, rows: Any, columns: Any) -> tuple[Floats, Floats]:
+        a, b, c, d, e, f = self._transform
+        x, y = a * (columns + 0.5) + b * (rows + 0.5) + c, d * (columns + 0.5) + e * (rows + 0.5) + f
+        lon, lat = (np.reshape(each, x.shape) * self._degrees for each in self._unproject(*_as_lists(x, y)))
+        return lon, np.where(abs(lat) < 90.0001, lat.clip(-90, 90), np.nan)  # rounding may overshoot a pole
+
+    def _geodesics(self, step: Cell, rows: Any, columns: Any) -> Floats:
+        """Inf where an end is off the globe, as the corners of a world map are."""
+        start = self._on_the_globe(rows, columns + (step[1] < 0))
+        end = self._on_the_globe(rows + step[0], columns + (step[1] > 0))
+        metres = np.reshape(self._ellipsoid.inv(*_as_lists(*start, *end))[2], start[0].shape)
+        # The cells of a row on a pole are all one point, but no step may be free.
+        least = 1e-5 * self._ellipsoid.a * math.radians(self._degrees * math.hypot(*self._transform[0:4:3]))
+        return np.where(np.isnan(metres), np.inf, np.where(abs(start[1] + end[1]) > 180 - 1e-9, least, metres))
+
+
+def _as_lists(*arrays: Floats) -> list[Any]:
+    """pyproj would take an array of one number for a number, which NumPy warns of."""
+    return [array.ravel().tolist() if array.size == 1 else array.ravel() for array in arrays]
+
+
+def _on_the_plane(transform: tuple[float, ...], unit: float) -> dict[Cell, float]:
+    """Lengths that differ only by rounding are made equal, so that routes on square cells tie."""
+    a, b, _, d, e, _ = transform
+    lengths: dict[Cell, float] = {}
+    for rows, columns in STEPS:
+        length = unit * math.hypot(a * columns + b * rows, d * columns + e * rows)
+        lengths[rows, columns] = next((it for it in lengths.values() if math.isclose(it, length)), length)
+    return lengths
+
+
+class Lattice:
+    """A length for each cell, interpolated between a few geodesics. Where those bend, each cell gets its own."""
+
+    def __init__(self, measure: Any, shape: Cell) -> None:
+        self._measure, self._shape = measure, shape
+        self._nodes = [np.linspace(0, side - 1, min(side, max(9, side // STRIDE))) for side in shape]
+        known = measure(self._nodes[0][:, None], self._nodes[1])
+        self.varies_along_rows = not (known.max(1) <= known.min(1) * (1 + SMOOTH_ENOUGH)).all()
+        self._known = known = np.where(known < np.inf, known, np.nan)
+        is_rough = np.isnan(known)
+        for values, rough in ((known, is_rough), (known.T, is_rough.T)):
+            bends = ~(abs((values[:-2] + values[2:]) / 2 - values[1:-1]) <= SMOOTH_ENOUGH * values[1:-1])
+            rough[1:-1] |= bends
+        known[is_rough] = np.nan
+
+    def write(self, out: Floats) -> None:
+        rows, columns = self._nodes
+        wide = np.array([np.interp(np.arange(self._shape[1]), columns, line) for line in self._known])
+        places = np.interp(np.arange(self._shape[0]), rows, np.arange(len(rows)))
+        for first, end in band_edges(self._shape[0], max(1, CELLS_AT_ONCE // self._shape[1])):
+            part, band = places[first:end], out[first:end]
+            above, below = wide[np.floor(part).astype(int)], wide[np.ceil(part).astype(int)]
+            band[:] = above + (below - above) * (part % 1)[:, None]
+            if len((rough := np.nonzero(np.isnan(band)))[0]):
+                band[rough] = self._measure(rough[0] + first, rough[1])

@@ -1,0 +1,128 @@
+"""The cells of Shapely's geometries."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import Cell
+from waycount._base.errors import GridError, printable, shown
+from waycount._base.extras import import_extra
+from waycount._formats.position import Position
+from waycount._landscapes.crs import full_turn, horizontal
+
+Cells = NDArray[np.int64]
+NO_CELLS = np.zeros((0, 2), np.int64)
+
+
+def are_shapes(given: Any) -> bool:
+    if (shapely := sys.modules.get("shapely")) is None:  # then nobody has made one
+        return False
+    if isinstance(given, shapely.Geometry) or hasattr(given, "to_crs"):
+        return True
+    is_list = isinstance(given, list | tuple) or (getattr(given, "ndim", 0) == 1 and given.dtype.kind == "O")
+    return is_list and any(isinstance(each, shapely.Geometry) for each in given)
+
+
+def cells_of(given: Any, name: str, position: Position, shape: Cell) -> list[Cells]:
+    """For each geometry, its cells in row-major order."""
+    shapely = import_extra("shapely", "geo", "a shape as a place")
+    is_one = isinstance(given, shapely.Geometry)
+    listed = [given] if is_one else list(_reprojected(given, name, position))
+    labels = [name] if is_one else [f"{name}[{index}]" for index in range(len(listed))]
+    for label, each in zip(labels, listed):
+        if each is not None and not isinstance(each, shapely.Geometry):
+            raise TypeError(f"{label} must be a geometry, as the others are, not {shown(each)}")
+        if each is None or each.is_empty:
+            raise GridError(f"{label} is {'missing' if each is None else 'empty'}; expected a point, line or polygon")
+    turn, geometries = full_turn(position.crs), np.array(listed, object)
+    # A raster may run past the antimeridian, or from 0 to 360 degrees.
+    copies = [_in_cells(shapely, geometries, position, east) for east in ((0, turn, -turn) if turn else (0,))]
+    found = []
+    for label, geometry, *placed in zip(labels, listed, *copies):
+        if geometry.geom_type == "Point":
+            cells = next(filter(len, (_cell_of(point, shape) for point in placed)), NO_CELLS)
+        else:
+            cells = _cells_of_parts(shapely, [part for each in placed for part in _parts(each)], shape)
+        if not len(cells):
+            raise _outside(label, geometry, position, shape)
+        found.append(cells)
+    return found
+
+
+def _reprojected(given: Any, name: str, position: Position) -> Any:
+    if not hasattr(given, "to_crs"):
+        return given
+    geometries = getattr(given, "geometry", given)
+    if not (geometries.crs and position.crs):
+        return geometries
+    crs = horizontal(position.crs)
+    try:
+        return geometries.to_crs(crs)
+    except RuntimeError:  # as pyproj's errors are
+        names = printable(geometries.crs.name), printable(crs.name)
+        raise GridError("{} has the CRS {}, which can't be turned into the raster's, {}".format(name, *names)) from None
+
+
+def _in_cells(shapely: Any, geometries: Any, position: Position, east: float) -> Any:
+    """With x in columns and y in rows. Rounded, so that what was meant to lie on an edge or a centre does."""
+    a, b, c, d, e, f = position.transform
+    inverse = np.linalg.inv([[a, d], [b, e]])
+    with np.errstate(invalid="ignore"):
+        return shapely.transform(geometries, lambda points: ((points - (c - east, f)) @ inverse).round(7))
+
+
+def _parts(geometry: Any) -> list[Any]:
+    if hasattr(geometry, "geoms"):
+        return [part for each in geometry.geoms for part in _parts(each)]
+    return [] if geometry.is_empty else [geometry]
+
+
+def _cell_of(point: Any, shape: Cell) -> Cells:
+    x, y = point.x, point.y
+    if not (0 <= y <= shape[0] and 0 <= x <= shape[1]):
+        return NO_CELLS
+    return np.array([[min(int(y), shape[0] - 1), min(int(x), shape[1] - 1)]], np.int64)
+
+
+def _cells_of_parts(shapely: Any, parts: list[Any], shape: Cell) -> Cells:
+    """Lines have the cells that they touch, and so have polygons that cover no centre."""
+    points, lines, areas = ([part for part in parts if shapely.get_dimensions(part) == kind] for kind in range(3))
+    covered = [_burnt(shapely, area, shape, by_centre=True) for area in areas]
+    touched = [_burnt(shapely, part, shape) for part in (lines if any(map(len, covered)) else lines + areas)]
+    found = [cells for cells in (*covered, *touched, *(_cell_of(point, shape) for point in points)) if len(cells)]
+    if len(found) < 2:
+        return found[0] if found else NO_CELLS
+    return np.stack(np.divmod(np.unique(np.concatenate(found) @ (shape[1], 1)), shape[1]), 1)
+
+
+def _burnt(shapely: Any, part: Any, shape: Cell, *, by_centre: bool = False) -> Cells:
+    """Only the window around the part is rasterised."""
+    if not np.isfinite(shapely.get_coordinates(part)).all():
+        return NO_CELLS
+    west, north, east, south = part.bounds
+    left, top = max(0, math.floor(west)), max(0, math.floor(north))
+    right, bottom = min(shape[1], math.floor(east) + 1), min(shape[0], math.floor(south) + 1)
+    if left >= right or top >= bottom:
+        return NO_CELLS
+    features = import_extra("rasterio.features", "raster", "a line or a polygon as a place")
+    window = {"out_shape": (bottom - top, right - left), "transform": features.Affine.translation(left, top)}
+    mask = features.geometry_mask([part], all_touched=not by_centre, invert=True, **window)
+    if by_centre:  # GDAL keeps a centre on the outline on some sides only
+        rows, columns = np.nonzero(features.geometry_mask([part.boundary], all_touched=True, invert=True, **window))
+        shapely.prepare(part)
+        mask[rows, columns] = shapely.intersects_xy(part, columns + left + 0.5, rows + top + 0.5)
+    cells: Cells = np.argwhere(mask).astype(np.int64, copy=False)
+    cells += (top, left)
+    return cells
+
+
+def _outside(label: str, geometry: Any, position: Position, shape: Cell) -> GridError:
+    corners = np.reshape(position.transform, (2, 3)) @ [[0, shape[1]] * 2, [0, 0, shape[0], shape[0]], [1] * 4]
+    spans = "x from {0:.10g} to {2:.10g} and y from {1:.10g} to {3:.10g}".format
+    return GridError(
+        f"{label} lies outside the raster: it has {spans(*geometry.bounds)}, and the raster has"
+        f" {spans(*corners.min(1), *corners.max(1))}. Only a GeoSeries or GeoDataFrame with a CRS is reprojected"
+    )

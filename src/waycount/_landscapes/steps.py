@@ -1,0 +1,74 @@
+"""The `lengths` of a landscape's moves: metres, or with an elevation the seconds of a walk."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import Cell
+from waycount._base.errors import RulesError, shown
+from waycount._grids.bands import band_edges
+from waycount._landscapes.distances import CELLS_AT_ONCE, Distances, Floats, Lattice
+from waycount._rules.rules import Rules
+
+# Tobler's hiking function: 6 km/h at best, on a slope of 5% downhill.
+BEST_PACE, BEST_SLOPE, STEEPNESS = 0.6, -0.05, 3.5
+CLIFF = math.log(1e7) + STEEPNESS * abs(BEST_SLOPE)  # the exponent of a step 1e7 times slower than on the flat
+
+
+def require_neighbours(rules: Rules) -> None:
+    for name, move in rules.moves.items():
+        if max(map(abs, move.step)) > 1:
+            raise RulesError(
+                f"the move {shown(name)} has the step {move.step}, which would jump over the ground between;"
+                " a landscape expects steps to neighbouring cells"
+            )
+
+
+def lengths_of(rules: Rules, distances: Distances, shape: Cell, heights: NDArray[Any] | None, up: float) -> Any:
+    """`up` is the metres in a unit of height."""
+    lengths: dict[str, Any] = {}
+    for name, move in rules.moves.items():
+        metres = distances.of(move.step)
+        if heights is not None or isinstance(metres, Lattice):
+            lengths[name] = CellLengths(move.step, metres, shape, heights, up)
+        elif isinstance(metres, np.ndarray):
+            lengths[name] = np.full((shape[0], 1), np.inf)
+            lengths[name][_landings(move.step, shape)[0]] = metres
+        else:
+            lengths[name] = metres
+    return lengths
+
+
+def _landings(step: Cell, shape: Cell) -> tuple[slice, ...]:
+    return tuple(slice(max(part, 0), side + min(part, 0)) for part, side in zip(step, shape))
+
+
+class CellLengths:
+    """Computed when it is read, so that the moves' arrays never exist together."""
+
+    def __init__(
+        self, step: Cell, metres: float | Floats | Lattice, shape: Cell, heights: NDArray[Any] | None, up: float
+    ) -> None:
+        self._step, self._metres, self.shape, self._heights, self._up = step, metres, shape, heights, up
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        lengths, landings = np.full(self.shape, np.inf), _landings(self._step, self.shape)
+        inner = lengths[landings]
+        if isinstance(self._metres, Lattice):
+            self._metres.write(inner)
+        else:
+            inner[:] = self._metres
+        if self._heights is not None:
+            left = self._heights[_landings((-self._step[0], -self._step[1]), self.shape)]
+            for edges in band_edges(len(inner), max(1, CELLS_AT_ONCE // self.shape[1])):
+                band = slice(*edges)
+                self._walk(inner[band], left[band], self._heights[landings][band])
+        return lengths
+
+    def _walk(self, metres: Floats, left: NDArray[Any], reached: NDArray[Any]) -> None:
+        """Turn the metres into seconds."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            exponent = STEEPNESS * abs(np.subtract(reached, left, dtype=np.float64) * self._up / metres - BEST_SLOPE)
+            metres *= np.where(exponent <= CLIFF, BEST_PACE * np.exp(exponent), np.inf)
