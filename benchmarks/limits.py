@@ -120,6 +120,18 @@ def grid_trips() -> list[Figure]:
     ]
 
 
+def landscapes() -> list[Figure]:
+    cost = np.random.default_rng(2).uniform(1, 20, (4000, 4000))
+    hills = 300 * np.sin(np.arange(4000) / 70)[:, None] * np.cos(np.arange(4000) / 90) + cost / 10
+    place = {"transform": (30, 0, 5e5, 0, -30, 41e5)}
+    flat = measured(lambda: wc.Landscape(cost, **place).field((2000, 2000)))[1]
+    hilly = measured(lambda: wc.Landscape(cost, elevation=hills, **place).field((2000, 2000)))[1]
+    return [
+        ("A `Landscape` of 4000 x 4000 and a `field`: memory beyond the arrays", flat / 16, 60, "bytes a cell"),
+        ("The same, with slopes", hilly / 16, 130, "bytes a cell"),
+    ]
+
+
 def road_trips() -> list[Figure]:
     """A made-up town has about as many edges as Porto. A lattice of streets is the worst case for a hierarchy."""
 
@@ -266,7 +278,7 @@ def roads(osm: Path) -> list[Figure]:
 def table(osm: Path | None) -> Iterator[str]:
     yield from ("| what | measured | bound |", "| --- | ---: | ---: |")
     plain = (large_array, zarr_array, sparse, route_set, gradient_memory, shortest_growth, grid_trips, road_trips)
-    plain += (text_file, ctrl_c, leaks)
+    plain += (landscapes, text_file, ctrl_c, leaks)
     for job in [(function,) for function in plain] + [(roads, osm)] * (osm is not None):
         with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             for name, value, bound, unit in process.submit(*job).result():

@@ -99,6 +99,22 @@ def fields(osm: Path | None) -> Iterator[Case]:
     )
 
 
+def cost_distances(osm: Path | None) -> Iterator[Case]:
+    import xarray
+    from xrspatial import cost_distance
+
+    cost, centres = np.random.default_rng(2).uniform(1, 20, (1000, 1000)).round(6), np.arange(15.0, 30000, 30)
+    friction = xarray.DataArray(cost, {"y": -centres, "x": centres}, ("y", "x"))
+    sources = xarray.zeros_like(friction)
+    sources[300, 400] = 1
+    yield (
+        "Cost distance on a 1000 x 1000 raster of 30 m cells",
+        "xarray-spatial",
+        lambda: cost_distance(sources, friction).values,
+        lambda: wc.Landscape(cost, transform=(30, 0, 0, 0, -30, 0)).field((300, 400), outward=True).cost,
+    )
+
+
 def betweenness(osm: Path | None) -> Iterator[Case]:
     import igraph
 
@@ -167,6 +183,7 @@ def gradients(osm: Path | None) -> Iterator[Case]:
 RIVALS = {
     "numba": compiled_loops,
     "skimage": fields,
+    "xrspatial": cost_distances,
     "igraph": betweenness,
     "routingkit_cch": hierarchies,
     "tslearn": gradients,

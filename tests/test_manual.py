@@ -24,7 +24,7 @@ def test_the_reference_has_every_public_name():
     for name in public_interface():
         owner, _, member = name.rpartition(".")
         inherited = owner and any(
-            hasattr(base, member) for base in (tuple, wc.Routes) if base in getattr(wc, owner).__mro__[1:]
+            hasattr(base, member) for base in (tuple, wc.Routes, wc.GridMap) if base in getattr(wc, owner).__mro__[1:]
         )
         assert f"`{name}" in page or inherited or re.search(rf"### `{owner}`[^#]*\b{member}\b", page), name
 

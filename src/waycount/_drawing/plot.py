@@ -8,6 +8,7 @@ from waycount._base.errors import shown
 from waycount._base.extras import import_extra
 from waycount._drawing.grids import draw_grid
 from waycount._drawing.marks import draw_places, draw_route
+from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
 from waycount._navigation.source import GridSource
 from waycount._roads.routes import RoadRoutes, road_source_of
@@ -30,7 +31,7 @@ def plot(routes: Routes[Any] | Field | Flows, ax: "Axes | None" = None) -> "Axes
     """Draw a heat map with a colour bar, and return the axes.
 
     `Routes` show their shares, the central route, the start and the goal; a `Field` its costs and places;
-    `Flows` their loads and destinations.
+    `Flows` their loads and destinations. Those of a `Landscape` are drawn in its map coordinates.
     """
     if not isinstance(routes, Routes | Field | Flows):
         raise TypeError(f"routes must come from routes(), shortest(), a GridMap or a RoadNetwork, not {shown(routes)}")
@@ -41,12 +42,16 @@ def plot(routes: Routes[Any] | Field | Flows, ax: "Axes | None" = None) -> "Axes
         raise ValueError(f"plot() {NEEDS_GEOGRAPHY}")
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot", "plot", "plot()").subplots(layout="constrained")
+    images, lines = len(ax.images), len(ax.lines)
     if isinstance(routes, Field):
         keys = _plot_field(ax, routes)
     elif isinstance(routes, Flows):
         keys = _plot_flows(ax, routes)
     else:
         keys = _plot_routes(ax, routes)
+    origin = source_of(routes) if isinstance(routes, Routes) else scene_of(routes)
+    if isinstance(origin, GridSource | Scene) and origin.placement:
+        move_onto_map(ax, ax.images[images:], ax.lines[lines:], origin.placement)
     if keys:
         ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.5, ncols=3, frameon=False)
     return ax

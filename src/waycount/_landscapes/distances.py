@@ -31,11 +31,18 @@ class Distances:
         self._transform, self._shape = position.transform, shape
         crs = horizontal(position.crs) if position.crs else None
         unit = crs.axis_info[0].unit_conversion_factor if crs else 1
-        self._lengths: dict[Cell, float | Floats | Lattice] = dict(_on_the_plane(position.transform, unit))
+        plane = _on_the_plane(position.transform, unit)
+        self._lengths: dict[Cell, float | Floats | Lattice] = dict(plane)
         if crs is None or crs.is_engineering:
             return
         pyproj = import_extra("pyproj", "raster", "a landscape with a CRS")
-        self._ellipsoid, self._degrees = crs.get_geod(), math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
+        self._ellipsoid, self._degrees = (
+            crs.get_geod(),
+            math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor),
+        )
+        # The cells of a row on a pole are all one point, but no step may be free.
+        width = unit * math.hypot(position.transform[0], position.transform[3])
+        self._on_a_pole = 1e-5 * width * (self._ellipsoid.a if crs.is_geographic else 1)
         self._unproject = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True).transform
         rows, columns = np.meshgrid(*(np.linspace(0, side - 1, min(side, 33)) for side in shape))
         is_on_earth = abs(self._on_the_globe(rows, columns)[1]) <= 90
@@ -45,7 +52,7 @@ class Distances:
                 " expected coordinates in that CRS's units"
             )
         steps = [step for step in STEPS if min(self._boxes(step))]
-        if crs.is_geographic or not all(self._is_true(step) for step in steps):
+        if crs.is_geographic or not all(self._is_true(step, plane[step]) for step in steps):
             self._lengths = dict.fromkeys(STEPS, math.inf) | {step: self._on_the_ellipsoid(step) for step in steps}
 
     def of(self, step: Cell) -> "float | Floats | Lattice":
@@ -54,9 +61,9 @@ class Distances:
     def _boxes(self, step: Cell) -> Cell:
         return self._shape[0] - step[0], self._shape[1] - abs(step[1])
 
-    def _is_true(self, step: Cell) -> bool:
+    def _is_true(self, step: Cell, length: float) -> bool:
         rows, columns = (np.linspace(0, side - 1, min(side, 33)) for side in self._boxes(step))
-        return bool((abs(self._geodesics(step, rows[:, None], columns) / self.of(step) - 1) <= TRUE_ENOUGH).all())
+        return bool((abs(self._geodesics(step, rows[:, None], columns) / length - 1) <= TRUE_ENOUGH).all())
 
     def _on_the_ellipsoid(self, step: Cell) -> "Floats | Lattice":
         rows, columns = self._boxes(step)
@@ -76,9 +83,9 @@ class Distances:
         start = self._on_the_globe(rows, columns + (step[1] < 0))
         end = self._on_the_globe(rows + step[0], columns + (step[1] > 0))
         metres = np.reshape(self._ellipsoid.inv(*_as_lists(*start, *end))[2], start[0].shape)
-        # The cells of a row on a pole are all one point, but no step may be free.
-        least = 1e-5 * self._ellipsoid.a * math.radians(self._degrees * math.hypot(*self._transform[0:4:3]))
-        return np.where(np.isnan(metres), np.inf, np.where(abs(start[1] + end[1]) > 180 - 1e-9, least, metres))
+        return np.where(
+            np.isnan(metres), np.inf, np.where(abs(start[1] + end[1]) > 180 - 1e-9, self._on_a_pole, metres)
+        )
 
 
 def _as_lists(*arrays: Floats) -> list[Any]:

@@ -30,7 +30,7 @@ def cells_of(given: Any, name: str, position: Position, shape: Cell) -> list[Cel
     """For each geometry, its cells in row-major order."""
     shapely = import_extra("shapely", "geo", "a shape as a place")
     is_one = isinstance(given, shapely.Geometry)
-    listed = [given] if is_one else list(_reprojected(given, name, position))
+    listed = [given] if is_one else list(_reprojected(shapely, given, name, position))
     labels = [name] if is_one else [f"{name}[{index}]" for index in range(len(listed))]
     for label, each in zip(labels, listed):
         if each is not None and not isinstance(each, shapely.Geometry):
@@ -52,7 +52,7 @@ def cells_of(given: Any, name: str, position: Position, shape: Cell) -> list[Cel
     return found
 
 
-def _reprojected(given: Any, name: str, position: Position) -> Any:
+def _reprojected(shapely: Any, given: Any, name: str, position: Position) -> Any:
     if not hasattr(given, "to_crs"):
         return given
     geometries = getattr(given, "geometry", given)
@@ -60,10 +60,29 @@ def _reprojected(given: Any, name: str, position: Position) -> Any:
         return geometries
     crs = horizontal(position.crs)
     try:
-        return geometries.to_crs(crs)
+        moved = np.array(geometries.to_crs(crs), object)
     except RuntimeError:  # as pyproj's errors are
         names = printable(geometries.crs.name), printable(crs.name)
         raise GridError("{} has the CRS {}, which can't be turned into the raster's, {}".format(name, *names)) from None
+    if (turn := full_turn(position.crs)) and geometries.crs.is_projected:
+        west, _, east, _ = shapely.bounds(moved).T
+        for index in np.flatnonzero((east > west + turn / 2) & (east < np.inf)):
+            parts = _parts(np.asarray(geometries)[index])
+            moved[index] = shapely.GeometryCollection(
+                [_unwrapped(shapely, it, geometries.crs, crs, turn) for it in parts]
+            )
+    return moved
+
+
+def _unwrapped(shapely: Any, part: Any, source: Any, crs: Any, turn: float) -> Any:
+    """Reprojected in short edges, none of which may go round the globe for crossing the antimeridian."""
+    move = import_extra("pyproj", "raster", "reprojecting").Transformer.from_crs(source, crs, always_xy=True).transform
+
+    def in_degrees(points: Any) -> Any:
+        lon, lat = move(*points.T.tolist())
+        return np.transpose([np.unwrap(lon, period=turn), lat])
+
+    return shapely.transform(shapely.segmentize(part, part.length / 64 or 1), in_degrees)
 
 
 def _in_cells(shapely: Any, geometries: Any, position: Position, east: float) -> Any:

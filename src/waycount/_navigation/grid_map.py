@@ -143,14 +143,15 @@ class GridMap:
     def _trip(self, start: Cell, goal: Cell, heading: str | None, theta: float | None) -> GridRoutes:
         terrain = self._terrain
         checked_rules(terrain.ground.rules, heading)
-        found: GridRoutes = terrain.trip(terrain.site_of(start, "start"), terrain.site_of(goal, "goal"), theta, heading)
-        return found
+        return terrain.trip_between(terrain.group_of(start, "start"), terrain.group_of(goal, "goal"), theta, heading)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is immutable")
 
     def __repr__(self) -> str:
-        return "<{}: {} x {} cells, {} moves>".format(type(self).__name__, *self.shape, len(self._terrain.ground.rules.moves))
+        return "<{}: {} x {} cells, {} moves>".format(
+            type(self).__name__, *self.shape, len(self._terrain.ground.rules.moves)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         ground = self._terrain.ground

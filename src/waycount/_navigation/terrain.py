@@ -21,6 +21,7 @@ from waycount._navigation.sieve import Sieve
 from waycount._navigation.source import GridSource, Setting
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
+from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.route_set import Routes
 from waycount._routes.search import Search
 from waycount._routes.terrain import Placement, Poll, Question, Scene, Sites, Terrain, Workspace
@@ -69,7 +70,9 @@ class GridTerrain(Terrain[GridSearch]):
     def routes_of(
         self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0
     ) -> GridRoutes:
-        setting = Setting(self.ground.frame, self.ground.cells, self.ground.rules, origins, destinations, self.placement)
+        setting = Setting(
+            self.ground.frame, self.ground.cells, self.ground.rules, origins, destinations, self.placement
+        )
         return Routes(GridSource(graph, setting, cost, theta))
 
     def search(
@@ -84,6 +87,20 @@ class GridTerrain(Terrain[GridSearch]):
 
     def search_everywhere(self, seeds: Sites, outward: bool, limit: float) -> Search:
         return self.search(Workspace(GridSearch()), seeds, Question(np.zeros(0, np.int64), outward), limit)
+
+    def trip_between(self, starts: Sites, goals: Sites, theta: float | None, heading: str | None) -> GridRoutes:
+        """As `trip`, from the cheapest of the starts to whichever goal is reached first."""
+        if len(starts) == len(goals) == 1:
+            found: GridRoutes = self.trip(int(starts[0]), int(goals[0]), theta, heading)
+            return found
+        ground, question = self.ground, Question(starts, False, theta is not None)
+        board = ground.loose_board(heading) if ground.rules.max_turns is None else ground.board(ground.rules, heading)
+        with self.workspace() as space:
+            self._run(space.searcher, board, goals, question, None)
+            starts, cost = cheapest_of(space.searcher, starts)
+            has_routes = space.dag.write(space.searcher, starts)
+            graph = ListedGraph(joined(space.dag) if has_routes else None, question.efficient)
+        return self.routes_of(graph, cost, starts, goals, theta or 0)
 
     def follow_trip(
         self, space: Workspace[GridSearch], goals: Sites, question: Question, heading: str | None

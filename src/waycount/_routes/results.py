@@ -9,10 +9,11 @@ from waycount._base.cached import cached
 from waycount._base.memory import require_memory
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
+from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.loading import tally_memory, tally_routes
 from waycount._routes.reversing import reversed_dag
 from waycount._routes.route_set import Routes
-from waycount._routes.terrain import Scene, Sites, Terrain
+from waycount._routes.terrain import Groups, Scene, Terrain
 
 __all__ = ["Field", "Flows", "Scene", "scene_of"]
 
@@ -29,11 +30,15 @@ class Field:
 
     __module__ = "waycount"
 
-    def __init__(self, terrain: Terrain[Any], sites: Sites, outward: bool, limit: float, /) -> None:
+    def __init__(self, terrain: Terrain[Any], sites: Groups, outward: bool, limit: float, /) -> None:
         if not isinstance(terrain, Terrain):
             raise TypeError("a Field comes from GridMap.field() or RoadNetwork.field()")
         self._terrain, self._outward = terrain, outward
-        self._seeds, self._ranks = (each.astype(np.int64) for each in np.unique(sites, return_index=True))
+        self._seeds, self._ranks = (each.astype(np.int64) for each in np.unique(sites.sites, return_index=True))
+        self._place_count = len(self._seeds)
+        if sites.firsts is not None:
+            self._ranks = sites.firsts.searchsorted(self._ranks, "right").astype(np.int64) - 1
+            self._place_count = sites.places
         self._search = terrain.search_everywhere(self._seeds, outward, limit)
         costs = np.empty(terrain.site_count)
         self._search.write_costs(None, costs)
@@ -56,19 +61,20 @@ class Field:
 
     def routes(self, place: Any) -> Routes[Any]:
         """Return those routes for one place, without another search."""
-        site, dag, cost = np.array([self._terrain.site_of(place, "place")], np.int64), Dag(), np.empty(1)
-        self._search.write_costs(site, cost)
-        found = dag.write(self._search, site)
+        (sites, cost), dag = cheapest_of(self._search, self._terrain.group_of(place, "place")), Dag()
+        found = dag.write(self._search, sites)
         if found and self._outward:
             dag = reversed_dag(dag, self._search, self._seeds, self._ranks)
-        ends = (self._seeds, site) if self._outward else (site, self._seeds)
-        return self._terrain.routes_of(ListedGraph(dag if found else None, False), float(cost[0]), *ends)
+        elif len(sites) > 1:
+            dag = joined(dag)
+        ends = (self._seeds, sites) if self._outward else (sites, self._seeds)
+        return self._terrain.routes_of(ListedGraph(dag if found else None, False), cost, *ends)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return _as_array(self._cost, dtype, copy)
 
     def __repr__(self) -> str:
-        seeds = f"{'from' if self._outward else 'to'} {len(self._seeds):,} place" + "s" * (len(self._seeds) != 1)
+        seeds = f"{'from' if self._outward else 'to'} {self._place_count:,} place" + "s" * (self._place_count != 1)
         return f"<Field: {seeds}, {np.count_nonzero(self._cost < np.inf):,} of {self._cost.size:,} reached>"
 
     def __reduce__(self) -> NoReturn:

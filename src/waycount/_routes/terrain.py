@@ -49,6 +49,22 @@ class Groups(NamedTuple):
     def places(self) -> int:
         return len(self.sites if self.firsts is None else self.firsts)
 
+    @property
+    def keys(self) -> Sites:
+        """A number for each place. Places with the same one are the same."""
+        return self.sites if self.firsts is None else np.arange(len(self.firsts), dtype=np.int64)
+
+    @property
+    def leaders(self) -> Sites:
+        """The first site of each place."""
+        return self.sites if self.firsts is None else self.sites[self.firsts]
+
+    def pick(self, keys: Sites) -> "Groups":
+        if self.firsts is None:
+            return Groups(keys)
+        edges = self.edges()
+        return Groups.joining([self.sites[edges[key] : edges[key + 1]] for key in keys])
+
     def edges(self) -> Sites:
         """Place `i` has the sites from `edges[i]` up to `edges[i + 1]`."""
         return np.append(np.arange(len(self.sites)) if self.firsts is None else self.firsts, len(self.sites))

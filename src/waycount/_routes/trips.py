@@ -13,10 +13,11 @@ from waycount._base.progress import Progress, reporting
 from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._grids.bands import CELLS_PER_COPY, band_edges
 from waycount._routes.demand import Indices, checked_demand
+from waycount._routes.groups import group_cost_writer, split_demand
 from waycount._routes.labelled_demand import End, in_order
 from waycount._routes.loading import load_routes
 from waycount._routes.results import Field, Flows
-from waycount._routes.terrain import Question, Sites, Terrain
+from waycount._routes.terrain import Groups, Question, Sites, Terrain
 
 
 def checked_theta(theta: Any) -> float:
@@ -28,12 +29,12 @@ def checked_theta(theta: Any) -> float:
 def field(terrain: Terrain[Any], places: Any, outward: Any, limit: Any) -> Field:
     if not (most := typed_number(limit, "limit")) >= 0:
         raise ValueError(f"limit is {shown(limit)}; expected a cost of 0 or more, or inf for none")
-    return Field(terrain, terrain.sites_of(places, "places"), truth(outward, "outward"), most)
+    return Field(terrain, terrain.groups_of(places, "places"), truth(outward, "outward"), most)
 
 
-def _ends(terrain: Terrain[Any], origins: Any, destinations: Any) -> tuple[Sites, Sites]:
-    sites = terrain.sites_of(origins, "origins")
-    return sites, sites if destinations is None else terrain.sites_of(destinations, "destinations")
+def _ends(terrain: Terrain[Any], origins: Any, destinations: Any) -> tuple[Groups, Groups]:
+    places = terrain.groups_of(origins, "origins")
+    return places, places if destinations is None else terrain.groups_of(destinations, "destinations")
 
 
 def _has_fewer(sites: Sites, others: Sites) -> bool:
@@ -65,7 +66,8 @@ def _at_once(terrain: Terrain[Any], seeds: Sites, threads: int) -> int:
 def matrix(
     terrain: Terrain[Any], origins: Any, destinations: Any, threads: Any, progress: Progress
 ) -> NDArray[np.float64]:
-    starts, goals = _ends(terrain, origins, destinations)
+    sources, targets = _ends(terrain, origins, destinations)
+    starts, goals = sources.keys, targets.keys
     outward = destinations is None or not _has_fewer(goals, starts)
     (seeds, repeats), others = _without_repeats(starts if outward else goals), goals if outward else starts
     threads = max(1, min(thread_count(threads), len(seeds)))
@@ -76,7 +78,11 @@ def matrix(
     )
     costs = np.empty((len(starts), len(goals)))
     rows = costs if outward else costs.T
-    write = terrain.cost_writer(Question(others, outward), seeds)
+    if sources.firsts is None and targets.firsts is None:
+        write = terrain.cost_writer(Question(others, outward), seeds)
+    else:
+        near, far = (sources, targets) if outward else (targets, sources)
+        write = group_cost_writer(terrain, near, seeds, far, outward)
 
     def work(tasks: Tasks) -> None:
         with terrain.workspace(tasks.poll) as space:
@@ -109,15 +115,18 @@ def flows(
     threads: Any,
     progress: Progress,
 ) -> Flows:
-    starts, goals = _ends(terrain, origins, destinations)
+    sources, targets = _ends(terrain, origins, destinations)
+    starts, goals = sources.keys, targets.keys
     nearest, efficient, rate = (
         truth(nearest, "nearest"),
         theta is not None,
         0 if theta is None else checked_theta(theta),
     )
-    ends = [
-        End("origins", origins, starts),
-        End("destinations", origins if destinations is None else destinations, goals),
+    ends = [End("origins", origins, sources.leaders)]
+    ends += [
+        ends[0]._replace(name="destinations")
+        if destinations is None
+        else End("destinations", destinations, targets.leaders)
     ]
     ends = ends[: 1 if nearest else 2]
     trips = checked_demand(in_order(demand, terrain, ends), tuple(len(end.sites) for end in ends))
@@ -129,24 +138,28 @@ def flows(
         outward = not efficient and _has_fewer(starts[leaving], goals[arriving])
         seeds, lines_of = _grouped(starts, leaving) if outward else _grouped(goals, arriving)
     others, searches = goals if outward else starts, len(lines_of)
+    near, far = (sources, targets) if outward else (targets, sources)
     threads = max(1, min(thread_count(threads), searches))
     size = threads * (8 * terrain.place_count + terrain.workspace_memory())
     require_memory(size, "flows on this map", "fewer threads need less" if threads > 1 else "a part of it needs less")
-    at_once = 1 if nearest else _at_once(terrain, seeds, threads)
+    together = nearest or near.firsts is not None  # whether one search has several seeds
+    at_once = 1 if together else _at_once(terrain, seeds, threads)
 
     def work(tasks: Tasks) -> tuple[NDArray[np.float64], float]:
         load, unserved = np.zeros(terrain.place_count), 0.0
         with terrain.workspace(tasks.poll) as space:
             for part in tasks:
                 lines = [trips.line(indices, of_origin=outward) for indices in lines_of[part]]
-                asked = [Question(others[places], outward, efficient) for places, _ in lines]
+                wanted = [far.pick(others[places]) for places, _ in lines]
+                asked = [Question(groups.sites, outward, efficient) for groups in wanted]
                 found = (
-                    [terrain.search(space, seeds, asked[0])]
-                    if nearest
+                    [terrain.search(space, near.pick(seeds if nearest else seeds[part]).sites, asked[0])]
+                    if together
                     else terrain.search_each(space, seeds[part], asked)
                 )
-                for search, question, (_, amounts) in zip(found, asked, lines):
-                    unserved += load_routes(space.dag, search, question.sites, amounts, rate, load)
+                for search, groups, (_, amounts) in zip(found, wanted, lines):
+                    amounts = split_demand(terrain, space.dag, search, groups, amounts, efficient, rate)
+                    unserved += load_routes(space.dag, search, groups.sites, amounts, rate, load)
         return load, unserved
 
     with reporting(progress) as report:
@@ -154,4 +167,4 @@ def flows(
     for more_load, more_unserved in rest:
         load += more_load
         unserved += more_unserved
-    return Flows(terrain.by_place(load), unserved, terrain.scene(goals)._replace(times=None))
+    return Flows(terrain.by_place(load), unserved, terrain.scene(targets.sites)._replace(times=None))
