@@ -15,7 +15,7 @@ SECTIONS = {
     "Rules": "Move Rules",
     "Sets of routes": "routes shortest Routes",
     "Many trips": "GridMap Landscape Field Flows",
-    "Roads": "RoadNetwork RoadRoutes RoadRoute",
+    "Roads": "RoadNetwork RoadRoutes RoadRoute Spots",
     "Files and pictures": "read_grid read_costs plot",
     "Back ends and errors": "backend backends GridError RulesError TooLargeError",
 }

@@ -35,6 +35,7 @@ __all__ = [
     "Rules",
     "RulesError",
     "Shares",
+    "Spots",
     "TooLargeError",
     "backend",
     "backends",
@@ -67,6 +68,7 @@ _MODULES = {
     "RoadNetwork": "_roads.network",
     "RoadRoute": "_roads.routes",
     "RoadRoutes": "_roads.routes",
+    "Spots": "_roads.spots",
     "Routes": "_routes.route_set",
     "plot": "_drawing.plot",
     "read_costs": "_formats.reading",
@@ -83,6 +85,7 @@ if _typing.TYPE_CHECKING:
     from waycount._navigation.grid_map import GridMap, shortest
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoute, RoadRoutes
+    from waycount._roads.spots import Spots
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
     from waycount._weighing.batches import Shares, log_count_many, share_many

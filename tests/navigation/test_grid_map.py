@@ -314,3 +314,22 @@ def test_worked_by_hand(module):
     assert field.nearest.tolist() == [[1, 0, 0, -1, -1]] and field.routes((0, 1)).count == 2
     flows = corridor.flows([(0, 1), (0, 4)], [(0, 0), (0, 2)], [4, 3], nearest=True)
     assert (flows.load.tolist(), flows.unserved) == ([[2, 4, 2, 0, 0]], 3)
+
+
+@times(2)
+@given(any_rules, seeds)
+def test_sums_along_routes(rules, seed):
+    case = Case(rules, seed, [*SMALL, 7])
+    lists, values = case.lists()[0], np.random.default_rng(seed).uniform(-1, 5, case.shape)
+    expected = case.build(TalliedGridMap).matrix(*lists, along=values)
+    values[case.grid == 1] = np.nan
+    np.testing.assert_allclose(case.build(wc.GridMap).matrix(*lists, along=values, threads=2), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("along", "message"),
+    [([1, 2], r"shape \(2,\); expected a value for each cell"), ([[1, np.inf]], r"along\[0, 1\] is inf")],
+)
+def test_bad_values_along_routes(along, message):
+    with pytest.raises(ValueError, match=message):
+        wc.GridMap([[0, 0]]).matrix((0, 0), along=along)

@@ -115,9 +115,16 @@ class ManyTrips:
         origins = self.places_of(origins)
         return origins, origins if destinations is None else self.places_of(destinations)
 
-    def matrix(self, origins, destinations=None, *, threads=1, progress=None):
+    def matrix(self, origins, destinations=None, *, along=None, threads=1, progress=None):
         origins, destinations = self.both_lists(origins, destinations)
-        costs = [float(self.least_cost(*pair)) for pair in itertools.product(origins, destinations)]
+
+        def entry(origin, destination):
+            if along is None:
+                return float(self.least_cost(origin, destination))
+            routes = self.trip([origin], [destination])
+            return (along * routes.share()).sum() if routes else math.nan
+
+        costs = list(itertools.starmap(entry, itertools.product(origins, destinations)))
         return np.reshape(costs, (len(origins), len(destinations)))
 
     def flows(self, origins, destinations=None, demand=None, *, nearest=False, theta=None, threads=1, progress=None):

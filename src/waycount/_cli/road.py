@@ -43,7 +43,7 @@ def _junction(network: RoadNetwork, end: int | tuple[float, float]) -> int:
 def _report(found: RoadRoutes, options: argparse.Namespace) -> None:
     if options.geojson or options.plot:
         require_geography(road_source_of(found).geography, "--geojson" if options.geojson else "--plot")
-    origin, destination = road_source_of(found).trip[:2]
+    origin, destination = road_source_of(found).streets.junctions[list(road_source_of(found).trip)].tolist()
     if options.json:
         facts: dict[str, Any] = {"count": str(found.count), "time": found.time, "distance": found.distance}
         print_json({**facts, "mean_time": found.mean_time, "origin": origin, "destination": destination})

@@ -11,7 +11,7 @@ from waycount._drawing.marks import draw_places, draw_route
 from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
 from waycount._navigation.source import GridSource
-from waycount._roads.routes import RoadRoutes, road_source_of
+from waycount._roads.routes import RoadRoutes, points_of, road_source_of
 from waycount._roads.street_data import NEEDS_GEOGRAPHY, require_geography
 from waycount._routes.results import Field, Flows, Scene, scene_of
 from waycount._routes.route_set import Routes, source_of
@@ -92,7 +92,7 @@ def _rising(values: Any) -> Any:
 def _draw_road_routes(ax: "Axes", routes: RoadRoutes, shares: Any, style: dict[str, Any]) -> tuple[Any, list[Any]]:
     source, used = road_source_of(routes), _rising(shares)
     geography = require_geography(source.geography, "plot()")
-    ends = geography.junction_points[source.streets.junctions.searchsorted(source.trip[:2])]
+    ends = points_of(np.array(source.trip), geography, source.stops)
     heat = draw_roads(ax, geography.shape_firsts, geography.shape_points, ends, used, shares[used], style, WIDEST)
     return heat, draw_route(ax, routes.central().coordinates if routes else None, *ends)
 

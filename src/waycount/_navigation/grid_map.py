@@ -112,10 +112,13 @@ class GridMap:
         return trips.field(self._terrain, places, outward, limit)
 
     def matrix(
-        self, origins: Any, destinations: Any = None, *, threads: int = 1, progress: Progress = None
+        self, origins: Any, destinations: Any = None, *, along: Any = None, threads: int = 1, progress: Progress = None
     ) -> NDArray[np.float64]:
-        """Return the least cost from each origin to each destination, or inf. None means the origins again."""
-        return trips.matrix(self._terrain, origins, destinations, threads, progress)
+        """Return the least cost from each origin to each destination, or inf. None means the origins again.
+
+        With `along`, a value for each cell, return its mean sum over each trip's cheapest routes instead, or NaN.
+        """
+        return trips.matrix(self._terrain, origins, destinations, along, threads, progress)
 
     def flows(
         self,

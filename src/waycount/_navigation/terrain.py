@@ -24,8 +24,8 @@ from waycount._routes.graph import ListedGraph
 from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.route_set import Routes
 from waycount._routes.search import Search
-from waycount._routes.terrain import Placement, Poll, Question, Scene, Sites, Terrain, Workspace
-from waycount._rules.automaton import STRAIGHT_ONLY
+from waycount._routes.terrain import Placement, Poll, Question, Scene, Sites, Terrain, Workspace, finite_values
+from waycount._rules.automaton import STRAIGHT_ONLY, WALL
 
 GridRoutes = Routes[NDArray[np.int64]]
 
@@ -62,6 +62,11 @@ class GridTerrain(Terrain[GridSearch]):
         return self.ground.frame.unpadded(values)
 
     by_place = by_site
+
+    def values_at_places(self, given: Any, name: str) -> NDArray[np.float64]:
+        frame, values = self.ground.frame, np.zeros(self.place_count)
+        frame.inside(values)[:] = finite_values(given, name, frame.inside(self.ground.cells) != WALL, "cell")
+        return values
 
     def scene(self, marked: Sites) -> Scene:
         frame = self.ground.frame

@@ -11,26 +11,12 @@ from waycount._base.labels import require_same_order
 from waycount._base.masks import unmasked
 from waycount._roads.components import strong_components
 from waycount._roads.point_search import find_nearest
+from waycount._roads.shapes import arc_length, on_sphere
 from waycount._roads.turn_graph import TurnGraph
 
-EARTH_RADIUS = 6_371_008.8  # the mean, in metres
 LEAF_SIZE = 128
 ALWAYS_NEAR = 10_000  # metres
 LARGE_COMPONENT = 2000  # states
-
-
-def on_sphere(points: Any) -> NDArray[np.float64]:
-    """(latitude, longitude) as metres from the Earth's centre, where the date line is nothing special."""
-    latitude, longitude = np.radians(points).T
-    ring = np.cos(latitude)
-    directions: NDArray[np.float64] = np.stack(
-        [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)], -1
-    )
-    return EARTH_RADIUS * directions
-
-
-def arc_length(chord: Any) -> Any:
-    return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS), 1))
 
 
 def usable_junctions(turns: TurnGraph) -> NDArray[np.int64]:

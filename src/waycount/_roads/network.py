@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, overload
 
 import numpy as np
@@ -20,12 +20,14 @@ from waycount._roads.osm.profiles import profile_named
 from waycount._roads.preparing import build_hierarchy, links_of, with_costs
 from waycount._roads.routes import RoadRoutes
 from waycount._roads.saving import Contents
+from waycount._roads.spots import Spots
 from waycount._roads.street_data import checked_streets, checked_times, require_geography
 from waycount._roads.terrain import RoadTerrain
 from waycount._roads.turn_graph import timed, turn_graph, without_phases
 from waycount._routes import trips
 from waycount._routes.results import Field, Flows
 
+Places = ArrayLike | Spots | Sequence[int | Spots]
 Banned = Iterable[Iterable[int]]
 TurnTimes = Mapping[tuple[int, int], float] | None
 
@@ -154,28 +156,37 @@ class RoadNetwork:
             self._adopt(contents._replace(hierarchy=build_hierarchy(contents.turns)))
         return self
 
-    def fastest(self, origin: int, destination: int) -> RoadRoutes:
+    def fastest(self, origin: int | Spots, destination: int | Spots) -> RoadRoutes:
         """Return all the routes tied for the least time."""
         return self._trip(origin, destination, None)
 
-    def efficient_routes(self, origin: int, destination: int, *, theta: float = 0) -> RoadRoutes:
+    def efficient_routes(self, origin: int | Spots, destination: int | Spots, *, theta: float = 0) -> RoadRoutes:
         """Return the routes whose every edge lowers the least time still needed; each weighs `exp(-theta * time)`."""
         return self._trip(origin, destination, trips.checked_theta(theta))
 
-    def field(self, places: ArrayLike, *, outward: bool = False, limit: float = math.inf) -> Field:
+    def field(self, places: Places, *, outward: bool = False, limit: float = math.inf) -> Field:
         """Return the least time from every junction to any of `places`, or with `outward` from any, up to `limit`."""
         return trips.field(self._terrain, places, outward, limit)
 
     def matrix(
-        self, origins: ArrayLike, destinations: ArrayLike | None = None, *, threads: int = 1, progress: Progress = None
+        self,
+        origins: Places,
+        destinations: Places | None = None,
+        *,
+        along: ArrayLike | None = None,
+        threads: int = 1,
+        progress: Progress = None,
     ) -> NDArray[np.float64]:
-        """Return the least seconds from each origin to each destination, or inf. None means the origins again."""
-        return trips.matrix(self._terrain, origins, destinations, threads, progress)
+        """Return the least seconds from each origin to each destination, or inf. None means the origins again.
+
+        With `along`, a value for each edge, return its mean sum over each trip's fastest routes instead, or NaN.
+        """
+        return trips.matrix(self._terrain, origins, destinations, along, threads, progress)
 
     def flows(
         self,
-        origins: ArrayLike,
-        destinations: ArrayLike | None = None,
+        origins: Places,
+        destinations: Places | None = None,
         demand: Any = None,
         *,
         nearest: bool = False,
@@ -183,7 +194,7 @@ class RoadNetwork:
         threads: int = 1,
         progress: Progress = None,
     ) -> Flows:
-        """Return the load on each edge. Places are junction ids, and the rest is as for `GridMap.flows`."""
+        """Return the load on each edge. Places are junction ids or `Spots`, and the rest is as for `GridMap.flows`."""
         return trips.flows(self._terrain, origins, destinations, demand, nearest, theta, threads, progress)
 
     def with_times(self, times: ArrayLike) -> Self:
@@ -232,8 +243,8 @@ class RoadNetwork:
         usable = usable_junctions(without_phases(streets, turns))
         return SpatialIndex(geography.junction_points[usable], streets.junctions[usable])
 
-    def _trip(self, origin: int, destination: int, theta: float | None) -> RoadRoutes:
-        terrain = self._terrain
+    def _trip(self, origin: int | Spots, destination: int | Spots, theta: float | None) -> RoadRoutes:
+        terrain = self._terrain.including(origin=origin, destination=destination)
         found: RoadRoutes = terrain.trip(
             terrain.site_of(origin, "origin"), terrain.site_of(destination, "destination"), theta
         )

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.preparing import Hierarchy
+from waycount._roads.stops import Stops
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.search import Search
 
@@ -12,9 +13,15 @@ from waycount._routes.search import Search
 class RoadSearch(Search):
     def __new__(cls, turns: TurnGraph, hierarchy: Hierarchy | None) -> Self: ...
     def begin(
-        self, seeds: NDArray[np.int64], outward: bool, efficient: bool, on_poll: Callable[[], object] | None
+        self,
+        seeds: NDArray[np.int64],
+        outward: bool,
+        efficient: bool,
+        on_poll: Callable[[], object] | None,
+        stops: Stops | None,
     ) -> None: ...
     def settle(self, seeds: NDArray[np.int64], sites: NDArray[np.int64] | None, limit: float) -> None: ...
+    def state_times(self) -> NDArray[np.int64]: ...
     def climb(self, seeds: NDArray[np.int64]) -> None: ...
     def adopt(self, times: NDArray[np.uint32]) -> None: ...
     @property

@@ -6,6 +6,8 @@ it, and the rest is filled in on demand:
     time[rank] = min(climbed[rank], cost + time[head] over its arcs to higher ranks)
 
 Or a sweep of the hierarchy has found them all already. Routes are always followed in the turn graph itself.
+
+After the junctions' nodes come those of the stops, and then those of their pieces; see stops.py.
 """
 
 cimport cython
@@ -20,7 +22,12 @@ from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
 from waycount._base.types cimport i32, i64, intp, u32, u64
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
+from waycount._roads.stop_table cimport (
+    LEAVING, REACHING, SKIPPING, Mark, StopTable, mark_seed, next_seed, time_between,
+)
 from waycount._routes.search cimport Arc, Search
+
+import numpy as np
 
 from waycount._roads.ticks import ticks_per_unit
 
@@ -38,17 +45,20 @@ cdef class RoadSearch(Search):
     cdef Arcs near_ends, far_ends, filling  # a seed's states; any other site's; the arcs that fill in
     cdef const i32* ranks
     cdef const i32[::1] edges, tails, heads
+    cdef const i64[::1] edge_times
     cdef object swept
     cdef intp lanes
     cdef const u32* swept_times             # NULL unless adopted
-    cdef intp states, edge_count
+    cdef intp states, edge_count, junctions, first_piece, most_plain_arcs
+    cdef object given_stops, edge_marks, side_marks
+    cdef StopTable stops
     cdef bint outward, efficient, climbed
     cdef Label* labels
     cdef u32 stamp
     cdef i64 last_key
     cdef double per_unit                    # ticks
     cdef Queue queue
-    cdef List stack, order
+    cdef List stack, order, seed_nodes      # the last holds those of stops
     cdef Watch watch
     cdef object on_poll
     cdef readonly intp filled               # times filled in on demand
@@ -56,8 +66,9 @@ cdef class RoadSearch(Search):
     def __cinit__(self, turns, hierarchy):
         cdef const i32[::1] ranks
         self.arrays, self.edges, self.tails, self.heads = (turns, hierarchy), turns.edges, turns.tails, turns.heads
-        self.states, self.edge_count = len(turns.edges), len(turns.tails)
+        self.states, self.edge_count, self.edge_times = len(turns.edges), len(turns.tails), turns.edge_times
         self.nodes, self.places, self.most_arcs = len(turns.forward.firsts) - 1, self.edge_count, turns.most_arcs + 1
+        self.junctions, self.first_piece, self.most_plain_arcs = self.nodes - self.states, self.nodes, self.most_arcs
         self.forward, self.backward = view_arcs(turns.forward), view_arcs(turns.backward)
         self.departing, self.arriving = self.forward, view_arcs(turns.arriving)
         self.departing.firsts += self.states
@@ -73,10 +84,26 @@ cdef class RoadSearch(Search):
         free(self.labels)
         free(self.stack.items)
         free(self.order.items)
+        free(self.seed_nodes.items)
 
-    def begin(self, const i64[::1] seeds not None, bint outward, bint efficient, on_poll):
+    cdef take_stops(self, given):
+        cdef StopTable* stops = &self.stops
+        stops.sides, self.most_arcs = 0 if given is None else len(given.edges), self.most_plain_arcs
+        if stops.sides:
+            if self.edge_marks is None:
+                self.edge_marks = np.zeros(self.edge_count + 1, np.int64)
+            self.side_marks = np.zeros(stops.sides, np.int64)
+            stops.on_edge, stops.of_side = <Mark*>address_of(self.edge_marks) + 1, <Mark*>address_of(self.side_marks)
+            stops.edges, stops.fractions = <i64*>address_of(given.edges), <double*>address_of(given.fractions)
+            stops.before, stops.after = <i64*>address_of(given.before), <i64*>address_of(given.after)
+            stops.entering = view_arcs(given.entering)
+            self.most_arcs = max(self.most_arcs, np.diff(given.entering.firsts).max() + 3)
+        self.given_stops, self.first_piece = given, self.states + self.junctions + stops.sides // 2
+        self.nodes, self.places = self.first_piece + 3 * stops.sides, self.edge_count + 3 * stops.sides
+
+    def begin(self, const i64[::1] seeds not None, bint outward, bint efficient, on_poll, stops):
         cdef List bucket
-        cdef intp index
+        cdef intp index, side
         self.outward, self.efficient, self.climbed, self.swept_times = outward, efficient, False, NULL
         self.only_heads, self.settled_count = NULL, 0
         self.near_ends = self.departing if outward else self.arriving
@@ -86,12 +113,20 @@ cdef class RoadSearch(Search):
         self.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
         self.limit, self.last_key, self.order.size, self.filled = INFINITY, NEVER - 1, 0, 0
         if self.stamp == 0:
-            memset(self.labels, 0, self.nodes * sizeof(Label))
-            self.stamp = 1
+            memset(self.labels, 0, (self.states + self.junctions) * sizeof(Label))
+            self.stamp, self.edge_marks = 1, None
+        if stops is not self.given_stops or self.stamp == 1:
+            self.take_stops(stops)
         while take_any(&self.queue, &bucket):
             pass
+        self.stops.stamp, self.stops.has_seeds, self.seed_nodes.size = self.stamp, False, 0
         for index in range(seeds.shape[0]):
-            self.labels[self.states + seeds[index]].stamp = self.stamp
+            if seeds[index] < self.junctions:
+                self.labels[self.states + seeds[index]].stamp = self.stamp
+                continue
+            for side in range(self.first_side(seeds[index]), self.first_side(seeds[index]) + 2):
+                mark_seed(&self.stops, side)
+                append(&self.seed_nodes, self.states + seeds[index] if outward else self.piece(REACHING, side))
 
     def settle(self, const i64[::1] seeds not None, const i64[::1] sites, double limit):
         """Find the times of `sites`; or, with None, of all within `limit` seconds."""
@@ -101,7 +136,7 @@ cdef class RoadSearch(Search):
         with nogil:
             self.sow(seeds)
             self.spread(self.forward if self.outward else self.backward, first_site, wanted)
-        self.settled_count = self.order.size + self.nodes - self.states if sites is None else 0
+        self.settled_count = self.seed_nodes.size + self.order.size + self.junctions if sites is None else 0
 
     def climb(self, const i64[::1] seeds not None):
         self.climbed = self.ranks != NULL
@@ -116,9 +151,23 @@ cdef class RoadSearch(Search):
 
     def adopt_lane(self, const u32[:, ::1] times not None, intp lane, const i32[::1] only_heads not None):
         """Take the times from a sweep as it left them, by rank, with a table of `only_heads`."""
-        assert times.shape[0] >= self.states > 0 and only_heads.shape[0] == self.nodes
+        assert times.shape[0] >= self.states > 0 and only_heads.shape[0] == self.nodes == self.states + self.junctions
         self.swept, self.swept_times, self.lanes = (times, only_heads), &times[0, lane], times.shape[1]
         self.only_heads, self.node_places, self.site_base = &only_heads[0], &self.edges[0], self.states
+
+    def state_times(self):
+        """In ticks, after `settle`. Those over its limit may be too high."""
+        cdef i64[::1] times = np.empty(self.states, np.int64)
+        cdef intp state
+        for state in range(self.states):
+            times[state] = self.time_of(state)
+        return np.asarray(times)
+
+    cdef inline intp first_side(self, intp site) noexcept nogil:
+        return 2 * (site - self.junctions)
+
+    cdef inline intp piece(self, intp kind, intp side) noexcept nogil:
+        return self.first_piece + kind * self.stops.sides + side
 
     cdef inline int offer(self, intp node, i64 time) except -1 nogil:
         if time < (self.labels[node].time if self.labels[node].stamp == self.stamp else NEVER):
@@ -126,12 +175,24 @@ cdef class RoadSearch(Search):
             push(&self.queue, time, node)
         return 0
 
+    cdef int sow_ends(self, Arcs ends, intp owner) except -1 nogil:
+        cdef intp arc
+        for arc in range(ends.firsts[owner], ends.firsts[owner + 1]):
+            self.offer(self.ranks[ends.heads[arc]] if self.climbed else ends.heads[arc], ends.costs[arc])
+        return 0
+
     cdef int sow(self, const i64[::1] seeds) except -1 nogil:
-        cdef Arcs ends = self.near_ends
-        cdef intp index, arc
+        cdef intp index, side, edge
         for index in range(seeds.shape[0]):
-            for arc in range(ends.firsts[seeds[index]], ends.firsts[seeds[index] + 1]):
-                self.offer(self.ranks[ends.heads[arc]] if self.climbed else ends.heads[arc], ends.costs[arc])
+            if seeds[index] < self.junctions:
+                self.sow_ends(self.near_ends, seeds[index])
+                continue
+            for side in range(self.first_side(seeds[index]), self.first_side(seeds[index]) + 2):
+                edge = self.stops.edges[side]
+                if not self.outward:
+                    self.sow_ends(self.stops.entering, side)
+                elif edge >= 0:
+                    self.offer(self.ranks[edge] if self.climbed else edge, self.stops.after[side])
         return 0
 
     cdef int spread(self, Arcs arcs, const i64* sites, intp wanted) except -1 nogil:
@@ -194,42 +255,130 @@ cdef class RoadSearch(Search):
         return self.labels[rank].time
 
     cdef inline bint is_seed(self, intp site) noexcept nogil:
+        if site >= self.junctions:
+            return self.stops.of_side[self.first_side(site)].stamp == self.stamp
         return self.labels[self.states + site].stamp == self.stamp
 
-    cdef inline i64 least_at(self, intp site) except -1 nogil:
+    cdef inline i64 least_over(self, Arcs ends, intp owner) except -1 nogil:
         cdef u64 least = NEVER  # which twice over fits only without a sign
         cdef intp arc
-        if self.is_seed(site):
-            return 0
-        for arc in range(self.far_ends.firsts[site], self.far_ends.firsts[site + 1]):
-            least = min(least, <u64>self.far_ends.costs[arc] + <u64>self.time_of(self.far_ends.heads[arc]))
+        for arc in range(ends.firsts[owner], ends.firsts[owner + 1]):
+            least = min(least, <u64>ends.costs[arc] + <u64>self.time_of(ends.heads[arc]))
         return <i64>least
 
+    cdef i64 time_by(self, intp side) except -1 nogil:
+        """The least time between the seeds and a stop that is none, by one of its sides."""
+        cdef StopTable* stops = &self.stops
+        cdef intp seed, edge = stops.edges[side]
+        if edge < 0:
+            return NEVER
+        seed = next_seed(stops, edge, stops.fractions[side], -1 if self.outward else 1)
+        if seed >= 0:
+            return time_between(stops, seed, side) if self.outward else time_between(stops, side, seed)
+        if not self.outward:
+            return min(NEVER, stops.after[side] + self.time_of(edge))
+        return stops.before[side] if self.is_seed(self.tails[edge]) else self.least_over(stops.entering, side)
+
+    cdef inline i64 least_at(self, intp site) except -1 nogil:
+        cdef intp arc, seed
+        if self.is_seed(site):
+            return 0
+        if site >= self.junctions:
+            return min(self.time_by(self.first_side(site)), self.time_by(self.first_side(site) + 1))
+        cdef i64 least = self.least_over(self.far_ends, site)
+        if self.stops.has_seeds and not self.outward:
+            for arc in range(self.departing.firsts[site], self.departing.firsts[site + 1]):
+                seed = next_seed(&self.stops, self.departing.heads[arc], 0, 1)
+                least = min(least, self.stops.before[seed]) if seed >= 0 else least
+        return least
+
+    cdef inline bint takes(self, Arc* arc, i64 time, i64 cost, i64 after) noexcept nogil:
+        if not self.efficient:
+            return cost == time - after
+        arc.excess = max(0, cost - (time - after)) / self.per_unit if after < time else 0
+        return (after < time) & (cost < NEVER)     # a closed edge may lead downhill too
+
     cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
+        if node >= self.states + self.junctions:
+            return self.toward_from_stop(node, arcs, place)
         cdef const Arcs* back = &self.backward if self.outward else &self.forward
-        cdef i64 after, time = self.time_of(node) if node < self.states else self.least_at(node - self.states)
-        cdef intp arc, head, count = 0
+        cdef i64 time = self.time_of(node) if node < self.states else self.least_at(node - self.states)
+        cdef intp arc, head, seed, count = 0
+        cdef bint may_end_on_edge = self.stops.has_seeds and not self.outward
         place[0] = self.edges[node] if node < self.states else -1
         if time == 0:
             return 0
+        seed = next_seed(&self.stops, node, 1, -1) if self.outward and node < self.edge_count else -1
+        if seed >= 0 and self.stops.after[seed] == time:
+            arcs[0] = Arc(<i32>(self.states + self.junctions + seed // 2), place[0], 0)
+            place[0] = <i32>(self.edge_count + LEAVING * self.stops.sides + seed)
+            return 1
         for arc in range(back.firsts[node], back.firsts[node + 1]):
             head = back.heads[arc]
-            after = self.time_of(head)
             arcs[count] = Arc(<i32>head, place[0] if self.outward else self.edges[head], 0)
-            if self.efficient:
-                arcs[count].excess = max(0, back.costs[arc] - (time - after)) / self.per_unit if after < time else 0
-                count += (after < time) & (back.costs[arc] < NEVER)     # a closed edge may lead downhill too
-            else:
-                count += back.costs[arc] == time - after
+            seed = next_seed(&self.stops, self.edges[head], 0, 1) if may_end_on_edge else -1
+            if seed < 0:
+                count += self.takes(arcs + count, time, back.costs[arc], self.time_of(head))
+            else:   # a route ends on first reaching a seed
+                arcs[count].head = <i32>self.piece(REACHING, seed)
+                count += self.takes(arcs + count, time, back.costs[arc] - self.time_past(seed), 0)
         if self.outward and node < self.edge_count and self.is_seed(self.tails[node]):
             for arc in range(self.departing.firsts[self.tails[node]], self.departing.firsts[self.tails[node] + 1]):
                 if self.departing.heads[arc] == node and self.departing.costs[arc] == time:
                     arcs[count], count = Arc(<i32>(self.states + self.tails[node]), place[0], 0), count + 1
         return count
 
+    cdef inline i64 time_past(self, intp side) noexcept nogil:
+        """What ending at a stop saves of its edge. That is `after`, unless the edge has too few ticks."""
+        return self.edge_times[self.stops.edges[side]] - self.stops.before[side]
+
+    cdef intp toward_from_stop(self, intp node, Arc* arcs, i32* place) except -1 nogil:
+        """The same for a stop's own node, and for a piece."""
+        cdef StopTable* stops = &self.stops
+        cdef intp arc, count = 0, kind = (node - self.first_piece) // stops.sides, side = node - self.piece(kind, 0)
+        place[0] = -1
+        if node < self.first_piece:
+            return 0 if self.is_seed(node - self.states) else self.leave_stop(node - self.states, arcs)
+        cdef intp edge = stops.edges[side]
+        cdef intp seed = next_seed(stops, edge, stops.fractions[side], -1 if self.outward else 1) if edge >= 0 else -1
+        cdef i64 time
+        if kind == LEAVING:
+            count = self.toward(edge, arcs, place)
+        elif kind == SKIPPING:
+            count, arcs[0] = 1, Arc(<i32>(self.states + self.junctions + side // 2), <i32>edge, 0)
+            arcs[0].head = arcs[0].head if self.outward else <i32>self.piece(REACHING, seed)
+        elif self.outward and (seed >= 0 or self.is_seed(self.tails[edge])):
+            count, arcs[0] = 1, Arc(<i32>(self.states + self.tails[edge]), <i32>edge, 0)
+            arcs[0].head = <i32>self.piece(SKIPPING, seed) if seed >= 0 else arcs[0].head
+        elif self.outward:
+            time = self.time_by(side)
+            for arc in range(stops.entering.firsts[side], stops.entering.firsts[side + 1]):
+                arcs[count] = Arc(stops.entering.heads[arc], <i32>edge, 0)
+                count += stops.entering.costs[arc] == time - self.time_of(arcs[count].head)
+        place[0] = <i32>(self.edge_count + node - self.first_piece)
+        return count
+
+    cdef intp leave_stop(self, intp site, Arc* arcs) except -1 nogil:
+        cdef StopTable* stops = &self.stops
+        cdef i64 time = self.least_at(site)
+        cdef intp side, edge, seed, count = 0
+        for side in range(self.first_side(site), self.first_side(site) + 2):
+            edge = stops.edges[side]
+            if edge < 0:
+                continue
+            seed = next_seed(stops, edge, stops.fractions[side], 1)
+            arcs[count] = Arc(<i32>self.piece(LEAVING if seed < 0 else SKIPPING, side), <i32>edge, 0)
+            if seed < 0:
+                count += self.takes(arcs + count, time, stops.after[side], self.time_of(edge))
+            else:
+                count += self.takes(arcs + count, time, time_between(stops, side, seed), 0)
+        if count == 2 and arcs[0].move > arcs[1].move:
+            arcs[0], arcs[1] = arcs[1], arcs[0]
+        return count
+
     cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
         cdef i64 least = self.least_at(site)
-        cdef intp arc, count = 0
+        cdef intp arc, side, count = 0
         if least == NEVER or (self.limit < INFINITY and least / self.per_unit > self.limit):
             return 0
         if cost != NULL:
@@ -237,19 +386,33 @@ cdef class RoadSearch(Search):
         if least == 0 or not self.outward:
             arcs[0].head = <i32>(self.states + site)
             return 1
+        if site >= self.junctions:
+            for side in range(self.first_side(site), self.first_side(site) + 2):
+                arcs[count].head = <i32>self.piece(REACHING, side)
+                count += self.time_by(side) == least
+            return count
         for arc in range(self.arriving.firsts[site], self.arriving.firsts[site + 1]):
             arcs[count].head = self.arriving.heads[arc]
             count += self.time_of(arcs[count].head) == least
         return count
 
     cdef intp site_of(self, intp node) noexcept nogil:
+        if node >= self.first_piece:
+            return self.junctions + (node - self.first_piece) % self.stops.sides // 2
         return self.heads[self.edges[node]] if node < self.states else node - self.states
 
     cdef intp settled(self, intp position) noexcept nogil:
         """The junctions' own nodes begin routes, so they come first outward, and last inward."""
+        if position < self.seed_nodes.size:
+            return self.seed_nodes.items[position]
+        position -= self.seed_nodes.size
         cdef intp site = position if self.outward else position - self.order.size
-        if not 0 <= site < self.nodes - self.states:
-            return self.order.items[position - (self.nodes - self.states) * self.outward]
+        if not 0 <= site < self.junctions:
+            return self.order.items[position - self.junctions * self.outward]
         if self.is_seed(site) or (not self.outward and self.least_at(site) <= self.last_key):
             return self.states + site
         return -1
+
+
+cdef inline size_t address_of(array) except? 0:
+    return array.ctypes.data

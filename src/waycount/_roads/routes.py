@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._roads.saving import Contents
+from waycount._roads.shapes import part_of
+from waycount._roads.stops import Pieces, Stops, on_edges, pieces_of
 from waycount._roads.street_data import Geography, Streets, require_geography
 from waycount._roads.ticks import in_ticks, ticks_per_unit
 from waycount._routes.graph import ListedGraph
@@ -27,11 +29,13 @@ class _RouteFields(NamedTuple):
 class RoadRoute(_RouteFields):
     """One route: its junction ids `nodes`, its indices `edges`, its `distance` in metres and its `time` in seconds.
 
-    It unpacks as a tuple of those four, and compares by their values. The time includes the turns.
+    It unpacks as a tuple of those four, and compares by their values. The time includes the turns. From or to a
+    spot, it has the junctions that it passes, and the edges of which it drives any part.
     """
 
     __module__ = "waycount"
     _map: tuple[Streets, Geography | None] | None = None
+    _spans: list[tuple[float, float]] | None = None  # the fractions of each edge between which it runs
 
     @cached
     def coordinates(self) -> NDArray[np.float64]:
@@ -40,7 +44,8 @@ class RoadRoute(_RouteFields):
         assert self._map is not None
         if not len(self.edges):
             return geography.junction_points[self._map[0].junctions.searchsorted(self.nodes)]
-        shapes = [geography.shape_of(edge) for edge in self.edges]
+        spans = [(0.0, 1.0)] * len(self.edges) if self._spans is None else self._spans
+        shapes = [part_of(geography.shape_of(edge), *span) for edge, span in zip(self.edges, spans)]
         repeats = [False] + [(before[-1] == after[0]).all() for before, after in itertools.pairwise(shapes)]
         return np.concatenate([shape[int(repeat) :] for shape, repeat in zip(shapes, repeats)])
 
@@ -63,51 +68,85 @@ class RoadRoute(_RouteFields):
 
 
 class Trip(NamedTuple):
-    origin: int  # junction ids
+    origin: int  # sites
     destination: int
 
 
+def points_of(sites: Places, geography: Geography, stops: Stops | None) -> NDArray[np.float64]:
+    junctions = len(geography.junction_points)
+    points = geography.junction_points.take(sites, 0, mode="clip")
+    if stops:
+        rows = stops.rows[sites[sites >= junctions] - junctions]
+        points[sites >= junctions] = np.stack([rows["lat"], rows["lon"]], 1)
+    return points
+
+
 class RoadSource(RouteSource[RoadRoute]):
-    """Routes whose places are edges. Origins and destinations are indices into the junctions."""
+    """Routes whose places are edges, and the pieces of stops. Origins and destinations are sites."""
 
     graph: ListedGraph
     cost: float
 
     def __init__(
-        self, graph: ListedGraph, contents: Contents, origins: Places, destinations: Places, cost: float, theta: float
+        self,
+        graph: ListedGraph,
+        contents: Contents,
+        stops: Stops | None,
+        origins: Places,
+        destinations: Places,
+        cost: float,
+        theta: float,
     ) -> None:
         super().__init__(graph, len(graph.places), cost, theta)
         self.streets, self.turns, self.geography = contents[:3]
-        self._ends = origins, destinations
+        self.stops, self._ends = stops, (origins, destinations)
+
+    @cached
+    def pieces(self) -> Pieces:
+        return pieces_of(self.graph.places, self.turns, self.stops)
 
     @cached
     def trip(self) -> Trip:
         """Of a field's several places, the one that the central route takes; or else any."""
         if max(map(len, self._ends)) > 1 and self.has_a_route():
-            return Trip(*self.central().nodes[[0, -1]].tolist())
-        return Trip(*self.streets.junctions[np.concatenate(self._ends)[[0, -1]]].tolist())
+            return self._trip_of(self.central_places())
+        return Trip(*np.concatenate(self._ends)[[0, -1]].tolist())
+
+    def _trip_of(self, places: Places) -> Trip:
+        if not len(places):  # it lies at the one site that is among both ends
+            return Trip(*min(self._ends, key=len)[[0, 0]].tolist())
+        edge_count, junctions = len(self.streets.tails), len(self.streets.junctions)
+        ends = [self.turns.tails[self.pieces.edges[places[0]]], self.turns.heads[self.pieces.edges[places[-1]]]]
+        for end, is_inside in enumerate([self.pieces.begins[places[0]] > 0, self.pieces.ends[places[-1]] < 1]):
+            if self.stops and is_inside:
+                ends[end] = junctions + (self.graph.places[places[-end]] - edge_count) % len(self.stops.edges) // 2
+        return Trip(*map(int, ends))
 
     @cached
     def distance(self) -> float:
-        return self.graph.least_sum(self.streets.lengths[self.graph.places])
+        edges, begins, ends, _ = self.pieces
+        return self.graph.least_sum(self.streets.lengths[edges] * (ends - begins))
 
     def route_of(self, places: Places) -> RoadRoute:
-        streets, edges = self.streets, self.graph.places[places]
-        time = int(self.turns.edge_times[edges].sum())
+        streets, (edges, begins, ends, ticks) = self.streets, self.pieces.at(places)
+        time, distance = max(int(ticks.sum()), len(edges) > 0), float((streets.lengths[edges] * (ends - begins)).sum())
+        if len(edges) and ends[0] == 0:  # a skip, and the piece that reaches the destination
+            edges, ends = edges[1:], ends[1:]
         if streets.turn_times:
             turns = itertools.pairwise(edges.tolist())
             time += int(in_ticks([streets.turn_times.get(turn, 0) for turn in turns], self.turns.decimals).sum())
-        # A route without edges lies at the one junction that is among both ends.
-        first = streets.tails[edges[:1]] if len(edges) else streets.junctions[min(self._ends, key=len)]
-        nodes = np.concatenate([first, streets.heads[edges]])
-        route = RoadRoute(nodes, edges, float(streets.lengths[edges].sum()), time / ticks_per_unit(self.turns.decimals))
+        origin = np.array(self._trip_of(places)[:1])
+        nodes = np.append(streets.junctions[origin[origin < len(streets.junctions)]], streets.heads[edges[ends == 1]])
+        route = RoadRoute(nodes, edges, distance, time / ticks_per_unit(self.turns.decimals))
         route._map = streets, self.geography
+        if self.stops:
+            route._spans = list(zip(begins.tolist(), ends.tolist()))
+            if self.geography and not len(edges):
+                vars(route)["coordinates"] = points_of(origin, self.geography, self.stops)
         return route
 
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        laid_out = np.zeros(len(self.streets.tails))
-        laid_out[self.graph.places] = shares
-        return laid_out
+        return on_edges(shares, self.pieces, len(self.streets.tails))
 
     def move_number(self, move: object) -> int:
         raise ValueError(f"move is {shown(move)}; expected None, since roads have no named moves")

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.adjacency import NEVER, Arcs, ranges
+from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.contraction import mark_above, restricted
 from waycount._roads.preparing import Hierarchy
+from waycount._roads.stops import junction_ends
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.terrain import Sites
 from waycount._simd.dispatch import dispatched
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 else:
     kernels = dispatched("waycount._roads.descent")
 
-__all__ = ["LANES", "Sweep", "kernels", "sweep_between", "sweep_everywhere"]
+__all__ = ["LANES", "Sweep", "kernels", "ranked", "sweep_between", "sweep_everywhere"]
 
 LANES = 16  # as in descent.pxi
 LARGEST_COST = 2**30 - 1
@@ -41,31 +42,31 @@ class Sweep(NamedTuple):
         times = memory[-memory.ctypes.data % 64 // 4 :][: LANES * (self.nodes + 1)].reshape(-1, LANES)
         return times if kernels.sweep(self.climbing, self.descending, self.near_ends, seeds, times) else None
 
+    def from_ends(self, near_ends: Arcs) -> "Sweep | None":
+        fits = near_ends.costs.max(initial=0, where=near_ends.costs < NEVER) <= LARGEST_COST
+        return self._replace(near_ends=near_ends) if fits else None
+
     def if_it_fits(self) -> "Sweep | None":
         ends = (arcs.costs[arcs.costs < NEVER] for arcs in self[2:] if arcs is not None)
         parts = (self.climbing.costs, self.descending.costs, *ends)
         return self if all(costs.max(initial=0) <= LARGEST_COST for costs in parts) else None
 
 
-def _ends(turns: TurnGraph, ranks: NDArray[np.int32], sites: Sites, *, leaving: bool) -> Arcs:
-    arcs, nodes = (turns.forward, sites + len(turns.edges)) if leaving else (turns.arriving, sites)
-    sizes = arcs.firsts[nodes + 1] - arcs.firsts[nodes]
-    chosen = ranges(arcs.firsts[nodes], sizes)
-    return Arcs(np.append(0, np.cumsum(sizes)), ranks[arcs.heads[chosen]], arcs.costs[chosen])
+def ranked(ends: Arcs, hierarchy: Hierarchy) -> Arcs:
+    return ends._replace(heads=hierarchy.ranks[ends.heads])
 
 
 def sweep_everywhere(turns: TurnGraph, hierarchy: Hierarchy, outward: bool) -> Sweep | None:
-    """Its nodes are the ranks, and its seeds are given as sites."""
-    sites = np.arange(len(turns.arriving.firsts) - 1, dtype=np.int64)
+    """Its nodes are the ranks, and its seeds are given as junctions."""
+    ends = junction_ends(turns, np.arange(len(turns.arriving.firsts) - 1, dtype=np.int64), leaving=outward)
     sides = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
-    return Sweep(sides[0], sides[1], _ends(turns, hierarchy.ranks, sites, leaving=outward)).if_it_fits()
+    return Sweep(sides[0], sides[1], ranked(ends, hierarchy)).if_it_fits()
 
 
-def sweep_between(turns: TurnGraph, hierarchy: Hierarchy, outward: bool, seeds: Sites, sites: Sites) -> Sweep | None:
-    """Its seeds are given as indices into `seeds`."""
+def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) -> Sweep | None:
+    """Between the sites that have these ends. Its seeds are given as indices into `near`."""
     climbing, descending = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
-    near = _ends(turns, hierarchy.ranks, seeds, leaving=outward)
-    far = _ends(turns, hierarchy.ranks, sites, leaving=not outward)
+    near, far = ranked(near, hierarchy), ranked(far, hierarchy)
     marks, numbers = np.zeros(len(hierarchy.ranks), np.uint8), np.empty(len(hierarchy.ranks), np.int32)
     above = (
         mark_above(climbing, near.heads, marks, int(CLIMBED)),

@@ -1,5 +1,6 @@
 """Searches on a road network."""
 
+import copy
 import math
 import numbers
 from collections.abc import Iterator, Set
@@ -9,18 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import whole_number
+from waycount._base.cached import cached
 from waycount._base.errors import shown
+from waycount._base.labels import require_edge_order
 from waycount._base.memory import require_memory
+from waycount._roads.adjacency import Arcs
 from waycount._roads.preparing import Hierarchy
 from waycount._roads.road_search import RoadSearch
-from waycount._roads.routes import RoadRoutes, RoadSource
+from waycount._roads.routes import RoadRoutes, RoadSource, points_of
 from waycount._roads.saving import Contents
+from waycount._roads.spots import Spots, fingerprint, spots_in
+from waycount._roads.stops import Stops, junction_ends, on_edges, pieces_of
 from waycount._roads.street_data import junction_ids
-from waycount._roads.sweeping import LANES, Sweep, kernels, sweep_between, sweep_everywhere
+from waycount._roads.sweeping import LANES, Sweep, kernels, ranked, sweep_between, sweep_everywhere
 from waycount._roads.ticks import ticks_per_unit
 from waycount._routes.graph import ListedGraph
 from waycount._routes.search import Search
-from waycount._routes.terrain import CostWriter, Question, Scene, Sites, Terrain, Workspace
+from waycount._routes.terrain import CostWriter, Question, Scene, Sites, Terrain, Workspace, finite_values
 
 BYTES_PER_NODE = 20  # a label, and its number in a dag
 # Filling in a time on demand costs about this many times what a lane of a sweep does.
@@ -28,6 +34,8 @@ SWEEP_ADVANTAGE = 10
 
 
 class RoadTerrain(Terrain[RoadSearch]):
+    stops: Stops | None = None
+
     def __init__(self, contents: Contents) -> None:
         super().__init__()
         self.contents = contents
@@ -36,6 +44,24 @@ class RoadTerrain(Terrain[RoadSearch]):
         self.seeds_at_once = 1 if self._hierarchy is None else LANES
         self._whole_sweeps: dict[bool, Sweep | None] = {}
 
+    @cached
+    def fingerprint(self) -> int:
+        return fingerprint(self.contents.streets)
+
+    def including(self, **places: Any) -> "RoadTerrain":
+        rows = [self.stops.rows] if self.stops else []
+        for name, given in places.items():
+            for spots in spots_in(given):
+                if spots._network != self.fingerprint:
+                    raise ValueError(f"{name} has spots on another network; expected those of this one's snap()")
+                rows.append(spots._rows)
+        if len(rows) == bool(self.stops):
+            return self
+        extended = copy.copy(self)  # which shares the workspaces and the sweeps
+        extended.stops = stops = Stops(self.contents.turns, np.concatenate(rows))
+        extended.place_count = len(self.contents.streets.tails) + 3 * len(stops.edges)
+        return extended
+
     def new_searcher(self) -> RoadSearch:
         return RoadSearch(self.contents.turns, self.contents.hierarchy)
 
@@ -43,6 +69,10 @@ class RoadTerrain(Terrain[RoadSearch]):
         return (len(self.contents.turns.forward.firsts)) * (BYTES_PER_NODE + 8 * (self.seeds_at_once - 1))
 
     def sites_of(self, given: Any, name: str) -> Sites:
+        if isinstance(given, Spots) and self.stops:
+            return self.stops.sites_of(given._rows)
+        if spots_in(given):
+            return np.concatenate([self.sites_of(each, f"{name}[{index}]") for index, each in enumerate(given)])
         if isinstance(given, numbers.Integral) or getattr(given, "ndim", None) == 0:
             return np.array([self.site_of(given, name)], np.int64)
         if isinstance(given, Set):
@@ -55,6 +85,10 @@ class RoadTerrain(Terrain[RoadSearch]):
         return sites
 
     def site_of(self, given: Any, name: str) -> int:
+        if isinstance(given, Spots):
+            if len(given) != 1:
+                raise ValueError(f"{name} has {len(given)} spots; expected one")
+            return int(self.sites_of(given, name)[0])
         junction, junctions = whole_number(given, name), self.contents.streets.junctions
         site = int(junctions.searchsorted(junction)) if -(2**63) <= junction < 2**63 else len(junctions)
         if site == len(junctions) or junctions[site] != junction:
@@ -62,26 +96,40 @@ class RoadTerrain(Terrain[RoadSearch]):
         return site
 
     def labels_of(self, sites: Sites) -> list[Any]:
-        return list(self.contents.streets.junctions[sites].tolist())
+        ids = self.contents.streets.junctions.take(sites, mode="clip").tolist()
+        return [label if site < self.site_count else "of a spot" for label, site in zip(ids, sites.tolist())]
+
+    def by_place(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        if not self.stops:
+            return values
+        edges = len(self.contents.streets.tails)
+        pieces = self.stops.pieces(np.arange(edges, self.place_count))
+        return values[:edges] + on_edges(values[edges:], pieces, edges)
+
+    def values_at_places(self, given: Any, name: str) -> NDArray[np.float64]:
+        require_edge_order(given, name)
+        values = finite_values(given, name, self.contents.streets.times < math.inf, "edge")
+        pieces = pieces_of(np.arange(self.place_count), self.contents.turns, self.stops)
+        return np.asarray(values[pieces.edges] * (pieces.ends - pieces.begins))
 
     def has_any_label(self, labels: list[Any]) -> bool:
         return not set(labels).isdisjoint(self.contents.streets.junctions.tolist())
 
     def search(self, space: Workspace[RoadSearch], seeds: Sites, question: Question) -> Search:
         search = space.searcher
-        search.begin(seeds, question.outward, question.efficient, space.poll)
+        search.begin(seeds, question.outward, question.efficient, space.poll, self.stops)
         if self._hierarchy is None:
             search.settle(seeds, question.sites, math.inf)
         else:
             search.climb(seeds)
         return search
 
-    def search_everywhere(self, seeds: Sites, outward: bool, limit: float) -> Search:
+    def search_everywhere(self, seeds: Sites, outward: bool, limit: float) -> RoadSearch:
         require_memory(
             len(self.contents.turns.forward.firsts) * 32, "a field on this network", "a smaller area needs less"
         )
         search = RoadSearch(self.contents.turns, None)
-        search.begin(seeds, outward, False, None)
+        search.begin(seeds, outward, False, None, self.stops)
         search.settle(seeds, None, limit)
         return search
 
@@ -94,13 +142,22 @@ class RoadTerrain(Terrain[RoadSearch]):
             if self._hierarchy and work * (len(seeds) - index) * SWEEP_ADVANTAGE > states * LANES:
                 memory = space.words(LANES * (2 * states + self.site_count + 2))
                 sweep = self._whole_sweep(self._hierarchy, question.outward)
-                if sweep and (times := sweep.run(seeds[index:], memory)) is not None:
+                lanes = seeds[index:]
+                if sweep and self.stops:
+                    ends = ranked(self._ends_of(lanes, question.outward), self._hierarchy)
+                    sweep, lanes = sweep.from_ends(ends), np.arange(len(lanes), dtype=np.int64)
+                if sweep and (times := sweep.run(lanes, memory)) is not None:
                     yield from self._adopting(
                         space, self._hierarchy, times, memory[LANES * (states + 2) :], seeds[index:], question
                     )
                     return
             yield self.search(space, seeds[index : index + 1], question)
             work = space.searcher.filled
+
+    def _ends_of(self, sites: Sites, leaving: bool) -> Arcs:
+        if self.stops:
+            return self.stops.ends_of(sites, leaving=leaving)
+        return junction_ends(self.contents.turns, sites, leaving=leaving)
 
     def _whole_sweep(self, hierarchy: Hierarchy, outward: bool) -> Sweep | None:
         if outward not in self._whole_sweeps:
@@ -118,17 +175,18 @@ class RoadTerrain(Terrain[RoadSearch]):
     ) -> Iterator[Search]:
         """Efficient routes read every time. Most states have one fastest arc, which all the lanes can find at once."""
         turns, (_, outward, efficient), states = self.contents.turns, question, len(hierarchy.ranks)
-        width = states if efficient else states + self.site_count
+        by_times = efficient or self.stops is not None  # a route to a stop has no chain of only heads
+        width = states if by_times else states + self.site_count
         tables = memory[: len(seeds) * width].reshape(-1, width)
-        if efficient:
+        if by_times:
             kernels.write_columns(times, hierarchy.ranks, tables)
         else:
             departing = turns.forward._replace(firsts=turns.forward.firsts[states:])
             back, far_ends = (turns.backward, turns.arriving) if outward else (turns.forward, departing)
             kernels.write_only_heads(times, hierarchy.ranks, back, far_ends, seeds, tables.view(np.int32))
         for lane, table in enumerate(tables):
-            space.searcher.begin(seeds[lane : lane + 1], outward, efficient, space.poll)
-            if efficient:
+            space.searcher.begin(seeds[lane : lane + 1], outward, efficient, space.poll, self.stops)
+            if by_times:
                 space.searcher.adopt(table)
             else:
                 space.searcher.adopt_lane(times, lane, table.view(np.int32))
@@ -136,18 +194,27 @@ class RoadTerrain(Terrain[RoadSearch]):
 
     def cost_writer(self, question: Question, seeds: Sites) -> CostWriter[RoadSearch]:
         one_by_one, (sites, outward, _) = super().cost_writer(question, seeds), question
-        sweep = self._hierarchy and sweep_between(self.contents.turns, self._hierarchy, outward, seeds, sites)
+        if self._hierarchy is None:
+            return one_by_one
+        sweep = sweep_between(
+            self._hierarchy, outward, self._ends_of(seeds, outward), self._ends_of(sites, not outward)
+        )
         if not sweep or (far_ends := sweep.far_ends) is None:
             return one_by_one
+        per_unit, direct = ticks_per_unit(self.contents.turns.decimals), None
+        if self.stops:
+            starts, goals, ticks = self.stops.direct_trips(*(seeds, sites)[:: 1 if outward else -1])
+            direct = Arcs.of(len(seeds), starts if outward else goals, goals if outward else starts, ticks)
 
         def write(space: Workspace[RoadSearch], part: slice, rows: NDArray[np.float64]) -> None:
             times = sweep.run(np.arange(part.start, part.stop, dtype=np.int64), space.words(LANES * (sweep.nodes + 2)))
             if times is None:
-                one_by_one(space, part, rows)
-            else:
-                kernels.write_seconds(
-                    times, far_ends, seeds[part], sites, ticks_per_unit(self.contents.turns.decimals), rows
-                )
+                return one_by_one(space, part, rows)
+            kernels.write_seconds(times, far_ends, seeds[part], sites, per_unit, rows)
+            if direct:
+                firsts = direct.firsts[part.start : part.stop + 1]
+                lanes, trips = np.arange(len(rows)).repeat(np.diff(firsts)), slice(firsts[0], firsts[-1])
+                np.minimum.at(rows, (lanes, direct.heads[trips]), direct.costs[trips] / per_unit)
 
         return write
 
@@ -155,10 +222,10 @@ class RoadTerrain(Terrain[RoadSearch]):
         geography, turns = self.contents.geography, self.contents.turns
         if geography is None:
             return Scene(None)
-        marks, times = geography.junction_points[marked], self.contents.streets.times
+        marks, times = points_of(marked, geography, self.stops), self.contents.streets.times
         return Scene(marks, None, *geography[:3], turns.tails, turns.heads, times)
 
     def routes_of(
         self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0
     ) -> RoadRoutes:
-        return RoadRoutes(RoadSource(graph, self.contents, origins, destinations, cost, theta))
+        return RoadRoutes(RoadSource(graph, self.contents, self.stops, origins, destinations, cost, theta))

@@ -12,11 +12,11 @@ def load_routes(
     theta: float,
     load: NDArray[np.float64],
 ) -> float: ...
-def tally_memory(search: Search) -> int: ...
-def tally_routes(
+def mean_sums(
+    dag: Dag,
     search: Search,
-    seeds: NDArray[np.int64],
-    ranks: NDArray[np.int64],
-    log_counts: NDArray[np.float64],
-    nearest: NDArray[np.int32],
+    sites: NDArray[np.int64],
+    values: NDArray[np.float64],
+    sums: NDArray[np.float64],
+    log_counts: NDArray[np.float64] | None,
 ) -> None: ...

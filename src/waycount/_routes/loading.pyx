@@ -1,28 +1,34 @@
-"""Sums over all the routes of one search: the load that they carry (Brandes; Dial), and their number.
+"""Sums over all the routes of one search: the load that they carry (Brandes; Dial), and what lies along them.
 
     onward[vertex] = 1 at a seed, else the sum over its arcs of exp(-theta * excess) * onward[head]
 
 Demand is then pushed along each arc in proportion to its term. Sums too large for doubles are taken in scaled floats.
 """
 
-from libc.math cimport exp
+from libc.math cimport INFINITY, NAN, exp
 
-from waycount._base.scaled cimport Scaled, discounted, in_units_of, log_of, plus, scaled, sum_of
+from waycount._base.scaled cimport Scaled, discounted, in_units_of, log_of, scaled, sum_of
 from waycount._base.types cimport i32, i64, intp
-from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._base.wide cimport bit_length
+from waycount._base.watch cimport spend
 from waycount._routes.dag cimport Dag, Vertex, arcs_of, first_arc, vertices_of
-from waycount._routes.search cimport Arc, Search, room_for_arcs
+from waycount._routes.search cimport Arc, Search
 
 import numpy as np
 
-cdef struct Tally:
-    double value
-    i32 exponent, nearest
-
-
 cdef struct Sums:
     double onward, part     # the part of a route's weight that the demand behind the vertex puts on it
+
+
+cdef int add_sites(
+    Dag dag, Search search, const i64[::1] sites, const double[:] demand, i32[::1] entries
+) except -1 nogil:
+    """Each entry is the site's vertex, or -1 if it has no route or no demand."""
+    cdef intp index
+    if 0 < search.settled_count < 2 * sites.shape[0]:
+        dag.add_settled(search)
+    for index in range(sites.shape[0]):
+        entries[index] = <i32>dag.add_site(search, sites[index]) if demand[index] else -1
+    return dag.reserve(&dag.sums, dag.vertices.size + 1, sizeof(Sums))
 
 
 def load_routes(
@@ -40,11 +46,7 @@ def load_routes(
     assert demand.shape[0] == sites.shape[0] and load.shape[0] == search.places
     dag.begin(search, True)
     with nogil:
-        if 0 < search.settled_count < 2 * sites.shape[0]:
-            dag.add_settled(search)
-        for index in range(sites.shape[0]):
-            entries[index] = <i32>dag.add_site(search, sites[index]) if demand[index] else -1
-        dag.reserve(&dag.sums, dag.vertices.size + 1, sizeof(Sums))
+        add_sites(dag, search, sites, demand, entries)
         sums = <Sums*>dag.sums.items
         if sum_in_doubles(dag, theta, sums):
             weighted = theta != 0
@@ -128,71 +130,31 @@ cdef int push_flows(Dag dag, Sums* sums, bint weighted, double* load) except -1 
     return spend(&dag.watch, dag.arcs.size)
 
 
-cdef inline Tally tally_of(const Tally* tallies, const Arc* arcs, intp count, intp mask) noexcept nogil:
-    cdef Tally total = tallies[arcs[0].head & mask], term
-    cdef Scaled routes = Scaled(total.value, total.exponent)
-    cdef intp index
-    for index in range(1, count):
-        term = tallies[arcs[index].head & mask]
-        routes, total.nearest = plus(routes, Scaled(term.value, term.exponent)), min(total.nearest, term.nearest)
-    return Tally(routes.value, <i32>routes.exponent, total.nearest)
-
-
-cdef inline i32 rank_of(intp site, const i64[::1] seeds, const i64[::1] ranks) noexcept nogil:
-    cdef intp middle, low = 0, high = seeds.shape[0] - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if seeds[middle] < site else (low, middle)
-    return <i32>ranks[low]
-
-
-def tally_memory(Search search not None):
-    return sizeof(Tally) * (min(2 * search.reach, search.nodes) if search.reach else search.nodes)
-
-
-def tally_routes(
-    Search search not None, const i64[::1] seeds not None, const i64[::1] ranks not None,
-    double[::1] log_counts not None, i32[::1] nearest not None,
+def mean_sums(
+    Dag dag not None, Search search not None, const i64[::1] sites not None, const double[::1] values not None,
+    double[:] sums not None, double[::1] log_counts,
 ):
-    """For each site with cheapest routes, write the log of their number and the lowest rank among their seeds.
-
-    The seeds are sorted. Where the search has a `reach`, only a ring of the nodes' tallies is kept.
-    """
-    cdef intp mask = (<intp>1 << bit_length(search.reach)) - 1 if search.reach else -1
-    cdef double[::1] memory = np.empty(2 * min(search.nodes, mask + 1 if search.reach else search.nodes) + 2)
-    cdef Tally* tallies = <Tally*>&memory[0]
-    cdef bytearray room = room_for_arcs(search)
-    cdef Arc* arcs = <Arc*><char*>room
-    cdef Watch watch = new_watch()
-    cdef intp position, node, count, site, finished = -1
-    cdef i32 place
+    """The loading pass turned round: for each site, the mean over its routes of the sum of their places' values."""
+    cdef i32[::1] entries = np.empty(sites.shape[0], np.int32)
+    cdef bytearray room = bytearray((search.most_arcs + 1) * sizeof(Scaled))
+    cdef Scaled* terms = <Scaled*><char*>room
+    cdef bint wants_counts = log_counts is not None
+    cdef const double[:] everywhere = np.broadcast_to(1.0, sites.shape[0])
+    cdef Vertex* vertices
+    cdef Arc* arcs
+    cdef double* means
+    cdef intp index
+    assert sums.shape[0] == sites.shape[0] and values.shape[0] == search.places
+    dag.begin(search, True)
     with nogil:
-        for position in range(search.settled_count):
-            node = search.settled(position)
-            spend(&watch, 16)
-            if node < 0:
-                continue
-            if search.reach and search.site_of(node) != finished:
-                if finished >= 0:
-                    finish_site(search, finished, tallies, mask, arcs, &log_counts[0], &nearest[0])
-                finished = search.site_of(node)
-            count = search.toward(node, arcs, &place)
-            if count:
-                tallies[node & mask] = tally_of(tallies, arcs, count, mask)
-            else:
-                tallies[node & mask] = Tally(1, 0, rank_of(search.site_of(node), seeds, ranks))
-        for site in range(max(finished, 0), finished + 1 if search.reach else log_counts.shape[0]):
-            finish_site(search, site, tallies, mask, arcs, &log_counts[0], &nearest[0])
-            spend(&watch, 16)
-
-
-cdef int finish_site(
-    Search search, intp site, const Tally* tallies, intp mask, Arc* arcs, double* log_counts, i32* nearest
-) except -1 nogil:
-    cdef double cost
-    cdef intp count = search.cheapest_at(site, arcs, &cost)
-    cdef Tally total
-    if count:
-        total = tally_of(tallies, arcs, count, mask)
-        log_counts[site], nearest[site] = log_of(Scaled(total.value, total.exponent)), total.nearest
-    return 0
+        add_sites(dag, search, sites, everywhere, entries)
+        split_among_arcs(dag, 0, terms)
+        for index in range(sites.shape[0] if wants_counts else 0):
+            log_counts[index] = log_of((<Scaled*>dag.sums.items)[entries[index]]) if entries[index] >= 0 else -INFINITY
+        vertices, arcs, means = vertices_of(dag), arcs_of(dag), <double*>dag.sums.items
+        for index in range(dag.vertices.size):
+            means[index] = values[vertices[index].place] if vertices[index].place >= 0 else 0
+        for index in range(dag.arcs.size):
+            means[arcs[index].move] += arcs[index].excess * means[arcs[index].head]
+        for index in range(sites.shape[0]):
+            sums[index] = means[entries[index]] if entries[index] >= 0 else NAN

@@ -10,9 +10,9 @@ from waycount._base.memory import require_memory
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.groups import cheapest_of, joined
-from waycount._routes.loading import tally_memory, tally_routes
 from waycount._routes.reversing import reversed_dag
 from waycount._routes.route_set import Routes
+from waycount._routes.tallies import tally_memory, tally_routes
 from waycount._routes.terrain import Groups, Scene, Terrain
 
 __all__ = ["Field", "Flows", "Scene", "scene_of"]
@@ -33,7 +33,7 @@ class Field:
     def __init__(self, terrain: Terrain[Any], sites: Groups, outward: bool, limit: float, /) -> None:
         if not isinstance(terrain, Terrain):
             raise TypeError("a Field comes from GridMap.field() or RoadNetwork.field()")
-        self._terrain, self._outward = terrain, outward
+        self._terrain, self._outward, self._limit = terrain, outward, limit
         self._seeds, self._ranks = (each.astype(np.int64) for each in np.unique(sites.sites, return_index=True))
         self._place_count = len(self._seeds)
         if sites.firsts is not None:
@@ -60,15 +60,18 @@ class Field:
         return self._tallies[0]
 
     def routes(self, place: Any) -> Routes[Any]:
-        """Return those routes for one place, without another search."""
-        (sites, cost), dag = cheapest_of(self._search, self._terrain.group_of(place, "place")), Dag()
-        found = dag.write(self._search, sites)
+        """Return those routes for one place. Only a spot needs another search."""
+        terrain, search = self._terrain.including(place=place), self._search
+        if terrain is not self._terrain:
+            search = terrain.search_everywhere(self._seeds, self._outward, self._limit)
+        (sites, cost), dag = cheapest_of(search, terrain.group_of(place, "place")), Dag()
+        found = dag.write(search, sites)
         if found and self._outward:
-            dag = reversed_dag(dag, self._search, self._seeds, self._ranks)
+            dag = reversed_dag(dag, search, self._seeds, self._ranks)
         elif len(sites) > 1:
             dag = joined(dag)
         ends = (self._seeds, sites) if self._outward else (sites, self._seeds)
-        return self._terrain.routes_of(ListedGraph(dag if found else None, False), cost, *ends)
+        return terrain.routes_of(ListedGraph(dag if found else None, False), cost, *ends)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return _as_array(self._cost, dtype, copy)

@@ -107,12 +107,15 @@ class RouteSource(Generic[Route]):
         return list(map(self.route_of, routes))
 
     def central(self) -> Route:
+        return self.route_of(self.central_places())
+
+    def central_places(self) -> Places:
         places = self.onward.central(self._visits, False)
         if places is None:  # it came to a choice between shares too small for a double
             self.require(24 * self.places, "central()")
             places = self.onward.central(self.onward.scaled_shares(self.places), True)
         assert places is not None
-        return self.route_of(places)
+        return places
 
     def in_order(self) -> Iterator[Route]:
         return map(self.route_of, self.unweighted.in_order())

@@ -7,6 +7,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.masks import with_masks
+from waycount._grids.base import native_floats
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
@@ -117,6 +119,10 @@ class Terrain(Generic[Searcher]):
         space.dag.poll_with(None)
         self._idle.append(space)
 
+    def including(self, **places: Any) -> "Terrain[Searcher]":
+        """This map, or one that also has sites for those of the places that lie between its own."""
+        return self
+
     def new_searcher(self) -> Searcher:
         raise NotImplementedError
 
@@ -174,6 +180,10 @@ class Terrain(Generic[Searcher]):
     def by_place(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return values
 
+    def values_at_places(self, given: Any, name: str) -> NDArray[np.float64]:
+        """Check a caller's value for each cell or edge; the reverse of `by_place`."""
+        raise NotImplementedError
+
     def routes_of(
         self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0
     ) -> Routes[Any]:
@@ -198,6 +208,17 @@ class Terrain(Generic[Searcher]):
 
     def scene(self, marked: Sites) -> Scene:
         raise NotImplementedError
+
+
+def finite_values(given: Any, name: str, is_open: NDArray[np.bool_], place: str) -> NDArray[np.float64]:
+    """The value of a wall, or of a closed edge, is never read."""
+    numbers = native_floats(with_masks(given), name)
+    if numbers.shape not in ((), is_open.shape):
+        raise ValueError(f"{name} has the shape {numbers.shape}; expected a value for each {place}, {is_open.shape}")
+    values = np.where(is_open, np.ma.filled(numbers, np.nan), 0).astype(np.float64, copy=False)
+    for entry in np.argwhere(~np.isfinite(values))[:1].tolist():
+        raise ValueError(f"{name}{entry} is {values[tuple(entry)]}, or masked; expected a finite number")
+    return values
 
 
 CostWriter = Callable[[Workspace[Searcher], slice, NDArray[np.float64]], None]

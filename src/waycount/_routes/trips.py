@@ -12,6 +12,7 @@ from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, reporting
 from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._grids.bands import CELLS_PER_COPY, band_edges
+from waycount._routes.along import sum_writer
 from waycount._routes.demand import Indices, checked_demand
 from waycount._routes.groups import group_cost_writer, split_demand
 from waycount._routes.labelled_demand import End, in_order
@@ -29,6 +30,7 @@ def checked_theta(theta: Any) -> float:
 def field(terrain: Terrain[Any], places: Any, outward: Any, limit: Any) -> Field:
     if not (most := typed_number(limit, "limit")) >= 0:
         raise ValueError(f"limit is {shown(limit)}; expected a cost of 0 or more, or inf for none")
+    terrain = terrain.including(places=places)
     return Field(terrain, terrain.groups_of(places, "places"), truth(outward, "outward"), most)
 
 
@@ -64,8 +66,9 @@ def _at_once(terrain: Terrain[Any], seeds: Sites, threads: int) -> int:
 
 
 def matrix(
-    terrain: Terrain[Any], origins: Any, destinations: Any, threads: Any, progress: Progress
+    terrain: Terrain[Any], origins: Any, destinations: Any, along: Any, threads: Any, progress: Progress
 ) -> NDArray[np.float64]:
+    terrain = terrain.including(origins=origins, destinations=destinations)
     sources, targets = _ends(terrain, origins, destinations)
     starts, goals = sources.keys, targets.keys
     outward = destinations is None or not _has_fewer(goals, starts)
@@ -78,10 +81,12 @@ def matrix(
     )
     costs = np.empty((len(starts), len(goals)))
     rows = costs if outward else costs.T
-    if sources.firsts is None and targets.firsts is None:
+    near, far = (sources, targets) if outward else (targets, sources)
+    if along is not None:
+        write = sum_writer(terrain, near, seeds, far, outward, terrain.values_at_places(along, "along"))
+    elif sources.firsts is None and targets.firsts is None:
         write = terrain.cost_writer(Question(others, outward), seeds)
     else:
-        near, far = (sources, targets) if outward else (targets, sources)
         write = group_cost_writer(terrain, near, seeds, far, outward)
 
     def work(tasks: Tasks) -> None:
@@ -115,6 +120,7 @@ def flows(
     threads: Any,
     progress: Progress,
 ) -> Flows:
+    terrain = terrain.including(origins=origins, destinations=destinations)
     sources, targets = _ends(terrain, origins, destinations)
     starts, goals = sources.keys, targets.keys
     nearest, efficient, rate = (

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.adjacency import Arcs
-from waycount._roads.nearest import arc_length, on_sphere
 from waycount._roads.osm.extract import Extract, Skipped, Ways
+from waycount._roads.shapes import arc_length, on_sphere
 
 
 class Pieces:

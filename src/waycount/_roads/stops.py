@@ -1,0 +1,142 @@
+"""The spots of one query, as searches see them. The network and its hierarchy stay as they are.
+
+Stop k is the site `junctions + k`. Its sides are 2k, on its edge, and 2k + 1, on the reverse. After the edges come
+three places for each side, its pieces: leaving the stop for the edge's end, reaching it from the edge's beginning,
+and skipping that beginning. A trip along one edge skips up to its origin and reaches its destination.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._roads.adjacency import NEVER, Arcs, ranges
+from waycount._roads.turn_graph import TurnGraph
+from waycount._routes.terrain import Sites
+
+
+class Pieces(NamedTuple):
+    """The part of an edge that each of some places stands for. A skip runs backwards, so it counts negative."""
+
+    edges: NDArray[np.int64]
+    begins: NDArray[np.float64]  # as fractions of the edge
+    ends: NDArray[np.float64]
+    ticks: NDArray[np.int64]
+
+    def at(self, indices: Sites) -> "Pieces":
+        return Pieces(self.edges[indices], self.begins[indices], self.ends[indices], self.ticks[indices])
+
+
+class Stops:
+    def __init__(self, turns: TurnGraph, rows: NDArray[np.void]) -> None:
+        """`rows` are those of `Spots`, and may repeat. Stops are numbered in the order of their first rows."""
+        rows = rows[(rows["fraction"] > 0) & (rows["fraction"] < 1)]
+        self._keys, firsts = np.unique(_keys(rows), return_index=True)
+        self._turns, self._numbers, self.rows = turns, firsts.argsort().argsort(), rows[np.sort(firsts)]
+        self.junctions = len(turns.arriving.firsts) - 1
+        edges = np.stack([self.rows["edge"], self.rows["reverse"]], 1).ravel()
+        self.edges = np.where(turns.edge_times[edges] < NEVER, edges, -1)  # of each side; -1 if it has none
+        self.fractions = np.stack([self.rows["fraction"], 1 - self.rows["fraction"]], 1).ravel()
+        # Every piece takes a tick, as every edge does.
+        whole = np.where(self.edges < 0, 2, turns.edge_times[edges])
+        self.before = np.rint(self.fractions * whole).astype(np.int64).clip(1, np.maximum(whole - 1, 1))
+        self.after = np.maximum(whole - self.before, 1)
+        self.entering = self._entering(whole)
+
+    def _entering(self, whole: NDArray[np.int64]) -> Arcs:
+        """For each side, the states that may turn into its edge, and the time from their end to the stop."""
+        turns, sides = self._turns, np.flatnonzero(self.edges >= 0)
+        owners, arcs = _arcs_of(turns.arriving, turns.heads[self.edges[sides]])
+        sides, states = sides[owners], turns.arriving.heads[arcs]
+        is_own = turns.edges[states] == self.edges[sides]
+        owners, arcs = _arcs_of(turns.backward, states[is_own])
+        sides = sides[is_own][owners]
+        costs = turns.backward.costs[arcs] - whole[sides] + self.before[sides]
+        return Arcs.of(len(self.edges), sides, turns.backward.heads[arcs], costs)
+
+    def sites_of(self, rows: NDArray[np.void]) -> Sites:
+        """A spot at the end of its edge is the junction there."""
+        edges, fractions = rows["edge"], rows["fraction"]
+        sites: Sites = np.where(fractions < 0.5, self._turns.tails[edges], self._turns.heads[edges]).astype(np.int64)
+        is_inside = (fractions > 0) & (fractions < 1)
+        sites[is_inside] = self.junctions + self._numbers[self._keys.searchsorted(_keys(rows[is_inside]))]
+        return sites
+
+    def sides_of(self, sites: Sites) -> tuple[Sites, Sites]:
+        """The open sides of those sites that are stops, and the index of each one's site."""
+        owners = np.flatnonzero(sites >= self.junctions).repeat(2)
+        sides = 2 * (sites[owners] - self.junctions) + np.arange(len(owners)) % 2
+        return owners[self.edges[sides] >= 0], sides[self.edges[sides] >= 0]
+
+    def ends_of(self, sites: Sites, *, leaving: bool) -> Arcs:
+        """As `junction_ends`, for sites of both kinds."""
+        plain = np.flatnonzero(sites < self.junctions)
+        ends, (owners, sides) = junction_ends(self._turns, sites[plain], leaving=leaving), self.sides_of(sites)
+        states, costs = self.edges[sides], self.after[sides]
+        if not leaving:
+            which, arcs = _arcs_of(self.entering, sides)
+            owners, states, costs = owners[which], self.entering.heads[arcs], self.entering.costs[arcs]
+        owners = np.append(plain[ends.tails], owners)
+        return Arcs.of(len(sites), owners, np.append(ends.heads, states), np.append(ends.costs, costs))
+
+    def direct_trips(self, origins: Sites, destinations: Sites) -> tuple[Sites, Sites, Sites]:
+        """Those that reach a stop along one edge, and so pass no state: indices into both lists, and the ticks."""
+        edge_count, plain = len(self._turns.tails), np.flatnonzero(origins < self.junctions)
+        (starts, left), (goals, reached) = self.sides_of(origins), self.sides_of(destinations)
+        # A stop meets the stops on its edge, and the junction at that edge's beginning.
+        wanted = np.append(self.edges[left], edge_count + origins[plain])
+        offered = np.append(self.edges[reached], edge_count + self._turns.tails[self.edges[reached]].astype(np.int64))
+        order = offered.argsort()
+        firsts, ends = (offered.searchsorted(wanted, side, order) for side in ("left", "right"))
+        one, other = (
+            np.arange(len(wanted)).repeat(ends - firsts),
+            order[ranges(firsts, ends - firsts)] % max(len(goals), 1),
+        )
+        is_ahead = self.fractions[reached[other]] > np.append(self.fractions[left], np.zeros(len(plain)))[one]
+        one, other = one[is_ahead], other[is_ahead]
+        ticks = self.before[reached[other]] - np.append(self.before[left], np.zeros_like(plain))[one]
+        return np.append(starts, plain)[one], goals[other], np.maximum(ticks, 1)
+
+    def pieces(self, places: Sites) -> Pieces:
+        """Of places that are no edges."""
+        kinds, sides = np.divmod(places - len(self._turns.tails), max(len(self.edges), 1))
+        at, before = self.fractions[sides], self.before[sides]
+        return Pieces(
+            self.edges[sides],
+            np.choose(kinds, [at, 0, at]),
+            np.choose(kinds, [1, at, 0]),
+            np.choose(kinds, [self.after[sides], before, -before]),
+        )
+
+
+def pieces_of(places: Sites, turns: TurnGraph, stops: Stops | None) -> Pieces:
+    is_piece = places >= len(turns.tails)
+    edges = np.where(is_piece, 0, places)
+    pieces = Pieces(edges, np.zeros(len(edges)), np.ones(len(edges)), turns.edge_times[edges])
+    for whole, part in zip(pieces, stops.pieces(places[is_piece]) if stops else ()):
+        whole[is_piece] = part
+    return pieces
+
+
+def on_edges(amounts: Any, pieces: Pieces, edge_count: int) -> NDArray[np.float64]:
+    """Each piece's amount counts on its edge, for the fraction that it covers."""
+    sums = np.bincount(pieces.edges.clip(0), amounts * (pieces.ends - pieces.begins), edge_count)
+    return sums.astype(np.float64, copy=False).clip(0)  # a skip's rounding could take one below
+
+
+def junction_ends(turns: TurnGraph, sites: Sites, *, leaving: bool) -> Arcs:
+    """For each site, the states in which a route from it begins, or one to it ends, and the time on the way."""
+    arcs, nodes = (turns.forward, sites + len(turns.edges)) if leaving else (turns.arriving, sites)
+    sizes = arcs.firsts[nodes + 1] - arcs.firsts[nodes]
+    chosen = ranges(arcs.firsts[nodes], sizes)
+    return Arcs(np.append(0, np.cumsum(sizes)), arcs.heads[chosen], arcs.costs[chosen])
+
+
+def _keys(rows: NDArray[np.void]) -> Any:
+    return rows["edge"] + 1j * rows["fraction"]  # complex numbers sort by one part, then the other
+
+
+def _arcs_of(arcs: Arcs, nodes: Any) -> tuple[Sites, Sites]:
+    """For each arc of the nodes, the index of its node among them, and its own."""
+    sizes = arcs.firsts[nodes + 1] - arcs.firsts[nodes]
+    return np.arange(len(nodes)).repeat(sizes), ranges(arcs.firsts[nodes], sizes)
