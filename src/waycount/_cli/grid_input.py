@@ -12,13 +12,14 @@ import numpy as np
 import waycount as wc
 from waycount._base.arguments import Cell
 from waycount._base.errors import printable, shown
-from waycount._cli.overwriting import Source
+from waycount._cli.overwriting import Source, is_same_file
 from waycount._cli.place_text import file_named_by
 from waycount._formats.legend import legend_of
 from waycount._formats.position import Position
 from waycount._formats.reading import COSTS_OR_WALLS, PathOrFile, read_sheet, side_files
 from waycount._formats.request import Sheet
 from waycount._formats.rule_files import read_rules
+from waycount._formats.vectors import vector_side_files
 from waycount._rules.automaton import cell_codes
 
 PRESETS = {
@@ -33,16 +34,14 @@ _VALUE = re.compile(r"(?i)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 
 
 class GridInput(NamedTuple):
-    grid: Any  # None where the costs are all there is
+    grid: Any  # None where the costs or the heights are all there is
     cost: Any
+    elevation: Any
     rules: wc.Rules
+    charge: str
     letters: Mapping[str, list[Cell]]
     position: Position | None
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        rows, columns = (self.cost if self.grid is None else self.grid).shape
-        return rows, columns
+    shape: tuple[int, int]
 
     def cells_marked(self, letter: str, option: str) -> list[Cell]:
         if not self.letters.get(letter):
@@ -54,47 +53,73 @@ class GridInput(NamedTuple):
 def input_files(options: argparse.Namespace) -> list[Source]:
     """The files that these options may name, which no output may overwrite."""
     files: list[Source] = [options.rules]
-    for path in filter(None, (options.file, options.cost)):
+    for path in filter(None, (options.file, options.cost, options.elevation)):
         files += [sys.stdin] if path == "-" else [path, *side_files(path)]
     places = [place for ends in ("origins", "destinations") for place in getattr(options, ends, None) or ()]
-    return [*files, *map(file_named_by, places)]
+    for path in filter(None, map(file_named_by, places)):
+        files += [path, *vector_side_files(path)]
+    return files
 
 
 def read_input(options: argparse.Namespace) -> GridInput:
-    if options.file == options.cost == "-":
-        raise ValueError("the grid and --cost can't both come from standard input")
-    rules = _rules(options)
-    kinds = {"walls": _kind(options.walls, "--walls"), "passable": _kind(options.passable, "--passable")}
-    if options.as_costs:
-        legend = legend_of(**kinds)
-        sheet = read_sheet(_source(options.file), costs=True, header=options.header, decimal=options.decimal)
-        grid, cost = legend and legend.codes_of_values(sheet.values, printable(options.file)), _as_stored(sheet)
-    else:
-        sheet = read_sheet(_source(options.file), costs=False, header=options.header, may_map=True, **kinds)
-        grid, cost = sheet.values, None
-        if sheet.position:
-            _check_codes(grid, rules, printable(options.file))
-    position = sheet.position
-    if options.cost is not None:
-        costs = _read_costs(options.cost, sheet, options.decimal)
-        cost = _as_stored(costs)
-        if position is None:
-            position = costs.position
-        elif costs.position and not position.crs:
-            position = position._replace(crs=costs.position.crs)
-    return GridInput(grid, cost, rules, sheet.letters, position)
+    names = {"the grid": options.file, "--cost": options.cost, "--elevation": options.elevation}
+    if len(piped := [what for what, name in names.items() if name == "-"]) > 1:
+        raise ValueError(f"{piped[0]} and {piped[1]} can't both come from standard input")
+    rules = _rules(options, options.usual_rules)
+    first, grid, own = _read_file(options, rules)
+    sheets, position = {own: first}, first.position
+    for option in ("--cost", "--elevation"):
+        if names[option] is not None and option not in sheets:
+            sheets[option] = added = _read_layer(option, names[option], first._replace(position=position), options.decimal)
+            if position is None:
+                position = added.position
+            elif added.position and not position.crs:
+                position = position._replace(crs=added.position.crs)
+    costs, heights = sheets.get("--cost"), sheets.get("--elevation")
+    if heights and position is None:
+        expected = "expected a raster with a position, such as a GeoTIFF"
+        raise wc.GridError(f"--elevation {shown(options.elevation)} gives no size of a cell, so no slopes; {expected}")
+    is_land = bool(heights or (costs and costs.position))
+    if is_land and options.rules is None:
+        rules = _rules(options, "queen")
+    charge = options.charge or ("mean" if is_land else "landing")
+    cost, elevation, (rows, columns) = costs and _as_stored(costs), heights and heights.values, first.values.shape
+    return GridInput(grid, cost, elevation, rules, charge, first.letters, position, (rows, columns))
 
 
 def cost_settings(options: argparse.Namespace, given: GridInput) -> dict[str, Any]:
     """The keywords that `shortest` and `GridMap` share."""
-    return {"cost": given.cost, "turn_cost": options.turn_cost, "charge": options.charge}
+    return {"cost": given.cost, "turn_cost": options.turn_cost, "charge": given.charge}
 
 
-def _rules(options: argparse.Namespace) -> wc.Rules:
-    rules = PRESETS.get(options.rules.lower().replace("_", "-"))
-    if rules is None and not os.path.exists(options.rules):
-        raise ValueError(f"--rules is {shown(options.rules)}; expected {', '.join(PRESETS)} or a JSON file that exists")
-    rules = rules or read_rules(options.rules)
+def map_of(options: argparse.Namespace, given: GridInput) -> wc.GridMap:
+    if given.position is None:
+        return wc.GridMap(given.grid, given.rules, **cost_settings(options, given))
+    sheets = given.grid, given.cost, given.elevation
+    return wc.Landscape._of_sheets(*sheets, given.position, given.rules, options.turn_cost, given.charge)
+
+
+def _read_file(options: argparse.Namespace, rules: wc.Rules) -> tuple[Sheet, Any, str]:
+    """FILE, the cell codes that it gives, and what its values are."""
+    name = printable(options.file)
+    kinds = {"walls": _kind(options.walls, "--walls"), "passable": _kind(options.passable, "--passable")}
+    if options.as_costs or (options.file != "-" and is_same_file(options.file, options.elevation)):
+        legend = legend_of(**kinds)
+        sheet = read_sheet(_source(options.file), costs=True, header=options.header, decimal=options.decimal)
+        grid = legend and legend.codes_of_values(sheet.values, name)
+        return sheet, grid, "--cost" if options.as_costs else "--elevation"
+    sheet = read_sheet(_source(options.file), costs=False, header=options.header, may_map=True, **kinds)
+    if sheet.position:
+        _check_codes(sheet.values, rules, name)
+    return sheet, sheet.values, "the grid"
+
+
+def _rules(options: argparse.Namespace, default: str) -> wc.Rules:
+    name = default if options.rules is None else options.rules
+    rules = PRESETS.get(name.lower().replace("_", "-"))
+    if rules is None and not os.path.exists(name):
+        raise ValueError(f"--rules is {shown(name)}; expected {', '.join(PRESETS)} or a JSON file that exists")
+    rules = rules or read_rules(name)
     if options.max_turns is not None:
         rules = rules.with_max_turns(options.max_turns)
     if options.turn_gap is not None:
@@ -124,15 +149,15 @@ def _source(name: str) -> PathOrFile:
     return sys.stdin.buffer
 
 
-def _read_costs(name: str, grid: Sheet, decimal: str | None) -> Sheet:
+def _read_layer(option: str, name: str, grid: Sheet, decimal: str | None) -> Sheet:
     rows, columns = shape = grid.values.shape
-    costs = read_sheet(_source(name), costs=True, shape=(rows, columns), decimal=decimal)
-    if costs.values.shape != shape:
-        raise wc.GridError(f"--cost {shown(name)} has the shape {costs.values.shape}; expected the grid's, {shape}")
-    if grid.position and costs.position and (difference := costs.position.difference_from(grid.position, shape)):
+    layer = read_sheet(_source(name), costs=True, shape=(rows, columns), decimal=decimal)
+    if layer.values.shape != shape:
+        raise wc.GridError(f"{option} {shown(name)} has the shape {layer.values.shape}; expected the grid's, {shape}")
+    if grid.position and layer.position and (difference := layer.position.difference_from(grid.position, shape)):
         remedy = "resample it onto the grid's cells, as gdalwarp does"
-        raise wc.GridError(f"--cost {shown(name)} lies apart from the grid: {difference}; {remedy}")
-    return costs
+        raise wc.GridError(f"{option} {shown(name)} lies apart from the grid: {difference}; {remedy}")
+    return layer
 
 
 def _as_stored(costs: Sheet) -> Any:

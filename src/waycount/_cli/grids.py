@@ -10,7 +10,7 @@ import waycount as wc
 from waycount._base.arguments import Cell, modulus_of
 from waycount._base.errors import shown
 from waycount._base.threads import thread_count
-from waycount._cli.grid_input import GridInput, cost_settings, input_files, read_input
+from waycount._cli.grid_input import GridInput, cost_settings, input_files, map_of, read_input
 from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
 from waycount._drawing.terminal import draw_text
 
@@ -36,7 +36,10 @@ def run_count(options: argparse.Namespace) -> None:
 
 def run_shortest(options: argparse.Namespace) -> None:
     given, ends = _problem(options)
-    best = wc.shortest(given.grid, given.rules, **cost_settings(options, given), **ends)
+    if given.position is None:
+        best = wc.shortest(given.grid, given.rules, **cost_settings(options, given), **ends)
+    else:
+        best = map_of(options, given).shortest(**ends)
     if options.json:
         print_json({"count": str(best.count), "cost": best.cost, "central": best.central().tolist() if best else None})
     else:

@@ -1,6 +1,7 @@
 """The command line's arguments."""
 
 import argparse
+import math
 import re
 from typing import Any, NoReturn
 
@@ -30,8 +31,14 @@ EXAMPLES = {
   waycount matrix floor.txt --from @desks.csv --to 0,12 --to 30,0
   waycount matrix Berlin.map --rules eight-way --from @stops.csv --threads -1 --out costs.npy
   waycount matrix porto.osm.pbf --from 41.158,-8.629 --to @shops.csv --out seconds.csv""",
+    "field": """\
+  waycount field resistance.tif --as-costs --from @patches.gpkg --out distance.tif
+  waycount field heights.tif --elevation heights.tif --to @huts.geojson --limit 7200 --plot seconds.png
+  waycount field porto.wcnet --to @hospitals.csv --limit 600 --out seconds.geojson""",
     "info": "  waycount info",
 }
+COST_PRESETS = "four-way|eight-way|queen"
+ON_LAND = "with --elevation, or with costs from a raster that has a position"
 DASHED_VALUES = {
     **dict.fromkeys(("--start", "--goal", "--from", "--to"), r"-[\d.]"),
     **dict.fromkeys(("--walls", "--passable"), r"-(?!-\w|-$)"),
@@ -58,6 +65,13 @@ def _pair(text: str, number: type) -> tuple[Any, Any]:
     return number(first), number(second)
 
 
+def _from_zero(text: str) -> float:
+    if not float(text) >= 0:
+        raise ValueError(text)
+    return float(text)
+
+
+_limit = _typed(_from_zero, "a number from 0")
 _integer = _typed(int, "a whole number")
 _number = _typed(float, "a number")
 _cell = _typed(
@@ -74,9 +88,10 @@ def _add_outputs(command: argparse.ArgumentParser) -> None:
 
 def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: str = "") -> None:
     add, default = command.add_argument, presets.partition("|")[0]
+    usual = f"{default}; queen {ON_LAND}" if presets == COST_PRESETS else default
     about = f"the grid: text, CSV, JSON, .npy, .map, a picture or a raster; - is stdin{others}"
     add("file", metavar="FILE", nargs="?", default="-", help=about)
-    add("--rules", metavar=f"{presets}|FILE", default=default, help=f"a preset or a JSON file (default: {default})")
+    add("--rules", metavar=f"{presets}|FILE", help=f"a preset or a JSON file (default: {usual})")
     add("--max-turns", metavar="K", type=_integer, help="the most turns a route may make")
     add("--turn-gap", metavar="N", type=_integer, help="the fewest moves from one turn to the next")
     add(
@@ -88,7 +103,7 @@ def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: st
     listed = "characters, such as '#X', or values, such as 1,2"
     add("--walls", metavar="LIST", action="append", help=f"the walls' {listed}; all else is open")
     add("--passable", metavar="LIST", action="append", help="the same for open cells; all else is wall")
-    command.set_defaults(cost=None, as_costs=False, decimal=None)
+    command.set_defaults(usual_rules=default, cost=None, as_costs=False, elevation=None, decimal=None, charge=None)
 
 
 def _add_one_trip_options(command: argparse.ArgumentParser) -> None:
@@ -105,10 +120,12 @@ def _add_cost_options(command: argparse.ArgumentParser) -> None:
     add("--cost", metavar="FILE", help="each cell's cost, in a file of the grid's shape")
     add("--as-costs", action="store_true", help="the grid's own file holds the costs")
     add = command.add_argument
+    heights = "each cell's height in metres, which turns lengths into seconds of walking; it may be the grid's own file"
+    add("--elevation", metavar="FILE", help=heights)
     add("--decimal", metavar="MARK", choices=(".", ","), help="the costs' decimal mark; the other groups thousands")
     add("--turn-cost", metavar="X", type=_number, default=0, help="added per turn")
-    charges = "a move pays for the cell it lands on (the default), or the mean of that and the cell it leaves"
-    add("--charge", choices=("landing", "mean"), default="landing", help=charges)
+    charges = "a move pays for the cell it lands on, or the mean of that and the cell it leaves"
+    add("--charge", choices=("landing", "mean"), help=f"{charges} (default: landing; mean {ON_LAND})")
 
 
 def _add_profile(command: argparse.ArgumentParser) -> None:
@@ -120,19 +137,28 @@ def _add_threads(command: argparse.ArgumentParser) -> None:
     command.add_argument("--threads", metavar="N", type=_integer, default=1, help="-1 is every core (default: 1)")
 
 
-def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str, str], endings: str) -> None:
-    """An end that has no default is required."""
+def _add_ends(add: Any, defaults: dict[str, str] | None) -> None:
+    """An end that `defaults` leaves out is required."""
     for flag, name in (("--from", "origins"), ("--to", "destinations")):
-        about = f"the {name}: R,C or a letter on a grid, ID or LAT,LON on roads, or @FILE for a CSV of them; may repeat"
-        about += f" (default: {defaults[flag]})" if flag in defaults else ""
-        command.add_argument(
-            flag, dest=name, metavar="PLACE", action="append", required=flag not in defaults, help=about
-        )
-    _add_grid_options(command, "four-way|eight-way", ". Or roads: an OpenStreetMap file or a saved network")
+        about = f"the {name}: R,C or a letter on a grid, ID or LAT,LON on roads, or @FILE for a CSV of them"
+        about += " or, on a raster that has a position, a vector file; may repeat"
+        about += f" (default: {defaults[flag]})" if defaults and flag in defaults else ""
+        is_required = defaults is not None and flag not in defaults
+        add(flag, dest=name, metavar="PLACE", action="append", required=is_required, help=about)
+
+
+def _add_map_options(command: argparse.ArgumentParser, endings: str) -> None:
+    _add_grid_options(command, COST_PRESETS, ". Or roads: an OpenStreetMap file or a saved network")
     _add_cost_options(command)
     _add_profile(command)
-    _add_threads(command)
     command.add_argument("--out", metavar="FILE", help=f"save the result ({endings}; on roads also .geojson)")
+    command.set_defaults(threads=1, geojson=None, plot=None)
+
+
+def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str, str], endings: str) -> None:
+    _add_ends(command.add_argument, defaults)
+    _add_map_options(command, endings)
+    _add_threads(command)
     command.add_argument("--geojson", metavar="FILE", help="on roads, save the result as lines on a map")
 
 
@@ -158,7 +184,7 @@ def _build() -> _Parser:
     _add_threads(count)
 
     shortest = command("shortest", "grids", "count the cheapest routes, in any direction")
-    _add_grid_options(shortest, "four-way|eight-way")
+    _add_grid_options(shortest, COST_PRESETS)
     _add_one_trip_options(shortest)
     _add_cost_options(shortest)
 
@@ -184,6 +210,13 @@ def _build() -> _Parser:
 
     matrix = command("matrix", "trips", "find the least cost from each origin to each destination")
     _add_many_trip_options(matrix, {"--to": "the origins"}, ".csv or .npy")
+
+    field = command("field", "trips", "find the least cost between every place and the nearest of some")
+    _add_ends(field.add_mutually_exclusive_group(required=True).add_argument, None)
+    _add_map_options(field, ".csv or .npy; on a grid also .asc or .tif")
+    add = field.add_argument
+    add("--limit", metavar="X", type=_limit, default=math.inf, help="a place that costs more is not reached")
+    add("--plot", metavar="FILE", help="save a picture of the costs (.png, .svg, .pdf, ...)")
 
     command("info", "info", "show the version, the back ends and the limits")
     return parser

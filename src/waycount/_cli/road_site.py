@@ -2,22 +2,24 @@
 
 import argparse
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from waycount._base.errors import printable, shown
-from waycount._cli.output import ending_of
+from waycount._cli.output import ending_of, save_features
 from waycount._cli.place_text import file_named_by, whole_number_in
 from waycount._cli.road_input import can_prepare, open_network
-from waycount._cli.tables import save_table
+from waycount._cli.tables import headed_lines, save_table
+from waycount._drawing.geojson import junction_features
 from waycount._formats.places import Columns, Record, read_places
 from waycount._roads.network import contents_of
 from waycount._roads.street_data import require_geography
 
 GRID_OPTIONS = (
     *("--rules", "--max-turns", "--turn-gap"),
-    *("--cost", "--as-costs", "--turn-cost", "--charge"),
+    *("--cost", "--as-costs", "--elevation", "--turn-cost", "--charge"),
     *("--header", "--no-header", "--walls", "--passable"),
 )
 # A plain "id" beside other columns usually numbers the lines.
@@ -68,6 +70,18 @@ class RoadSite:
         net = self.map
         edges = {"edge": np.arange(len(load)), "from": net.tails, "to": net.heads}
         save_table(load, path, {**edges, "length": net.lengths, "time": net.times, "load": load})
+
+    def save_costs(self, cost: Any, path: str) -> None:
+        if ending_of(path) == ".geojson":
+            save_features(junction_features(self.map, cost), path)
+        else:
+            save_table(cost, path, self._cost_columns(cost))
+
+    def cost_lines(self, cost: Any) -> Iterator[str]:
+        return headed_lines(self._cost_columns(cost))
+
+    def _cost_columns(self, cost: Any) -> dict[str, Any]:
+        return {"junction": self.map.junctions, "time": cost}
 
     def _by_id(self, records: list[Record]) -> list[int]:
         ids, known = [_junction_id(fields[0], where) for where, fields, _ in records], set(self.map.junctions.tolist())

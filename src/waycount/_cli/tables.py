@@ -20,7 +20,7 @@ def csv_lines(table: Any) -> Iterator[str]:
     return (_csv_line(row.tolist()) for row in table)
 
 
-def _headed_lines(columns: dict[str, Any]) -> Iterator[str]:
+def headed_lines(columns: dict[str, Any]) -> Iterator[str]:
     yield ",".join(columns)
     yield from map(_csv_line, zip(*(column.tolist() for column in columns.values())))
 
@@ -31,4 +31,4 @@ def save_table(table: Any, path: str, columns: dict[str, Any] | None = None) -> 
         if ending_of(path) == ".npy":
             np.save(file, table)
         else:
-            file.writelines(f"{line}\n".encode() for line in (_headed_lines(columns) if columns else csv_lines(table)))
+            file.writelines(f"{line}\n".encode() for line in (headed_lines(columns) if columns else csv_lines(table)))

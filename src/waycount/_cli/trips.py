@@ -1,4 +1,4 @@
-"""`waycount flows` and `waycount matrix`."""
+"""`waycount flows`, `waycount matrix` and `waycount field`."""
 
 import argparse
 from typing import Any
@@ -62,10 +62,28 @@ def run_matrix(options: argparse.Namespace) -> None:
             print(line)
 
 
+def run_field(options: argparse.Namespace) -> None:
+    site, outward = _site(options), options.origins is not None
+    places, _ = site.places(options.origins or options.destinations, "--from" if outward else "--to")
+    field = site.map.field(places, outward=outward, limit=options.limit)
+    if options.out:
+        site.save_costs(field.cost, options.out)
+    if options.plot:
+        save_picture(field, options.plot)
+    if options.out or options.plot:
+        reached = np.isfinite(field.cost)
+        print(f"reached: {np.count_nonzero(reached)} of {reached.size}")
+        if reached.any():
+            print(f"largest cost: {field.cost.max(where=reached, initial=0):.12g}")
+    else:
+        for line in site.cost_lines(field.cost):
+            print(line)
+
+
 def _site(options: argparse.Namespace) -> GridSite | RoadSite:
     """Read the map, once the options that need no map have been checked."""
     thread_count(options.threads)
-    outputs = {"--out": options.out, "--geojson": options.geojson, "--plot": getattr(options, "plot", None)}
+    outputs = {"--out": options.out, "--geojson": options.geojson, "--plot": options.plot}
     check_outputs(outputs, input_files(options))
     on_roads = holds_roads(options.file)
     if options.out is not None:
@@ -74,7 +92,7 @@ def _site(options: argparse.Namespace) -> GridSite | RoadSite:
 
 
 def _check_ending(path: str, command: str, on_roads: bool) -> None:
-    maps = (".geojson",) if on_roads else RASTER_ENDINGS if command == "flows" else ()
+    maps = (".geojson",) if on_roads else RASTER_ENDINGS if command != "matrix" else ()
     *others, last = endings = (*TABLE_ENDINGS, *maps)
     if ending_of(path) not in endings:
         job = f"{command} on {'roads' if on_roads else 'a grid'}"

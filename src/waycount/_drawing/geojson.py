@@ -50,3 +50,14 @@ def pair_features(network: RoadNetwork, origins: Any, destinations: Any, times: 
     for (row, column), time in np.ndenumerate(times):
         pair = {"row": row, "column": column, "from": int(origins[row]), "to": int(destinations[column])}
         yield _line(points[[starts[row], goals[column]]], {**pair, "time": float(time)})
+
+
+def junction_features(network: RoadNetwork, times: Any) -> Iterator[Feature]:
+    """A point for each junction that has a finite time."""
+    points = require_geography(contents_of(network).geography, "GeoJSON").junction_points
+    for index in np.flatnonzero(np.isfinite(times)).tolist():
+        yield {
+            "type": "Feature",
+            "geometry": {"type": "Point", "coordinates": points[index, ::-1].tolist()},
+            "properties": {"junction": int(network.junctions[index]), "time": float(times[index])},
+        }

@@ -73,10 +73,14 @@ def _numbers(fields: list[str]) -> list[str]:
     return list(filter(_NUMBER.fullmatch, fields))
 
 
+def bare_heading(text: str) -> str:
+    return _NOT_OF_A_HEADING.sub("", text.lower())
+
+
 def _heading_rows(lines: list[str], columns: Columns) -> Iterator[tuple[int, str, list[str], list[str]]]:
     for delimiter in DELIMITERS:
         for number, fields, _ in islice(_rows(lines, delimiter), MOST_TITLES):
-            headings = [_NOT_OF_A_HEADING.sub("", field.lower()) for field in fields]
+            headings = [bare_heading(field) for field in fields]
             is_split = len(fields) > 1 or not set(fields[0]) & set(DELIMITERS.strip(" "))  # unlike ",node" at ";"
             if is_split and all(set(names) & set(headings) for names in columns.values()):
                 # Words with spaces between them are a title, unless the next row has as many.
@@ -109,10 +113,10 @@ def _under_headings(lines: list[str], name: str, columns: Columns, with_demand: 
             if any(fields[width:]) or is_pushed:
                 raise ValueError(f"{where}: found {len(fields)} fields; expected {width}, as in the headings")
             places.append(Record(where, picked))
-    return list(_with_demand(places, delimiter)) if "demand" in wanted else places
+    return list(with_demand_read(places, delimiter)) if "demand" in wanted else places
 
 
-def _with_demand(places: list[Record], delimiter: str) -> Iterator[Record]:
+def with_demand_read(places: list[Record], delimiter: str) -> Iterator[Record]:
     """Take the last field for the demand. The whole column, or commas between fields, may settle its decimal mark."""
     texts = [place.fields[-1] for place in places]
     marks = [mark for mark in ".," if all(map(_AMOUNTS[mark].fullmatch, texts))] or [".", ","]
