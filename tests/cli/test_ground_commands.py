@@ -114,7 +114,7 @@ def test_on_the_ground(run, line, expected):
         ("field net --to 1 --elevation hill.asc", "--elevation is for grids"),
         ("field open.txt --to 0,0 --elevation hill.asc --out hill.asc", "overwrite"),
         ("shortest open.txt --elevation costs.csv", "--elevation 'costs.csv' gives no size"),
-        ("shortest open.txt --cost land.asc --elevation moved.asc", "--elevation 'moved.asc' lies apart"),
+        ("shortest open.txt --cost land.asc --elevation moved.asc", "--elevation 'moved.asc' does not fit --cost"),
         ("shortest --elevation -", "the grid and --elevation can't both"),
         ("shortest land.asc --as-costs --rules leap.json", "'leap'.*neighbour"),
         ("shortest gains.asc --as-costs --rules city", "-2.*positive"),
@@ -140,7 +140,9 @@ def test_a_field_on_roads_as_points(run):
     limit = max(filter(math.isfinite, times.values())) - 1
     run(f"field map --from 21 --limit {limit} --out a.geojson")
     points = json.loads(Path("a.geojson").read_text())["features"]
-    assert [each["properties"] for each in points] == [{"junction": j, "time": t} for j, t in times.items() if t <= limit]
+    assert [each["properties"] for each in points] == [
+        {"junction": j, "time": t} for j, t in times.items() if t <= limit
+    ]
     lon, lat = points[0]["geometry"]["coordinates"]
     assert net.nearest(lat=lat, lon=lon) == points[0]["properties"]["junction"]
 
@@ -155,7 +157,7 @@ def save_places(run):
 
     def save(name, picks=(0, 1), layer=None, **columns):
         table = geopandas.GeoDataFrame(columns, geometry=series.iloc[list(picks)].values)
-        table.to_crs(4326).to_file(name, layer=layer)
+        table.to_crs(4326).to_file(name, layer=layer, driver="GeoJSON" if name.endswith("json") else None)
 
     return save
 

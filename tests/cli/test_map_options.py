@@ -19,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 COSTS = np.array([[1, 2, 1], [1, np.inf, 1.5]])
 LAND = "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 4100000\ncellsize 30\nNODATA_value -1\n1 2 1\n1 -1 1.5\n"
 LOAD = [[2, 3, 4], [1, 0, 5]]  # from every cell to the last
+BY_SIDES = "--rules four-way --charge landing"
 FILES = {
     "maze.txt": "XXXXX\nXS..X\nXE.EX\nX..TX\nXXXXX\n",
     "tiles.csv": "-1,-1,7\n-1,-1,-1\n300,-1,-1\n",
@@ -53,9 +54,9 @@ def run(tmp_path, monkeypatch, capsys):
         ("count tiles.csv --passable -1,7", "5\n"),
         ("count tiles.csv --walls 7 --walls 300", "4\n"),
         ("count box.txt --walls -|", "4\n"),
-        ("shortest land.asc --as-costs", "count: 1\ncost: 4.5\n"),
-        ("shortest open.txt --cost land.asc", "count: 1\ncost: 4.5\n"),
-        ("matrix land.asc --as-costs --walls 2 --from 0,0 --to 1,0 --to 0,2", "1,inf\n"),
+        (f"shortest land.asc --as-costs {BY_SIDES}", "count: 1\ncost: 135\n"),
+        (f"shortest open.txt --cost land.asc {BY_SIDES}", "count: 1\ncost: 135\n"),
+        ("matrix land.asc --as-costs --walls 2 --from 0,0 --to 1,0 --to 0,2", "30,inf\n"),
     ],
 )
 def test_answers(run, line, printed):
@@ -90,7 +91,7 @@ def test_refusals(run, line, message):
 def test_a_packed_grid_is_not_taken_for_roads(run):
     packed = gzip.compress(LAND.encode())
     Path("land.gz").write_bytes(packed)
-    assert run("matrix land.gz --as-costs --from 0,0 --to 1,2") == "4.5\n"
+    assert run("matrix land.gz --as-costs --from 0,0 --to 0,2") == "90\n"
     Path("land.gz").write_bytes(packed[:-12])
     assert "gzip" in run("matrix land.gz --as-costs --from 0,0", 2)
 
@@ -102,7 +103,7 @@ def test_costs_alone_can_be_drawn(run):
 def test_rasters_that_lie_apart(run):
     Path("moved.asc").write_text(LAND.replace("500000", "500030"))
     error = run("matrix land.asc --walls 9 --cost moved.asc --from 0,0", 2)
-    assert "--cost 'moved.asc' lies apart from the grid: its first corner is at (500030.0, 4100060.0)" in error
+    assert "--cost 'moved.asc' does not fit the grid 'land.asc': its first corner is at (500030.0, 4100060.0)" in error
     assert run("matrix land.asc --walls 9 --cost land.asc --from 0,0") == "0\n"
 
 
@@ -127,7 +128,7 @@ def test_a_librarys_warning_is_not_shown(run, monkeypatch, recwarn):
 def test_an_esri_raster_keeps_its_position_and_prj(run, source, out):
     rasterio = pytest.importorskip("rasterio")
     Path("land.prj").write_text(rasterio.CRS.from_epsg(32633).to_wkt(version="WKT1_ESRI"))
-    assert run(f"flows {source} --to 1,2 --out {out}") == "trips: 5\nunserved: 0\n"
+    assert run(f"flows {source} {BY_SIDES} --to 1,2 --out {out}") == "trips: 5\nunserved: 0\n"
     with rasterio.open(out) as saved:
         assert saved.read(1).tolist() == LOAD
         assert (tuple(saved.transform)[:6], saved.crs.to_epsg()) == ((30, 0, 500000, 0, -30, 4100060), 32633)
@@ -141,7 +142,7 @@ def test_a_geotiff_keeps_its_position(run, transform, out):
     with rasterio.open("land.tif", "w", transform=rasterio.Affine(*transform), **layout) as land:
         land.write(COSTS, 1)
         points = [land.xy(*cell) for cell in np.ndindex(2, 3)]
-    line = f"flows land.tif --as-costs --to 1,2 --out {out}"
+    line = f"flows land.tif --as-costs {BY_SIDES} --to 1,2 --out {out}"
     if transform[1] and out == "load.asc":
         assert "rotated" in run(line, 2)
         return

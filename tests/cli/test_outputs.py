@@ -138,4 +138,4 @@ def test_the_prj_of_another_input(capsys):
 def test_an_inputs_own_prj_serves_the_output_untouched():
     assert main(["flows", "land.txt", "--as-costs", "--to", "0,0", "--out", "land.asc"]) == 0
     assert Path("land.prj").read_text() == FILES["land.prj"]
-    assert np.array_equal(wc.read_costs("land.asc"), [[4, 1.5], [1.5, 1]])
+    assert np.array_equal(wc.read_costs("land.asc"), [[4, 1], [1, 1]])

@@ -284,7 +284,7 @@ def test_single_precision_keeps_its_ties(name, capsys):
     assert wc.shortest(None, cost=wc.read_costs(name)).count == 1
     Path("open.txt").write_text("...\n" * 3)
     for words in ([name, "--as-costs"], ["open.txt", "--cost", name]):
-        assert main(["shortest", *words]) == 0
+        assert main(["shortest", *words, "--rules", "four-way", "--charge", "landing"]) == 0
         assert "count: 2\n" in capsys.readouterr().out
 
 

@@ -20,6 +20,7 @@ from waycount._formats.reading import COSTS_OR_WALLS, PathOrFile, read_sheet, si
 from waycount._formats.request import Sheet
 from waycount._formats.rule_files import read_rules
 from waycount._formats.vectors import vector_side_files
+from waycount._landscapes.layers import Layer, shared_position
 from waycount._rules.automaton import cell_codes
 
 PRESETS = {
@@ -67,14 +68,17 @@ def read_input(options: argparse.Namespace) -> GridInput:
         raise ValueError(f"{piped[0]} and {piped[1]} can't both come from standard input")
     rules = _rules(options, options.usual_rules)
     first, grid, own = _read_file(options, rules)
-    sheets, position = {own: first}, first.position
+    (rows, columns), sheets = first.values.shape, {own: first}
     for option in ("--cost", "--elevation"):
         if names[option] is not None and option not in sheets:
-            sheets[option] = added = _read_layer(option, names[option], first._replace(position=position), options.decimal)
-            if position is None:
-                position = added.position
-            elif added.position and not position.crs:
-                position = position._replace(crs=added.position.crs)
+            sheets[option] = _read_layer(option, names[option], (rows, columns), options.decimal)
+    layers = [
+        Layer(f"{what} {shown(options.file if what == own else names[what])}", None, (rows, columns), sheet.position)
+        for what, sheet in sheets.items()
+        if sheet.position
+    ]
+    # A count has no lengths, so it needs no position.
+    position = shared_position(layers, None, None) if layers and options.command != "count" else None
     costs, heights = sheets.get("--cost"), sheets.get("--elevation")
     if heights and position is None:
         expected = "expected a raster with a position, such as a GeoTIFF"
@@ -83,7 +87,7 @@ def read_input(options: argparse.Namespace) -> GridInput:
     if is_land and options.rules is None:
         rules = _rules(options, "queen")
     charge = options.charge or ("mean" if is_land else "landing")
-    cost, elevation, (rows, columns) = costs and _as_stored(costs), heights and heights.values, first.values.shape
+    cost, elevation = (sheet and _as_stored(sheet) for sheet in (costs, heights))
     return GridInput(grid, cost, elevation, rules, charge, first.letters, position, (rows, columns))
 
 
@@ -149,14 +153,10 @@ def _source(name: str) -> PathOrFile:
     return sys.stdin.buffer
 
 
-def _read_layer(option: str, name: str, grid: Sheet, decimal: str | None) -> Sheet:
-    rows, columns = shape = grid.values.shape
-    layer = read_sheet(_source(name), costs=True, shape=(rows, columns), decimal=decimal)
+def _read_layer(option: str, name: str, shape: tuple[int, int], decimal: str | None) -> Sheet:
+    layer = read_sheet(_source(name), costs=True, shape=shape, decimal=decimal)
     if layer.values.shape != shape:
         raise wc.GridError(f"{option} {shown(name)} has the shape {layer.values.shape}; expected the grid's, {shape}")
-    if grid.position and layer.position and (difference := layer.position.difference_from(grid.position, shape)):
-        remedy = "resample it onto the grid's cells, as gdalwarp does"
-        raise wc.GridError(f"{option} {shown(name)} lies apart from the grid: {difference}; {remedy}")
     return layer
 
 

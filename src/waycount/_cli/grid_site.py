@@ -1,19 +1,23 @@
 """A grid as the commands for many trips see it: its map, and how its places are written."""
 
 import argparse
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from waycount import GridMap
+from waycount import Landscape
 from waycount._base.arguments import Cell, cell_in
 from waycount._base.errors import printable, shown
-from waycount._cli.grid_input import cost_settings, input_files, read_input
+from waycount._base.extras import import_extra
+from waycount._cli.grid_input import input_files, map_of, read_input
 from waycount._cli.output import check_outputs, ending_of
 from waycount._cli.place_text import file_named_by, whole_number_in
-from waycount._cli.tables import save_table
+from waycount._cli.tables import csv_lines, save_table
 from waycount._formats.places import Columns, read_places
 from waycount._formats.raster_output import RASTER_ENDINGS, check_raster, save_raster
+from waycount._formats.vectors import is_vector_file, read_shapes
+from waycount._landscapes.shapes import _reprojected
 from waycount._rules.automaton import WALL
 
 ROAD_OPTIONS = ("--geojson", "--profile")
@@ -29,18 +33,25 @@ class GridSite:
         if options.out and ending_of(options.out) in RASTER_ENDINGS:
             prj = check_raster(options.out, given.position)
             check_outputs({"--out's .prj": prj}, [*input_files(options), options.plot, options.out])
-        self.map = GridMap(given.grid, given.rules, **cost_settings(options, given))
+        self.map = map_of(options, given)
 
     def every_place(self) -> Any:
-        grid, cost = self._given.grid, self._given.cost
-        return np.argwhere((grid is None or grid != WALL) & (cost is None or np.isfinite(cost)))
+        given = self._given
+        is_open = given.grid is None or given.grid != WALL
+        for layer in (given.cost, given.elevation):
+            is_open &= layer is None or np.isfinite(layer)
+        return np.argwhere(is_open)
 
-    def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[Cell], list[float]]:
-        """The cells, and the demand of each."""
-        cells: list[Cell] = []
+    def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[Any], list[float]]:
+        """The cells or the shapes, and the demand of each."""
+        cells: list[Any] = []
         demand: list[float] = []
         for text in texts:
-            if (path := file_named_by(text)) is not None:
+            if (path := file_named_by(text)) is not None and is_vector_file(path):
+                shapes, amounts = self._shapes(path, with_demand)
+                cells += shapes
+                demand += amounts
+            elif path is not None:
                 records = read_places(path, CELL_COLUMNS, with_demand=with_demand)
                 cells += [self._cell(record.fields, f"{record.where}:") for record in records]
                 demand += [record.demand for record in records]
@@ -52,20 +63,46 @@ class GridSite:
                 expected = "ROW,COLUMN, such as 0,0, a letter in the drawing, or @FILE for a CSV"
                 raise ValueError(f"{option} is {shown(text)}; expected {expected}")
             demand += [1.0] * (len(cells) - len(demand))
-        return cells, demand
+        return self._of_one_kind(cells), demand
 
     def expect_searches(self, searches: int) -> None:
         """A grid has nothing to prepare."""
 
     def save_loads(self, load: Any, path: str) -> None:
-        if ending_of(path) in RASTER_ENDINGS:
-            save_raster(path, load, self._given.position)
-        else:
+        if ending_of(path) not in RASTER_ENDINGS:
             save_table(load, path)
+        elif isinstance(self.map, Landscape):
+            self.map.save(path, load)
+        else:
+            save_raster(path, load, None)
+
+    save_costs = save_loads
+
+    def cost_lines(self, cost: Any) -> Iterator[str]:
+        return csv_lines(cost)
 
     def name_of(self, index: int) -> str:
         """The place that has this index in the flattened loads."""
         return "{},{}".format(*divmod(index, self._given.shape[1]))
+
+    def _shapes(self, path: str, with_demand: bool) -> tuple[list[Any], list[float]]:
+        """In the raster's coordinates, since each file may have its own."""
+        name, position = printable(path), self._given.position
+        if not (position and isinstance(self.map, Landscape)):
+            raise ValueError(
+                f"{name} is a vector file, and the grid has no position; expected a CSV of rows and columns"
+            )
+        shapes, demand = read_shapes(path, with_demand=with_demand)
+        self.map._cells_of(shapes, name)  # so that an error names the file
+        return list(_reprojected(shapes, name, position)), demand
+
+    def _of_one_kind(self, places: list[Any]) -> list[Any]:
+        """Beside shapes, a cell becomes the point at its centre."""
+        if not self._given.position or all(isinstance(place, tuple) for place in places):
+            return places
+        point = import_extra("shapely", "geo", "a shape as a place").Point
+        matrix = np.reshape(self._given.position.transform, (2, 3))
+        return [point(matrix @ (it[1] + 0.5, it[0] + 0.5, 1)) if isinstance(it, tuple) else it for it in places]
 
     def _cell(self, fields: list[str], where: str) -> Cell:
         cell = [_whole_number(field.strip(), f"{where} the {name}") for name, field in zip(CELL_COLUMNS, fields)]

@@ -71,9 +71,8 @@ def _filled_layers(path: str, name: str) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _offline() -> Iterator[None]:
-    """GDAL fetches a CRS or a schema that a file links to. With a malformed proxy, each request fails before it starts."""
-    import pyogrio
-
+    """GDAL fetches a CRS or a schema that a file links to. A malformed proxy stops each request at once."""
+    pyogrio = import_extra("pyogrio", "geo", "reading a vector file")
     before = {key: pyogrio.get_gdal_config_option(key) for key in ("GDAL_HTTP_PROXY", "GDAL_HTTPS_PROXY")}
     exempt = {key: os.environ.pop(key) for key in ("no_proxy", "NO_PROXY") if key in os.environ}
     pyogrio.set_gdal_config_options(dict.fromkeys(before, "offline://"))
@@ -93,5 +92,7 @@ def _demand(column: Any, name: str) -> list[float]:
     amounts: list[float] = column.astype(float).tolist()
     for where, amount in zip(places, amounts):
         if not 0 <= amount < math.inf:
-            raise ValueError(f"{where}: the demand is {'empty' if math.isnan(amount) else amount}; expected a number from 0")
+            raise ValueError(
+                f"{where}: the demand is {'empty' if math.isnan(amount) else amount}; expected a number from 0"
+            )
     return amounts
