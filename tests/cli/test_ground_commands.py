@@ -34,6 +34,7 @@ FILES = {
     "moved.asc": esri("0 0 0\n0 0 0", WEST + 30),
     "gains.asc": esri("1 -2 1\n1 1 1"),
     "costs.csv": "1,2,1\n1,inf,1.5\n",
+    "slow.json": '{"moves": {"slow": {"step": [0, 1], "length": 5}}}',
     "leap.json": '{"moves": {"leap": {"step": [1, 2]}}}',
 }
 
@@ -84,6 +85,7 @@ def test_fields(run, line, printed):
         ("shortest land.asc --as-costs", [1, 45 + 30 * 2**0.5 * 1.75]),
         ("shortest open.txt --cost land.asc", [1, 45 + 30 * 2**0.5 * 1.75]),
         ("shortest land.asc --as-costs --rules four-way --charge landing", [1, 30 * 4.5]),
+        ("shortest gains.asc --as-costs --walls -2", [1, 30 + 30 * 2**0.5]),
         ("shortest codes.asc", [3, 90]),
         ("shortest codes.asc --cost costs.csv", [1, 30 * 4.5]),
         ("shortest codes.asc --max-turns 1", [2, 90]),
@@ -117,7 +119,8 @@ def test_on_the_ground(run, line, expected):
         ("shortest open.txt --cost land.asc --elevation moved.asc", "--elevation 'moved.asc' does not fit --cost"),
         ("shortest --elevation -", "the grid and --elevation can't both"),
         ("shortest land.asc --as-costs --rules leap.json", "'leap'.*neighbour"),
-        ("shortest gains.asc --as-costs --rules city", "-2.*positive"),
+        ("shortest land.asc --as-costs --rules slow.json", "'slow' has its own length"),
+        ("shortest gains.asc --as-costs --rules city", "-2 at row 0, column 1.*position needs positive"),
     ],
 )
 def test_refusals(run, line, message):

@@ -21,7 +21,7 @@ from waycount._formats.request import Sheet
 from waycount._formats.rule_files import read_rules
 from waycount._formats.vectors import vector_side_files
 from waycount._landscapes.layers import Layer, shared_position
-from waycount._rules.automaton import cell_codes
+from waycount._rules.automaton import WALL, cell_codes
 
 PRESETS = {
     "city": wc.CITY,
@@ -31,6 +31,7 @@ PRESETS = {
     "eight-way": wc.EIGHT_WAY,
     "queen": wc.QUEEN,
 }
+IN_CELLS = "measure in cells by giving the values as .npy or CSV"
 _VALUE = re.compile(r"(?i)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 
 
@@ -43,6 +44,12 @@ class GridInput(NamedTuple):
     letters: Mapping[str, list[Cell]]
     position: Position | None
     shape: tuple[int, int]
+
+    def open_cells(self) -> Any:
+        is_open = self.grid is None or self.grid != WALL
+        for layer in (self.cost, self.elevation):
+            is_open &= layer is None or np.isfinite(layer)
+        return is_open
 
     def cells_marked(self, letter: str, option: str) -> list[Cell]:
         if not self.letters.get(letter):
@@ -99,8 +106,24 @@ def cost_settings(options: argparse.Namespace, given: GridInput) -> dict[str, An
 def map_of(options: argparse.Namespace, given: GridInput) -> wc.GridMap:
     if given.position is None:
         return wc.GridMap(given.grid, given.rules, **cost_settings(options, given))
+    _require_measurable(given)
     sheets = given.grid, given.cost, given.elevation
     return wc.Landscape._of_sheets(*sheets, given.position, given.rules, options.turn_cost, given.charge)
+
+
+def _require_measurable(given: GridInput) -> None:
+    """What only a grid with no position may have."""
+    for name, move in given.rules.moves.items():
+        if move.length is not None:
+            cause = "but a raster with a position is measured on the ground"
+            raise wc.RulesError(f"the move {shown(name)} has its own length, {cause}; remove that, or {IN_CELLS}")
+    if given.cost is not None and (is_free := given.cost <= 0).any():
+        is_free &= given.open_cells()
+        if is_free.any():
+            row, column = divmod(int(is_free.argmax()), given.shape[1])
+            found = f"cost has {given.cost[row, column]:g} at row {row}, column {column}"
+            remedy = f"change it, make it a wall or, under forward rules, {IN_CELLS}"
+            raise wc.GridError(f"{found}; a raster with a position needs positive costs, so {remedy}")
 
 
 def _read_file(options: argparse.Namespace, rules: wc.Rules) -> tuple[Sheet, Any, str]:

@@ -18,7 +18,6 @@ from waycount._formats.places import Columns, read_places
 from waycount._formats.raster_output import RASTER_ENDINGS, check_raster, save_raster
 from waycount._formats.vectors import is_vector_file, read_shapes
 from waycount._landscapes.shapes import _reprojected
-from waycount._rules.automaton import WALL
 
 ROAD_OPTIONS = ("--geojson", "--profile")
 CELL_COLUMNS: Columns = {"row": ("row", "rows", "r"), "column": ("column", "columns", "col", "cols", "c")}
@@ -36,11 +35,7 @@ class GridSite:
         self.map = map_of(options, given)
 
     def every_place(self) -> Any:
-        given = self._given
-        is_open = given.grid is None or given.grid != WALL
-        for layer in (given.cost, given.elevation):
-            is_open &= layer is None or np.isfinite(layer)
-        return np.argwhere(is_open)
+        return np.argwhere(self._given.open_cells())
 
     def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[Any], list[float]]:
         """The cells or the shapes, and the demand of each."""
