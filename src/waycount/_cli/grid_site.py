@@ -89,13 +89,13 @@ class GridSite:
             )
         shapes, demand = read_shapes(path, with_demand=with_demand)
         self.map._cells_of(shapes, name)  # so that an error names the file
-        return list(_reprojected(shapes, name, position)), demand
+        return list(_reprojected(_shapely(), shapes, name, position)), demand
 
     def _of_one_kind(self, places: list[Any]) -> list[Any]:
         """Beside shapes, a cell becomes the point at its centre."""
         if not self._given.position or all(isinstance(place, tuple) for place in places):
             return places
-        point = import_extra("shapely", "geo", "a shape as a place").Point
+        point = _shapely().Point
         matrix = np.reshape(self._given.position.transform, (2, 3))
         return [point(matrix @ (it[1] + 0.5, it[0] + 0.5, 1)) if isinstance(it, tuple) else it for it in places]
 
@@ -108,3 +108,7 @@ def _whole_number(text: str, what: str) -> int:
     if (number := whole_number_in(text)) is not None:
         return number
     raise ValueError(f"{what} is {shown(text) if text else 'empty'}; expected a whole number in plain digits")
+
+
+def _shapely() -> Any:
+    return import_extra("shapely", "geo", "a shape as a place")
