@@ -160,7 +160,7 @@ def save_places(run):
 
     def save(name, picks=(0, 1), layer=None, **columns):
         table = geopandas.GeoDataFrame(columns, geometry=series.iloc[list(picks)].values)
-        table.to_crs(4326).to_file(name, layer=layer, driver="GeoJSON" if name.endswith("json") else None)
+        table.to_crs(4326).to_file(name, layer=layer, driver={".json": "GeoJSON", ".kml": "KML"}.get(Path(name).suffix))
 
     return save
 
@@ -179,7 +179,7 @@ def test_the_demand_of_features(run, save_places, demand, nearest):
     save_places("homes.gpkg", DEMAND=demand)
     printed = run(f"flows ones.asc --as-costs --from @homes.gpkg --from 1,0 --to 0,1 {nearest} --out a.npy")
     assert printed == "trips: 7.5\nunserved: 0\n"
-    assert np.load("a.npy").tolist() == [[2.5, 7.5, 2], [1, 0, 2]]
+    assert np.load("a.npy").tolist() == [[2.5, 7.5, 4], [1, 0, 0]]  # the polygon is left by its nearer cell
 
 
 @pytest.mark.parametrize("demand", [[1, -1], [1, None], ["1", "many"], ["1", None]])
