@@ -11,7 +11,7 @@ Labels are zero except during a search, which clears only those that it touched.
 cimport cython
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY
-from libc.string cimport memcpy
+from libc.string cimport memset
 
 from waycount._base.growing cimport List
 from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
@@ -70,10 +70,12 @@ cdef struct Around:     # a cell whose moves are read from its mask
 
 
 cdef inline Around around(const Layout* layout, const Side* side, intp cell, i64* room) noexcept nogil:
-    """`room` takes the lengths of the moves."""
+    """`room` takes the lengths of the moves, if they vary."""
     cdef intp move
-    memcpy(room, layout.lengths, sizeof(layout.lengths))
-    for move in range(layout.states - 1 if layout.rulers != NULL else 0):
+    if layout.rulers == NULL:
+        return Around(layout, side, cell, &layout.lengths[0])
+    memset(room, 0, sizeof(layout.lengths))
+    for move in range(layout.states - 1):
         room[move] = measured(layout, move, cell if side.is_backward else cell + side.offsets[move])
     return Around(layout, side, cell, room)
 
@@ -255,26 +257,25 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
     cdef Run* run = &copy
     cdef List bucket
     cdef Total least
-    cdef i64 key
     cdef intp index, first, node, cell, state, final = 0
     cdef bint is_uneven = side.masks != NULL and (layout.costs != NULL or layout.rulers != NULL)
     copy.layout, copy.away = &layout, &side
     while take_least(run.queue, &bucket):
-        # Entries go stale at random, so they are dropped without a branch.
         first = run.settled
-        for index in range(bucket.size):
+        for index in range(bucket.size if is_uneven else 0):    # entries go stale at random, so no branch drops them
+            run.order[run.settled] = node = <i32>bucket.items[index]
+            cell = cell_of(&layout, node, &state) if run.aimed else 0
+            run.settled += key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key
+        while first < run.settled:
+            settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
+            first += BATCH
+        for index in range(0 if is_uneven else bucket.size):
             node = bucket.items[index]
-            run.order[run.settled] = <i32>node
-            key = key_of(labels[node], run.shift) + (estimate(run, cell_of(&layout, node, &state)) if run.aimed else 0)
-            run.settled += key == run.queue.key
-        if is_uneven:
-            while first < run.settled:
-                settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
-                first += BATCH
-        else:
-            for index in range(first, run.settled):
-                cell = cell_of(&layout, run.order[index], &state)
-                settle(labels, run, run.order[index], cell, state)
+            cell = cell_of(&layout, node, &state)
+            if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
+                run.order[run.settled] = <i32>node
+                run.settled += 1
+                settle(labels, run, node, cell, state)
         spend(&run.watch, 16 * bucket.size)
         while final < wanted:
             least = least_at(labels, run, sites[final])
