@@ -19,6 +19,15 @@ NEEDS_GEOGRAPHY = (
     " from_networkx if the nodes have x and y in degrees. For a projected OSMnx graph, pass"
     " ox.project_graph(graph, to_latlong=True)"
 )
+# Roads that no address lies on, by their `highway`. A ferry's is "ferry".
+UNSNAPPABLE = ("motorway", "motorway_link", "ferry")
+
+
+class EdgeTexts(NamedTuple):
+    """A text for each edge: `texts[codes[i]]`. It is empty where the edge has none."""
+
+    texts: tuple[str, ...]
+    codes: NDArray[np.int32]
 
 
 class Geography(NamedTuple):
@@ -30,6 +39,8 @@ class Geography(NamedTuple):
     # Likewise, the OpenStreetMap ways that each edge follows.
     way_firsts: NDArray[np.int64] | None = None
     way_ids: NDArray[np.int64] | None = None
+    highways: EdgeTexts | None = None
+    names: EdgeTexts | None = None
 
     def shape_of(self, edge: int) -> NDArray[np.float64]:
         return self.shape_points[self.shape_firsts[edge] : self.shape_firsts[edge + 1]]
@@ -167,3 +178,10 @@ def require_geography(geography: Geography | None, purpose: str) -> Geography:
     if geography is None:
         raise ValueError(f"{purpose} {NEEDS_GEOGRAPHY}")
     return geography
+
+
+def unsnappable(geography: Geography) -> NDArray[np.bool_] | None:
+    """Whether each edge is, even in part, a motorway, a motorway link or a ferry. None if that is unknown."""
+    if geography.highways is None:
+        return None
+    return np.array([text in UNSNAPPABLE for text in geography.highways.texts], np.bool_)[geography.highways.codes]
