@@ -181,6 +181,9 @@ def test_a_cut_is_no_dead_end(imported, tmp_path):
     assert (network.fastest(32, 12).count, network.fastest(32, 24).count) == (0, 1)
     assert network.report["node: no turning where the extract cuts a road"] == 1
     bounds = '<bounds minlat="50" minlon="8" maxlat="51" maxlon="8.003"/>'
+    both = bounds + '<bounds minlat="50" minlon="8.003" maxlat="51" maxlon="9"/>'
+    (tmp_path / "two.osm").write_text(osm_text(MUST_TURN, [ONLY_LEFT]).replace("<node", f"{both}<node", 1))
+    assert "node: no turning where the extract cuts a road" not in wc.RoadNetwork.from_osm(tmp_path / "two.osm").report
     (tmp_path / "box.osm").write_text(osm_text(MUST_TURN, [ONLY_LEFT]).replace("<node", f"{bounds}<node", 1))
     assert wc.RoadNetwork.from_osm(tmp_path / "box.osm").fastest(32, 12).count == 0
 

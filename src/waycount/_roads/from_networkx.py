@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from waycount._base.errors import shown
-from waycount._roads.street_data import Geography, Streets, checked_streets, junction_ids
+from waycount._roads.osm.tags import FERRY_ROUTES
+from waycount._roads.street_data import UNSNAPPABLE, Geography, Streets, Texts, checked_streets, junction_ids
 
 
 def read_graph(
@@ -64,7 +65,26 @@ def _geography(graph: Any, edges: list[Any], junctions: list[int]) -> Geography 
             shape.reverse()
         shapes.append(shape if usable else [point_of[tail], point_of[head]])
     shape_points = np.array([point for shape in shapes for point in shape], float).reshape(-1, 2)
-    return Geography(points, np.cumsum([0, *map(len, shapes)], dtype=np.int64), shape_points)
+    highways = Texts.of(_highway(data) for _, _, data in edges)
+    names = Texts.of(min(_listed(data.get("name")), default="") for _, _, data in edges)
+    return Geography(
+        points,
+        np.cumsum([0, *map(len, shapes)], dtype=np.int64),
+        shape_points,
+        highways=highways if any(highways.texts) else None,
+        names=names if any(names.texts) else None,
+    )
+
+
+def _listed(value: Any) -> list[str]:
+    """OSMnx lists the values of merged ways, in no fixed order. A table leaves NaN where there is none."""
+    values = value if isinstance(value, list | tuple | set | np.ndarray) else [value]
+    return [str(each) for each in values if isinstance(each, str | numbers.Integral) and each != ""]
+
+
+def _highway(data: dict[str, Any]) -> str:
+    classes = _listed(data.get("highway")) + ["ferry" for route in _listed(data.get("route")) if route in FERRY_ROUTES]
+    return min([each for each in classes if each in UNSNAPPABLE] or classes, default="")
 
 
 def _mismatch(shape: list[tuple[float, float]], tail: list[float], head: list[float]) -> float:

@@ -12,7 +12,7 @@ from waycount._base.cached import cached
 from waycount._base.labels import require_edge_order
 from waycount._base.progress import Progress, reporting
 from waycount._roads import old_pickles, saving
-from waycount._roads.frames import edge_frame
+from waycount._roads.frames import edge_frame, junction_frame
 from waycount._roads.from_networkx import read_graph
 from waycount._roads.nearest import SpatialIndex, usable_junctions
 from waycount._roads.osm.importing import read_osm
@@ -228,8 +228,15 @@ class RoadNetwork:
         return found if found.ndim else int(found)
 
     def to_geodataframe(self, **columns: ArrayLike) -> Any:
-        """Return a GeoDataFrame with a row for each edge: shape, tail, head, length, time, osm_ways and `columns`."""
+        """Return a GeoDataFrame with a row for each edge: shape, tail, head, length, time, osm_ways and `columns`.
+
+        It also has `highway` and `name` where the network knows them, unless `columns` has its own.
+        """
         return edge_frame(self._contents.streets, self._contents.geography, columns)
+
+    def to_points(self, **columns: ArrayLike) -> Any:
+        """Return a GeoDataFrame with a row for each of `junctions`: its point, `junction` and `columns`."""
+        return junction_frame(self._contents.streets, self._contents.geography, columns)
 
     def __repr__(self) -> str:
         streets, _, _, _, hierarchy = self._contents

@@ -14,7 +14,7 @@ from waycount._base.errors import printable, shown
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, Arcs
 from waycount._roads.preparing import Hierarchy
-from waycount._roads.street_data import Geography, RoadRules, Streets, checked_streets
+from waycount._roads.street_data import Geography, RoadRules, Streets, Texts, checked_streets
 from waycount._roads.ticks import FEWEST_DECIMALS, MOST_DECIMALS
 from waycount._roads.turn_graph import TurnGraph, turn_graph
 
@@ -22,12 +22,13 @@ MAGIC = b"WAYCOUNT"
 VERSION = 3
 PREAMBLE = struct.Struct("<8sIIQ")  # magic, version, bytes of the header, bytes of the file
 DIGEST_SIZE = 32
+TEXT_FIELDS = ("highways", "names")
 DTYPES = {
     **dict.fromkeys(["junctions", "tails", "heads", "ban_sizes", "ban_edges", "turn_edges", "shape_firsts"], "<i8"),
     **dict.fromkeys(["no_through", "way_firsts", "way_ids", "reverses"], "<i8"),
     **dict.fromkeys(["turns_back", "ends_at_barrier", "destination_only"], "u1"),
     **dict.fromkeys(["lengths", "times", "turn_seconds", "junction_points", "shape_points"], "<f8"),
-    **dict.fromkeys(["ranks", "upward_heads", "downward_heads"], "<i4"),
+    **dict.fromkeys(["ranks", "upward_heads", "downward_heads", "highways", "names"], "<i4"),
     **dict.fromkeys(["upward_firsts", "upward_costs", "downward_firsts", "downward_costs"], "<i8"),
 }
 
@@ -57,13 +58,17 @@ def _parts(contents: Contents) -> list[bytes]:
     named |= {"ban_sizes": list(map(len, streets.banned)), "ban_edges": list(itertools.chain(*streets.banned))}
     named |= {"turn_edges": list(streets.turn_times), "turn_seconds": list(streets.turn_times.values())}
     named |= geography._asdict() if geography else {}
+    texts = {}
+    for name in TEXT_FIELDS:
+        if named.get(name) is not None:
+            texts[name], named[name] = named[name]
     named |= streets.road_rules._asdict() if streets.road_rules else {}
     if hierarchy:
         named["ranks"] = hierarchy.ranks
         for side in ("upward", "downward"):
             named |= {f"{side}_{field}": array for field, array in getattr(hierarchy, side)._asdict().items()}
     arrays = {name: np.asarray(values, DTYPES[name]).ravel() for name, values in named.items() if values is not None}
-    described = {"u_turns": streets.u_turns, "tick_decimals": turns.decimals, "report": report or {}}
+    described = {"u_turns": streets.u_turns, "tick_decimals": turns.decimals, "report": report or {}, "texts": texts}
     described["arrays"] = [[name, len(array)] for name, array in arrays.items()]
     parts = [json.dumps(described).encode(), *(array.tobytes() for array in arrays.values())]
     header_size, parts = len(parts[0]), [part + bytes(-len(part) % 8) for part in parts]
@@ -143,7 +148,7 @@ def _parse(data: memoryview, header_size: int) -> Contents:
     decimals = header.get("tick_decimals", FEWEST_DECIMALS)
     _expect(type(decimals) is int and FEWEST_DECIMALS <= decimals <= MOST_DECIMALS, "tick")
     turns = turn_graph(streets, decimals)
-    geography = _geography(arrays, streets) if "junction_points" in arrays else None
+    geography = _geography(arrays, header, streets) if "junction_points" in arrays else None
     return Contents(
         streets, turns, geography, report, _hierarchy(arrays, len(turns.edges)) if "ranks" in arrays else None
     )
@@ -167,7 +172,7 @@ def _road_rules(arrays: dict[str, Any], edges: int) -> RoadRules:
     return RoadRules(reverses, *(each.astype(bool) for each in flags))
 
 
-def _geography(arrays: dict[str, Any], streets: Streets) -> Geography:
+def _geography(arrays: dict[str, Any], header: dict[str, Any], streets: Streets) -> Geography:
     junction_points, shape_points = (arrays[name].reshape(-1, 2) for name in ("junction_points", "shape_points"))
     _check_firsts(arrays["shape_firsts"], len(streets.tails), len(shape_points), "shapes")
     _expect(len(junction_points) == len(streets.junctions) and (np.diff(arrays["shape_firsts"]) >= 2).all(), "shapes")
@@ -175,7 +180,18 @@ def _geography(arrays: dict[str, Any], streets: Streets) -> Geography:
     ways = [arrays["way_firsts"], arrays["way_ids"]] if "way_firsts" in arrays else []
     if ways:
         _check_firsts(ways[0], len(streets.tails), len(ways[1]), "ways")
-    return Geography(junction_points, arrays["shape_firsts"], shape_points, *ways)
+    highways, names = (
+        _texts(header["texts"][name], arrays[name], len(streets.tails), name) if name in arrays else None
+        for name in TEXT_FIELDS
+    )
+    geography = Geography(junction_points, arrays["shape_firsts"], shape_points, *ways)
+    return geography._replace(highways=highways, names=names)
+
+
+def _texts(texts: Any, codes: Any, edges: int, part: str) -> Texts:
+    _expect(isinstance(texts, list) and all(isinstance(text, str) for text in texts), part)
+    _expect(len(codes) == edges and ((codes >= 0) & (codes < len(texts))).all(), part)
+    return Texts(tuple(texts), codes)
 
 
 def _hierarchy(arrays: dict[str, Any], states: int) -> Hierarchy:

@@ -23,11 +23,17 @@ NEEDS_GEOGRAPHY = (
 UNSNAPPABLE = ("motorway", "motorway_link", "ferry")
 
 
-class EdgeTexts(NamedTuple):
-    """A text for each edge: `texts[codes[i]]`. It is empty where the edge has none."""
+class Texts(NamedTuple):
+    """Edge or way i has the text `texts[codes[i]]`, which is empty for none."""
 
     texts: tuple[str, ...]
     codes: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, each: Iterable[str]) -> "Texts":
+        numbers: dict[str, int] = {}
+        codes = np.array([numbers.setdefault(text, len(numbers)) for text in each], np.int32)
+        return cls(tuple(numbers), codes)
 
 
 class Geography(NamedTuple):
@@ -39,8 +45,8 @@ class Geography(NamedTuple):
     # Likewise, the OpenStreetMap ways that each edge follows.
     way_firsts: NDArray[np.int64] | None = None
     way_ids: NDArray[np.int64] | None = None
-    highways: EdgeTexts | None = None
-    names: EdgeTexts | None = None
+    highways: Texts | None = None
+    names: Texts | None = None
 
     def shape_of(self, edge: int) -> NDArray[np.float64]:
         return self.shape_points[self.shape_firsts[edge] : self.shape_firsts[edge + 1]]

@@ -17,13 +17,15 @@ from waycount._base.extras import import_extra
 from waycount._base.progress import Report
 from waycount._roads.osm import tags, xml_dialects
 from waycount._roads.osm.budget import Budget
-from waycount._roads.osm.listing import Lister, located, newest, tags_of
+from waycount._roads.osm.listing import Lister, located, newest, tags_of, unescaped
 from waycount._roads.osm.profiles import Profile
 from waycount._roads.osm.tags import Access, SkippedError, Usage
+from waycount._roads.street_data import Texts
 
 ALL_DONE = 100  # progress is in percent, and an estimate
 FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2"}
 LONGEST_REMARK = 300
+_NAME = re.compile(rb"(?:^T|,)name=([^,]*)")
 Lines = list[list[bytes]]
 Skipped = collections.Counter[str]
 
@@ -35,6 +37,8 @@ class Ways(NamedTuple):
     sizes: NDArray[np.int64]
     nodes: NDArray[np.int64]  # of all the ways, end to end
     points: NDArray[np.float64]  # of those; NaN where the file has none
+    highways: Texts
+    names: Texts
 
 
 class Restriction(NamedTuple):
@@ -50,7 +54,7 @@ class Extract(NamedTuple):
     barriers: list[int]  # the nodes that are closed
     destination_gates: list[int]  # and those that are closed to through traffic
     restrictions: list[Restriction]
-    bounds: NDArray[np.float64] | None  # the south-west and north-east corners, if the file gives them
+    bounds: NDArray[np.float64]  # the south-west and north-east corners of each box that the file declares
     skipped: Skipped
 
 
@@ -71,6 +75,7 @@ def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report)
             file = osmium.io.File(source, kind)
             with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
                 header = reader.header()
+            bounds = _bounds(header, source, kind)
             lister = Lister(osmium, file, folder, budget)
         if re.search("(?i)error|timed out|out of memory", remark):  # other remarks only inform
             raise ValueError(
@@ -91,9 +96,18 @@ def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report)
     barriers, gates = (
         [n for n, each in access.items() if each is kind] for kind in (Access.CLOSED, Access.DESTINATION)
     )
-    box = header.box()
-    bounds = np.array([(each.lat, each.lon) for each in (box.bottom_left, box.top_right)]) if box.valid() else None
     return Extract(ways, barriers, gates, _restrictions(relations, profile, skipped), bounds, skipped)
+
+
+def _bounds(header: Any, source: str, kind: str) -> NDArray[np.float64]:
+    if kind == "pbf":
+        box = header.box()
+        found = [[each.lat, each.lon] for each in (box.bottom_left, box.top_right)] if box.valid() else []
+    else:
+        found = xml_dialects.declared_bounds(source, kind)
+    boxes = np.sort(np.array(found, float).reshape(-1, 2, 2).round(7), axis=1)  # rounded as the nodes are
+    valid: NDArray[np.float64] = boxes[(abs(boxes) <= (90, 180)).all((1, 2))]
+    return valid
 
 
 @contextlib.contextmanager
@@ -151,6 +165,7 @@ def _ways(lines: Lines, profile: Profile, skipped: Skipped, budget: Budget) -> W
     tag_sets: dict[tuple[bytes, ...], int] = {}
     numbers = np.array([tag_sets.setdefault(tuple(relevant(b"," + line[3][1:])), len(tag_sets)) for line in lines], int)
     usages: list[Usage] = []
+    classes: list[str] = []
     kinds = np.full(len(tag_sets), -1)
     for number, (found, count) in enumerate(zip(map(tags_of, tag_sets), np.bincount(numbers).tolist())):
         if kind := tags.class_of(found):
@@ -160,12 +175,22 @@ def _ways(lines: Lines, profile: Profile, skipped: Skipped, budget: Budget) -> W
                 skipped[str(reason)] += count
             else:
                 kinds[number] = len(usages) - 1
+                classes.append(kind)
                 skipped.update(dict.fromkeys(usages[-1].notes, count))
     used = np.flatnonzero(kinds[numbers] >= 0)
     ids, lists = [int(lines[index][0][1:]) for index in used], [lines[index][4][1:] for index in used]
     sizes = np.array([listed.count(b"n") for listed in lists], np.int64)
     budget.hold_road_nodes(int(sizes.sum()))
-    return Ways(np.array(ids, np.int64), usages, kinds[numbers[used]], sizes, *located(list(filter(None, lists))))
+    kinds, highways = kinds[numbers[used]], Texts.of(classes)
+    names = Texts.of(_name(lines[index][3]) for index in used.tolist())
+    nodes, points = located(list(filter(None, lists)))
+    highways = highways._replace(codes=highways.codes[kinds])
+    return Ways(np.array(ids, np.int64), usages, kinds, sizes, nodes, points, highways, names)
+
+
+def _name(listed_tags: bytes) -> str:
+    found = _NAME.search(listed_tags)
+    return unescaped(found[1].decode(errors="replace")) if found else ""
 
 
 def _restrictions(lines: Lines, profile: Profile, skipped: Skipped) -> list[Restriction]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from waycount._base.errors import printable
 from waycount._base.progress import Report
 from waycount._roads.osm.chains import Chains, Path, chains_of
+from waycount._roads.osm.edge_texts import highways_and_names
 from waycount._roads.osm.extract import ALL_DONE, Skipped, read_extract
 from waycount._roads.osm.pieces import Pieces
 from waycount._roads.osm.profiles import Profile
@@ -49,7 +50,8 @@ def read_osm(
     )._replace(road_rules=_road_rules(pieces, chains, prescribed, skipped))
     shape_points = pieces.points[np.insert(pieces.tails[chains.pieces], chains.firsts[1:], heads)]
     shape_firsts = chains.firsts + np.arange(len(chains.firsts))
-    geography = Geography(pieces.points[is_junction], shape_firsts, shape_points, *_ways_of_edges(pieces, chains))
+    ways, texts = _ways_of_edges(pieces, chains), highways_and_names(extract.ways, pieces, chains)
+    geography = Geography(pieces.points[is_junction], shape_firsts, shape_points, *ways, *texts)
     report(ALL_DONE, ALL_DONE)
     return streets, geography, dict(sorted((+skipped).items()))
 

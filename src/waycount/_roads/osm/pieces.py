@@ -38,7 +38,7 @@ class Pieces:
         speeds, destination_only = _usage_of_strokes(ways, owners, metres, incomplete)
 
         firsts = self._merge(tails, heads, owners, skipped)
-        self.stroke_ways = ways.ids[owners]
+        self.stroke_owners, self.stroke_ways = owners, ways.ids[owners]
         self.tails = np.stack([tails[firsts], heads[firsts]], 1).ravel()
         self.heads = np.stack([heads[firsts], tails[firsts]], 1).ravel()
         self.metres = np.repeat(metres[firsts], 2)
@@ -55,11 +55,12 @@ class Pieces:
         self._by_way = np.argsort(self.stroke_ways, kind="stable")
         self._sorted_ways = self.stroke_ways[self._by_way]
 
-    def _outside(self, bounds: NDArray[np.float64] | None) -> NDArray[np.bool_]:
+    def _outside(self, bounds: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Ways may be kept whole beyond an extract's bounds, but not the roads that go on from them."""
-        if bounds is None:
-            return np.zeros(len(self.ids), bool)
-        return np.asarray(((self.points < bounds[0]) | (self.points > bounds[1])).any(1))
+        outside = np.full(len(self.ids), len(bounds) > 0)
+        for south_west, north_east in bounds:
+            outside &= ((self.points < south_west) | (self.points > north_east)).any(1)
+        return outside
 
     def _among(self, ids: list[int]) -> NDArray[np.bool_]:
         return np.isin(self.ids, np.array(ids, np.int64)) & (np.diff(self.leaving.firsts) > 0)

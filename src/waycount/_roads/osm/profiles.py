@@ -1,7 +1,7 @@
 """Who may go where, and how fast. docs/openstreetmap.md lists these tables."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from waycount._base.errors import shown
 
@@ -15,6 +15,7 @@ class Profile:
     admitted_speeds: Mapping[str, float]
     surface_speeds: Mapping[str, float]  # the most on each surface
     drives_at_the_limit: bool = False
+    unlimited_speeds: Mapping[str, float] = field(default_factory=dict)  # where no limit applies, if that is faster
     is_vehicle: bool = True  # and so obeys one-ways and restrictions that name no mode
     uses_contraflow_lanes: bool = False
     uses_areas: bool = False  # along their outline
@@ -36,7 +37,7 @@ _STREETS = (
     *("unclassified", "residential", "road", "service"),
 )
 _MOTOR_ROADS = ("motorway", "motorway_link", "busway")
-_IMPASSABLE = _tags(impassable="yes", status="impassable")
+_IMPASSABLE = _tags(impassable="yes", status="impassable", construction="yes")
 _WALLS = frozenset({"wall", "fence", "hedge", "retaining_wall", "city_wall", "yes"})
 _STILES = frozenset({"stile", "turnstile", "full-height_turnstile", "kissing_gate"})
 _GATES = frozenset({"gate", "lift_gate", "swing_gate", "sliding_gate", "sliding_beam", "bump_gate", "hampshire_gate"})
@@ -67,6 +68,8 @@ CAR = Profile(
     | dict.fromkeys(("pedestrian", "footway", "cycleway", "path", "bridleway"), 10),
     surface_speeds={},
     drives_at_the_limit=True,
+    unlimited_speeds=dict.fromkeys(("motorway", "trunk"), 140)
+    | dict.fromkeys(("motorway_link", "trunk_link", "primary", "secondary", "tertiary"), 100),
     closing_tags=_tags(service="emergency_access"),
     impassable_tags=_IMPASSABLE | _tags(smoothness="impassable"),
     ferry_closing_keys=("foot", "bicycle"),
@@ -103,7 +106,8 @@ FOOT = Profile(
     uses_areas=True,
     closing_tags=_tags(motorroad="yes", sac_scale="alpine_hiking demanding_alpine_hiking difficult_alpine_hiking"),
     impassable_tags=_IMPASSABLE,
-    admitting_tags=_tags(sidewalk="yes both left right"),
+    admitting_tags=_tags(sidewalk="yes both left right")
+    | {(f"sidewalk:{side}", "yes") for side in ("both", "left", "right")},
     barriers=dict.fromkeys(_WALLS, True),
 )
 PROFILES = {"car": CAR, "bike": BIKE, "foot": FOOT}

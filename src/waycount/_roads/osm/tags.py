@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from waycount._roads.osm.profiles import Profile
-from waycount._roads.osm.units import NO_FIXED_LIMIT, parse_duration, parse_speed
+from waycount._roads.osm.units import NO_FIXED_LIMIT, NO_LIMIT, parse_duration, parse_speed
 
 Tags = Mapping[str, str]
 
@@ -17,6 +17,9 @@ ONE_WAY_FOR_ALL = ("ferry", "steps")  # the classes on which `oneway` can't be m
 CLASSES_WITHOUT_HIGHWAY = {"railway": "platform", "public_transport": "platform", "man_made": "pier"}
 CLASS_KEYS = ("highway", "route", *CLASSES_WITHOUT_HIGHWAY)
 ZONE_KEYS = ("maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic")
+# The classes that are slow by law or by build, whatever zone they lie in.
+SLOW_CLASSES = ("living_street", "service", "track", "pedestrian", "footway", "cycleway", "path", "bridleway")
+CONVEYING = {"forward": (True, False), "backward": (False, True)}
 CYCLEWAY_KEYS = ("cycleway", "cycleway:left", "cycleway:right", "cycleway:both")
 OLD_TIME_KEYS = ("hour_on", "hour_off", "day_on", "day_off", "date_on", "date_off", "time")
 YES, NO, AGAINST = ("yes", "true", "1"), ("no", "false", "0"), ("-1", "reverse")
@@ -44,6 +47,7 @@ class Usage(NamedTuple):
 def way_keys(profile: Profile) -> set[str]:
     """The keys that `way_usage` reads, each alone or before a colon."""
     keys = {*CLASS_KEYS, *ZONE_KEYS, "area", "junction", "oneway", "maxspeed", "access", "duration", *profile.modes}
+    keys.add("conveying")
     keys |= {key for key, _ in profile.closing_tags | profile.impassable_tags | profile.admitting_tags}
     keys |= {*profile.ferry_closing_keys, *profile.ferry_admitting_keys}
     return keys | {*["surface"] * bool(profile.surface_speeds), *["cycleway"] * profile.uses_contraflow_lanes}
@@ -77,7 +81,7 @@ def _admits(tags: Tags, modes: tuple[str, ...], direction: str = "") -> bool:
 
 
 def node_access(tags: Tags, profile: Profile) -> Access:
-    if tags.get("highway") == "crossing" and "barrier" not in tags:
+    if _is_crossing(tags) and _values(_first(tags, "barrier")) <= {"", "no", "kerb"}:
         return Access.OPEN  # its tags speak of the path that crosses, and would cut the street
     if (named := _access(tags, profile.modes)) is not None:
         return named
@@ -89,10 +93,17 @@ def node_access(tags: Tags, profile: Profile) -> Access:
     return general
 
 
+def _is_crossing(tags: Tags) -> bool:
+    """Of a street. Where a way crosses rails, the node's tags are meant for that way."""
+    if tags.get("highway") == "crossing":
+        return True
+    return "crossing" in tags and tags.get("railway") not in ("crossing", "level_crossing")
+
+
 def _stops(tags: Tags, profile: Profile) -> bool:
     barriers = _values(_first(tags, "barrier")) - {""}
     # A crossing's kerbs lie beside the street.
-    if "kerb" in barriers and tags.get("kerb") == "raised" and tags.get("highway") != "crossing":
+    if "kerb" in barriers and tags.get("kerb") == "raised" and not _is_crossing(tags):
         barriers.add("raised_kerb")
     return any(profile.barriers.get(barrier, profile.other_barriers_stop) for barrier in barriers)
 
@@ -100,7 +111,10 @@ def _stops(tags: Tags, profile: Profile) -> bool:
 def _directions(tags: Tags, profile: Profile, kind: str) -> tuple[bool, bool]:
     oneway = _first(tags, *(f"oneway:{mode}" for mode in profile.modes))
     if oneway is None:
-        if not profile.is_vehicle and kind not in ONE_WAY_FOR_ALL:
+        conveying = _first(tags, "conveying") or "no"
+        if conveying in CONVEYING:
+            return CONVEYING[conveying]
+        if not profile.is_vehicle and kind not in ONE_WAY_FOR_ALL and conveying in NO:
             return True, True
         oneway = _first(tags, "oneway")
         if profile.uses_contraflow_lanes and _has_contraflow_lane(tags, oneway):
@@ -155,7 +169,7 @@ def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
     for direction, allowed in zip(("forward", "backward"), _directions(tags, profile, kind)):
         access = _access(tags, (*profile.modes, "access"), direction)
         is_open = access is not Access.CLOSED and (not must_admit or _admits(tags, admitting, direction))
-        speed, understood = (usual, True) if kind == "ferry" else _speed(tags, profile, direction, usual)
+        speed, understood = (usual, True) if kind == "ferry" else _speed(tags, profile, kind, direction, usual)
         speeds.append(speed if allowed and is_open else 0)
         destination_only.append(allowed and is_open and access is Access.DESTINATION)
         notes |= {"maxspeed: not understood"} if not understood else set()
@@ -169,20 +183,24 @@ def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
     return Usage(tuple(speeds), tuple(destination_only), seconds, tuple(notes))
 
 
-def _speed(tags: Tags, profile: Profile, direction: str, usual: float) -> tuple[float, bool]:
+def _speed(tags: Tags, profile: Profile, kind: str, direction: str, usual: float) -> tuple[float, bool]:
     """km/h, and whether the limit was understood."""
     usual = min(usual, profile.surface_speeds.get(tags.get("surface", ""), usual))
     if not profile.is_vehicle:
         return usual, True
     text = _first(tags, f"maxspeed:{direction}", "maxspeed")
-    if text is None:
-        zones = (parse_speed(tags[key].lower()) for key in ZONE_KEYS if key in tags)
-        limit = next(filter(None, zones), None)
-    else:
-        limit = parse_speed(text)
+    stated = [] if text is None else [text]
+    limit = parse_speed(text or "")
+    understood = text is None or limit is not None or text in NO_FIXED_LIMIT
+    if text is None or ":" in text:  # no sign gives a number, so the strictest zone decides
+        stated += [tags[key].strip().lower() for key in ZONE_KEYS if key in tags]
+        limit = min(filter(None, map(parse_speed, stated)), default=None)
+        if limit and kind in SLOW_CLASSES and not any(zone.endswith(f":{kind}") for zone in stated):
+            limit = min(limit, usual)
     if limit is None:
-        return usual, text is None or text in NO_FIXED_LIMIT
-    return limit if profile.drives_at_the_limit else min(limit, usual), True
+        is_unlimited = any(each in NO_LIMIT for each in stated)
+        return profile.unlimited_speeds.get(kind, usual) if is_unlimited else usual, understood
+    return limit if profile.drives_at_the_limit else min(limit, usual), understood
 
 
 def is_mandatory(tags: Tags, profile: Profile) -> bool:

@@ -51,7 +51,8 @@ NATIONAL_SPEEDS = {
     for zone, speeds in _COUNTRIES.items()
 }
 NATIONAL_SPEEDS["motorroad"] = NATIONAL_SPEEDS["trunk"]
-NO_FIXED_LIMIT = ("none", "signals", "variable", "de:motorway", "de:trunk")
+NO_LIMIT = ("none", "de:motorway")
+NO_FIXED_LIMIT = (*NO_LIMIT, "signals", "variable", "de:trunk")
 _SPEED = re.compile(r"(?:[a-z-]+:(?:zone:?)?)?(\d+(?:\.\d+)?) *(km/h|kmh|kph|mph|knots|)")
 _MINUTES = re.compile(r"()(\d{1,5}(?:\.\d+)?)()")
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d?)(?::(\d\d?))?")

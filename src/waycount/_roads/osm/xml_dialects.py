@@ -1,5 +1,6 @@
 """What editors and Overpass add to the XML, and libosmium would overlook or refuse."""
 
+import contextlib
 import importlib
 import re
 from typing import Any
@@ -25,6 +26,29 @@ def is_dialect(path: str, kind: str) -> bool:
             if any(sign.search(text) for sign in _SIGNS):
                 return True
     return False
+
+
+def declared_bounds(path: str, kind: str) -> list[list[float]]:
+    """South, west, north and east of each download in the file. pyosmium gives only the first."""
+    boxes: list[list[float]] = []
+    in_header = True
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal in_header
+        in_header &= name not in ("node", "way", "relation", "changeset")
+        if in_header and name == "bounds":
+            with contextlib.suppress(KeyError):  # half a box bounds nothing
+                boxes.append([float(attributes[key]) for key in ("minlat", "minlon", "maxlat", "maxlon")])
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    with _opened(path, kind) as file:
+        while in_header and (chunk := file.read(OVERLAP)):
+            try:
+                parser.Parse(chunk)
+            except expat.ExpatError as error:
+                raise ValueError(str(error)) from None
+    return boxes
 
 
 def write_plain(path: str, kind: str, target: str) -> str:
