@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +25,6 @@ from waycount._roads.street_data import Texts
 ALL_DONE = 100  # progress is in percent, and an estimate
 FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2"}
 LONGEST_REMARK = 300
-_NAME = re.compile(rb"(?:^T|,)name=([^,]*)")
 Lines = list[list[bytes]]
 Skipped = collections.Counter[str]
 
@@ -182,15 +181,17 @@ def _ways(lines: Lines, profile: Profile, skipped: Skipped, budget: Budget) -> W
     sizes = np.array([listed.count(b"n") for listed in lists], np.int64)
     budget.hold_road_nodes(int(sizes.sum()))
     kinds, highways = kinds[numbers[used]], Texts.of(classes)
-    names = Texts.of(_name(lines[index][3]) for index in used.tolist())
+    names = _names(lines[index][3] for index in used.tolist())
     nodes, points = located(list(filter(None, lists)))
     highways = highways._replace(codes=highways.codes[kinds])
     return Ways(np.array(ids, np.int64), usages, kinds, sizes, nodes, points, highways, names)
 
 
-def _name(listed_tags: bytes) -> str:
-    found = _NAME.search(listed_tags)
-    return unescaped(found[1].decode(errors="replace")) if found else ""
+def _names(listed_tags: Iterable[bytes]) -> Texts:
+    names = Texts.of(
+        (b"," + each[1:]).partition(b",name=")[2].partition(b",")[0].decode(errors="replace") for each in listed_tags
+    )
+    return names._replace(texts=tuple(map(unescaped, names.texts)))  # once for all the ways of a street
 
 
 def _restrictions(lines: Lines, profile: Profile, skipped: Skipped) -> list[Restriction]:
