@@ -275,11 +275,25 @@ def roads(osm: Path) -> list[Figure]:
     ]
 
 
+def spots(osm: Path) -> list[Figure]:
+    network, generator = wc.RoadNetwork.from_osm(osm).prepare(), np.random.default_rng(2)
+    shapes = network.to_geodataframe().geometry.get_coordinates().to_numpy()
+    lon, lat = (generator.choice(shapes, 100_000) + generator.normal(0, 0.0005, (100_000, 2))).T
+    homes = network.snap(lat=lat[:1000], lon=lon[:1000], within=np.inf)
+    junctions = network.nearest(lat=homes.lat, lon=homes.lon)
+    snapping = measured(lambda: network.snap(lat=lat, lon=lon, within=np.inf))[0]
+    slower = np.divide(*best_times(lambda: network.matrix(homes), lambda: network.matrix(junctions)))
+    return [
+        (f"`snap`, 100,000 points beside the roads of {osm.name}, once indexed", snapping, 1, "s"),
+        ("The same: a prepared `matrix` of 1,000 spots, against 1,000 junctions", slower, 3, "x"),
+    ]
+
+
 def table(osm: Path | None) -> Iterator[str]:
     yield from ("| what | measured | bound |", "| --- | ---: | ---: |")
     plain = (large_array, zarr_array, sparse, route_set, gradient_memory, shortest_growth, grid_trips, road_trips)
     plain += (landscapes, text_file, ctrl_c, leaks)
-    for job in [(function,) for function in plain] + [(roads, osm)] * (osm is not None):
+    for job in [(function,) for function in plain] + [(roads, osm), (spots, osm)] * (osm is not None):
         with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             for name, value, bound, unit in process.submit(*job).result():
                 figure = f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"

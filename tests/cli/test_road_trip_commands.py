@@ -11,7 +11,7 @@ import pytest
 from road_samples import TWO_CROSSINGS, osm_text
 
 import waycount as wc
-from waycount._cli import main, road_site
+from waycount._cli import main
 
 BIG = 2**63 - 1
 
@@ -77,16 +77,46 @@ def test_no_route_is_null_in_geojson(run, net):
     assert other["geometry"]["coordinates"] == [[8.001, 50.002], [8.005, 50.002]]
 
 
-def test_only_large_jobs_prepare(run, monkeypatch):
-    prepared = []
-    monkeypatch.setattr(wc.RoadNetwork, "prepare", lambda network: prepared.append(network))
-    monkeypatch.setattr(road_site, "can_prepare", lambda: True)
-    Path("many.csv").write_text("1\n" * road_site.SEARCHES_WORTH_PREPARING)
-    run("matrix bare --from 1 --to @many.csv")
-    run("flows bare --from @many.csv --to @many.csv --nearest")
-    assert not prepared
-    run("matrix bare --from @many.csv")
-    assert len(prepared) == 1
+def test_points_are_spots(run, net):
+    west, east = net.snap(lat=[50.0021, 50.002], lon=[8.0025, 8.0035])
+    Path("two.csv").write_text("50.0021,8.0025\n50.002,8.0035\n")
+    printed = run("matrix net --from 21 --from @two.csv --to 50.002,8.0035")
+    assert np.loadtxt(printed.split()).tolist() == net.matrix([21, west, east], east).ravel().tolist()
+    assert run("flows net --from 21 --from @two.csv --to @two.csv").startswith("trips: 6\nunserved: 0\n")
+    run("matrix net --from @two.csv --geojson a.json")
+    np.testing.assert_allclose(features("a.json")[1]["geometry"]["coordinates"], [[8.0025, 50.002], [8.0035, 50.002]])
+
+
+@pytest.mark.parametrize(("start", "goal"), [(8.0025, 8.0035), (8.0035, 8.0025), (8.0012, 8.0048), (8.0025, 8.0025)])
+def test_a_road_trip_begins_and_ends_at_its_spots(run, net, start, goal):
+    pytest.importorskip("matplotlib")
+    facts = json.loads(run(f"road net --from 50.002,{start} --to 50.002,{goal} --json --geojson a.json --plot a.png"))
+    assert (facts["origin"], facts["destination"]) == (net.nearest(lat=50.002, lon=start), net.nearest(lat=50.002, lon=goal))
+    assert (facts["origin_spot"]["lon"], facts["destination_spot"]["lon"]) == pytest.approx((start, goal), abs=1e-9)
+    lines = features("a.json")
+    assert sum(line["properties"]["length"] for line in lines) == pytest.approx(facts["distance"])
+    assert all(line["properties"]["share"] == pytest.approx(1) and line["properties"]["central"] for line in lines)
+    lons = [lon for line in lines for lon, _ in line["geometry"]["coordinates"]] or [start]
+    assert [min(lons), max(lons)] == pytest.approx(sorted([start, goal]), abs=1e-9)
+
+
+def test_within(run, net):
+    Path("far.csv").write_text("50.002,8.005\n50.02,8.004\n50.03,8.004\n")
+    assert re.search(r"line 2: lat=50.02, .*2 of 3.*--within", run("field net --to @far.csv", 2))
+    assert run("field net --to @far.csv --within 4000").startswith("junction,time")
+    assert "--to: lat=50.0021" in run("road net --from 21 --to 50.0021,8.003 --within 5", 2)
+
+
+@pytest.mark.parametrize("job", ["flows net --to 25", "matrix net --from 21 --from 50.002,8.003", "field net --to 21"])
+def test_a_geopackage_has_what_geojson_has(run, net, job):
+    geopandas = pytest.importorskip("geopandas")
+    for name in ("a.gpkg", "a.gpkg", "a.geojson"):
+        run(f"{job} --out {name}")
+    frame = geopandas.read_file("a.gpkg")
+    assert frame.crs.to_epsg() == 4326
+    assert frame.drop(columns="geometry").to_dict("records") == [each["properties"] for each in features("a.geojson")]
+    run("flows net --from 21 --to 21 --out a.gpkg")
+    assert geopandas.read_file("a.gpkg").empty
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from waycount._formats.raster_output import RASTER_ENDINGS, check_raster, save_r
 from waycount._formats.vectors import is_vector_file, read_shapes
 from waycount._landscapes.shapes import _reprojected
 
-ROAD_OPTIONS = ("--geojson", "--profile")
+ROAD_OPTIONS = ("--geojson", "--profile", "--within")
 CELL_COLUMNS: Columns = {"row": ("row", "rows", "r"), "column": ("column", "columns", "col", "cols", "c")}
 
 
@@ -59,9 +59,6 @@ class GridSite:
                 raise ValueError(f"{option} is {shown(text)}; expected {expected}")
             demand += [1.0] * (len(cells) - len(demand))
         return self._of_one_kind(cells), demand
-
-    def expect_searches(self, searches: int) -> None:
-        """A grid has nothing to prepare."""
 
     def save_loads(self, load: Any, path: str) -> None:
         if ending_of(path) not in RASTER_ENDINGS:

@@ -128,9 +128,11 @@ def _add_cost_options(command: argparse.ArgumentParser) -> None:
     add("--charge", choices=("landing", "mean"), help=f"{charges} (default: landing; mean {ON_LAND})")
 
 
-def _add_profile(command: argparse.ArgumentParser) -> None:
+def _add_road_options(command: argparse.ArgumentParser) -> None:
     about = "who travels the roads of an OpenStreetMap file (default: car)"
     command.add_argument("--profile", choices=("car", "bike", "foot"), help=about)
+    about = "on roads, the furthest that a LAT,LON may lie from one (default: 1000)"
+    command.add_argument("--within", metavar="METRES", type=_limit, default=1000, help=about)
 
 
 def _add_threads(command: argparse.ArgumentParser) -> None:
@@ -150,8 +152,8 @@ def _add_ends(add: Any, defaults: dict[str, str] | None) -> None:
 def _add_map_options(command: argparse.ArgumentParser, endings: str) -> None:
     _add_grid_options(command, COST_PRESETS, ". Or roads: an OpenStreetMap file or a saved network")
     _add_cost_options(command)
-    _add_profile(command)
-    command.add_argument("--out", metavar="FILE", help=f"save the result ({endings}; on roads also .geojson)")
+    _add_road_options(command)
+    command.add_argument("--out", metavar="FILE", help=f"save the result ({endings}; on roads also .geojson or .gpkg)")
     command.set_defaults(threads=1, geojson=None, plot=None)
 
 
@@ -196,7 +198,7 @@ def _build() -> _Parser:
     add("--fastest", action="store_true", help="count only the routes tied for the least time")
     add("--save", metavar="FILE", help="prepare the network and save it; --from and --to may then be left out")
     add("--geojson", metavar="FILE", help="write the streets that routes use, with their shares")
-    _add_profile(road)
+    _add_road_options(road)
     _add_outputs(road)
 
     flows = command("flows", "trips", "add up where many trips go")

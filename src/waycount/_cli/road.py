@@ -2,15 +2,16 @@
 
 import argparse
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
-from waycount import RoadNetwork, RoadRoutes
+from waycount import RoadNetwork, RoadRoutes, Spots
 from waycount._cli.output import check_outputs, print_json, save_features, save_picture
 from waycount._cli.overwriting import is_same_file
-from waycount._cli.road_input import can_prepare, is_saved_network, open_network
+from waycount._cli.road_input import can_prepare, is_saved_network, open_network, snapped
 from waycount._drawing.geojson import route_features
 from waycount._roads.network import contents_of
 from waycount._roads.routes import road_source_of
+from waycount._roads.spots import nearer_ends
 from waycount._roads.street_data import require_geography
 
 
@@ -33,20 +34,38 @@ def run_road(options: argparse.Namespace) -> None:
         network.save(options.save)
     if options.origin is not None:
         query = network.fastest if options.fastest else network.efficient_routes
-        _report(query(_junction(network, options.origin), _junction(network, options.destination)), options)
+        origin, destination = (
+            snapped(network, [end], [flag], options.within) if isinstance(end, tuple) else end
+            for flag, end in zip(("--from", "--to"), ends)
+        )
+        _report(query(origin, destination), _end(network, origin), _end(network, destination), options)
 
 
-def _junction(network: RoadNetwork, end: int | tuple[float, float]) -> int:
-    return network.nearest(lat=end[0], lon=end[1]) if isinstance(end, tuple) else end
+class _End(NamedTuple):
+    junction: int  # of a spot, the nearer end of its edge
+    spot: dict[str, Any] | None  # where it lies between junctions
+
+    def __str__(self) -> str:
+        if self.spot is None:
+            return str(self.junction)
+        return "{} (at {lat:.6f},{lon:.6f}, on edge {edge})".format(self.junction, **self.spot)
 
 
-def _report(found: RoadRoutes, options: argparse.Namespace) -> None:
+def _end(network: RoadNetwork, place: int | Spots) -> _End:
+    if not isinstance(place, Spots):
+        return _End(place, None)
+    spot = {name: getattr(place, name).item() for name in ("edge", "fraction", "lat", "lon", "distance")}
+    return _End(nearer_ends(place, contents_of(network).streets).item(), spot if 0 < spot["fraction"] < 1 else None)
+
+
+def _report(found: RoadRoutes, origin: _End, destination: _End, options: argparse.Namespace) -> None:
     if options.geojson or options.plot:
         require_geography(road_source_of(found).geography, "--geojson" if options.geojson else "--plot")
-    origin, destination = road_source_of(found).streets.junctions[list(road_source_of(found).trip)].tolist()
     if options.json:
         facts: dict[str, Any] = {"count": str(found.count), "time": found.time, "distance": found.distance}
-        print_json({**facts, "mean_time": found.mean_time, "origin": origin, "destination": destination})
+        facts |= {"mean_time": found.mean_time, "origin": origin.junction, "destination": destination.junction}
+        spots = {"origin_spot": origin.spot, "destination_spot": destination.spot}
+        print_json(facts | {name: spot for name, spot in spots.items() if spot})
     else:
         print(f"count: {found.count}\ntime: {found.time:.1f} s\ndistance: {found.distance:.0f} m")
         print(f"mean time: {found.mean_time:.1f} s\nfrom: {origin}\nto: {destination}")

@@ -9,10 +9,13 @@ import re
 import zlib
 from typing import Any
 
-from waycount import RoadNetwork
+from waycount import RoadNetwork, Spots
 from waycount._base.errors import printable
 from waycount._cli.output import progress_bar
+from waycount._roads.given_points import PointError
+from waycount._roads.network import contents_of
 from waycount._roads.saving import MAGIC
+from waycount._roads.street_data import require_geography
 
 HEAD_SIZE = 4096
 UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
@@ -51,6 +54,17 @@ def open_network(options: argparse.Namespace) -> RoadNetwork:
     chosen = {"profile": options.profile} if options.profile else {}
     with progress_bar("importing") as bar:
         return RoadNetwork.from_osm(options.file, progress=bar, **chosen)
+
+
+def snapped(network: RoadNetwork, points: list[Any], sources: list[str], within: float) -> Spots:
+    """`sources` says where each point was written."""
+    require_geography(contents_of(network).geography, f"{sources[0]}: LAT,LON")
+    lats, lons = zip(*points)
+    try:
+        return network.snap(lat=lats, lon=lons, within=within)
+    except PointError as error:
+        fault = re.sub(r"\[\d+\]=", "=", str(error))
+        raise ValueError(f"{sources[error.index]}: {fault}{' (see --within)' * error.is_far}") from None
 
 
 def can_prepare() -> bool:

@@ -2,17 +2,19 @@
 
 import argparse
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from waycount import Spots
 from waycount._base.errors import printable, shown
+from waycount._cli.geopackage import import_geopandas, save_geopackage
 from waycount._cli.output import ending_of, save_features
 from waycount._cli.place_text import file_named_by, whole_number_in
-from waycount._cli.road_input import can_prepare, open_network
+from waycount._cli.road_input import open_network, snapped
 from waycount._cli.tables import headed_lines, save_table
-from waycount._drawing.geojson import junction_features
+from waycount._drawing.geojson import Feature, junction_features
 from waycount._formats.places import Columns, Record, read_places
 from waycount._roads.network import contents_of
 from waycount._roads.street_data import require_geography
@@ -25,7 +27,7 @@ GRID_OPTIONS = (
 # A plain "id" beside other columns usually numbers the lines.
 ID_COLUMNS: Columns = {"junction": ("junction", "junctions", "junctionid", "node", "nodes", "nodeid", "osmid")}
 POINT_COLUMNS: Columns = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "lng", "long")}
-SEARCHES_WORTH_PREPARING = 80  # preparing a city takes about as long as it saves on this many
+MAP_ENDINGS = (".geojson", ".gpkg")
 _DEGREES = re.compile(r"(?i)([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?")
 
 
@@ -34,19 +36,21 @@ class RoadSite:
         for flag in GRID_OPTIONS:
             if flag in options.flags:
                 raise ValueError(f"{flag} is for grids, and {printable(options.file)} holds roads")
-        self.map = open_network(options)
+        if options.out and ending_of(options.out) == ".gpkg":
+            import_geopandas()
+        self.map, self._options = open_network(options), options
         for flag in ("--geojson", "--plot"):
             if flag in options.flags:
                 require_geography(contents_of(self.map).geography, flag)
-        if options.out and ending_of(options.out) == ".geojson":
+        if options.out and ending_of(options.out) in MAP_ENDINGS:
             require_geography(contents_of(self.map).geography, f"--out {shown(options.out)}")
 
     def every_place(self) -> Any:
         return self.map.junctions
 
-    def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[int], list[float]]:
-        """The junctions, and the demand of each."""
-        junctions: list[int] = []
+    def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[Any], list[float]]:
+        """The junctions and `Spots`, and the demand of each junction and spot."""
+        places: list[int | Spots] = []
         demand: list[float] = []
         for text in texts:
             if (path := file_named_by(text)) is not None:
@@ -55,13 +59,17 @@ class RoadSite:
                 records = [Record(option, [field.strip() for field in text.strip("() ").split(",")])]
             else:
                 raise ValueError(f"{option} is {shown(text)}; expected a junction's id, LAT,LON, or @FILE for a CSV")
-            junctions += self._by_id(records) if len(records[0].fields) == 1 else self._by_point(records)
+            places += self._by_id(records) if len(records[0].fields) == 1 else [self._by_point(records)]
             demand += [record.demand for record in records]
-        return junctions, demand
+        return places, demand
 
-    def expect_searches(self, searches: int) -> None:
-        if searches >= SEARCHES_WORTH_PREPARING and can_prepare():
-            self.map.prepare()
+    def save_maps(self, features: Callable[[], Iterable[Feature]]) -> None:
+        """To those of --out and --geojson that name one."""
+        out, ending = self._options.out, ending_of(self._options.out or "")
+        if ending == ".gpkg":
+            save_geopackage(features(), out, self._options.command)
+        for path in filter(None, (ending == ".geojson" and out, self._options.geojson)):
+            save_features(features(), path)
 
     def name_of(self, edge: int) -> str:
         return f"edge {edge}, {self.map.tails[edge]} to {self.map.heads[edge]}"
@@ -72,8 +80,8 @@ class RoadSite:
         save_table(load, path, {**edges, "length": net.lengths, "time": net.times, "load": load})
 
     def save_costs(self, cost: Any, path: str) -> None:
-        if ending_of(path) == ".geojson":
-            save_features(junction_features(self.map, cost), path)
+        if ending_of(path) in MAP_ENDINGS:
+            self.save_maps(lambda: junction_features(self.map, cost))
         else:
             save_table(cost, path, self._cost_columns(cost))
 
@@ -90,23 +98,12 @@ class RoadSite:
                 raise ValueError(f"{record.where}: {junction} is an unknown junction; expected one's id, or LAT,LON")
         return ids
 
-    def _by_point(self, records: list[Record]) -> list[int]:
-        require_geography(contents_of(self.map).geography, f"{records[0].where}: LAT,LON")
+    def _by_point(self, records: list[Record]) -> Spots:
         points = [
             [_degrees(field, f"{where}: the {name}") for name, field in zip(POINT_COLUMNS, fields)]
             for where, fields, _ in records
         ]
-        lats, lons = np.array(points).T
-        try:
-            return list(np.asarray(self.map.nearest(lat=lats, lon=lons)).tolist())
-        except ValueError:
-            # Again one at a time, to name the line.
-            for record, (lat, lon) in zip(records, points):
-                try:
-                    self.map.nearest(lat=lat, lon=lon)
-                except ValueError as error:
-                    raise ValueError(f"{record.where}: {error}") from None
-            raise
+        return snapped(self.map, points, [record.where for record in records], self._options.within)
 
 
 def _junction_id(text: str, where: str) -> int:

@@ -1,6 +1,7 @@
 """`waycount flows`, `waycount matrix` and `waycount field`."""
 
 import argparse
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ from waycount._base.errors import shown
 from waycount._base.threads import thread_count
 from waycount._cli.grid_input import input_files
 from waycount._cli.grid_site import GridSite
-from waycount._cli.output import check_outputs, ending_of, progress_bar, save_features, save_picture
+from waycount._cli.output import check_outputs, ending_of, progress_bar, save_picture
 from waycount._cli.road_input import holds_roads
-from waycount._cli.road_site import RoadSite
+from waycount._cli.road_site import MAP_ENDINGS, RoadSite
 from waycount._cli.tables import TABLE_ENDINGS, csv_lines, save_table
 from waycount._drawing.geojson import load_features, pair_features
 from waycount._formats.raster_output import RASTER_ENDINGS
@@ -21,23 +22,19 @@ BUSIEST_SHOWN = 10
 
 def run_flows(options: argparse.Namespace) -> None:
     site = _site(options)
-    origins, amounts = site.places(options.origins, "--from", True) if options.origins else (site.every_place(), [1.0])
-    destinations, _ = site.places(options.destinations, "--to")
-    demand = np.broadcast_to(amounts, len(origins))
-    # Efficient routes are found from the destinations, and cheapest ones from the shorter list.
-    searches = len(destinations) if options.theta is not None else min(len(origins), len(destinations))
-    site.expect_searches(1 if options.nearest else searches)
+    origins, amounts = site.places(options.origins, "--from", True) if options.origins else (site.every_place(), None)
+    destinations, at_destinations = site.places(options.destinations, "--to")
+    demand = np.broadcast_to(1.0, len(origins)) if amounts is None else np.array(amounts)
     with progress_bar("routing") as bar:
         settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
         flows = site.map.flows(origins, destinations, demand if options.nearest else demand[:, None], **settings)
-    if options.out and ending_of(options.out) != ".geojson":
+    if options.out and ending_of(options.out) not in MAP_ENDINGS:
         site.save_loads(flows.load, options.out)
     if isinstance(site, RoadSite):
-        for path in _geojson_files(options):
-            save_features(load_features(site.map, flows.load), path)
+        site.save_maps(partial(load_features, site.map, flows.load))
     if options.plot:
         save_picture(flows, options.plot)
-    trips = demand.sum() * (1 if options.nearest else len(destinations))
+    trips = demand.sum() * (1 if options.nearest else len(at_destinations))
     print(f"trips: {trips:.15g}\nunserved: {flows.unserved:.15g}")
     if not (options.out or options.plot or options.geojson):
         print("busiest:")
@@ -49,14 +46,12 @@ def run_matrix(options: argparse.Namespace) -> None:
     site = _site(options)
     origins, _ = site.places(options.origins, "--from")
     destinations = site.places(options.destinations, "--to")[0] if options.destinations else origins
-    site.expect_searches(min(len(origins), len(destinations)))
     with progress_bar("routing") as bar:
         costs = site.map.matrix(origins, destinations, threads=options.threads, progress=bar)
-    if options.out and ending_of(options.out) != ".geojson":
+    if options.out and ending_of(options.out) not in MAP_ENDINGS:
         save_table(costs, options.out)
     if isinstance(site, RoadSite):
-        for path in _geojson_files(options):
-            save_features(pair_features(site.map, origins, destinations, costs), path)
+        site.save_maps(partial(pair_features, site.map, origins, destinations, costs))
     if not (options.out or options.geojson):
         for line in csv_lines(costs):
             print(line)
@@ -92,16 +87,11 @@ def _site(options: argparse.Namespace) -> GridSite | RoadSite:
 
 
 def _check_ending(path: str, command: str, on_roads: bool) -> None:
-    maps = (".geojson",) if on_roads else RASTER_ENDINGS if command != "matrix" else ()
+    maps = MAP_ENDINGS if on_roads else RASTER_ENDINGS if command != "matrix" else ()
     *others, last = endings = (*TABLE_ENDINGS, *maps)
     if ending_of(path) not in endings:
         job = f"{command} on {'roads' if on_roads else 'a grid'}"
         raise ValueError(f"--out {shown(path)} has no ending for {job}; expected {', '.join(others)} or {last}")
-
-
-def _geojson_files(options: argparse.Namespace) -> list[str]:
-    out = options.out if options.out and ending_of(options.out) == ".geojson" else None
-    return [path for path in (out, options.geojson) if path]
 
 
 def _busiest(loads: Any) -> Any:

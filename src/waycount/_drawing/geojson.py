@@ -8,6 +8,8 @@ import numpy as np
 
 from waycount._roads.network import RoadNetwork, contents_of
 from waycount._roads.routes import RoadRoutes, road_source_of
+from waycount._roads.shapes import part_of
+from waycount._roads.spots import Spots, nearer_ends
 from waycount._roads.street_data import Geography, Streets, require_geography
 
 Feature = dict[str, Any]
@@ -22,18 +24,26 @@ def _line(points: Any, properties: dict[str, Any]) -> Feature:
     }
 
 
-def _edge(streets: Streets, geography: Geography | None, edge: int, **values: Any) -> Feature:
-    ends = {"from": int(streets.tails[edge]), "to": int(streets.heads[edge])}
-    amounts = {"length": float(streets.lengths[edge]), "time": float(streets.times[edge])}
-    return _line(require_geography(geography, "GeoJSON").shape_of(edge), {"edge": edge, **values, **ends, **amounts})
+def _edge(
+    streets: Streets, geography: Geography | None, edge: int, begin: float = 0, end: float = 1, **values: Any
+) -> Feature:
+    """Between two fractions of it."""
+    ends, part = {"from": int(streets.tails[edge]), "to": int(streets.heads[edge])}, end - begin
+    amounts = {"length": float(streets.lengths[edge] * part), "time": float(streets.times[edge] * part)}
+    shape = part_of(require_geography(geography, "GeoJSON").shape_of(edge), begin, end)
+    return _line(shape, {"edge": edge, **values, **ends, **amounts})
 
 
 def route_features(routes: RoadRoutes) -> Iterator[Feature]:
-    """A line for each edge that some route takes."""
-    source, shares = road_source_of(routes), routes.share()
-    central = set(routes.central().edges.tolist()) if routes else set()
-    for edge in np.flatnonzero(shares).tolist():
-        yield _edge(source.streets, source.geography, edge, share=float(shares[edge]), central=edge in central)
+    """A line for each edge that some route takes, which is cut at a spot."""
+    source, central = road_source_of(routes), dict[int, list[tuple[float, float]]]()
+    if routes:
+        route = routes.central()
+        for edge, span in zip(route.edges.tolist(), route._spans or [(0.0, 1.0)] * len(route.edges)):
+            central.setdefault(edge, []).append(span)
+    for edge, begin, end, share in source.used_stretches():
+        is_central = any(first <= begin and end <= last for first, last in central.get(edge, ()))
+        yield _edge(source.streets, source.geography, edge, begin, end, share=share, central=is_central)
 
 
 def load_features(network: RoadNetwork, load: Any) -> Iterator[Feature]:
@@ -43,13 +53,24 @@ def load_features(network: RoadNetwork, load: Any) -> Iterator[Feature]:
         yield _edge(contents.streets, contents.geography, edge, load=float(load[edge]))
 
 
+def _located(network: RoadNetwork, places: Any) -> list[tuple[int, Any]]:
+    """An id and a point for each of a list of junctions and `Spots`. A spot has the nearer end of its edge."""
+    contents = contents_of(network)
+    points, found = require_geography(contents.geography, "GeoJSON").junction_points, list[tuple[int, Any]]()
+    for place in places:
+        if isinstance(place, Spots):
+            found += zip(nearer_ends(place, contents.streets).tolist(), np.stack([place.lat, place.lon], 1))
+        else:
+            found.append((int(place), points[network.junctions.searchsorted(place)]))
+    return found
+
+
 def pair_features(network: RoadNetwork, origins: Any, destinations: Any, times: Any) -> Iterator[Feature]:
     """A straight line for each entry of a matrix."""
-    points = require_geography(contents_of(network).geography, "GeoJSON").junction_points
-    starts, goals = (network.junctions.searchsorted(ids) for ids in (origins, destinations))
+    starts, goals = _located(network, origins), _located(network, destinations)
     for (row, column), time in np.ndenumerate(times):
-        pair = {"row": row, "column": column, "from": int(origins[row]), "to": int(destinations[column])}
-        yield _line(points[[starts[row], goals[column]]], {**pair, "time": float(time)})
+        pair = {"row": row, "column": column, "from": starts[row][0], "to": goals[column][0]}
+        yield _line(np.array([starts[row][1], goals[column][1]]), {**pair, "time": float(time)})
 
 
 def junction_features(network: RoadNetwork, times: Any) -> Iterator[Feature]:

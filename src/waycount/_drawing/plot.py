@@ -12,6 +12,7 @@ from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
 from waycount._navigation.source import GridSource
 from waycount._roads.routes import RoadRoutes, points_of, road_source_of
+from waycount._roads.shapes import part_of
 from waycount._roads.street_data import NEEDS_GEOGRAPHY, require_geography
 from waycount._routes.results import Field, Flows, Scene, scene_of
 from waycount._routes.route_set import Routes, source_of
@@ -72,7 +73,7 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
     shares = routes.share()
     style = _heat_scale(max(1, shares.max(initial=0)))
     if isinstance(routes, RoadRoutes):
-        heat, keys = _draw_road_routes(ax, routes, shares, style)
+        heat, keys = _draw_road_routes(ax, routes, style)
     else:
         source = source_of(routes)
         assert isinstance(source, GridSource)
@@ -89,11 +90,16 @@ def _rising(values: Any) -> Any:
     return used[np.argsort(values[used], kind="stable")]
 
 
-def _draw_road_routes(ax: "Axes", routes: RoadRoutes, shares: Any, style: dict[str, Any]) -> tuple[Any, list[Any]]:
-    source, used = road_source_of(routes), _rising(shares)
+def _draw_road_routes(ax: "Axes", routes: RoadRoutes, style: dict[str, Any]) -> tuple[Any, list[Any]]:
+    source = road_source_of(routes)
     geography = require_geography(source.geography, "plot()")
     ends = points_of(np.array(source.trip), geography, source.stops)
-    heat = draw_roads(ax, geography.shape_firsts, geography.shape_points, ends, used, shares[used], style, WIDEST)
+    stretches = sorted(source.used_stretches(), key=lambda stretch: stretch[3])
+    # They follow the edges, as further shapes.
+    shapes = [part_of(geography.shape_of(edge), begin, end) for edge, begin, end, _ in stretches]
+    firsts = np.append(geography.shape_firsts[:-1], np.cumsum([len(geography.shape_points), *map(len, shapes)]))
+    used, shares = len(geography.shape_firsts) - 1 + np.arange(len(shapes)), np.array([each[3] for each in stretches])
+    heat = draw_roads(ax, firsts, np.concatenate([geography.shape_points, *shapes]), ends, used, shares, style, WIDEST)
     return heat, draw_route(ax, routes.central().coordinates if routes else None, *ends)
 
 

@@ -1,90 +1,137 @@
-"""Finding the junction nearest to a point."""
+"""Finding the junction, or the spot on a road, that is nearest to a point."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._base.arguments import real_number
+from waycount._base.arguments import typed_number
+from waycount._base.cached import cached
 from waycount._base.errors import shown
-from waycount._base.labels import require_same_order
-from waycount._base.masks import unmasked
-from waycount._roads.components import strong_components
-from waycount._roads.point_search import find_nearest
-from waycount._roads.shapes import arc_length, on_sphere
-from waycount._roads.turn_graph import TurnGraph
+from waycount._roads.adjacency import ranges
+from waycount._roads.given_points import GivenPoints
+from waycount._roads.saving import Contents
+from waycount._roads.segment_tree import Floats, SegmentTree
+from waycount._roads.shapes import arc_length, in_degrees, on_sphere
+from waycount._roads.spots import SPOT
+from waycount._roads.street_data import Geography, require_geography, unsnappable
+from waycount._roads.turn_graph import without_phases
+from waycount._roads.usable import Mask, reverses_of, usable
 
-LEAF_SIZE = 128
-ALWAYS_NEAR = 10_000  # metres
-LARGE_COMPONENT = 2000  # states
-
-
-def usable_junctions(turns: TurnGraph) -> NDArray[np.int64]:
-    """Those that a route can both reach and leave: not on a stub at the map's edge, or in a closed car park."""
-    with_edges = np.union1d(turns.tails, turns.heads)
-    labels = strong_components(turns.forward, turns.backward, len(turns.edges))
-    sizes = np.bincount(labels)[labels]
-    enough = max(2, min(sizes.max(initial=0), LARGE_COMPONENT))
-    connected = np.unique(turns.heads[turns.edges[sizes >= enough]])
-    # Where no part is the main one, none is preferred.
-    return (connected if 2 * len(connected) > len(with_edges) else with_edges).astype(np.int64)
+AT_JUNCTION = 0.01  # metres
 
 
-class SpatialIndex:
-    """A k-d tree, laid out in one array: the middle point of each range splits it."""
+class RoadSegments:
+    """The straight parts of some edges' shapes."""
 
-    def __init__(self, points: NDArray[np.float64], labels: NDArray[np.int64]) -> None:
-        self._points, self._labels = np.ascontiguousarray(on_sphere(points)), labels.copy()
-        self._axes = np.zeros(len(labels), np.uint8)
-        self._reach = max(ALWAYS_NEAR, float(np.linalg.norm(np.ptp(self._points, axis=0))) / 2)
-        self._split(0, len(labels))
+    def __init__(self, geography: Geography, edges: NDArray[np.int64]) -> None:
+        sizes = np.diff(geography.shape_firsts)[edges] - 1
+        self.edges, self._firsts = edges.repeat(sizes), ranges(geography.shape_firsts[edges], sizes)
+        self._geography = geography
+        begins, ends = self._ends(slice(None))
+        self.tree = SegmentTree(begins, ends)
+        self._reached = np.append(0, np.linalg.norm(ends - begins, axis=1).cumsum())
+        self._bounds = np.zeros((len(geography.shape_firsts) - 1, 2))  # of each edge, in `_reached`
+        self._bounds[edges] = self._reached[np.stack([sizes.cumsum() - sizes, sizes.cumsum()], 1)]
 
-    def _split(self, first: int, end: int) -> None:
-        if end - first > LEAF_SIZE:
-            middle, part = (first + end) // 2, slice(first, end)
-            axis = self._axes[middle] = int(np.ptp(self._points[part], axis=0).argmax())
-            order = np.argpartition(self._points[part, axis], middle - first)
-            self._points[part], self._labels[part] = self._points[part][order], self._labels[part][order]
-            self._split(first, middle)
-            self._split(middle + 1, end)
+    def _ends(self, segments: Any) -> tuple[Floats, Floats]:
+        points, firsts = self._geography.shape_points, self._firsts[segments]
+        return on_sphere(points[firsts]), on_sphere(points[firsts + 1])
 
-    def _search(self, points: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        return find_nearest(self._points, self._labels, self._axes, LEAF_SIZE, on_sphere(points))
+    def spots(self, segments: NDArray[np.int64], along: Floats, targets: Floats) -> NDArray[np.void]:
+        """Without their reverses."""
+        edges, (begins, ends), geography = self.edges[segments], self._ends(segments), self._geography
+        points = in_degrees(begins + along[:, None] * (ends - begins))
+        first, last = self._bounds[edges].T
+        reached = self._reached[segments] + along * (self._reached[segments + 1] - self._reached[segments])
+        before, after = reached - first, last - reached
+        is_end, is_head = np.minimum(before, after) <= AT_JUNCTION, after < before
+        corners = geography.shape_firsts[edges + is_head] - is_head
+        points[is_end] = geography.shape_points[corners[is_end]]
+        rows = np.zeros(len(edges), SPOT)
+        rows["edge"], (rows["lat"], rows["lon"]) = edges, points.T
+        rows["fraction"] = np.where(is_end, is_head, before / np.maximum(last - first, AT_JUNCTION))
+        rows["distance"] = arc_length(np.linalg.norm(on_sphere(points) - targets, axis=1))
+        return rows
 
-    def nearest(self, lat: Any, lon: Any) -> NDArray[np.int64]:
+
+class RoadIndex:
+    """Networks that differ only in their times share one, so it takes every edge for open until a call says more."""
+
+    def __init__(self, contents: Contents, purpose: str) -> None:
+        streets, turns = contents.streets, contents.turns
+        self._geography = require_geography(contents.geography if len(streets.tails) else None, purpose)
+        self._ids, self._turns = streets.junctions, without_phases(streets, turns)
+        self._reverses = reverses_of(streets, self._geography)
+        is_open = np.ones(len(streets.tails), np.bool_)
+        self._junctions, self._usable = usable(self._turns, self._reverses, is_open)
+        barred = unsnappable(self._geography)
+        self._snappable = is_open if barred is None else ~barred
+        self._latest: tuple[Mask, Mask] | None = None  # the open edges, and the segments that they leave to snap to
+
+    @cached
+    def _roads(self) -> RoadSegments:
+        """The earlier of a road's two edges stands for it."""
+        is_earlier = (self._reverses < 0) | (np.arange(len(self._reverses)) <= self._reverses)
+        return RoadSegments(self._geography, np.flatnonzero(is_earlier))
+
+    @cached
+    def _junction_tree(self) -> SegmentTree:
+        points = on_sphere(self._geography.junction_points[self._junctions])
+        return SegmentTree(points, points)
+
+    @cached
+    def _beside(self) -> tuple[Mask, Mask]:
+        """The edges near which `nearest` wants a point, and the junctions on those."""
+        edges = self._usable & self._snappable
+        edges, junctions = edges if edges.any() else self._usable, np.zeros(len(self._ids), np.bool_)
+        junctions[self._turns.tails[edges]] = junctions[self._turns.heads[edges]] = True
+        return edges, junctions
+
+    def nearest(self, lat: Any, lon: Any, within: Any) -> NDArray[np.int64]:
         """The result has the shape that the two broadcast to."""
-        require_same_order({"lat": lat, "lon": lon})
-        lat, lon = _degrees(lat, "lat"), _degrees(lon, "lon")
-        try:
-            points = np.stack(np.broadcast_arrays(lat, lon), -1)
-        except ValueError:
-            raise ValueError(
-                f"lat and lon have the shapes {np.shape(lat)} and {np.shape(lon)}; expected the same"
-            ) from None
-        flat = points.reshape(-1, 2)
+        given, within, (edges, is_on_road) = GivenPoints(lat, lon), _metres(within), self._beside
+        targets = on_sphere(given.rows)
+        found = self._junctions[self._junction_tree.nearest(targets, math.inf)[0]]
+        gaps = arc_length(np.linalg.norm(on_sphere(self._geography.junction_points[found]) - targets, axis=1))
+        if ((gaps > within) | ~is_on_road[found]).any():
+            self._search(given, targets, within, edges[self._roads.edges])
+        return np.asarray(self._ids[found]).reshape(given.shape)
 
-        def quote(index: Any) -> str:
-            entry = list(map(int, np.unravel_index(index, points.shape[:-1]))) or ""
-            return "lat{0}={1}, lon{0}={2}".format(entry, *flat[index])
+    def snap(self, lat: Any, lon: Any, within: Any, is_open: Mask) -> NDArray[np.void]:
+        given, within = GivenPoints(lat, lon), _metres(within)
+        targets = on_sphere(given.rows)
+        rows = self._roads.spots(*self._search(given, targets, within, self._allowed(is_open)), targets)
+        rows["reverse"] = self._reverses[rows["edge"]]
+        return rows
 
-        for index in np.flatnonzero(~(abs(flat) <= (90, 180)).all(1))[:1]:
-            swapped = "; are they swapped?" * bool((abs(flat[index]) <= (180, 90)).all())
-            raise ValueError(f"{quote(index)} is no place; expected lat within +-90 and lon within +-180{swapped}")
-        chords, labels = self._search(flat)
-        for index in np.flatnonzero(chords > self._reach)[:1]:
-            swapped = "; latitude and longitude look swapped" * bool(
-                self._search(flat[[index], ::-1])[0] <= self._reach
-            )
-            raise ValueError(
-                f"{quote(index)} is outside the map, {arc_length(chords[index]) / 1000:.0f} km from the nearest"
-                f" junction; expected a point within {self._reach / 1000:.0f} km of one{swapped}"
-            )
-        return labels.reshape(points.shape[:-1])
+    def _allowed(self, is_open: Mask) -> Mask:
+        latest = self._latest
+        if latest is None or not np.array_equal(latest[0], is_open):
+            edges = self._usable if is_open.all() else usable(self._turns, self._reverses, is_open)[1]
+            latest = self._latest = is_open, (edges & self._snappable)[self._roads.edges]
+        if not latest[1].any():
+            raise ValueError("the network has no road to snap to; expected an open one that is no motorway or ferry")
+        return latest[1]
+
+    def _search(
+        self, given: GivenPoints, targets: Floats, within: float, allowed: Mask
+    ) -> tuple[NDArray[np.int64], Floats]:
+        tree = self._roads.tree
+        segments, along = tree.nearest(targets, within, allowed)
+        if not len(far := np.flatnonzero(segments < 0)):
+            return segments, along
+        both = on_sphere(np.array([given.rows[far[0]], given.rows[far[0], ::-1]]))
+        gap, swapped_gap = self._roads.spots(*tree.nearest(both, math.inf, allowed), both)["distance"]
+        distance = f"{gap / 1000:,.0f} km" if gap >= 10_000 else f"{gap:.4g} m"
+        many = f" (too far: {len(far):,} of {len(targets):,} points, and this is the first)" * (len(targets) > 1)
+        swapped = "; latitude and longitude look swapped" * bool(swapped_gap <= max(within, gap / 100))
+        fault = f"is outside the map, {distance} from the nearest usable road{many}; expected it within {within:g} m"
+        raise given.error(int(far[0]), fault + swapped, is_far=True)
 
 
-def _degrees(given: Any, name: str) -> NDArray[np.float64]:
-    if not isinstance(given, list | tuple) and np.ndim(given) == 0 and not isinstance(given, np.ndarray):
-        return np.array(real_number(given, name))
-    if (degrees := unmasked(given, name)).dtype.kind not in "iuf":
-        raise TypeError(f"{name} must be a number or an array of numbers, not {shown(given)}")
-    return np.asarray(degrees, np.float64)
+def _metres(within: Any) -> float:
+    if not (metres := typed_number(within, "within")) >= 0:
+        raise ValueError(f"within is {shown(within)}; expected metres, 0 or more, or inf for no limit")
+    return float(metres)

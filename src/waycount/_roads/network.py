@@ -14,16 +14,17 @@ from waycount._base.progress import Progress, reporting
 from waycount._roads import old_pickles, saving
 from waycount._roads.frames import edge_frame
 from waycount._roads.from_networkx import read_graph
-from waycount._roads.nearest import SpatialIndex, usable_junctions
+from waycount._roads.isochrones import isochrone_frame
+from waycount._roads.nearest import RoadIndex
 from waycount._roads.osm.importing import read_osm
 from waycount._roads.osm.profiles import profile_named
 from waycount._roads.preparing import build_hierarchy, links_of, with_costs
 from waycount._roads.routes import RoadRoutes
 from waycount._roads.saving import Contents
 from waycount._roads.spots import Spots
-from waycount._roads.street_data import checked_streets, checked_times, require_geography
+from waycount._roads.street_data import checked_streets, checked_times
 from waycount._roads.terrain import RoadTerrain
-from waycount._roads.turn_graph import timed, turn_graph, without_phases
+from waycount._roads.turn_graph import timed, turn_graph
 from waycount._routes import trips
 from waycount._routes.results import Field, Flows
 
@@ -219,13 +220,30 @@ class RoadNetwork:
         return changed
 
     @overload
-    def nearest(self, *, lat: float, lon: float) -> int: ...
+    def nearest(self, *, lat: float, lon: float, within: float = 1000) -> int: ...
     @overload
-    def nearest(self, *, lat: ArrayLike, lon: ArrayLike) -> NDArray[np.int64]: ...
-    def nearest(self, *, lat: ArrayLike, lon: ArrayLike) -> int | NDArray[np.int64]:
-        """Return the id of the nearest junction that can be both reached and left; for arrays, an array of them."""
-        found = self._index.nearest(lat, lon)
+    def nearest(self, *, lat: ArrayLike, lon: ArrayLike, within: float = 1000) -> NDArray[np.int64]: ...
+    def nearest(self, *, lat: ArrayLike, lon: ArrayLike, within: float = 1000) -> int | NDArray[np.int64]:
+        """Return the id of the nearest junction that can be both reached and left; for arrays, an array of them.
+
+        A point over `within` metres from every road is refused, as by `snap`. Closures make no difference.
+        """
+        found = self._index.nearest(lat, lon, within)
         return found if found.ndim else int(found)
+
+    def snap(self, *, lat: ArrayLike, lon: ArrayLike, within: float = 1000) -> Spots:
+        """Return the nearest point on an open road that can be both reached and left, and is no motorway or ferry.
+
+        Arrays give a spot for each point. A point over `within` metres from every such road is refused.
+        """
+        return Spots(self._index.snap(lat, lon, within, self.times < math.inf), self._terrain.fingerprint)
+
+    def isochrone(self, places: Places, limit: float, *, outward: bool = True) -> Any:
+        """Return a GeoDataFrame of the road within `limit` seconds from `places`, or without `outward` to them.
+
+        Each row is a stretch: its shape, its `edge`, the fractions `begin` and `end` of that edge, and its `length`.
+        """
+        return isochrone_frame(self._terrain, places, limit, outward)
 
     def to_geodataframe(self, **columns: ArrayLike) -> Any:
         """Return a GeoDataFrame with a row for each edge: shape, tail, head, length, time, osm_ways and `columns`."""
@@ -237,11 +255,8 @@ class RoadNetwork:
         return f"<RoadNetwork: {sizes}{', prepared' * (hierarchy is not None)}>"
 
     @cached
-    def _index(self) -> SpatialIndex:
-        streets, turns, geography, _, _ = self._contents
-        geography = require_geography(geography if len(streets.tails) else None, "nearest()")
-        usable = usable_junctions(without_phases(streets, turns))
-        return SpatialIndex(geography.junction_points[usable], streets.junctions[usable])
+    def _index(self) -> RoadIndex:
+        return RoadIndex(self._contents, "finding a place by lat and lon")
 
     def _trip(self, origin: int | Spots, destination: int | Spots, theta: float | None) -> RoadRoutes:
         terrain = self._terrain.including(origin=origin, destination=destination)

@@ -2,9 +2,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 def find_nearest(
-    points: NDArray[np.float64],
+    boxes: NDArray[np.float64],
+    segments: NDArray[np.float64],
     labels: NDArray[np.int64],
-    axes: NDArray[np.uint8],
-    leaf_size: int,
+    allowed: NDArray[np.uint8],
     targets: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...
+    radius: float,
+    reach: float,
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...

@@ -148,6 +148,19 @@ class RoadSource(RouteSource[RoadRoute]):
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         return on_edges(shares, self.pieces, len(self.streets.tails))
 
+    def used_stretches(self) -> list[tuple[int, float, float, float]]:
+        """Each one's edge, the fractions of it at which it begins and ends, and the share of routes that drive it."""
+        shares, (edges, begins, ends, _) = self.share(None), self.pieces
+        cut = np.unique(edges[((begins != 0) | (ends != 1)) & (edges >= 0)])
+        found = [(edge, 0.0, 1.0, float(shares[edge])) for edge in np.setdiff1d(np.flatnonzero(shares), cut).tolist()]
+        for edge in cut.tolist():
+            on = edges == edge
+            for begin, end in itertools.pairwise(np.union1d(begins[on], ends[on]).tolist()):
+                amounts = self._visits[on] * ((begins[on] <= begin).astype(int) - (ends[on] <= begin))
+                if amounts.sum() > 1e-12 * abs(amounts).sum():  # a skip cancels a piece, but for rounding
+                    found.append((edge, begin, end, float(amounts.sum())))
+        return sorted(found)
+
     def move_number(self, move: object) -> int:
         raise ValueError(f"move is {shown(move)}; expected None, since roads have no named moves")
 

@@ -98,3 +98,8 @@ def spots_in(given: Any) -> list[Spots]:
     if isinstance(given, list | tuple) and Spots in set(map(type, given)):
         return [each for each in given if isinstance(each, Spots)]
     return [given] if isinstance(given, Spots) else []
+
+
+def nearer_ends(spots: Spots, streets: Streets) -> NDArray[np.int64]:
+    """The id of the junction at the nearer end of each one's edge."""
+    return np.where(spots.fraction <= 0.5, streets.tails[spots.edge], streets.heads[spots.edge])
