@@ -91,7 +91,10 @@ def test_points_are_spots(run, net):
 def test_a_road_trip_begins_and_ends_at_its_spots(run, net, start, goal):
     pytest.importorskip("matplotlib")
     facts = json.loads(run(f"road net --from 50.002,{start} --to 50.002,{goal} --json --geojson a.json --plot a.png"))
-    assert (facts["origin"], facts["destination"]) == (net.nearest(lat=50.002, lon=start), net.nearest(lat=50.002, lon=goal))
+    assert (facts["origin"], facts["destination"]) == (
+        net.nearest(lat=50.002, lon=start),
+        net.nearest(lat=50.002, lon=goal),
+    )
     assert (facts["origin_spot"]["lon"], facts["destination_spot"]["lon"]) == pytest.approx((start, goal), abs=1e-9)
     lines = features("a.json")
     assert sum(line["properties"]["length"] for line in lines) == pytest.approx(facts["distance"])

@@ -36,7 +36,7 @@ def run_road(options: argparse.Namespace) -> None:
         query = network.fastest if options.fastest else network.efficient_routes
         origin, destination = (
             snapped(network, [end], [flag], options.within) if isinstance(end, tuple) else end
-            for flag, end in zip(("--from", "--to"), ends)
+            for flag, end in (("--from", options.origin), ("--to", options.destination))
         )
         _report(query(origin, destination), _end(network, origin), _end(network, destination), options)
 

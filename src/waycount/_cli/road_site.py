@@ -68,7 +68,7 @@ class RoadSite:
         out, ending = self._options.out, ending_of(self._options.out or "")
         if ending == ".gpkg":
             save_geopackage(features(), out, self._options.command)
-        for path in filter(None, (ending == ".geojson" and out, self._options.geojson)):
+        for path in filter(None, (out if ending == ".geojson" else None, self._options.geojson)):
             save_features(features(), path)
 
     def name_of(self, edge: int) -> str:
