@@ -5,6 +5,7 @@
 #
 # A lane has 32 bits, and stops at NEVER_IN_A_LANE. Costs are under 2**30, so no time can reach that
 # without one before it lying in between; if any does, the sweep says so, and its times are not used.
+# A wide sweep, whose lanes have 64 bits, then finds them.
 
 from libc.math cimport INFINITY
 
@@ -12,13 +13,20 @@ from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i32, i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
+from waycount._roads.triangles cimport Fan, Triangle
 from waycount._simd.vector cimport (
     VECTOR_BYTES, v_add32, v_and, v_any, v_equal32, v_fill64, v_load, v_min32, v_or, v_store, vec,
 )
 
+import numpy as np
+
 cdef enum:
     LANES = 16
     MOST_VECTORS = 8
+
+ctypedef fused Lane:
+    u32
+    u64
 
 cdef struct Times:
     vec parts[MOST_VECTORS]     # as many of them as hold the lanes
@@ -108,30 +116,82 @@ def sweep(climbing, descending, near_ends, const i64[::1] seeds not None, u32[:,
     return not v_any(v_and(seen, each_lane(1 << 30)))
 
 
+cdef inline void lower_wide(u64* times, const u64* others, u64 cost) noexcept nogil:
+    cdef u64 sums[LANES]    # apart from both, so that the compiler may use vectors
+    cdef intp lane
+    for lane in range(LANES):
+        sums[lane] = min(times[lane], others[lane] + cost)
+    for lane in range(LANES):
+        times[lane] = sums[lane]
+
+
+cdef inline u64* reach_wide(u64* times, u8* reached, intp node) noexcept nogil:
+    cdef intp lane
+    if not reached[node]:
+        reached[node] = True
+        for lane in range(LANES):
+            times[node * LANES + lane] = NEVER
+    return times + node * LANES
+
+
+def sweep_wide(climbing, descending, near_ends, const i64[::1] seeds not None, u64[:, ::1] times not None):
+    """As `sweep`, in lanes that every time fits."""
+    cdef Arcs up = view_arcs(climbing), down = view_arcs(descending), ends = view_arcs(near_ends)
+    cdef intp lane, arc, node, nodes = len(climbing.firsts) - 1
+    cdef bytearray flags = bytearray(nodes + 1)
+    cdef u8* reached = flags
+    cdef u64* lanes = &times[0, 0]
+    cdef u64* first
+    cdef u64 here[LANES]
+    cdef Watch watch = new_watch()
+    assert seeds.shape[0] <= times.shape[1] == LANES and times.shape[0] > nodes
+    with nogil:
+        for lane in range(seeds.shape[0]):
+            for arc in range(ends.firsts[seeds[lane]], ends.firsts[seeds[lane] + 1]):
+                first = reach_wide(lanes, reached, ends.heads[arc]) + lane
+                first[0] = min(first[0], <u64>ends.costs[arc])
+        for node in range(nodes):
+            if reached[node]:
+                for arc in range(up.firsts[node], up.firsts[node + 1]):
+                    lower_wide(reach_wide(lanes, reached, up.heads[arc]), lanes + node * LANES, up.costs[arc])
+                spend(&watch, 128)
+        for node in range(nodes - 1, -1, -1):
+            first = reach_wide(lanes, reached, node)
+            for lane in range(LANES):
+                here[lane] = first[lane]
+            for arc in range(down.firsts[node], down.firsts[node + 1]):
+                lower_wide(here, lanes + down.heads[arc] * <intp>LANES, down.costs[arc])
+            for lane in range(LANES):
+                first[lane] = here[lane]
+            if node & 4095 == 0:
+                spend(&watch, 32768)
+
+
 def write_seconds(
-    const u32[:, ::1] times not None, far_ends, const i64[::1] seeds not None, const i64[::1] sites not None,
+    const Lane[:, ::1] times not None, far_ends, const i64[::1] seeds not None, const i64[::1] sites not None,
     double per_unit, double[:, :] rows not None,
 ):
     """`rows[lane][i]` gets the least time between that lane's seed and site i, whose states are `far_ends[i]`."""
     cdef Arcs ends = view_arcs(far_ends)
     cdef intp index, lane, arc
-    cdef u32 least[LANES]
+    cdef Lane least[LANES]
+    cdef Lane never = <Lane>(NEVER_IN_A_LANE if Lane is u32 else NEVER)
     assert rows.shape[0] == seeds.shape[0] <= LANES and rows.shape[1] == sites.shape[0]
     with nogil:
         for index in range(sites.shape[0]):
             for lane in range(LANES):
-                least[lane] = NEVER_IN_A_LANE
+                least[lane] = never
             for arc in range(ends.firsts[index], ends.firsts[index + 1]):
                 for lane in range(LANES if ends.costs[arc] < NEVER else 0):
-                    least[lane] = min(least[lane], times[ends.heads[arc], lane] + <u32>ends.costs[arc])
+                    least[lane] = min(least[lane], times[ends.heads[arc], lane] + <Lane>ends.costs[arc])
             for lane in range(seeds.shape[0]):
                 rows[lane, index] = (
-                    0 if seeds[lane] == sites[index] else INFINITY if least[lane] == NEVER_IN_A_LANE
+                    0 if seeds[lane] == sites[index] else INFINITY if least[lane] == never
                     else least[lane] / per_unit
                 )
 
 
-def write_columns(const u32[:, ::1] times not None, const i32[::1] nodes not None, u32[:, ::1] columns not None):
+def write_columns(const Lane[:, ::1] times not None, const i32[::1] nodes not None, Lane[:, ::1] columns not None):
     """`columns[lane][i] = times[nodes[i]][lane]`."""
     cdef intp first, index, lane, count = nodes.shape[0]
     assert columns.shape[0] <= LANES and columns.shape[1] == count
@@ -181,14 +241,37 @@ cdef inline void count_tight(
     v_store(tight, v_add32(v_load(tight), equal))
 
 
+cdef inline void find_only_heads_wide(
+    const u64* times, const i32* ranks, Arcs arcs, intp node, const u64* here, i32* only
+) noexcept nogil:
+    cdef u64 own[LANES]
+    cdef i64 found[LANES]   # each tight arc adds its head and 2**32
+    cdef const u64* there
+    cdef intp arc, lane
+    cdef u64 cost
+    cdef i64 mark
+    for lane in range(LANES):
+        own[lane], found[lane] = here[lane] if here != NULL else <u64>NEVER, 0
+    for arc in range(arcs.firsts[node], arcs.firsts[node + 1] if here == NULL else 0):
+        lower_wide(own, times + ranks[arcs.heads[arc]] * <intp>LANES, arcs.costs[arc])
+    for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
+        there, cost = times + ranks[arcs.heads[arc]] * <intp>LANES, arcs.costs[arc]
+        mark = arcs.heads[arc] + (<i64>1 << 32)
+        for lane in range(LANES):
+            found[lane] += mark & -<i64>(own[lane] == there[lane] + cost)
+    for lane in range(LANES):
+        only[lane] = <i32>(found[lane] | -<i64>((found[lane] >> 32 != 1) | (own[lane] == <u64>NEVER)))
+
+
 def write_only_heads(
-    const u32[:, ::1] times not None, const i32[::1] ranks not None, back, far_ends, const i64[::1] seeds not None,
+    const Lane[:, ::1] times not None, const i32[::1] ranks not None, back, far_ends, const i64[::1] seeds not None,
     i32[:, ::1] tables not None,
 ):
     """Fill each lane's table for `Search.only_heads`: the states by their arcs `back`, then the sites."""
     cdef Arcs arcs = view_arcs(back), ends = view_arcs(far_ends)
-    cdef intp first, node, lane, arc, count, states = ranks.shape[0], nodes = tables.shape[1]
-    cdef const u32* lanes = &times[0, 0]
+    cdef intp first, node, owner, lane, arc, count, states = ranks.shape[0], nodes = tables.shape[1]
+    cdef const Lane* here
+    cdef const Lane* lanes = &times[0, 0]
     cdef i32 block[64 * LANES]
     cdef i32* only
     assert tables.shape[0] == seeds.shape[0] <= LANES and nodes == states + len(far_ends.firsts) - 1
@@ -201,12 +284,46 @@ def write_only_heads(
                     for arc in range(arcs.firsts[node + 16], arcs.firsts[node + 17]):
                         wc_prefetch(<size_t>(lanes + ranks[arcs.heads[arc]] * <intp>LANES))
                 only = block + (node - first) * LANES
-                if node < states:
-                    find_only_heads(lanes, &ranks[0], arcs, node, lanes + ranks[node] * <intp>LANES, only)
+                here = lanes + ranks[node] * <intp>LANES if node < states else NULL
+                owner = node if node < states else node - states
+                if Lane is u32:
+                    find_only_heads(lanes, &ranks[0], arcs if node < states else ends, owner, here, only)
                 else:
-                    find_only_heads(lanes, &ranks[0], ends, node - states, NULL, only)
+                    find_only_heads_wide(lanes, &ranks[0], arcs if node < states else ends, owner, here, only)
             for lane in range(seeds.shape[0]):
                 for node in range(count):
                     tables[lane, first + node] = block[node * LANES + lane]
         for lane in range(seeds.shape[0]):
             tables[lane, states + seeds[lane]] = -1
+
+
+def relax(const i32[:, ::1] triangle_rows, const i32[:, ::1] fan_rows, const i32[::1] heads, i64[::1] arcs, intp nodes):
+    """Lower each arc's cost to that of the best way through lower nodes; see triangles.pyx."""
+    cdef const Triangle* triangles = <const Triangle*>&triangle_rows[0, 0]
+    cdef const Fan* fans = <const Fan*>&fan_rows[0, 0]
+    cdef u64* costs = <u64*>&arcs[0]    # NEVER twice over fits only without a sign
+    cdef i32[::1] arc_to = np.empty(nodes, np.int32)
+    cdef intp index, arc, far, done = 0, mapped = -1
+    cdef Triangle triangle
+    cdef Fan fan
+    cdef u64 near
+    cdef Watch watch = new_watch()
+    with nogil:
+        for index in range(fan_rows.shape[0]):
+            fan = fans[index]
+            spend(&watch, 4 + 2 * (fan.triangles_before - done) + fan.end_far - fan.first_far)
+            while done < fan.triangles_before:
+                triangle, done = triangles[done], done + 1
+                costs[triangle.arc] = min(costs[triangle.arc], costs[triangle.near] + costs[triangle.far])
+            near = costs[fan.near]
+            if fan.end_far - fan.first_far == fan.end_arc - fan.first_arc:  # so they have the same heads
+                for far in range(fan.end_far - fan.first_far):
+                    costs[fan.first_arc + far] = min(costs[fan.first_arc + far], near + costs[fan.first_far + far])
+                continue
+            if mapped != fan.first_arc:
+                mapped = fan.first_arc
+                for arc in range(fan.first_arc, fan.end_arc):
+                    arc_to[heads[arc]] = <i32>arc
+            for far in range(fan.first_far, fan.end_far):
+                arc = arc_to[heads[far]]
+                costs[arc] = min(costs[arc], near + costs[far])

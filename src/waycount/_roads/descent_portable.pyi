@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -6,17 +8,23 @@ from waycount._roads.adjacency import Arcs
 def sweep(
     climbing: Arcs, descending: Arcs, near_ends: Arcs, seeds: NDArray[np.int64], times: NDArray[np.uint32]
 ) -> bool: ...
+def sweep_wide(
+    climbing: Arcs, descending: Arcs, near_ends: Arcs, seeds: NDArray[np.int64], times: NDArray[np.uint64]
+) -> None: ...
+def relax(
+    triangle_rows: NDArray[np.int32], fan_rows: NDArray[np.int32], heads: NDArray[np.int32], arcs: NDArray[np.int64], nodes: int
+) -> None: ...
 def write_seconds(
-    times: NDArray[np.uint32],
+    times: NDArray[np.unsignedinteger[Any]],
     far_ends: Arcs,
     seeds: NDArray[np.int64],
     sites: NDArray[np.int64],
     per_unit: float,
     rows: NDArray[np.float64],
 ) -> None: ...
-def write_columns(times: NDArray[np.uint32], nodes: NDArray[np.int32], columns: NDArray[np.uint32]) -> None: ...
+def write_columns(times: NDArray[np.unsignedinteger[Any]], nodes: NDArray[np.int32], columns: NDArray[np.unsignedinteger[Any]]) -> None: ...
 def write_only_heads(
-    times: NDArray[np.uint32],
+    times: NDArray[np.unsignedinteger[Any]],
     ranks: NDArray[np.int32],
     back: Arcs,
     far_ends: Arcs,

@@ -17,7 +17,8 @@ from waycount._roads.from_networkx import read_graph
 from waycount._roads.nearest import SpatialIndex, usable_junctions
 from waycount._roads.osm.importing import read_osm
 from waycount._roads.osm.profiles import profile_named
-from waycount._roads.preparing import build_hierarchy, links_of, with_costs
+from waycount._roads.preparing import build_hierarchy
+from waycount._roads.retiming import plan_for, retimed
 from waycount._roads.routes import RoadRoutes
 from waycount._roads.saving import Contents
 from waycount._roads.spots import Spots
@@ -26,6 +27,7 @@ from waycount._roads.terrain import RoadTerrain
 from waycount._roads.turn_graph import timed, turn_graph, without_phases
 from waycount._routes import trips
 from waycount._routes.results import Field, Flows
+from waycount._routes.terrain import Job
 
 Places = ArrayLike | Spots | Sequence[int | Spots]
 Banned = Iterable[Iterable[int]]
@@ -181,7 +183,7 @@ class RoadNetwork:
 
         With `along`, a value for each edge, return its mean sum over each trip's fastest routes instead, or NaN.
         """
-        return trips.matrix(self._terrain, origins, destinations, along, threads, progress)
+        return trips.matrix(self._terrain, origins, destinations, along, threads, progress, self._terrain_for)
 
     def flows(
         self,
@@ -195,7 +197,19 @@ class RoadNetwork:
         progress: Progress = None,
     ) -> Flows:
         """Return the load on each edge. Places are junction ids or `Spots`, and the rest is as for `GridMap.flows`."""
-        return trips.flows(self._terrain, origins, destinations, demand, nearest, theta, threads, progress)
+        return trips.flows(self._terrain, origins, destinations, demand, nearest, theta, threads, progress, self._terrain_for)
+
+    def _terrain_for(self, terrain: RoadTerrain, job: Job) -> RoadTerrain:
+        """Prepare where that pays, and leave the hierarchy aside where its sweeps would not fit the memory limit."""
+        contents = terrain.contents
+        if not terrain.has_room_to_sweep(job):
+            plain = contents.hierarchy is None
+            return terrain if plain else RoadTerrain(contents._replace(hierarchy=None)).with_stops(terrain.stops)
+        if contents.hierarchy is not None or not terrain.is_worth_preparing(job):
+            return terrain
+        if self._contents.hierarchy is None and (hierarchy := terrain.effort.hierarchy(contents.turns)):
+            self._adopt(contents._replace(hierarchy=hierarchy))
+        return self._terrain.with_stops(terrain.stops)
 
     def with_times(self, times: ArrayLike) -> Self:
         """Return a network that differs only in each edge's seconds; inf closes one. It is prepared if this one is."""
@@ -206,14 +220,18 @@ class RoadNetwork:
                 f"times has {len(seconds)} items; expected one for each of {len(contents.streets.tails)} edges"
             )
         turns, hierarchy = timed(contents.turns, seconds), contents.hierarchy
-        if hierarchy is not None:
-            if (links := hierarchy.links) is None:
-                links = links_of(turns, hierarchy.ranks)
-                self._adopt(contents._replace(hierarchy=hierarchy._replace(links=links)))
-            hierarchy = with_costs(turns, hierarchy.ranks, links, pruned=False)
+        effort = self._terrain.effort
+        if hierarchy is None:
+            hierarchy = effort.known_hierarchy(turns)
+        else:
+            if (plan := hierarchy.plan) is None:
+                plan = plan_for(turns, hierarchy)
+                self._adopt(contents._replace(hierarchy=hierarchy._replace(links=None, plan=plan)))
+            hierarchy = retimed(turns, plan)
         changed = self._of(
             contents._replace(streets=contents.streets._replace(times=seconds), turns=turns, hierarchy=hierarchy)
         )
+        changed._terrain.effort = effort
         if "_index" in vars(self):  # it doesn't depend on the times
             vars(changed)["_index"] = self._index
         return changed

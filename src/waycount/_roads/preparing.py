@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.errors import TooLargeError
 from waycount._base.extras import import_extra
 from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import NEVER, Arcs
@@ -12,6 +13,7 @@ from waycount._roads.contraction import add_shortcuts, finite_arcs, link_up, mak
 from waycount._roads.turn_graph import TurnGraph
 
 BYTES_PER_LINK = 72
+MOST_LINKS = 2**30 - 1  # a plan numbers both directions in 32 bits
 
 
 class Links(NamedTuple):
@@ -22,6 +24,18 @@ class Links(NamedTuple):
     slots: NDArray[np.int64]  # of each backward arc: twice its link, and 1 more if it goes down
 
 
+class Plan(NamedTuple):
+    """How new times reach the arcs that can ever be finite. Upward arcs are numbered before downward ones."""
+
+    ranks: NDArray[np.int32]
+    upward_firsts: NDArray[np.int64]
+    downward_firsts: NDArray[np.int64]
+    heads: NDArray[np.int32]
+    slots: NDArray[np.int64]  # the arc of each backward arc of the turn graph; loops have a spare one
+    triangles: NDArray[np.int32]  # as in triangles.pxd
+    fans: NDArray[np.int32]
+
+
 class Hierarchy(NamedTuple):
     """Both sets of arcs are listed at their lower rank, and their heads are the higher."""
 
@@ -29,9 +43,22 @@ class Hierarchy(NamedTuple):
     upward: Arcs
     downward: Arcs
     links: Links | None = None  # not saved, since the ranks give them
+    plan: Plan | None = None  # takes their place at the first new times
 
 
 def build_hierarchy(turns: TurnGraph) -> Hierarchy:
+    ranks = choose_ranks(turns)
+    links = links_of(turns, ranks)
+    costs = shortcut_costs(links, turns.backward.costs)
+    # Pruning spares queries a fifth of the arcs.
+    exact = costs.copy()
+    make_exact(links.firsts, links.heads, exact)
+    costs[costs != exact] = NEVER
+    upward, downward = (Arcs(*finite_arcs(links.firsts, links.heads, costs, direction)) for direction in (0, 1))
+    return Hierarchy(ranks, upward, downward, links)
+
+
+def choose_ranks(turns: TurnGraph) -> NDArray[np.int32]:
     pymetis = import_extra("pymetis", "prepare", "prepare()")
     states, arcs = len(turns.edges), turns.backward
     proper = arcs.heads != arcs.tails  # a loop shortens no route
@@ -41,18 +68,18 @@ def build_hierarchy(turns: TurnGraph) -> Hierarchy:
         neighbours = _without_repeats(states, np.concatenate([sources, targets]), np.concatenate([targets, sources]))
         adjacency = pymetis.CSRAdjacency(neighbours.firsts, neighbours.heads.astype(np.int64))
         ranks[:] = pymetis.nested_dissection(adjacency)[1]
-    return with_costs(turns, ranks, links_of(turns, ranks), pruned=True)
+    return ranks
 
 
 def links_of(turns: TurnGraph, ranks: NDArray[np.int32]) -> Links:
     states, arcs = len(ranks), turns.backward
     sources, targets = ranks[arcs.heads].astype(np.int64), ranks[arcs.tails].astype(np.int64)
     lower, higher, proper = np.minimum(sources, targets), np.maximum(sources, targets), sources != targets
-    most_links = memory_limit() // BYTES_PER_LINK
+    most_links = min(memory_limit() // BYTES_PER_LINK, MOST_LINKS)
     links = link_up(_without_repeats(states, lower[proper], higher[proper]), most_links)
     if links is None:
         require_memory(2 * (most_links + 1) * BYTES_PER_LINK, "prepare()", "queries work without it")
-    assert links is not None
+        raise TooLargeError(f"prepare() would need over {MOST_LINKS:,} shortcuts; queries work without it")
     firsts, heads = links
     tails = np.repeat(np.arange(states, dtype=np.int64), np.diff(firsts))
     # Loops go to a spare link after the others.
@@ -60,18 +87,12 @@ def links_of(turns: TurnGraph, ranks: NDArray[np.int32]) -> Links:
     return Links(firsts, heads, 2 * found + (sources > targets))
 
 
-def with_costs(turns: TurnGraph, ranks: NDArray[np.int32], links: Links, *, pruned: bool) -> Hierarchy:
-    """Pruning takes longer than all the rest, and spares queries a fifth of the arcs."""
-    firsts, heads, slots = links
-    shortcuts = np.full((len(heads) + 1, 2), NEVER, np.int64)  # each link's cost up, and its cost down
-    shortcuts.ravel()[slots] = turns.backward.costs
-    add_shortcuts(firsts, heads, shortcuts)
-    if pruned:
-        exact = shortcuts.copy()
-        make_exact(firsts, heads, exact)
-        shortcuts[shortcuts != exact] = NEVER
-    upward, downward = (Arcs(*finite_arcs(firsts, heads, shortcuts, direction)) for direction in (0, 1))
-    return Hierarchy(ranks, upward, downward, links)
+def shortcut_costs(links: Links, turn_costs: NDArray[np.int64] | int) -> NDArray[np.int64]:
+    """Each link's cost up, and its cost down, by way of lower nodes."""
+    costs = np.full((len(links.heads) + 1, 2), NEVER, np.int64)
+    costs.ravel()[links.slots] = turn_costs
+    add_shortcuts(links.firsts, links.heads, costs)
+    return costs
 
 
 def _without_repeats(nodes: int, tails: Any, heads: Any) -> Arcs:

@@ -31,6 +31,10 @@ import numpy as np
 
 from waycount._roads.ticks import ticks_per_unit
 
+ctypedef fused Lane:
+    u32
+    u64
+
 cdef struct Label:      # holds for the search whose number is in `stamp` or `final_stamp`
     i64 time
     u32 stamp, final_stamp
@@ -48,7 +52,8 @@ cdef class RoadSearch(Search):
     cdef const i64[::1] edge_times
     cdef object swept
     cdef intp lanes
-    cdef const u32* swept_times             # NULL unless adopted
+    cdef const void* swept_times            # NULL unless adopted
+    cdef bint swept_wide                    # whether they have 64 bits
     cdef intp states, edge_count, junctions, first_piece, most_plain_arcs
     cdef object given_stops, edge_marks, side_marks
     cdef StopTable stops
@@ -62,6 +67,7 @@ cdef class RoadSearch(Search):
     cdef Watch watch
     cdef object on_poll
     cdef readonly intp filled               # times filled in on demand
+    cdef readonly intp visited              # nodes taken from the queue
 
     def __cinit__(self, turns, hierarchy):
         cdef const i32[::1] ranks
@@ -105,7 +111,7 @@ cdef class RoadSearch(Search):
         cdef List bucket
         cdef intp index, side
         self.outward, self.efficient, self.climbed, self.swept_times = outward, efficient, False, NULL
-        self.only_heads, self.settled_count = NULL, 0
+        self.only_heads, self.settled_count, self.visited = NULL, 0, 0
         self.near_ends = self.departing if outward else self.arriving
         self.far_ends = self.arriving if outward else self.departing
         self.filling = self.downward if outward else self.upward
@@ -144,15 +150,16 @@ cdef class RoadSearch(Search):
             self.sow(seeds)
             self.spread(self.upward if self.outward else self.downward, NULL, -1)
 
-    def adopt(self, const u32[::1] times not None):
+    def adopt(self, const Lane[::1] times not None):
         """Take each state's time from a sweep."""
         assert times.shape[0] == self.states > 0
-        self.swept, self.swept_times = times, &times[0]
+        self.swept, self.swept_times, self.swept_wide = times, &times[0], sizeof(Lane) == 8
 
-    def adopt_lane(self, const u32[:, ::1] times not None, intp lane, const i32[::1] only_heads not None):
+    def adopt_lane(self, const Lane[:, ::1] times not None, intp lane, const i32[::1] only_heads not None):
         """Take the times from a sweep as it left them, by rank, with a table of `only_heads`."""
         assert times.shape[0] >= self.states > 0 and only_heads.shape[0] == self.nodes == self.states + self.junctions
         self.swept, self.swept_times, self.lanes = (times, only_heads), &times[0, lane], times.shape[1]
+        self.swept_wide = sizeof(Lane) == 8
         self.only_heads, self.node_places, self.site_base = &only_heads[0], &self.edges[0], self.states
 
     def state_times(self):
@@ -199,6 +206,7 @@ cdef class RoadSearch(Search):
         cdef List bucket
         cdef intp index, node, arc, final = 0
         while take_least(&self.queue, &bucket) and self.queue.key <= self.last_key:
+            self.visited += bucket.size
             for index in range(bucket.size):
                 node = bucket.items[index]
                 if self.labels[node].time == self.queue.key:
@@ -242,10 +250,13 @@ cdef class RoadSearch(Search):
 
     cdef inline i64 time_of(self, intp state) except -1 nogil:
         """After Dijkstra's search a time may be too high, but only if it is above all that routes have."""
-        cdef intp rank
+        cdef intp rank, index
         cdef u32 time
         if self.swept_times != NULL:
-            time = self.swept_times[state if self.only_heads == NULL else self.ranks[state] * self.lanes]
+            index = state if self.only_heads == NULL else self.ranks[state] * self.lanes
+            if self.swept_wide:
+                return (<const i64*>self.swept_times)[index]
+            time = (<const u32*>self.swept_times)[index]
             return time if time < NEVER_IN_A_LANE else NEVER
         if not self.climbed:
             return self.labels[state].time if self.labels[state].stamp == self.stamp else NEVER

@@ -1,10 +1,12 @@
 """Sweeps of a hierarchy, cut down to the part that some junctions need (RPHAST)."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.memory import memory_limit
 from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.contraction import mark_above, restricted
 from waycount._roads.preparing import Hierarchy
@@ -18,52 +20,66 @@ if TYPE_CHECKING:
 else:
     kernels = dispatched("waycount._roads.descent")
 
-__all__ = ["LANES", "Sweep", "kernels", "ranked", "sweep_between", "sweep_everywhere"]
+__all__ = ["LANES", "Sweep", "Times", "kernels", "ranked", "sweep_between", "sweep_everywhere"]
 
 LANES = 16  # as in descent.pxi
 LARGEST_COST = 2**30 - 1
 CLIMBED, DESCENDED = np.uint8(1), np.uint8(2)
 
 
-class Sweep(NamedTuple):
+Times = NDArray[np.unsignedinteger[Any]]
+
+
+class Sweep:
     """Nodes are in the order of their ranks. Ends are listed for each seed, and for each other site."""
 
-    climbing: Arcs
-    descending: Arcs
-    near_ends: Arcs
-    far_ends: Arcs | None = None
+    def __init__(self, climbing: Arcs, descending: Arcs, near_ends: Arcs, far_ends: Arcs | None = None) -> None:
+        self.climbing, self.descending, self.near_ends, self.far_ends = climbing, descending, near_ends, far_ends
+        self.nodes = len(climbing.firsts) - 1
+        largest = max(arcs.costs.max(initial=0) for arcs in (climbing, descending))
+        self._narrow = largest <= LARGEST_COST and _fits(near_ends) and (far_ends is None or _fits(far_ends))
 
-    @property
-    def nodes(self) -> int:
-        return len(self.climbing.firsts) - 1
+    def run(
+        self, seeds: Sites, words: Callable[[int], NDArray[np.uint32]], spare: int = 0, ends: Arcs | None = None
+    ) -> tuple[Times, Times] | None:
+        """The times as `[node, lane]`, and `spare` more items for each lane. `ends` replace the seeds' own.
 
-    def run(self, seeds: Sites, memory: NDArray[np.uint32]) -> NDArray[np.uint32] | None:
-        """The times as `[node, lane]`, in `memory` of `LANES * (nodes + 2)` items; None if they don't fit 32 bits."""
-        times = memory[-memory.ctypes.data % 64 // 4 :][: LANES * (self.nodes + 1)].reshape(-1, LANES)
-        return times if kernels.sweep(self.climbing, self.descending, self.near_ends, seeds, times) else None
+        Lanes have 32 bits until some time needs more. Returns None if the memory limit refuses those.
+        """
+        size, items = LANES * (self.nodes + 1), LANES * (self.nodes + 2 + spare)
+        arcs = self.climbing, self.descending, ends or self.near_ends
+        if self._narrow and (ends is None or _fits(ends)):
+            memory = _aligned(words(items))
+            if kernels.sweep(*arcs, seeds, times := memory[:size].reshape(-1, LANES)):
+                return times, memory[size:]
+            self._narrow = False
+        if 8 * items > memory_limit():
+            return None
+        wide = _aligned(words(2 * items))[: 2 * (items - LANES)].view(np.uint64)
+        kernels.sweep_wide(*arcs, seeds, wide_times := wide[:size].reshape(-1, LANES))
+        return wide_times, wide[size:]
 
-    def from_ends(self, near_ends: Arcs) -> "Sweep | None":
-        fits = near_ends.costs.max(initial=0, where=near_ends.costs < NEVER) <= LARGEST_COST
-        return self._replace(near_ends=near_ends) if fits else None
 
-    def if_it_fits(self) -> "Sweep | None":
-        ends = (arcs.costs[arcs.costs < NEVER] for arcs in self[2:] if arcs is not None)
-        parts = (self.climbing.costs, self.descending.costs, *ends)
-        return self if all(costs.max(initial=0) <= LARGEST_COST for costs in parts) else None
+def _fits(ends: Arcs) -> bool:
+    return bool(ends.costs.max(initial=0, where=ends.costs < NEVER) <= LARGEST_COST)
+
+
+def _aligned(memory: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    return memory[-memory.ctypes.data % 64 // 4 :]
 
 
 def ranked(ends: Arcs, hierarchy: Hierarchy) -> Arcs:
     return ends._replace(heads=hierarchy.ranks[ends.heads])
 
 
-def sweep_everywhere(turns: TurnGraph, hierarchy: Hierarchy, outward: bool) -> Sweep | None:
+def sweep_everywhere(turns: TurnGraph, hierarchy: Hierarchy, outward: bool) -> Sweep:
     """Its nodes are the ranks, and its seeds are given as junctions."""
     ends = junction_ends(turns, np.arange(len(turns.arriving.firsts) - 1, dtype=np.int64), leaving=outward)
     sides = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
-    return Sweep(sides[0], sides[1], ranked(ends, hierarchy)).if_it_fits()
+    return Sweep(sides[0], sides[1], ranked(ends, hierarchy))
 
 
-def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) -> Sweep | None:
+def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) -> Sweep:
     """Between the sites that have these ends. Its seeds are given as indices into `near`."""
     climbing, descending = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
     near, far = ranked(near, hierarchy), ranked(far, hierarchy)
@@ -79,4 +95,4 @@ def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) ->
         Arcs(*restricted(descending, used, marks[used] & DESCENDED, numbers)),
         near._replace(heads=numbers[near.heads]),
         far._replace(heads=numbers[far.heads]),
-    ).if_it_fits()
+    )

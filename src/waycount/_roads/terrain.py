@@ -13,8 +13,9 @@ from waycount._base.arguments import whole_number
 from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._base.labels import require_edge_order
-from waycount._base.memory import require_memory
+from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import Arcs
+from waycount._roads.effort import Effort
 from waycount._roads.preparing import Hierarchy
 from waycount._roads.road_search import RoadSearch
 from waycount._roads.routes import RoadRoutes, RoadSource, points_of
@@ -22,15 +23,16 @@ from waycount._roads.saving import Contents
 from waycount._roads.spots import Spots, fingerprint, spots_in
 from waycount._roads.stops import Stops, junction_ends, on_edges, pieces_of
 from waycount._roads.street_data import junction_ids
-from waycount._roads.sweeping import LANES, Sweep, kernels, ranked, sweep_between, sweep_everywhere
+from waycount._roads.sweeping import LANES, Sweep, Times, kernels, ranked, sweep_between, sweep_everywhere
 from waycount._roads.ticks import ticks_per_unit
 from waycount._routes.graph import ListedGraph
 from waycount._routes.search import Search
-from waycount._routes.terrain import CostWriter, Question, Scene, Sites, Terrain, Workspace, finite_values
+from waycount._routes.terrain import CostWriter, Job, Question, Scene, Sites, Terrain, Workspace, finite_values
 
 BYTES_PER_NODE = 20  # a label, and its number in a dag
 # Filling in a time on demand costs about this many times what a lane of a sweep does.
 SWEEP_ADVANTAGE = 10
+SEARCHES_PER_SAMPLE, MOST_SAMPLES = 32, 4
 
 
 class RoadTerrain(Terrain[RoadSearch]):
@@ -42,7 +44,8 @@ class RoadTerrain(Terrain[RoadSearch]):
         self.site_count, self.place_count = len(contents.streets.junctions), len(contents.streets.tails)
         self._hierarchy = contents.hierarchy if self.place_count else None
         self.seeds_at_once = 1 if self._hierarchy is None else LANES
-        self._whole_sweeps: dict[bool, Sweep | None] = {}
+        self._whole_sweeps: dict[bool, Sweep] = {}
+        self.effort = Effort()
 
     @cached
     def fingerprint(self) -> int:
@@ -57,16 +60,40 @@ class RoadTerrain(Terrain[RoadSearch]):
                 rows.append(spots._rows)
         if len(rows) == bool(self.stops):
             return self
+        return self.with_stops(Stops(self.contents.turns, np.concatenate(rows)))
+
+    def with_stops(self, stops: Stops | None) -> "RoadTerrain":
+        if stops is None:
+            return self
         extended = copy.copy(self)  # which shares the workspaces and the sweeps
-        extended.stops = stops = Stops(self.contents.turns, np.concatenate(rows))
-        extended.place_count = len(self.contents.streets.tails) + 3 * len(stops.edges)
+        extended.stops, extended.place_count = stops, len(self.contents.streets.tails) + 3 * len(stops.edges)
         return extended
 
     def new_searcher(self) -> RoadSearch:
         return RoadSearch(self.contents.turns, self.contents.hierarchy)
 
     def workspace_memory(self) -> int:
-        return (len(self.contents.turns.forward.firsts)) * (BYTES_PER_NODE + 8 * (self.seeds_at_once - 1))
+        return self._memory_with(self.seeds_at_once)
+
+    def _memory_with(self, lanes: int) -> int:
+        return len(self.contents.turns.forward.firsts) * (BYTES_PER_NODE + 8 * (lanes - 1))
+
+    def has_room_to_sweep(self, job: Job) -> bool:
+        return job.memory + job.threads * self._memory_with(LANES) <= memory_limit()
+
+    def is_worth_preparing(self, job: Job) -> bool:
+        """A search ends at its last site, so a few are tried to see how far they go."""
+        turns = self.contents.turns
+        if not job.searches or not self.effort.pays(turns, job.searches * len(turns.edges)):
+            return False
+        if self.effort.pays(turns, 0):
+            return True
+        samples, visits = min(job.searches // SEARCHES_PER_SAMPLE, MOST_SAMPLES), 0
+        with self.workspace() as space:
+            for sample in range(samples):
+                self.search(space, *job.search_at((2 * sample + 1) * job.searches // (2 * samples)))
+                visits += space.searcher.visited
+        return self.effort.pays(turns, visits * job.searches / max(samples, 1))
 
     def sites_of(self, given: Any, name: str) -> Sites:
         if isinstance(given, Spots) and self.stops:
@@ -120,6 +147,7 @@ class RoadTerrain(Terrain[RoadSearch]):
         search.begin(seeds, question.outward, question.efficient, space.poll, self.stops)
         if self._hierarchy is None:
             search.settle(seeds, question.sites, math.inf)
+            self.effort.visits += search.visited
         else:
             search.climb(seeds)
         return search
@@ -140,16 +168,12 @@ class RoadTerrain(Terrain[RoadSearch]):
         work = 2 * sum(len(question.sites) for question in questions) // len(seeds)
         for index, question in enumerate(questions):
             if self._hierarchy and work * (len(seeds) - index) * SWEEP_ADVANTAGE > states * LANES:
-                memory = space.words(LANES * (2 * states + self.site_count + 2))
-                sweep = self._whole_sweep(self._hierarchy, question.outward)
-                lanes = seeds[index:]
-                if sweep and self.stops:
+                sweep, lanes, ends = self._whole_sweep(self._hierarchy, question.outward), seeds[index:], None
+                if self.stops:
                     ends = ranked(self._ends_of(lanes, question.outward), self._hierarchy)
-                    sweep, lanes = sweep.from_ends(ends), np.arange(len(lanes), dtype=np.int64)
-                if sweep and (times := sweep.run(lanes, memory)) is not None:
-                    yield from self._adopting(
-                        space, self._hierarchy, times, memory[LANES * (states + 2) :], seeds[index:], question
-                    )
+                    lanes = np.arange(len(lanes), dtype=np.int64)
+                if swept := sweep.run(lanes, space.words, states + self.site_count, ends):
+                    yield from self._adopting(space, self._hierarchy, *swept, seeds[index:], question)
                     return
             yield self.search(space, seeds[index : index + 1], question)
             work = space.searcher.filled
@@ -159,7 +183,7 @@ class RoadTerrain(Terrain[RoadSearch]):
             return self.stops.ends_of(sites, leaving=leaving)
         return junction_ends(self.contents.turns, sites, leaving=leaving)
 
-    def _whole_sweep(self, hierarchy: Hierarchy, outward: bool) -> Sweep | None:
+    def _whole_sweep(self, hierarchy: Hierarchy, outward: bool) -> Sweep:
         if outward not in self._whole_sweeps:
             self._whole_sweeps[outward] = sweep_everywhere(self.contents.turns, hierarchy, outward)
         return self._whole_sweeps[outward]
@@ -168,8 +192,8 @@ class RoadTerrain(Terrain[RoadSearch]):
         self,
         space: Workspace[RoadSearch],
         hierarchy: Hierarchy,
-        times: NDArray[np.uint32],
-        memory: NDArray[np.uint32],
+        times: Times,
+        memory: Times,
         seeds: Sites,
         question: Question,
     ) -> Iterator[Search]:
@@ -177,19 +201,20 @@ class RoadTerrain(Terrain[RoadSearch]):
         turns, (_, outward, efficient), states = self.contents.turns, question, len(hierarchy.ranks)
         by_times = efficient or self.stops is not None  # a route to a stop has no chain of only heads
         width = states if by_times else states + self.site_count
-        tables = memory[: len(seeds) * width].reshape(-1, width)
+        tables: NDArray[Any] = memory if by_times else memory.view(np.int32)
+        tables = tables[: len(seeds) * width].reshape(-1, width)
         if by_times:
             kernels.write_columns(times, hierarchy.ranks, tables)
         else:
             departing = turns.forward._replace(firsts=turns.forward.firsts[states:])
             back, far_ends = (turns.backward, turns.arriving) if outward else (turns.forward, departing)
-            kernels.write_only_heads(times, hierarchy.ranks, back, far_ends, seeds, tables.view(np.int32))
+            kernels.write_only_heads(times, hierarchy.ranks, back, far_ends, seeds, tables)
         for lane, table in enumerate(tables):
             space.searcher.begin(seeds[lane : lane + 1], outward, efficient, space.poll, self.stops)
             if by_times:
                 space.searcher.adopt(table)
             else:
-                space.searcher.adopt_lane(times, lane, table.view(np.int32))
+                space.searcher.adopt_lane(times, lane, table)
             yield space.searcher
 
     def cost_writer(self, question: Question, seeds: Sites) -> CostWriter[RoadSearch]:
@@ -199,18 +224,18 @@ class RoadTerrain(Terrain[RoadSearch]):
         sweep = sweep_between(
             self._hierarchy, outward, self._ends_of(seeds, outward), self._ends_of(sites, not outward)
         )
-        if not sweep or (far_ends := sweep.far_ends) is None:
-            return one_by_one
+        far_ends = sweep.far_ends
+        assert far_ends is not None
         per_unit, direct = ticks_per_unit(self.contents.turns.decimals), None
         if self.stops:
             starts, goals, ticks = self.stops.direct_trips(*(seeds, sites)[:: 1 if outward else -1])
             direct = Arcs.of(len(seeds), starts if outward else goals, goals if outward else starts, ticks)
 
         def write(space: Workspace[RoadSearch], part: slice, rows: NDArray[np.float64]) -> None:
-            times = sweep.run(np.arange(part.start, part.stop, dtype=np.int64), space.words(LANES * (sweep.nodes + 2)))
-            if times is None:
+            swept = sweep.run(np.arange(part.start, part.stop, dtype=np.int64), space.words)
+            if swept is None:
                 return one_by_one(space, part, rows)
-            kernels.write_seconds(times, far_ends, seeds[part], sites, per_unit, rows)
+            kernels.write_seconds(swept[0], far_ends, seeds[part], sites, per_unit, rows)
             if direct:
                 firsts = direct.firsts[part.start : part.stop + 1]
                 lanes, trips = np.arange(len(rows)).repeat(np.diff(firsts)), slice(firsts[0], firsts[-1])

@@ -28,5 +28,8 @@ def ticks_per_unit(decimals: int) -> float:
 
 def in_ticks(times: Any, decimals: int, least: int = 0) -> NDArray[np.int64]:
     """Inf becomes NEVER, and any other time that is too long more than all may take together."""
-    ticks = np.rint(np.multiply(times, ticks_per_unit(decimals), dtype=np.float64))
-    return np.where(ticks == np.inf, NEVER, ticks.clip(least, 2 * LARGEST_TOTAL)).astype(np.int64)
+    ticks = np.asarray(np.multiply(times, ticks_per_unit(decimals), dtype=np.float64))
+    closed = ticks == np.inf
+    np.rint(ticks, out=ticks).clip(least, 2 * LARGEST_TOTAL, out=ticks)
+    ticks[closed] = NEVER
+    return ticks.astype(np.int64)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, NEVER, Arcs, ranges
+from waycount._roads.arc_costs import arc_costs
 from waycount._roads.destination_roads import with_phases
 from waycount._roads.street_data import Streets
 from waycount._roads.ticks import decimals_for, in_ticks
@@ -102,15 +103,15 @@ def timed(turns: TurnGraph, times: NDArray[np.float64], decimals: int | None = N
     """The same graph with these times on its edges. Only a stored network says what its tick is."""
     decimals = decimals or decimals_for(times)
     edge_times = in_ticks(times, decimals, least=1)
-    state_times = edge_times[turns.edges]
-    forward, backward = state_times[turns.forward.heads], np.repeat(state_times, np.diff(turns.backward.firsts))
+    forward, backward = arc_costs(edge_times.take(turns.edges), turns.forward, turns.backward)
     if turns.delays is not None:
         delays = in_ticks(turns.delays[0], decimals)
         forward, backward = (
             np.where(costs < NEVER, np.minimum(costs + delays[which], NEVER - 1), NEVER)
             for costs, which in zip((forward, backward), turns.delays[1:])
         )
-    if forward.sum(dtype=np.float64, where=forward < NEVER) > LARGEST_TOTAL:
+    may_be_too_large = int(forward.max(initial=0)) * len(forward) > LARGEST_TOTAL
+    if may_be_too_large and forward.sum(dtype=np.float64, where=forward < NEVER) > LARGEST_TOTAL:
         raise ValueError(
             f"times are too large, or too far apart: all turns together take over 1e{18 - decimals}, and the median"
             f" time needs ticks of 1e-{decimals}; use inf to close an edge"

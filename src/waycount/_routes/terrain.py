@@ -80,6 +80,15 @@ class Question(NamedTuple):
     efficient: bool = False
 
 
+class Job(NamedTuple):
+    """The searches that a call is about to make."""
+
+    searches: int
+    search_at: Callable[[int], tuple[Sites, Question]]  # the seeds and the question of each
+    threads: int
+    memory: int  # in bytes, apart from the workspaces
+
+
 class Workspace(Generic[Searcher]):
     """The memory of one thread's searches. Nothing of the map's size is cleared between them."""
 

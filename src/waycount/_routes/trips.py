@@ -1,6 +1,7 @@
 """The driver for many trips on one map: its checks, threads and progress."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,10 @@ from waycount._routes.groups import group_cost_writer, split_demand
 from waycount._routes.labelled_demand import End, in_order
 from waycount._routes.loading import load_routes
 from waycount._routes.results import Field, Flows
-from waycount._routes.terrain import Groups, Question, Sites, Terrain
+from waycount._routes.terrain import Groups, Job, Question, Sites, Terrain
+
+# Given a terrain and a job, returns the terrain to do it on. That has the same sites and places.
+Chooser = Callable[[Any, Job], Terrain[Any]]
 
 
 def checked_theta(theta: Any) -> float:
@@ -66,7 +70,7 @@ def _at_once(terrain: Terrain[Any], seeds: Sites, threads: int) -> int:
 
 
 def matrix(
-    terrain: Terrain[Any], origins: Any, destinations: Any, along: Any, threads: Any, progress: Progress
+    terrain: Terrain[Any], origins: Any, destinations: Any, along: Any, threads: Any, progress: Progress, choose: Chooser | None = None
 ) -> NDArray[np.float64]:
     terrain = terrain.including(origins=origins, destinations=destinations)
     sources, targets = _ends(terrain, origins, destinations)
@@ -74,6 +78,14 @@ def matrix(
     outward = destinations is None or not _has_fewer(goals, starts)
     (seeds, repeats), others = _without_repeats(starts if outward else goals), goals if outward else starts
     threads = max(1, min(thread_count(threads), len(seeds)))
+    near, far = (sources, targets) if outward else (targets, sources)
+    values = None if along is None else terrain.values_at_places(along, "along")
+
+    def search_at(index: int) -> tuple[Sites, Question]:
+        return near.pick(seeds[index : index + 1]).sites, Question(far.sites, outward)
+
+    if choose:
+        terrain = choose(terrain, Job(len(seeds), search_at, threads, 8 * len(starts) * len(goals)))
     require_memory(
         8 * len(starts) * len(goals) + threads * terrain.workspace_memory(),
         f"a matrix of {len(starts)} x {len(goals)} costs",
@@ -81,9 +93,8 @@ def matrix(
     )
     costs = np.empty((len(starts), len(goals)))
     rows = costs if outward else costs.T
-    near, far = (sources, targets) if outward else (targets, sources)
-    if along is not None:
-        write = sum_writer(terrain, near, seeds, far, outward, terrain.values_at_places(along, "along"))
+    if values is not None:
+        write = sum_writer(terrain, near, seeds, far, outward, values)
     elif sources.firsts is None and targets.firsts is None:
         write = terrain.cost_writer(Question(others, outward), seeds)
     else:
@@ -119,6 +130,7 @@ def flows(
     theta: Any,
     threads: Any,
     progress: Progress,
+    choose: Chooser | None = None,
 ) -> Flows:
     terrain = terrain.including(origins=origins, destinations=destinations)
     sources, targets = _ends(terrain, origins, destinations)
@@ -146,6 +158,14 @@ def flows(
     others, searches = goals if outward else starts, len(lines_of)
     near, far = (sources, targets) if outward else (targets, sources)
     threads = max(1, min(thread_count(threads), searches))
+
+    def search_at(index: int) -> tuple[Sites, Question]:
+        places, _ = trips.line(lines_of[index], of_origin=outward)
+        sown = near.pick(seeds if nearest else seeds[index : index + 1])
+        return sown.sites, Question(far.pick(others[places]).sites, outward, efficient)
+
+    if choose:
+        terrain = choose(terrain, Job(searches, search_at, threads, threads * 8 * terrain.place_count))
     size = threads * (8 * terrain.place_count + terrain.workspace_memory())
     require_memory(size, "flows on this map", "fewer threads need less" if threads > 1 else "a part of it needs less")
     together = nearest or near.firsts is not None  # whether one search has several seeds

@@ -1,0 +1,47 @@
+"""Deciding when to prepare a network that nobody asked to prepare."""
+
+import threading
+
+from waycount._base.errors import TooLargeError
+from waycount._roads.preparing import Hierarchy, Plan, build_hierarchy
+from waycount._roads.retiming import plan_for, retimed
+from waycount._roads.turn_graph import TurnGraph
+
+# Preparing takes about as long as this many searches of the whole network, and this many visits to a state more.
+SEARCHES_WORTH_PREPARING = 100
+VISITS_WORTH_STARTING = 50_000
+
+
+class Effort:
+    """The unprepared searching on networks that differ only in their times, and the preparation that it led to."""
+
+    def __init__(self) -> None:
+        self.visits = 0  # threads may lose a count, which only delays preparing
+        self.refused = False
+        self._found: Hierarchy | Plan | None = None
+        self._busy = threading.Lock()
+
+    def pays(self, turns: TurnGraph, coming_visits: float) -> bool:
+        price = SEARCHES_WORTH_PREPARING * len(turns.edges) + VISITS_WORTH_STARTING
+        return not self.refused and (self._found is not None or self.visits + coming_visits >= price)
+
+    def known_hierarchy(self, turns: TurnGraph) -> Hierarchy | None:
+        """For these times, if one of the networks has prepared itself."""
+        found = self._found
+        if isinstance(found, Hierarchy):
+            found = self._found = plan_for(turns, found)
+        return None if found is None else retimed(turns, found)
+
+    def hierarchy(self, turns: TurnGraph) -> Hierarchy | None:
+        """None if it can't be had, or if another thread is at it."""
+        if not self._busy.acquire(blocking=False):
+            return None
+        try:
+            if (hierarchy := self.known_hierarchy(turns)) is None:
+                hierarchy = self._found = build_hierarchy(turns)
+            return hierarchy
+        except (ImportError, TooLargeError, MemoryError):
+            self.refused = True
+            return None
+        finally:
+            self._busy.release()

@@ -1,0 +1,89 @@
+import pickle
+import sys
+
+import numpy as np
+import pytest
+
+import waycount as wc
+
+pytest.importorskip("pymetis")
+
+
+@pytest.fixture
+def by_itself(monkeypatch, only_prepared_on_request):
+    monkeypatch.setattr("waycount._roads.effort.VISITS_WORTH_STARTING", 0)
+
+
+def town(side=14):
+    """A lattice with some one-way streets and a loop. Its last two edges are the only way to and from a corner."""
+    generator, grid = np.random.default_rng(0), np.arange(side * side).reshape(side, side)
+    pairs = np.concatenate([np.stack([each[:-1].ravel(), each[1:].ravel()], 1) for each in (grid, grid.T)])
+    pairs = np.concatenate([pairs, pairs[generator.random(len(pairs)) < 0.9, ::-1], [[5, 5], [0, -1], [-1, 0]]])
+    return wc.RoadNetwork(*pairs.T, np.ones(len(pairs)), generator.integers(1, 5, len(pairs)))
+
+
+def is_prepared(network):
+    return "prepared" in repr(network)
+
+
+def assert_same_answers(network, plain):
+    ids = plain.junctions
+    np.testing.assert_array_equal(network.matrix(ids), plain.matrix(ids))
+    for theta in (None, 0):
+        ours, theirs = (each.flows(ids[::5], ids[::3], theta=theta) for each in (network, plain))
+        np.testing.assert_allclose(ours.load, theirs.load, rtol=1e-10)
+    assert network.fastest(-1, 50).time == plain.fastest(-1, 50).time
+
+
+@pytest.mark.parametrize("odd", [3, np.inf, 6e5, 2e6, 1e9])
+@pytest.mark.parametrize("shortest_fan", [1, 6])
+def test_new_times_of_any_size(backend, monkeypatch, odd, shortest_fan):
+    monkeypatch.setattr("waycount._roads.retiming.SHORTEST_FAN", shortest_fan)
+    plain = town()
+    times = plain.times.copy()
+    times[[-1, -2, 7, 100, 300]] = odd
+    changed = town().prepare().with_times(times)
+    assert_same_answers(changed, plain.with_times(times))
+    assert_same_answers(pickle.loads(pickle.dumps(changed)).with_times(plain.times), plain)
+    assert not is_prepared(plain)
+
+
+def test_a_large_matrix_prepares(by_itself):
+    network = town()
+    ids = network.junctions
+    np.testing.assert_array_equal(network.matrix(ids), town().prepare().matrix(ids))
+    assert is_prepared(network)
+
+
+def test_few_or_short_searches_do_not_prepare(by_itself):
+    network = town()
+    ids = network.junctions
+    network.matrix(ids, ids[:3])
+    network.matrix(np.repeat(ids[:3], 100))
+    network.flows(ids, ids, nearest=True)
+    network.flows(ids, ids, np.eye(len(ids), k=1))
+    assert not is_prepared(network)
+
+
+def test_work_counts_across_new_times(by_itself):
+    base, prepared = town(), []
+    for extra in range(10):
+        changed = base.with_times(base.times + extra)
+        found = changed.flows(base.junctions[::10], base.junctions)
+        prepared.append(is_prepared(changed))
+    assert not prepared[0]
+    assert is_prepared(base.with_times(base.times))
+    expected = town().with_times(base.times + 9).flows(base.junctions[::10], base.junctions)
+    np.testing.assert_allclose(found.load, expected.load, rtol=1e-10)
+
+
+@pytest.mark.parametrize("obstacle", ["extra", "memory"])
+def test_it_goes_on_unprepared(by_itself, monkeypatch, obstacle):
+    network = town()
+    expected = town().prepare().matrix(network.junctions)
+    if obstacle == "extra":
+        monkeypatch.setitem(sys.modules, "pymetis", None)
+    else:
+        monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "500000")
+    np.testing.assert_array_equal(network.matrix(network.junctions), expected)
+    assert not is_prepared(network)
