@@ -96,4 +96,5 @@ def shortcut_costs(links: Links, turn_costs: NDArray[np.int64] | int) -> NDArray
 
 
 def _without_repeats(nodes: int, tails: Any, heads: Any) -> Arcs:
-    return Arcs.of(nodes, *np.divmod(np.unique(tails * nodes + heads), max(nodes, 1)))
+    keys = np.sort(tails * nodes + heads)  # np.unique hashes, which is far slower
+    return Arcs.of(nodes, *np.divmod(keys[np.diff(keys, prepend=-1) > 0], max(nodes, 1)))
