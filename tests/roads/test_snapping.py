@@ -9,7 +9,7 @@ from road_samples import TWO_CROSSINGS, import_osm
 import waycount as wc
 from waycount._roads.network import contents_of
 from waycount._roads.shapes import EARTH_RADIUS, arc_length, on_sphere, part_of
-from waycount._roads.street_data import EdgeTexts
+from waycount._roads.street_data import Texts
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_a_street_with_no_turning_place_counts():
 def test_no_spot_on_a_motorway(imported):
     contents = contents_of(imported({}))
     codes = ((contents.streets.tails == 25) | (contents.streets.heads == 25)).astype(np.int32)
-    geography = contents.geography._replace(highways=EdgeTexts(("residential", "motorway"), codes))
+    geography = contents.geography._replace(highways=Texts(("residential", "motorway"), codes))
     network = wc.RoadNetwork._of(contents._replace(geography=geography))
     assert network.snap(lat=50.002, lon=8.0048).lon.tolist() == [8.004]
     with pytest.raises(ValueError, match="outside the map"):

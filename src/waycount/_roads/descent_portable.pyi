@@ -12,7 +12,11 @@ def sweep_wide(
     climbing: Arcs, descending: Arcs, near_ends: Arcs, seeds: NDArray[np.int64], times: NDArray[np.uint64]
 ) -> None: ...
 def relax(
-    triangle_rows: NDArray[np.int32], fan_rows: NDArray[np.int32], heads: NDArray[np.int32], arcs: NDArray[np.int64], nodes: int
+    triangle_rows: NDArray[np.int32],
+    fan_rows: NDArray[np.int32],
+    heads: NDArray[np.int32],
+    arcs: NDArray[np.int64],
+    nodes: int,
 ) -> None: ...
 def write_seconds(
     times: NDArray[np.unsignedinteger[Any]],
@@ -22,7 +26,9 @@ def write_seconds(
     per_unit: float,
     rows: NDArray[np.float64],
 ) -> None: ...
-def write_columns(times: NDArray[np.unsignedinteger[Any]], nodes: NDArray[np.int32], columns: NDArray[np.unsignedinteger[Any]]) -> None: ...
+def write_columns(
+    times: NDArray[np.unsignedinteger[Any]], nodes: NDArray[np.int32], columns: NDArray[np.unsignedinteger[Any]]
+) -> None: ...
 def write_only_heads(
     times: NDArray[np.unsignedinteger[Any]],
     ranks: NDArray[np.int32],

@@ -198,7 +198,9 @@ class RoadNetwork:
         progress: Progress = None,
     ) -> Flows:
         """Return the load on each edge. Places are junction ids or `Spots`, and the rest is as for `GridMap.flows`."""
-        return trips.flows(self._terrain, origins, destinations, demand, nearest, theta, threads, progress, self._terrain_for)
+        return trips.flows(
+            self._terrain, origins, destinations, demand, nearest, theta, threads, progress, self._terrain_for
+        )
 
     def _terrain_for(self, terrain: RoadTerrain, job: Job) -> RoadTerrain:
         """Prepare where that pays, and leave the hierarchy aside where its sweeps would not fit the memory limit."""

@@ -70,7 +70,13 @@ def _at_once(terrain: Terrain[Any], seeds: Sites, threads: int) -> int:
 
 
 def matrix(
-    terrain: Terrain[Any], origins: Any, destinations: Any, along: Any, threads: Any, progress: Progress, choose: Chooser | None = None
+    terrain: Terrain[Any],
+    origins: Any,
+    destinations: Any,
+    along: Any,
+    threads: Any,
+    progress: Progress,
+    choose: Chooser | None = None,
 ) -> NDArray[np.float64]:
     terrain = terrain.including(origins=origins, destinations=destinations)
     sources, targets = _ends(terrain, origins, destinations)
