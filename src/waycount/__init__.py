@@ -22,6 +22,7 @@ __all__ = [
     "FOUR_WAY",
     "PIPE",
     "QUEEN",
+    "Best",
     "Field",
     "Flows",
     "GridError",
@@ -39,6 +40,8 @@ __all__ = [
     "TooLargeError",
     "backend",
     "backends",
+    "best",
+    "best_many",
     "city_routes",
     "count",
     "count_many",
@@ -58,12 +61,15 @@ __all__ = [
 
 # These need NumPy, so they are imported at first use.
 _MODULES = {
+    "Best": "_weighing.best",
+    "best": "_weighing.best",
+    "best_many": "_weighing.best",
     "Shares": "_weighing.batches",
     "log_count_many": "_weighing.batches",
     "share_many": "_weighing.batches",
     "Field": "_routes.results",
     "Flows": "_routes.results",
-    "GridMap": "_navigation.grid_map",
+    "GridMap": "_grid_search.grid_map",
     "Landscape": "_landscapes.landscape",
     "RoadNetwork": "_roads.network",
     "RoadRoute": "_roads.routes",
@@ -73,22 +79,23 @@ _MODULES = {
     "plot": "_drawing.plot",
     "read_costs": "_formats.reading",
     "read_grid": "_formats.reading",
-    "routes": "_navigation.all_routes",
-    "shortest": "_navigation.grid_map",
+    "routes": "_weighing.all_routes",
+    "shortest": "_grid_search.grid_map",
 }
 
 if _typing.TYPE_CHECKING:
     from waycount._drawing.plot import plot
     from waycount._formats.reading import read_costs, read_grid
     from waycount._landscapes.landscape import Landscape
-    from waycount._navigation.all_routes import routes
-    from waycount._navigation.grid_map import GridMap, shortest
+    from waycount._weighing.all_routes import routes
+    from waycount._grid_search.grid_map import GridMap, shortest
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoute, RoadRoutes
     from waycount._roads.spots import Spots
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
     from waycount._weighing.batches import Shares, log_count_many, share_many
+    from waycount._weighing.best import Best, best, best_many
 else:
 
     def __getattr__(name):

@@ -6,7 +6,7 @@ import reference
 from road_samples import assert_same_flows, plain_and_prepared, town
 
 import waycount as wc
-from waycount._navigation.terrain import GridTerrain
+from waycount._grid_search.terrain import GridTerrain
 
 CELLS = [(0, 0), (3, 4), (0, 0), (2, 1), (3, 4), (0, 0), (1, 5)]
 GRID = np.zeros((4, 6), int)

@@ -3,12 +3,13 @@
 import numbers
 import operator
 from collections.abc import Mapping, Set
-from typing import Any
+from typing import Any, Literal
 
 from waycount._base.errors import GridError, shown
 from waycount._base.labels import by_headings
 
 Cell = tuple[int, int]
+End = Cell | Literal["top", "bottom", "left", "right", "any"]
 
 TOP_LEFT = (0, 0)
 BOTTOM_RIGHT = (-1, -1)

@@ -6,7 +6,7 @@ from waycount._base.errors import BadCellError
 from waycount._base.progress import Report
 from waycount._base.threads import run_together
 from waycount._counting.kernels import kernels
-from waycount._counting.problem import Problem
+from waycount._grids.problem import Problem
 from waycount._counting.programs import compiled
 from waycount._counting.recurrence import Recurrence
 from waycount._grids.bands import Band

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from waycount._counting.bounds import Bound, rough_bound
 from waycount._counting.fitting import STRAIGHTS, WALLS, Probe, Terms, best_fits
-from waycount._rules.automaton import WALL, Automaton, automaton_of, cell_codes, goes_left, skew_of
-from waycount._rules.minimal import state_classes
+from waycount._rules.automaton import WALL, cell_codes, goes_left, skew_of
+from waycount._rules.minimal import Minimal, minimal_form
 from waycount._rules.rules import Move, Rules
 
 # What one run of steps may multiply a digit by. Less would carry too often; more would leave short digits.
@@ -72,26 +72,14 @@ def _run_and_digit(channels: list[Channel]) -> tuple[int, int]:
     return chosen[0], 63 - (chosen[1] - 1).bit_length()
 
 
-def _merged_states(automaton: Automaton) -> tuple[dict[int, Move], list[int]]:
-    """The states that need a channel, with their moves; and for each state, the one that stands for it."""
-    classes = state_classes(automaton, lambda each: (each.move.step, frozenset(each.move.clear), each.closed))
-    moves = {transition.target: transition.move for leaving in automaton.leaving for transition in leaving}
-    firsts: dict[Hashable, int] = {}
-    merged = [0] + [
-        firsts.setdefault((classes[state], moves[state].step, frozenset(moves[state].clear)), state)
-        for state in range(1, len(classes))
-    ]
-    return {state: moves[state] for state in sorted(firsts.values(), key=lambda state: moves[state].step)}, merged
-
-
-def _terms(automaton: Automaton, states: Iterable[int], merged: list[int], backward: bool) -> Terms:
+def _terms(automaton: Minimal, states: Iterable[int], backward: bool) -> Terms:
     terms: Terms = {state: [] for state in states}
     sign = -1 if backward else 1
     for state in [*terms, *([0] * (not backward))]:
         for target, _, move, _, closed in automaton.leaving[state]:
             clear = ((sign * rows, sign * columns, WALL) for rows, columns in move.clear)
             mask = WALLS.union(clear, ((0, 0, code) for code in closed))
-            own, source = (state, merged[target]) if backward else (merged[target], state)
+            own, source = (state, target) if backward else (target, state)
             terms[own].append((source, mask))
     for own in terms if backward else ():
         terms[own].append((0, WALLS))
@@ -100,9 +88,10 @@ def _terms(automaton: Automaton, states: Iterable[int], merged: list[int], backw
 
 def recurrence_of(rules: Rules, heading: str | None, *, backward: bool = False) -> Recurrence:
     """`backward` counts from the goal, on the grid turned half round: a channel holds its state's routes onward."""
-    automaton, skew = automaton_of(rules, heading), skew_of(rules)
-    moves, merged = _merged_states(automaton)
-    terms = _terms(automaton, moves, merged, backward)
+    automaton, skew = minimal_form(rules, heading, cell_codes(rules), (None,) * len(rules.moves)), skew_of(rules)
+    arrivals = ((state, rules.moves[str(name)]) for state, name in enumerate(automaton.last_moves) if state)
+    moves = dict(sorted(arrivals, key=lambda arrival: arrival[1].step))
+    terms = _terms(automaton, moves, backward)
     timing = {state: (move.step[0], move.step[0] * skew + move.step[1]) for state, move in moves.items()}
     states, fits = best_fits(timing, terms)
     numbers, masks = {state: number for number, state in enumerate([*states, 0])}, {WALLS: 0}

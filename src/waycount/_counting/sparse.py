@@ -11,7 +11,7 @@ from waycount._base.masks import unmasked
 from waycount._base.memory import memory_limit, require_memory
 from waycount._base.progress import unreported
 from waycount._counting.driver import LARGEST_WORD_MODULUS, count_problem
-from waycount._counting.problem import checked_problem
+from waycount._grids.problem import checked_problem
 from waycount._grids.base import ArrayGrid, Grid, as_ndarray
 from waycount._rules.presets import CITY
 

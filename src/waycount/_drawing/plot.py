@@ -10,7 +10,7 @@ from waycount._drawing.grids import draw_grid
 from waycount._drawing.marks import draw_places, draw_route
 from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
-from waycount._navigation.source import GridSource
+from waycount._routes.on_grid import RoutesOnGrid
 from waycount._roads.routes import RoadRoutes, points_of, road_source_of
 from waycount._roads.shapes import part_of
 from waycount._roads.street_data import NEEDS_GEOGRAPHY, require_geography
@@ -51,7 +51,7 @@ def plot(routes: Routes[Any] | Field | Flows, ax: "Axes | None" = None) -> "Axes
     else:
         keys = _plot_routes(ax, routes)
     origin = source_of(routes) if isinstance(routes, Routes) else scene_of(routes)
-    if isinstance(origin, GridSource | Scene) and origin.placement:
+    if isinstance(origin, RoutesOnGrid | Scene) and origin.placement:
         move_onto_map(ax, ax.images[images:], ax.lines[lines:], origin.placement)
     if keys:
         ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.5, ncols=3, frameon=False)
@@ -76,9 +76,9 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
         heat, keys = _draw_road_routes(ax, routes, style)
     else:
         source = source_of(routes)
-        assert isinstance(source, GridSource)
+        assert isinstance(source, RoutesOnGrid)
         heat, keys = draw_grid(ax, source.cells, shares, style)
-        keys += draw_route(ax, routes.central() if routes else None, source.start, source.goal)
+        keys += draw_route(ax, routes.central() if routes else None, *source.ends)
     ax.figure.colorbar(heat, ax=ax, label="share of routes", shrink=0.8, ticks=[0, 0.01, 0.1, 0.25, 0.5, 1, 2, 3])
     ax.set_title(repr(routes)[1:-1].partition(": ")[2])
     return keys

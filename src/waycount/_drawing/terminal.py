@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from waycount._drawing.blocks import block_majorities, block_maxima
-from waycount._navigation.source import GridSource
+from waycount._routes.on_grid import RoutesOnGrid
 from waycount._routes.route_set import Routes, source_of
 from waycount._rules.automaton import WALL
 
@@ -22,7 +22,7 @@ def _painted(text: str, background: int | None) -> str:
 def draw_text(routes: Routes[Any], width: int, colour: bool) -> str:
     """No line is wider than `width`; a wide grid is drawn in blocks of cells."""
     source = source_of(routes)
-    assert isinstance(source, GridSource)
+    assert isinstance(source, RoutesOnGrid)
     rows, columns = source.cells.shape
     # A character is about twice as tall as it is wide.
     repeat = 2 if 2 * columns <= width else 1
@@ -36,7 +36,7 @@ def draw_text(routes: Routes[Any], width: int, colour: bool) -> str:
     marks[block_majorities(source.cells == 2, down, across)] = "+"
     if routes:
         marks[tuple((routes.central() // (down, across)).T)] = "o"
-    for (row, column), mark in ((source.start, "S"), (source.goal, "G")):
+    for (row, column), mark in zip(source.ends, "SG"):
         marks[row // down, column // across] = mark
     backgrounds = np.where(walls, WALL_BACKGROUND, np.array([shade for _, _, shade in LEVELS] + [None])[levels])
     lines = [

@@ -18,7 +18,7 @@ from waycount._landscapes.layers import checked_transform, floats_of, layer_of, 
 from waycount._landscapes.shapes import cells_of
 from waycount._landscapes.steps import lengths_of, require_neighbours
 from waycount._landscapes.terrain import LandTerrain
-from waycount._navigation.grid_map import GridMap, TurnCost
+from waycount._grid_search.grid_map import GridMap, TurnCost
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
 from waycount._rules.presets import QUEEN

@@ -16,7 +16,7 @@ from waycount._roads.street_data import Geography, Streets, require_geography
 from waycount._roads.ticks import in_ticks, ticks_per_unit
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
-from waycount._routes.source import Places, RouteSource
+from waycount._routes.source import Places, FoundRoutes
 
 
 class _RouteFields(NamedTuple):
@@ -81,10 +81,9 @@ def points_of(sites: Places, geography: Geography, stops: Stops | None) -> NDArr
     return points
 
 
-class RoadSource(RouteSource[RoadRoute]):
+class RoadSource(FoundRoutes[RoadRoute]):
     """Routes whose places are edges, and the pieces of stops. Origins and destinations are sites."""
 
-    graph: ListedGraph
     cost: float
 
     def __init__(
@@ -97,7 +96,7 @@ class RoadSource(RouteSource[RoadRoute]):
         cost: float,
         theta: float,
     ) -> None:
-        super().__init__(graph, len(graph.places), cost, theta)
+        super().__init__(graph, cost, theta)
         self.streets, self.turns, self.geography = contents[:3]
         self.stops, self._ends = stops, (origins, destinations)
 

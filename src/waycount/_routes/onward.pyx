@@ -1,6 +1,6 @@
 """The routes onward from each node of a graph, in scaled floats, and what follows from them.
 
-    onward[node] = weight(node) * (1 at an end, else the sum of exp(-theta * excess) * onward[successor])
+    onward[node] = 1 at an end, else the sum of exp(-theta * excess) * onward[successor]
 
 A random route goes to each successor in proportion to its term. Shares are the flow of that
 walk, pushed forward through a ring. The table takes 16 bytes a node.
@@ -12,7 +12,7 @@ from libc.stdlib cimport free
 
 from waycount._base.growing cimport List, append
 from waycount._base.random cimport BitGenerator, bits_of
-from waycount._base.scaled cimport Scaled, discounted, exponential, in_units_of, log_of, plus, scaled, sum_of, zero
+from waycount._base.scaled cimport Scaled, discounted, in_units_of, log_of, plus, scaled, sum_of, zero
 from waycount._base.types cimport i64, intp
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._routes.graph cimport Graph, Node, new_scratch, ring_size
@@ -63,16 +63,15 @@ def count_roughly(Graph graph not None):
 
 @cython.final
 cdef class Onward:
-    def __cinit__(self, Graph graph not None, const double[::1] log_weights, double theta):
+    def __cinit__(self, Graph graph not None, double theta):
         cdef double[::1] memory = np.empty(2 * graph.size + 2)
         cdef i64[::1] scratch = new_scratch(graph), room = new_scratch(graph)
         cdef Scaled* terms = terms_in(room)
         cdef Watch watch = new_watch()
         cdef Node node
-        cdef Scaled total, weight
+        cdef Scaled total
         cdef Scaled* routes = <Scaled*>&memory[0]
         cdef intp number
-        cdef bint weighted = log_weights is not None
         self.graph, self.memory, self.routes, self.theta = graph, memory, routes, theta
         routes[0] = zero()
         with nogil:
@@ -80,10 +79,6 @@ cdef class Onward:
                 graph.expand(number, &node, &scratch[0])
                 if node.count or node.is_end:
                     total = sum_onward(self, &node, terms) if node.count else Scaled(1, 0)
-                    if weighted:
-                        weight = exponential(log_weights[node.place])
-                        total.value *= weight.value
-                        total.exponent += weight.exponent
                     routes[number] = scaled(total.value, total.exponent)
                 else:
                     routes[number] = zero()

@@ -12,7 +12,7 @@ from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._base.memory import require_memory
 from waycount._routes.exact import Exact
-from waycount._routes.graph import Graph
+from waycount._routes.graph import Graph, ListedGraph
 from waycount._routes.onward import Onward, count_roughly
 
 Route = TypeVar("Route")
@@ -22,21 +22,27 @@ SMALL_TABLE = 1 << 16  # bytes; not worth looking up the limit for
 
 
 class RouteSource(Generic[Route]):
-    """A graph of routes, which gives their sums. Subclasses say what its places mean."""
+    """A graph of routes, which gives their count and their order. Subclasses say what its places mean."""
 
-    log_weights: NDArray[np.float64] | None = None
-
-    def __init__(self, graph: Graph, places: int, cost: float | None = None, theta: float = 0) -> None:
-        self.graph, self.places, self.cost, self.theta = graph, places, cost, theta
+    graph: Graph
+    cost: float | None = None
 
     def route_of(self, places: Places) -> Route:
         raise NotImplementedError
 
-    def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        """A new array of the shares, in the shape that the caller knows."""
+    def has_a_route(self) -> bool:
         raise NotImplementedError
 
-    def move_number(self, move: object) -> int:
+    def log_count(self) -> float:
+        raise NotImplementedError
+
+    def share(self, move: object) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def sample(self, count: int, generator: np.random.Generator) -> list[Route]:
+        raise NotImplementedError
+
+    def central(self) -> Route:
         raise NotImplementedError
 
     def why_no_route(self) -> str:
@@ -50,23 +56,11 @@ class RouteSource(Generic[Route]):
     @cached
     def unweighted(self) -> Onward:
         self.require(0, "the table of routes")
-        return Onward(self.graph, None, 0)
-
-    @cached
-    def onward(self) -> Onward:
-        if self.log_weights is None and self.theta == 0:
-            return self.unweighted
-        self.require(0, "the table of routes")
-        return Onward(self.graph, self.log_weights, self.theta)
+        return Onward(self.graph, 0)
 
     @cached
     def ranks(self) -> Exact:
         return self._exact(keep_all=True)
-
-    @cached
-    def _visits(self) -> NDArray[np.float64]:
-        self.require(16 * self.places, "share()")
-        return self.onward.shares(self.places, -1)
 
     def _exact(self, *, keep_all: bool) -> Exact:
         exact = Exact(self.unweighted, keep_all)
@@ -76,14 +70,7 @@ class RouteSource(Generic[Route]):
         return exact
 
     def count(self) -> int:
-        return self._exact(keep_all=False).count if self.graph.size else 0
-
-    def log_count(self) -> float:
-        log_count = self.onward.log_count
-        return log_count - self.theta * self.cost if self.theta and self.cost and self.has_a_route() else log_count
-
-    def has_a_route(self) -> bool:
-        return self.graph.size > 0
+        return self._exact(keep_all=False).count if self.has_a_route() else 0
 
     def rough_count(self) -> tuple[float, int | None]:
         """Without the table: the log of the count, and the count itself if a double holds it."""
@@ -91,6 +78,44 @@ class RouteSource(Generic[Route]):
         if value == 0:
             return -math.inf, 0
         return math.log(value) + exponent * math.log(2), round(math.ldexp(value, exponent)) if exponent < 53 else None
+
+    def in_order(self) -> Iterator[Route]:
+        return map(self.route_of, self.unweighted.in_order())
+
+
+class FoundRoutes(RouteSource[Route]):
+    """The routes that a search has listed. Each weighs `exp(-theta * its cost)`."""
+
+    graph: ListedGraph
+
+    def __init__(self, graph: ListedGraph, cost: float, theta: float = 0) -> None:
+        self.graph, self.cost, self.theta, self.places = graph, cost, theta, len(graph.places)
+
+    def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A new array of the shares, in the shape that the caller knows."""
+        raise NotImplementedError
+
+    def move_number(self, move: object) -> int:
+        raise NotImplementedError
+
+    @cached
+    def onward(self) -> Onward:
+        if self.theta == 0:
+            return self.unweighted
+        self.require(0, "the table of routes")
+        return Onward(self.graph, self.theta)
+
+    @cached
+    def _visits(self) -> NDArray[np.float64]:
+        self.require(16 * self.places, "share()")
+        return self.onward.shares(self.places, -1)
+
+    def log_count(self) -> float:
+        log_count = self.onward.log_count
+        return log_count - self.theta * self.cost if self.theta and self.cost and self.has_a_route() else log_count
+
+    def has_a_route(self) -> bool:
+        return self.graph.size > 0
 
     def share(self, move: object) -> NDArray[np.float64]:
         if move is None:
@@ -116,6 +141,3 @@ class RouteSource(Generic[Route]):
             places = self.onward.central(self.onward.scaled_shares(self.places), True)
         assert places is not None
         return places
-
-    def in_order(self) -> Iterator[Route]:
-        return map(self.route_of, self.unweighted.in_order())

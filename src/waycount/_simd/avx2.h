@@ -114,3 +114,9 @@ INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm256_div_pd(AS_PD(a), AS_PD(b))
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm256_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm256_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm256_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }
+INLINE vec v_fless(vec a, vec b) { return OF_PD(_mm256_cmp_pd(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }
+
+INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) { return two_double_pairs(rows, offset); }
+INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) { return OF_PD(_mm256_cvtps_pd(two_float_pairs(rows, offset))); }
+INLINE vec v_evens(vec a, vec b) { return OF_PD(_mm256_unpacklo_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_odds(vec a, vec b) { return OF_PD(_mm256_unpackhi_pd(AS_PD(a), AS_PD(b))); }

@@ -73,6 +73,17 @@ INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm512_div_pd(AS_PD(a), AS_PD(b))
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm512_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm512_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm512_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }
+INLINE vec v_fless(vec a, vec b) { return _mm512_movm_epi64(_mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }
+
+INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) {
+    return _mm512_inserti64x4(_mm512_castsi256_si512(two_double_pairs(rows, offset)), two_double_pairs(rows + 4, offset), 1);
+}
+INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) {
+    __m256 low = _mm256_castps128_ps256(two_float_pairs(rows, offset));
+    return OF_PD(_mm512_cvtps_pd(_mm256_insertf128_ps(low, two_float_pairs(rows + 4, offset), 1)));
+}
+INLINE vec v_evens(vec a, vec b) { return OF_PD(_mm512_unpacklo_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_odds(vec a, vec b) { return OF_PD(_mm512_unpackhi_pd(AS_PD(a), AS_PD(b))); }
 
 /* A city cell takes six operations: two bit tests, this add and subtract, and one `min` for each way out. */
 INLINE vec v_turn32(const vec *wall, const vec *straight, ptrdiff_t bit, vec kept, vec a, vec b, vec m) {

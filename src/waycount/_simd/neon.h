@@ -67,6 +67,14 @@ INLINE vec v_fdiv(vec a, vec b) { return OF_PD(vdivq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(vminq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(vmaxq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(vfmaq_f64(AS_PD(c), AS_PD(a), AS_PD(b))); }
+INLINE vec v_fless(vec a, vec b) { return vcltq_f64(AS_PD(a), AS_PD(b)); }
+
+INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) { return v_load(rows[0] + offset); }
+INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) {
+    return OF_PD(vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8((const uint8_t *)rows[0] + offset))));
+}
+INLINE vec v_evens(vec a, vec b) { return vzip1q_u64(a, b); }
+INLINE vec v_odds(vec a, vec b) { return vzip2q_u64(a, b); }
 
 INLINE cells32 c_pair(uint8x16_t low, uint8x16_t high) {
     cells32 pair;

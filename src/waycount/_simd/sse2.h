@@ -74,6 +74,14 @@ INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm_div_pd(AS_PD(a), AS_PD(b))); 
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return v_fadd(v_fmul(a, b), c); }
+INLINE vec v_fless(vec a, vec b) { return OF_PD(_mm_cmplt_pd(AS_PD(a), AS_PD(b))); }
+
+INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) { return v_load(rows[0] + offset); }
+INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) {
+    return OF_PD(_mm_cvtps_pd(AS_PS(_mm_loadl_epi64((const vec *)(rows[0] + offset)))));
+}
+INLINE vec v_evens(vec a, vec b) { return OF_PD(_mm_unpacklo_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_odds(vec a, vec b) { return OF_PD(_mm_unpackhi_pd(AS_PD(a), AS_PD(b))); }
 
 INLINE cells32 c_pair(vec low, vec high) {
     cells32 pair = {low, high};

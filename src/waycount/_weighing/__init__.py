@@ -1,1 +1,1 @@
-"""Weighted sums over routes and their gradients: logs, log tables, shares, and batches of them."""
+"""Every weighted call under forward rules: sums, shares, the best route and the set of all routes."""

@@ -1,132 +1,136 @@
-"""The weighted sweep of one grid."""
+"""Running the weighted sweep on one grid, or on a batch in threads."""
 
-import math
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import Cell
-from waycount._base.errors import BadCellError, GridError
+from waycount._base.errors import BadCellError
 from waycount._base.memory import require_memory
 from waycount._base.progress import Report
-from waycount._rules.automaton import cell_codes, goes_left, skew_of
+from waycount._base.threads import Tasks, share_out
 from waycount._rules.rules import Rules
-from waycount._rules.turning import Turn, checked_turn, turned_rules
 from waycount._simd.dispatch import dispatched
-from waycount._weighing.plan import plan_of
+from waycount._weighing.plan import Kind, plan_of
+from waycount._weighing.region import Region, Sizes
 
 if TYPE_CHECKING:
     from waycount._weighing import weigh_portable as kernels
 else:
     kernels = dispatched("waycount._weighing.weigh")
 
-__all__ = ["GRID", "WeighedGrid", "kernels"]
+__all__ = ["Floats", "Question", "Route", "Weights", "kernels"]
 
-Work = Literal["logs", "table", "shares", "walks"]
+Work = Literal["totals", "shares", "walks", "log shares"]
 Floats = NDArray[np.float64]
+Route = tuple[NDArray[np.int64], NDArray[np.int64]]  # its cells and its moves
+Outputs = list[Floats | None]  # for the cells, and then for each weighted move
 
-# Cython holds this to the struct in job.pxd.
-_FIELDS = "index all_rows all_columns top left rows columns far_column"
-GRID = np.dtype([(name, np.int64) for name in _FIELDS.split()])
-NO_WEIGHTS = np.broadcast_to(0.0, (1, 2, 2))  # with no strides, it stands for any shape
-NO_WALLS = np.broadcast_to(np.uint8(0), (1, 2, 2))
-SMALL_JOB = 1 << 16  # bytes; not worth looking up the limit for
+LANES = 8
+LARGEST_IN_LANES = 4096  # cells; the fronts of a larger grid fill the vectors by themselves, unless they are short
+SHORT_FRONT = 16
+CELLS_PER_TASK = 1 << 18
+BYTES_PER_GRID = 96  # its row in the list, its total, and the copies of its shape
 
 
-class WeighedGrid(NamedTuple):
-    """Checked arrays. Cells whose weight closes them are walls, and a move's weights may be a broadcast number."""
+class Weights(Protocol):
+    """Where the weights come from."""
 
-    cells: NDArray[np.uint8]
-    highest_code: int
-    weights: NDArray[Any] | None
-    move_weights: dict[str, NDArray[Any]]
+    @property
+    def codes(self) -> tuple[int, ...]:
+        """Those that the cells may hold."""
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        """Those that have weights of their own."""
+
+    def give_to(self, sweep: "kernels.Sweep", outputs: Outputs) -> None: ...
+
+    def refuse(self, sizes: Sizes | Cell, band: Any, adds: bool) -> NoReturn:
+        """Name the bad weight that a sweep has met."""
+
+
+class Question(NamedTuple):
+    """All of it is checked, but for the weights' values. In a batch, `shape` is the largest."""
+
+    call: str  # for messages
     rules: Rules
     heading: str | None
-    start: Cell
-    goal: Cell
+    shape: Cell
+    region: Region
+    weights: Weights
+    adds: bool = True  # or else it takes the heaviest route
 
-    def log_count(self, report: Report) -> float:
-        report(0, self.cells.size)
-        log_count = self._run("logs", "log_count", [], report)
-        report(self.cells.size, self.cells.size)
-        return log_count
+    def sweep(self, work: Work, outputs: Outputs, kind: Kind = "onward", lanes: int = 1, threads: int = 1) -> "kernels.Sweep":
+        def require(size: float) -> None:
+            size = threads * size + sum(each.nbytes for each in outputs if each is not None)
+            job = "{} on {} x {} cells".format(self.call, *self.shape)
+            require_memory(size, job, "a band, or rules with fewer states, need less")
 
-    def log_table(self) -> Floats:
-        rows, columns = self.cells.shape
-        require_memory(8 * rows * columns, f"log_table on {rows} x {columns} cells", "log_count() needs less")
-        table = np.full((1, rows, columns), -np.inf)
-        self._run("table", "log_table", [table])
-        return table.reshape(rows, columns)
+        plan = plan_of(self.rules, self.heading, self.shape, self.weights.codes, self.weights.moves, kind)
+        sweep = kernels.Sweep(plan, work, self.adds, self.region, lanes, require)
+        self.weights.give_to(sweep, outputs)
+        return sweep
 
-    def share(self, move: str | None) -> Floats:
-        # A move has shares of its own only if it has weights.
-        moves = self.move_weights if move is None else {move: NO_WEIGHTS[0], **self.move_weights}
-        if 8 * self.cells.size > SMALL_JOB:
-            require_memory(8 * self.cells.size, "share()", "count and log_count need less")
-        shares = np.zeros((1, *self.cells.shape))
-        self._replace(move_weights=moves)._run("shares", "share()", [None] * (move is not None) + [shares])
-        return shares.reshape(self.cells.shape)
-
-    def sample(self, count: int, generator: np.random.Generator) -> list[NDArray[np.int64]]:
-        weighing, grids = self._prepare("walks", "sample()", [])
-        steps = skew_of(turned_rules(self.rules, self._turn)) * int(grids["rows"][0]) + int(grids["columns"][0])
-        require_memory(
-            weighing.memory + min(count, 10**30) * (200 + 32 * steps), "that many routes", "draw fewer at a time"
-        )
-        with generator.bit_generator.lock:
-            routes = weighing.walk(grids, count, generator, None) or []
-        return [self._turn.cells_back(route, self._shape) for route in routes]
-
-    def central(self, shares: Floats) -> NDArray[np.int64] | None:
-        """None if it comes to a choice between shares too small for a double."""
-        weighing, grids = self._prepare("walks", "central()", [])
-        routes = weighing.walk(grids, 1, None, self._turn.array(shares[None]))
-        return self._turn.cells_back(routes[0], self._shape) if routes else None
-
-    @property
-    def _turn(self) -> Turn:
-        return checked_turn(self.rules, None)
-
-    @property
-    def _shape(self) -> Cell:
-        return self.cells.shape[0], self.cells.shape[1]
-
-    def _run(self, work: Work, call: str, outputs: list[Floats | None], report: Report | None = None) -> float:
-        turn, size = self._turn, self.cells.size
-        offset = (0, 0) if work == "table" else turn.step((self.goal[0] - self.start[0], self.goal[1] - self.start[1]))
-        if offset < (0, 0) or (offset[1] < 0 and not goes_left(turned_rules(self.rules, turn))):
-            return -math.inf
-        (weighing, grids), log_counts = self._prepare(work, call, outputs), np.full(1, -np.inf)
+    def run(self, sweep: "kernels.Sweep", on_poll: Callable[[], object] | None = None) -> float:
         try:
-            weighing.run(grids, log_counts, report and (lambda: report(int(weighing.done * size), size)))
+            return sweep.run_one(self.shape, on_poll)
         except BadCellError:
-            raise GridError("the weights changed while they were being read") from None
-        return float(log_counts[0])
+            self.weights.refuse(self.shape, self.region.band, self.adds)
 
-    def _prepare(
-        self, work: Work, call: str, outputs: list[Floats | None]
-    ) -> tuple["kernels.Weighing", NDArray[np.void]]:
-        codes = tuple(code for code in cell_codes(self.rules) if code <= self.highest_code)
-        turn = self._turn
-        plan = plan_of(turned_rules(self.rules, turn), self.heading, codes, tuple(self.move_weights), work == "table")
-        shape, (top, start_column) = turn.shape(self._shape), turn.cell(self.start, self._shape)
-        bottom, goal_column = (shape[0] - 1, shape[1] - 1) if plan.outward else turn.cell(self.goal, self._shape)
-        left, right = (0, shape[1] - 1) if plan.goes_left else (start_column, goal_column)
-        crossed = bottom - top + 1, right - left + 1
-        if plan.outward:
-            corner, seed_column, far_column = (top, left), start_column - left, right - left
-        else:
-            corner, seed_column, far_column = (bottom, right), right - goal_column, right - start_column
-        weights = [
-            NO_WEIGHTS if self.weights is None else self.weights[None],
-            *(w[None] for w in self.move_weights.values()),
-        ]
-        cells = turn.array(self.cells[None]) if self.highest_code else NO_WALLS
-        outputs = [None if each is None else turn.array(each) for each in outputs] + [None] * (
-            len(weights) - len(outputs)
-        )
-        weighing = kernels.Weighing(plan, work, cells, list(map(turn.array, weights)), outputs, crossed, seed_column, 1)
-        if (size := weighing.memory + sum(each.nbytes for each in outputs if each is not None)) > SMALL_JOB:
-            require_memory(size, "{} on {} x {} cells".format(call, *self._shape), "rules with fewer states need less")
-        return weighing, np.array([(0, *shape, *corner, *crossed, far_column)], GRID)
+    def total(self, report: Report) -> float:
+        sweep, cells = self.sweep("totals", []), self.shape[0] * self.shape[1]
+        report(0, cells)
+        total = self.run(sweep, lambda: report(int(sweep.done * cells), cells))
+        report(cells, cells)
+        return total
+
+    def table(self, filling: float, cheaper: str) -> Floats:
+        """An output for one grid."""
+        if (size := 8 * self.shape[0] * self.shape[1]) > 1 << 16:
+            require_memory(size, "{} on {} x {} cells".format(self.call, *self.shape), cheaper)
+        return np.full(self.shape, filling) if filling else np.zeros(self.shape)
+
+    def heaviest(self) -> tuple[float, Route]:
+        sweep = self.sweep("walks", [], "named")
+        return self.run(sweep), sweep.take_routes()[0]
+
+    def run_many(
+        self, work: Work, outputs: Outputs, sizes: Sizes, threads: int, report: Report
+    ) -> tuple[Floats, dict[int, Route]]:
+        """Each grid's total; and for walks, its heaviest route."""
+        count, (rows, columns), band = len(sizes), self.shape, self.region.band
+        grids = np.empty((count, 3), np.int64)
+        # Like shapes come together, so that a group's lanes waste little. The largest come first, and size the memory.
+        is_ragged = bool(count and (sizes != sizes[0]).any())
+        grids[:, 0] = np.lexsort((sizes[:, 1], sizes[:, 0] // 4))[::-1] if is_ragged else np.arange(count)
+        grids[:, 1:] = sizes[grids[:, 0]] if is_ragged else sizes
+        width = min(columns, _band_width(band, self.shape))
+        is_small = rows * columns <= LARGEST_IN_LANES or min(rows, width // (1 + (width < columns))) < SHORT_FRONT
+        lanes = LANES if count > 1 and is_small else 1
+        at_once = lanes * max(1, CELLS_PER_TASK // (lanes * rows * width))
+        totals, routes = np.empty(count), dict[int, Route]()
+
+        def run(tasks: Tasks) -> None:
+            sweep = self.sweep(work, outputs, "named" if work == "walks" else "onward", lanes, threads)
+            for part in tasks:
+                sweep.run(grids[part], totals, tasks.poll)
+                if work == "walks":
+                    routes.update(zip(grids[part, 0].tolist(), sweep.take_routes()))
+
+        try:
+            share_out(count, at_once, threads, report, run)
+        except BadCellError:
+            self.weights.refuse(sizes, band, self.adds)
+        return totals, routes
+
+
+def _band_width(band: Any, shape: Cell) -> int:
+    """About how many cells a row has."""
+    if band is None:
+        return shape[1]
+    if isinstance(band, int):
+        return 2 * band + 1 + abs(shape[0] - shape[1])
+    return max(1, int(np.ptp(band, axis=-1).mean())) if band.size else 1

@@ -5,32 +5,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import Cell
-from waycount._weighing.plan import Plan
+from waycount._weighing.region import Region
 
+def first_bad_weight(
+    weights: NDArray[Any], index: int, shape: Cell, band: int | NDArray[np.int64] | None, adds: bool
+) -> Cell | None: ...
 @final
-class Weighing:
+class Sweep:
     def __new__(
         cls,
-        plan: Plan,
-        work: Literal["logs", "table", "shares", "walks"],
-        cells: NDArray[np.uint8],
-        weights: list[NDArray[Any]],
-        outputs: list[NDArray[np.float64] | None],
-        shape: Cell,
-        seed_column: int,
+        plan: bytes,
+        work: Literal["totals", "shares", "walks", "log shares"],
+        adds: bool,
+        region: Region,
         lanes: int,
+        require: Callable[[float], None],
     ) -> Self: ...
-    @property
-    def memory(self) -> float: ...
+    def read_arrays(
+        self, cells: NDArray[np.uint8] | None, weights: list[NDArray[Any]], outputs: list[NDArray[np.float64] | None]
+    ) -> None: ...
+    def follow(
+        self, count: int, generator: np.random.Generator | None, shares: NDArray[np.float64] | None, are_logs: bool
+    ) -> None: ...
+    def run_one(self, shape: Cell, on_poll: Callable[[], object] | None) -> float: ...
+    def run(
+        self, grids: NDArray[np.int64], totals: NDArray[np.float64], on_poll: Callable[[], object] | None
+    ) -> None: ...
+    def take_routes(self) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]: ...
     @property
     def done(self) -> float: ...
-    def run(
-        self, grids: NDArray[np.void], log_counts: NDArray[np.float64], on_poll: Callable[[], object] | None
-    ) -> None: ...
-    def walk(
-        self,
-        grids: NDArray[np.void],
-        count: int,
-        generator: np.random.Generator | None,
-        shares: NDArray[np.float64] | None,
-    ) -> list[NDArray[np.int64]] | None: ...

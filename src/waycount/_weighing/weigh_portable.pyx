@@ -1,1 +1,1 @@
-include "module.pxi"
+include "sweep/module.pxi"

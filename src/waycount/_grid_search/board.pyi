@@ -1,0 +1,28 @@
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._grid_search.lengths import Rulers
+from waycount._grid_search.moves import Moves
+
+@final
+class Board:
+    def __new__(
+        cls,
+        cells: NDArray[np.uint8],
+        pitch: int,
+        moves: Moves,
+        extra_cells: NDArray[np.int64] | None = None,
+        costs: NDArray[np.int64] | None = None,
+        mean: bool = False,
+        is_wide: bool = False,
+        may_mask: bool = True,
+        rulers: Rulers | None = None,
+    ) -> Self: ...
+    @property
+    def moves(self) -> Moves: ...
+    @property
+    def nodes(self) -> int: ...
+    @property
+    def is_wide(self) -> bool: ...

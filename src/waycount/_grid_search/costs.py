@@ -1,0 +1,108 @@
+"""Checking the costs of cells and turns, and turning them into integers."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import typed_number
+from waycount._base.errors import GridError, RulesError, shown
+from waycount._grids.base import Grid, refuse_cell
+from waycount._grid_search.frame import Frame
+from waycount._grid_search.rounding import survey, to_units
+from waycount._grid_search.units import LARGEST, SMALLEST, Lengths, Pair, TurnCosts, cost_exponent, turn_exponent
+from waycount._rules.automaton import WALL
+from waycount._rules.rules import Rules, listed_names
+
+CHARGES = ("landing", "mean")
+WHY_POSITIVE = "since routes could otherwise circle for free"
+
+
+class CellCosts(NamedTuple):
+    """Each cell's cost is its value times `10**exponent`. Under a wall the value is 0."""
+
+    values: NDArray[np.int64] | None = None  # None if all are 1
+    exponent: int = 0
+    least: int = 1
+    most: int = 1
+
+
+def checked_charge(charge: Any) -> str:
+    if not isinstance(charge, str) or charge not in CHARGES:
+        error = ValueError if isinstance(charge, str) else TypeError
+        raise error(f"charge is {shown(charge)}; expected 'landing' or 'mean'")
+    return charge
+
+
+def checked_turn_costs(given: Any, rules: Rules, *, any_sign: bool) -> TurnCosts:
+    if type(given) is int and given == 0:
+        return ()
+    for pair in given if isinstance(given, Mapping) else ():
+        if not (isinstance(pair, tuple) and len(pair) == 2 and all(isinstance(move, str) for move in pair)):
+            raise TypeError(
+                f"turn_cost has the key {shown(pair)}; expected pairs of move names (arrived by, leaves by)"
+            )
+        for move in set(pair) - rules.moves.keys():
+            raise RulesError(
+                f"turn_cost[{shown(pair)}] names the unknown move {shown(move)};"
+                f" expected one of {listed_names(rules.moves)}"
+            )
+    costs: list[tuple[Pair, float]] = []
+    for pair, value in given.items() if isinstance(given, Mapping) else [(None, given)]:
+        name = "turn_cost" if pair is None else f"turn_cost[{shown(pair)}]"
+        cost = typed_number(value, name)
+        if not abs(cost) <= LARGEST:
+            raise ValueError(f"{name} is {cost}, too large or no number; expected one within +-{LARGEST:g}")
+        if cost < 0 and not any_sign:
+            raise ValueError(f"{name} is {cost}; expected 0 or more, {WHY_POSITIVE}")
+        costs += [(pair, cost)] if cost else []
+    return tuple(costs)
+
+
+class Surveyed(NamedTuple):
+    floats: NDArray[np.float64]  # in the frame
+    is_single: bool
+    largest: float
+    total: float
+    finest: int  # exponent
+
+
+def copy_costs(frame: Frame, given: Grid, cells: NDArray[np.uint8], *, any_sign: bool) -> Surveyed:
+    """Make each inf or NaN a wall in `cells`."""
+    floats, is_single = np.zeros(frame.size), True
+    for first, end in frame.bands():
+        frame.inside(floats)[first:end] = band = given.band(first, end)
+        is_single &= band.dtype == np.float32
+    least, largest, total, finest = survey(floats, cells, is_single)
+
+    def refuse(found: NDArray[np.bool_], expected: str) -> NoReturn:
+        cell = np.argwhere(frame.inside(found & (cells != WALL)))[0].tolist()
+        refuse_cell("cost", cell, frame.inside(floats)[tuple(cell)], expected)
+
+    if largest > LARGEST:
+        refuse(abs(floats) > LARGEST, f"a number, not too large: within +-{LARGEST:g}, or inf for a wall")
+    if least <= 0 and not any_sign:
+        refuse(floats <= 0, f"a positive cost, {WHY_POSITIVE}")
+    if 0 < largest < SMALLEST:
+        refuse(abs(floats) == largest, f"the largest cost to be {SMALLEST:g} or more")
+    return Surveyed(floats, is_single, largest, total, finest)
+
+
+def in_units(frame: Frame, costs: Surveyed, cells: NDArray[np.uint8], lengths: Lengths, turns: TurnCosts) -> CellCosts:
+    """The floats are used up."""
+    floats, is_single, largest, total, finest = costs
+    by_cells = max(finest, cost_exponent(largest, total, lengths)) if largest else 0
+    exponent = max(by_cells, turn_exponent(turns, lengths, frame.size))
+    lowest, highest, coarse = to_units(floats, cells, is_single, exponent, largest)
+    values = floats.view(np.int64)
+    if coarse:
+        small, dear = frame.cells_at(np.array([coarse[0], abs(values).argmax()])).tolist()
+        beside = "{:g} at row {}, column {}".format(largest, *dear)
+        if exponent > by_cells:
+            beside = f"a turn_cost of {max(abs(cost) for _, cost in turns):g}"
+        raise GridError(
+            f"cost has {coarse[1]:g} at row {small[0]}, column {small[1]} beside {beside}, too far apart for the"
+            " typical cost to keep six digits; use inf for a wall"
+        )
+    return CellCosts(values, exponent, lowest, highest) if lowest <= highest else CellCosts(values, exponent)

@@ -1,0 +1,183 @@
+"""Cheapest and efficient routes on a grid, under any rules: for one trip, or for many on one map."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in
+from waycount._base.errors import GridError
+from waycount._base.labels import require_same_order
+from waycount._base.progress import Progress
+from waycount._grids.base import GridLike
+from waycount._grids.wrapping import as_grid, grid_with_floats
+from waycount._grid_search.costs import CellCosts
+from waycount._grid_search.ground import Ground
+from waycount._grid_search.lengths import Exact, view_of
+from waycount._grid_search.terrain import GridRoutes, GridTerrain
+from waycount._routes import trips
+from waycount._routes.results import Field, Flows
+from waycount._rules.automaton import checked_rules
+from waycount._rules.presets import FOUR_WAY
+from waycount._rules.rules import Rules
+
+TurnCost = float | Mapping[tuple[str, str], float]
+
+
+def shortest(
+    grid: GridLike | None,
+    rules: Rules = FOUR_WAY,
+    *,
+    cost: GridLike | None = None,
+    turn_cost: TurnCost = 0,
+    charge: str = "landing",
+    start: Cell = TOP_LEFT,
+    goal: Cell = BOTTOM_RIGHT,
+    heading: str | None = None,
+) -> GridRoutes:
+    """Return all the cheapest routes from `start` to `goal`, with ties decided in integers.
+
+    `cost`, `turn_cost` and `charge` are those of `GridMap`, but under forward rules costs may have any sign.
+    The other arguments are those of `count`.
+    """
+    cells, costs = grid_with_floats(grid, cost, "cost", masked_as=math.nan)
+    checked_rules(rules, heading)
+    ends = cell_in(cells.shape, start, "start"), cell_in(cells.shape, goal, "goal")
+    ground = Ground(cells, costs, rules, turn_cost, charge, any_sign=True)
+    found: GridRoutes = GridTerrain(ground).trip(
+        ground.frame.place(ends[0]), ground.frame.place(ends[1]), None, heading
+    )
+    return found
+
+
+class GridMap:
+    """A grid with its rules and costs, checked and copied once for many trips. Many threads may query one.
+
+    A place is a cell. Several are a list or an array of cells, or a boolean mask of the grid's shape.
+
+    Args:
+        grid: cell codes, as for `count`. With `cost` it may be None, for all open.
+        rules: the moves allowed, in any direction.
+        cost: each cell's cost, positive and in any unit; 1 by default. Inf, NaN or masked is a wall.
+        turn_cost: added for each turn; or pairs of move names `(arrived by, leaves by)` -> their costs.
+        charge: a move costs its length times the cost of the cell it lands on, or with "mean" the mean of both cells.
+        lengths: a move's name -> what replaces its length: a positive number, or an array that broadcasts to the grid
+            and is read at the cell landed on. Inf or masked closes the move there.
+    """
+
+    __module__ = "waycount"
+    __slots__ = ("__weakref__", "_terrain", "_turn_cost")
+    _terrain: GridTerrain
+    _turn_cost: TurnCost
+
+    def __init__(
+        self,
+        grid: GridLike | None,
+        rules: Rules = FOUR_WAY,
+        *,
+        cost: GridLike | None = None,
+        turn_cost: TurnCost = 0,
+        charge: str = "landing",
+        lengths: Mapping[str, Any] | None = None,
+    ) -> None:
+        cells, costs = grid_with_floats(grid, cost, "cost", masked_as=math.nan)
+        if isinstance(lengths, Mapping):
+            arrays = {f"lengths[{name!r}]": each for name, each in lengths.items()}
+            require_same_order({"grid": grid, "cost": cost, **arrays}, GridError)
+        rules = checked_rules(rules, None)
+        self._adopt(Ground(cells, costs, rules, turn_cost, charge, lengths, any_sign=False), turn_cost)
+
+    def _adopt(self, ground: Ground, turn_cost: TurnCost) -> None:
+        ground.cells.flags.writeable = False
+        object.__setattr__(self, "_terrain", GridTerrain(ground))
+        object.__setattr__(self, "_turn_cost", dict(turn_cost) if isinstance(turn_cost, Mapping) else turn_cost)
+
+    @property
+    def shape(self) -> Cell:
+        """The grid's `(rows, columns)`."""
+        return self._terrain.ground.frame.shape
+
+    def shortest(self, start: Cell, goal: Cell, *, heading: str | None = None) -> GridRoutes:
+        """Return all the cheapest routes, as the function `shortest` does."""
+        return self._trip(start, goal, heading, None)
+
+    def efficient_routes(self, start: Cell, goal: Cell, *, heading: str | None = None, theta: float = 0) -> GridRoutes:
+        """Return the routes whose every move lowers the least cost still needed; each weighs `exp(-theta * cost)`."""
+        return self._trip(start, goal, heading, trips.checked_theta(theta))
+
+    def field(self, places: Any, *, outward: bool = False, limit: float = math.inf) -> Field:
+        """Return the least cost from every cell to any of `places`, or with `outward` from any, up to `limit`."""
+        return trips.field(self._terrain, places, outward, limit)
+
+    def matrix(
+        self, origins: Any, destinations: Any = None, *, along: Any = None, threads: int = 1, progress: Progress = None
+    ) -> NDArray[np.float64]:
+        """Return the least cost from each origin to each destination, or inf. None means the origins again.
+
+        With `along`, a value for each cell, return its mean sum over each trip's cheapest routes instead, or NaN.
+        """
+        return trips.matrix(self._terrain, origins, destinations, along, threads, progress)
+
+    def flows(
+        self,
+        origins: Any,
+        destinations: Any = None,
+        demand: Any = None,
+        *,
+        nearest: bool = False,
+        theta: float | None = None,
+        threads: int = 1,
+        progress: Progress = None,
+    ) -> Flows:
+        """Return the load on each cell when every trip is spread evenly over its cheapest routes.
+
+        Args:
+            origins, destinations: places; None for the destinations means the origins again.
+            demand: trips for each pair: what broadcasts to `(origins, destinations)`, or a SciPy sparse array.
+            nearest: each origin goes to whichever destination it reaches first, and `demand` is per origin.
+            theta: spread trips over the efficient routes instead, weighted by `exp(-theta * cost)`.
+            threads: how many threads may work; -1 is every core.
+            progress: True for a bar on stderr, or a callable that takes `(searches done, searches in all)`.
+        """
+        return trips.flows(self._terrain, origins, destinations, demand, nearest, theta, threads, progress)
+
+    def _trip(self, start: Cell, goal: Cell, heading: str | None, theta: float | None) -> GridRoutes:
+        terrain = self._terrain
+        checked_rules(terrain.ground.rules, heading)
+        return terrain.trip_between(terrain.group_of(start, "start"), terrain.group_of(goal, "goal"), theta, heading)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"{type(self).__name__} is immutable")
+
+    def __repr__(self) -> str:
+        return "<{}: {} x {} cells, {} moves>".format(
+            type(self).__name__, *self.shape, len(self._terrain.ground.rules.moves)
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        ground = self._terrain.ground
+        state = {"cells": ground.frame.inside(ground.cells), "rules": ground.given_rules, "charge": ground.charge}
+        # As integers, since rounding them again need not give the same ones.
+        values, *summary = ground.costs
+        units = None if values is None else (ground.frame.inside(values), *summary)
+        if ground.rulers:
+            views = (view_of(ground.rulers, ground.frame, move) for move in range(len(ground.rules.moves)))
+            state["lengths"] = dict(zip(ground.rules.moves, views)), ground.lengths.exponent
+        return {**state, "turn_cost": self._turn_cost, "cost_units": units}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        units = state["cost_units"] if "cost_units" in state else state["costs"] and _from_millionths(*state["costs"])
+        cells, costs, turn_cost = as_grid(state["cells"]), units and CellCosts(*units), state["turn_cost"]
+        tables, exponent = state.get("lengths", ({}, 0))
+        lengths = {name: Exact(units, exponent) for name, units in tables.items()} or None
+        ground = Ground(cells, costs, state["rules"], turn_cost, state["charge"], lengths, any_sign=False)
+        self._adopt(ground, turn_cost)
+
+
+def _from_millionths(values: NDArray[np.int64], unit: int, least: int, most: int) -> CellCosts:
+    """Release 329f29b pickled costs in a unit that is some divisor of a million millionths."""
+    zeros = len(str(unit)) - len(str(unit).rstrip("0"))
+    factor = unit // 10**zeros
+    return CellCosts(values * factor, zeros - 6, least * factor, most * factor)

@@ -1,0 +1,22 @@
+from collections.abc import Callable
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._grid_search.board import Board
+from waycount._routes.search import Search
+
+@final
+class GridSearch(Search):
+    def begin(self, board: Board, outward: bool, efficient: bool, limit: float) -> None: ...
+    def settle_by_key(
+        self,
+        seeds: NDArray[np.int64],
+        sites: NDArray[np.int64] | None,
+        shift: int,
+        rates: tuple[int, int] | None,
+        last_key: int,
+        on_poll: Callable[[], object] | None,
+    ) -> int: ...
+    def settle_by_cell(self, seeds: NDArray[np.int64], first: int, last: int) -> None: ...

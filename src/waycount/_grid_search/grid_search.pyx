@@ -1,0 +1,502 @@
+"""The least costs on a board, from its seeds outward or toward them. Totals are integers, so ties are exact.
+
+The queue's keys are totals in coarse units, of which every move gains one at least. So no node can improve
+another that has its key, and the order within a bucket doesn't matter. Aimed at one site, a key also holds an
+estimate of the rest (A*), low enough to keep that true. Under forward rules, cells can instead be settled in
+their order, and then costs may have any sign.
+
+Labels are zero except during a search, which clears only those that it touched.
+"""
+
+cimport cython
+from cpython.ref cimport PyObject
+from libc.math cimport INFINITY
+from libc.string cimport memset
+
+from waycount._base.growing cimport List
+from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.types cimport i32, i64, intp, u32, u64
+from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._base.wide cimport lowest_bit, wide, wide_add, wide_less, wide_pair, wide_sub
+from waycount._grid_search.board cimport (
+    MASK_MOVES, Board, Layout, Link, Side, cell_of, has_states, is_allowed, length_of, links_of, measured, node_at,
+)
+from waycount._grid_search.totals cimport (
+    Total, added, difference, is_less, is_reached, is_same, key_of, product, ratio, seed_label, whole,
+)
+from waycount._routes.search cimport Arc, Search
+from waycount._rules.codes cimport WALL
+
+import numpy as np
+
+cdef enum:
+    BATCH = 128
+
+cdef struct Run:
+    Layout* layout
+    const Side* away        # from the seeds
+    const Side* back
+    bint outward, efficient, aimed, overflowed
+    int shift
+    i64 per_long_side, per_short_side   # the estimate's rates, in keys
+    intp aim_row, aim_column
+    wide lowest, highest    # bounds on a wide label, so that neither it nor its key can wrap
+    Queue* queue            # NULL in the order of cells
+    i32* order
+    intp settled
+    Watch watch
+
+
+cdef inline Total move_price(Total* kind, const Layout* layout, i64 length, intp landing, intp other) noexcept nogil:
+    if layout.costs == NULL:
+        return whole(kind, length)
+    if layout.mean:
+        return added(product(kind, length, layout.costs[landing]), product(kind, length, layout.costs[other]))
+    return product(kind, length, layout.costs[landing])
+
+
+cdef inline Total link_price(Total* kind, const Layout* layout, intp cell, const Link* link) noexcept nogil:
+    cdef i64 length = length_of(layout, cell, link)
+    cdef Total price = move_price(kind, layout, length, cell + link.offset - link.left, cell + link.left)
+    return added(price, product(kind, link.turn, layout.turn_scale))
+
+
+cdef struct Around:     # a cell whose moves are read from its mask
+    const Layout* layout
+    const Side* side
+    intp cell
+    const i64* lengths
+
+
+cdef inline Around around(const Layout* layout, const Side* side, intp cell, i64* room) noexcept nogil:
+    """`room` takes the lengths of the moves, if they vary."""
+    cdef intp move
+    if layout.rulers == NULL:
+        return Around(layout, side, cell, &layout.lengths[0])
+    memset(room, 0, sizeof(layout.lengths))
+    for move in range(layout.states - 1):
+        room[move] = measured(layout, move, cell if side.is_backward else cell + side.offsets[move])
+    return Around(layout, side, cell, room)
+
+
+cdef inline Total masked_price(Total* kind, Around at, int move, bint costed) noexcept nogil:
+    if not costed:
+        return whole(kind, at.lengths[move])
+    cdef const i64* costs = at.layout.costs + at.cell
+    cdef i64 charge = (costs[0] & at.side.charged_here) + (costs[at.side.offsets[move]] & at.side.charged_there)
+    return product(kind, at.lengths[move], charge)
+
+
+cdef inline u32 compare_around(Total* labels, Around at, int moves, bint costed, bint tight) noexcept nogil:
+    """The moves that would improve a neighbour, or those that are `tight` toward one. No branch depends on a label."""
+    cdef Total price, there, label = labels[at.cell]
+    cdef u32 found = 0
+    cdef int move
+    for move in range(moves):
+        price, there = masked_price(labels, at, move, costed), labels[at.cell + at.side.offsets[move]]
+        found |= <u32>(is_same(added(there, price), label) if tight else is_less(added(label, price), there)) << move
+    return found
+
+
+cdef inline u32 moves_around(Total* labels, Around at, bint tight) noexcept nogil:
+    # With constant arguments the loop unrolls. The offsets of moves that the rules lack are 0.
+    if at.layout.costs != NULL and at.layout.states <= 5:
+        return compare_around(labels, at, 4, True, tight)
+    if at.layout.costs != NULL:
+        return compare_around(labels, at, MASK_MOVES, True, tight)
+    if at.layout.states <= 5:
+        return compare_around(labels, at, 4, False, tight)
+    return compare_around(labels, at, MASK_MOVES, False, tight)
+
+
+cdef inline void prefetch_around(Total* labels, const Layout* layout, const Side* side, intp node) noexcept nogil:
+    cdef intp row, column, cell
+    for row in range(-1, 2):
+        cell = node + row * layout.pitch
+        wc_prefetch(<size_t>labels + cell * sizeof(Total))
+        wc_prefetch(<size_t>layout.costs + cell * sizeof(i64))
+        for column in range(-1, 2 if layout.measures_per_cell and not side.is_backward else -1):
+            wc_prefetch(<size_t>layout.measures + (cell + column) * layout.measures_per_cell * sizeof(i64))
+    wc_prefetch(<size_t>layout.measures + node * layout.measures_per_cell * sizeof(i64))
+    wc_prefetch(<size_t>side.masks + node)
+
+
+cdef inline u32 mask_of(const Layout* layout, const Side* side, intp node) noexcept nogil:
+    return side.masks[node] if side.masks != NULL and node < layout.size else 0
+
+
+cdef inline i64 estimate(const Run* run, intp cell) noexcept nogil:
+    if not run.aimed:
+        return 0
+    cdef i64 row = <u32>cell // <u32>run.layout.pitch
+    cdef i64 rows = row - run.aim_row, columns = cell - row * run.layout.pitch - run.aim_column
+    rows, columns = max(rows, -rows), max(columns, -columns)
+    return run.per_long_side * max(rows, columns) + run.per_short_side * min(rows, columns)
+
+
+cdef void bound_labels(Run* run, int bits) noexcept nogil:
+    cdef wide most = wide_pair(<u64>1 << bits, 0) if bits < 64 else wide_pair(0, <u64>1 << (bits - 64))
+    run.lowest, run.highest = wide_sub(seed_label(&most), most), wide_add(seed_label(&most), most)
+
+
+cdef inline int improve(Total* labels, Run* run, intp node, intp cell, Total label) except -1 nogil:
+    cdef Total old = labels[node]
+    cdef i64 key
+    if Total is wide:
+        if not (wide_less(label, run.highest) and wide_less(run.lowest, label)):
+            run.overflowed = True
+            return 0
+    labels[node] = label
+    if run.queue != NULL:
+        key = key_of(label, run.shift)
+        if not is_reached(old) or key != key_of(old, run.shift):
+            push(run.queue, key + estimate(run, cell), node)
+    return 0
+
+
+cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state) except -1 nogil:
+    cdef const Layout* layout = run.layout
+    cdef const Side* side = run.away
+    cdef const Link* link
+    cdef const Link* end
+    cdef Total after, label = labels[node]
+    cdef u32 mask = mask_of(layout, side, node)
+    cdef intp target
+    cdef int move
+    if mask == 0:
+        link = links_of(layout, side, cell, state, &end)
+        run.watch.budget -= 4 * (end - link)
+        while link < end:
+            if layout.cells[cell + link.offset] != WALL:
+                target = node_at(layout, cell + link.offset, link.state)
+                after = added(label, link_price(labels, layout, cell, link))
+                if is_less(after, labels[target]) and is_allowed(layout, cell, link):
+                    improve(labels, run, target, cell + link.offset, after)
+            link += 1
+        return 0
+    cdef i64 room[MASK_MOVES]
+    cdef Around at = around(layout, side, cell, room)
+    mask &= moves_around(labels, at, False)
+    while mask:
+        move, mask = lowest_bit(mask), mask & (mask - 1)
+        target = cell + side.offsets[move]
+        after = added(label, masked_price(labels, at, move, layout.costs != NULL))
+        if is_less(after, labels[target]):  # two moves may share a step
+            improve(labels, run, target, target, after)
+    return 0
+
+
+cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp count) except -1 nogil:
+    """On uneven ground no branch can be foreseen, so the improvements of several nodes are first listed without any."""
+    cdef const Layout* layout = run.layout
+    cdef const Side* side = run.away
+    cdef i64 room[MASK_MOVES]
+    cdef i32 targets[BATCH * MASK_MOVES + 1]
+    cdef Total offers[BATCH * MASK_MOVES + 1]
+    cdef Total label
+    cdef Around at
+    cdef intp index, cell, state, target, listed = 0
+    cdef u32 mask
+    cdef int move
+    for index in range(count):
+        if index + 4 < count:
+            prefetch_around(labels, layout, side, nodes[index + 4])
+        mask = mask_of(layout, side, nodes[index])
+        if mask == 0:
+            cell = cell_of(layout, nodes[index], &state)
+            settle(labels, run, nodes[index], cell, state)
+            continue
+        at, label = around(layout, side, nodes[index], room), labels[nodes[index]]
+        for move in range(MASK_MOVES if layout.states > 5 else 4):
+            target = at.cell + side.offsets[move]
+            targets[listed] = <i32>target
+            offers[listed] = added(label, masked_price(labels, at, move, layout.costs != NULL))
+            listed += is_less(offers[listed], labels[target]) & (mask >> move)
+    for index in range(listed):
+        if is_less(offers[index], labels[targets[index]]):
+            improve(labels, run, targets[index], targets[index], offers[index])
+    return 0
+
+
+cdef inline intp states_at(const Layout* layout, intp cell, bint at_goal, intp* first) noexcept nogil:
+    """Routes begin, or end, in the states from `first` up to the one returned."""
+    first[0] = at_goal and not layout.accepts_no_moves
+    if layout.cells[cell] == WALL:
+        return 0
+    return layout.states if at_goal and has_states(layout, cell) else 1
+
+
+cdef inline Total least_at(Total* labels, const Run* run, intp cell) noexcept nogil:
+    cdef Total label, least = whole(labels, 0)
+    cdef intp state, first, end = states_at(run.layout, cell, run.outward, &first)
+    for state in range(first, end):
+        label = labels[node_at(run.layout, cell, state)]
+        if is_less(label, least):
+            least = label
+    return least
+
+
+cdef int sow(Total* labels, Run* run, const i64[::1] seeds) except -1 nogil:
+    cdef intp index, state, first, end, node
+    for index in range(seeds.shape[0]):
+        end = states_at(run.layout, seeds[index], not run.outward, &first)
+        for state in range(first, end):
+            node = node_at(run.layout, seeds[index], state)
+            if not is_reached(labels[node]):
+                improve(labels, run, node, seeds[index], seed_label(labels))
+        spend(&run.watch, 8 * end)
+    return 0
+
+
+cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted, i64 last_key) except -1 nogil:
+    """Go on until `wanted` sites are final, or for ever if it is -1, but not past `last_key`."""
+    cdef Run copy = shared[0]   # which no store to a label can be thought to change
+    cdef Layout layout = shared.layout[0]
+    cdef Side side = shared.away[0]
+    cdef Run* run = &copy
+    cdef List bucket
+    cdef Total least
+    cdef intp index, first, node, cell, state, final = 0
+    cdef bint is_uneven = side.masks != NULL and (layout.costs != NULL or layout.rulers != NULL)
+    copy.layout, copy.away = &layout, &side
+    while take_least(run.queue, &bucket):
+        first = run.settled
+        for index in range(bucket.size if is_uneven else 0):    # entries go stale at random, so no branch drops them
+            run.order[run.settled] = node = <i32>bucket.items[index]
+            cell = cell_of(&layout, node, &state) if run.aimed else 0
+            run.settled += key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key
+        while first < run.settled:
+            settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
+            first += BATCH
+        for index in range(0 if is_uneven else bucket.size):
+            node = bucket.items[index]
+            cell = cell_of(&layout, node, &state)
+            if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
+                run.order[run.settled] = <i32>node
+                run.settled += 1
+                settle(labels, run, node, cell, state)
+        spend(&run.watch, 16 * bucket.size)
+        while final < wanted:
+            least = least_at(labels, run, sites[final])
+            if layout.cells[sites[final]] != WALL and not (
+                is_reached(least) and key_of(least, run.shift) <= run.queue.key
+            ):
+                break
+            final += 1
+        if final == wanted or run.queue.key > last_key:
+            run.overflowed = False  # whatever did was dearer than all that is asked for
+            break
+    shared.settled, shared.overflowed = copy.settled, copy.overflowed
+    return 0
+
+
+cdef int settle_by_cell(Total* labels, Run* run, intp first, intp last) except -1 nogil:
+    cdef intp passed, cell, state, node
+    for passed in range(last + 1 - first):
+        cell = first + passed if run.outward else last - passed
+        for state in range(run.layout.states if has_states(run.layout, cell) else 1):
+            node = node_at(run.layout, cell, state)
+            if is_reached(labels[node]):
+                settle(labels, run, node, cell, state)
+        spend(&run.watch, 8)
+    return 0
+
+
+cdef void clear(Total* labels, Run* run) noexcept nogil:
+    cdef List bucket
+    cdef intp index, stride = take_any(run.queue, &bucket)
+    while stride:
+        for index in range(bucket.size // stride):
+            labels[bucket.items[index * stride + stride - 1]] = whole(labels, 0)
+        stride = take_any(run.queue, &bucket)
+    for index in range(run.settled):
+        labels[run.order[index]] = whole(labels, 0)
+
+
+cdef inline bint takes(const Run* run, Total label, Total after, Total price, double* excess) noexcept nogil:
+    excess[0] = 0
+    if not run.efficient:
+        return is_same(added(after, price), label)
+    if not is_less(after, label):
+        return False
+    excess[0] = ratio(difference(added(after, price), label), run.layout.scale, run.layout.scale_rest)
+    return True
+
+
+cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, i32* place) noexcept nogil:
+    cdef const Layout* layout = run.layout
+    cdef const Side* side = run.back
+    cdef const Link* link
+    cdef const Link* end
+    cdef Total price, label = labels[node]
+    cdef u32 mask = mask_of(layout, side, node)
+    cdef intp target, state, count = 0, cell = cell_of(layout, node, &state)
+    cdef int move
+    place[0] = <i32>cell
+    if mask == 0:
+        link = links_of(layout, side, cell, state, &end)
+        while link < end:
+            if layout.cells[cell + link.offset] != WALL:
+                target = node_at(layout, cell + link.offset, link.state)
+                arcs[count].head, arcs[count].move = <i32>target, <i32>link.move
+                if takes(run, label, labels[target], link_price(labels, layout, cell, link), &arcs[count].excess):
+                    count += is_allowed(layout, cell, link)
+            link += 1
+        return count
+    cdef i64 room[MASK_MOVES]
+    cdef Around at = around(layout, side, cell, room)
+    if not run.efficient:
+        mask &= moves_around(labels, at, True)
+        while mask:
+            move, mask = lowest_bit(mask), mask & (mask - 1)
+            arcs[count], count = Arc(<i32>(cell + side.offsets[move]), move, 0), count + 1
+    while mask:
+        move, mask = lowest_bit(mask), mask & (mask - 1)
+        target = cell + side.offsets[move]
+        arcs[count].head, arcs[count].move = <i32>target, move
+        price = masked_price(labels, at, move, layout.costs != NULL)
+        count += takes(run, label, labels[target], price, &arcs[count].excess)
+    return count
+
+
+cdef inline intp cheapest_nodes(Total* labels, const Run* run, intp cell, Arc* arcs, double* cost) noexcept nogil:
+    cdef bint alone = not has_states(run.layout, cell)
+    cdef Total least = labels[cell] if alone else least_at(labels, run, cell)
+    cdef intp state, first, end, count = 0
+    if not is_reached(least):
+        return 0
+    if cost != NULL:
+        cost[0] = ratio(difference(least, seed_label(labels)), run.layout.scale, run.layout.scale_rest)
+    if alone:
+        arcs[0].head = <i32>cell
+        return 1
+    end = states_at(run.layout, cell, run.outward, &first)
+    for state in range(first, end):
+        arcs[count].head = <i32>node_at(run.layout, cell, state)
+        count += is_same(labels[arcs[count].head], least)
+    return count
+
+
+@cython.final
+cdef class GridSearch(Search):
+    """Choose a board with `begin`, then call one of the two `settle_` methods."""
+
+    cdef Board board
+    cdef Run run
+    cdef Queue queue
+    cdef void* labels
+    cdef i64[::1] label_memory  # from NumPy, which asks for large pages
+    cdef i32[::1] order_memory
+    cdef intp label_bytes, order_room
+
+    def __dealloc__(self):
+        free_queue(&self.queue)
+
+    def begin(self, Board board not None, bint outward, bint efficient, double limit):
+        cdef Run* run = &self.run
+        cdef Layout* layout = &board.layout
+        cdef List bucket
+        cdef intp state, size = layout.nodes * (sizeof(wide) if layout.is_wide else sizeof(i64))
+        if size > self.label_bytes or run.queue == NULL:
+            self.label_memory, self.label_bytes = None, 0
+            self.label_memory = np.zeros(size // 8, np.int64)
+            self.labels, self.label_bytes = &self.label_memory[0], size
+            while take_any(&self.queue, &bucket):
+                pass
+        else:
+            with nogil:
+                if run.layout.is_wide:
+                    clear(<wide*>self.labels, run)
+                else:
+                    clear(<i64*>self.labels, run)
+        self.board, self.nodes, self.places, self.limit = board, layout.nodes, layout.size, limit
+        run.layout, run.outward, run.efficient, run.queue = layout, outward, efficient, NULL
+        run.away = &layout.forward if outward else &layout.backward
+        run.back = &layout.backward if outward else &layout.forward
+        run.settled, run.overflowed = 0, False
+        self.most_arcs = run.back.firsts[layout.states] if layout.compact else layout.states
+        for state in range(layout.states):
+            self.most_arcs = max(self.most_arcs, run.back.firsts[state + 1] - run.back.firsts[state])
+        self.most_arcs += 1
+
+    def settle_by_key(
+        self, const i64[::1] seeds not None, const i64[::1] sites, int shift, rates, i64 last_key, on_poll
+    ):
+        """Find the costs of `sites`, or with None of all. `rates` aims at the one site; see `Run`.
+
+        Return the last key. Raise OverflowError if a total that is needed doesn't fit.
+        """
+        cdef Run* run = &self.run
+        cdef intp wanted = -1 if sites is None else sites.shape[0]
+        cdef const i64* first_site = &sites[0] if wanted > 0 else NULL
+        if self.nodes > self.order_room:
+            self.order_memory = np.empty(self.nodes + 1, np.int32)
+            run.order, self.order_room = &self.order_memory[0], self.nodes
+        run.queue, run.shift, run.aimed = &self.queue, shift, rates is not None
+        bound_labels(run, min(62 + shift, 125))
+        if run.aimed:
+            run.per_long_side, run.per_short_side = rates
+            run.aim_row, run.aim_column = divmod(sites[0], run.layout.pitch)
+        run.watch = new_watch()
+        run.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
+        with nogil:
+            if run.layout.is_wide:
+                sow(<wide*>self.labels, run, seeds)
+                settle_by_key(<wide*>self.labels, run, first_site, wanted, last_key)
+            else:
+                sow(<i64*>self.labels, run, seeds)
+                settle_by_key(<i64*>self.labels, run, first_site, wanted, last_key)
+        self.settled_count, self.reach = run.settled, 0
+        if run.overflowed:
+            raise OverflowError
+        return self.queue.key
+
+    def settle_by_cell(self, const i64[::1] seeds not None, intp first, intp last):
+        """Under forward rules, find the costs of the cells from `first` to `last`."""
+        cdef Run* run = &self.run
+        cdef Layout* layout = run.layout
+        cdef intp index
+        run.aimed, run.watch = False, new_watch()
+        bound_labels(run, 125)
+        with nogil:
+            if layout.is_wide:
+                sow(<wide*>self.labels, run, seeds)
+                settle_by_cell(<wide*>self.labels, run, first, last)
+            else:
+                sow(<i64*>self.labels, run, seeds)
+                settle_by_cell(<i64*>self.labels, run, first, last)
+        self.settled_count, self.reach = self.nodes, 1
+        for index in range(layout.forward.firsts[layout.states]):
+            self.reach = max(self.reach, (layout.forward.links[index].offset + 1) * (self.nodes // layout.size))
+        if run.overflowed:
+            raise OverflowError
+
+    cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
+        if self.run.layout.is_wide:
+            return arcs_back(<wide*>self.labels, &self.run, node, arcs, place)
+        return arcs_back(<i64*>self.labels, &self.run, node, arcs, place)
+
+    cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
+        cdef intp count
+        cdef double own_cost
+        if cost == NULL and self.limit < INFINITY:
+            cost = &own_cost
+        if self.run.layout.is_wide:
+            count = cheapest_nodes(<wide*>self.labels, &self.run, site, arcs, cost)
+        else:
+            count = cheapest_nodes(<i64*>self.labels, &self.run, site, arcs, cost)
+        return 0 if count and cost != NULL and cost[0] > self.limit else count
+
+    cdef intp site_of(self, intp node) noexcept nogil:
+        cdef intp state
+        return cell_of(self.run.layout, node, &state)
+
+    cdef intp settled(self, intp position) noexcept nogil:
+        """In the order of cells this needs a board without extra nodes."""
+        cdef intp node = position if self.run.outward else self.nodes - 1 - position
+        if self.run.queue != NULL:
+            return self.run.order[position]
+        if self.run.layout.is_wide:
+            return node if is_reached((<wide*>self.labels)[node]) else -1
+        return node if is_reached((<i64*>self.labels)[node]) else -1

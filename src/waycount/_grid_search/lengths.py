@@ -1,0 +1,145 @@
+"""Lengths that replace those of the moves, and may vary from row to row or from cell to cell."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.errors import GridError, RulesError, shown
+from waycount._base.masks import with_masks
+from waycount._grids.base import native_floats, refuse_cell
+from waycount._grid_search.frame import Frame
+from waycount._grid_search.rounding import survey, to_units
+from waycount._grid_search.units import FEWEST_UNITS, LARGEST, ONE_WORD, SMALLEST, Lengths, exponent_for, lengths_of
+from waycount._rules.automaton import WALL
+from waycount._rules.rules import Rules, listed_names
+
+
+class Exact(NamedTuple):
+    """Lengths of `units * 10**exponent`, in a shape that broadcasts to the grid. 0 closes the move."""
+
+    units: NDArray[np.int64]
+    exponent: int
+
+
+class Rulers(NamedTuple):
+    """The length of move m is `table[first + cell * per_cell + row * per_row]`, with those three from `steps[m]`."""
+
+    table: NDArray[np.int64]
+    steps: NDArray[np.int64]
+
+
+class GivenLengths:
+    """The shapes are checked at once. The values are read later, one array at a time, so they may be lazy."""
+
+    def __init__(self, given: Any, rules: Rules, frame: Frame) -> None:
+        if not isinstance(given, Mapping):
+            raise TypeError(f"lengths must map the names of moves to numbers or arrays, not {shown(given)}")
+        for name in (name for name in given if name not in rules.moves):
+            raise RulesError(f"lengths names the unknown move {shown(name)}; expected {listed_names(rules.moves)}")
+        own = lengths_of(rules)
+        self._frame = frame
+        self._values = {
+            name: self._shaped(given[name], name) if name in given else Exact(np.array([[length]]), own.exponent)
+            for name, length in zip(rules.moves, own.values)
+        }
+        arrays = (value.units if isinstance(value, Exact) else value for value in self._values.values())
+        shapes = [(1, 1, *array.shape)[-2:] for array in arrays]
+        self._kinds = ["cell" if columns > 1 else "row" if rows > 1 else "move" for rows, columns in shapes]
+        self.bytes_per_cell = 8 * self._kinds.count("cell")
+
+    def _shaped(self, value: Any, name: str) -> Any:
+        if isinstance(value, Exact):
+            return value
+        try:
+            value = value if hasattr(value, "shape") else with_masks(value)
+            fits = np.broadcast_shapes(value.shape, self._frame.shape) == self._frame.shape
+        except ValueError:
+            fits = False
+        if not fits:
+            found = f"has the shape {value.shape}" if hasattr(value, "shape") else f"is {shown(value)}"
+            expected = f"a number, or an array that broadcasts to {self._frame.shape}"
+            raise GridError(f"lengths[{shown(name)}] {found}; expected {expected}")
+        is_spread = type(value) is np.ndarray and 0 in value.strides  # as np.broadcast_to makes it
+        return value[tuple(slice(None if stride else 1) for stride in value.strides)] if is_spread else value
+
+    def measure(self, cells: NDArray[np.uint8]) -> tuple[Lengths, Rulers]:
+        """A length under a wall is never read."""
+        frame, kinds = self._frame, self._kinds
+        counts = {"cell": frame.size, "row": frame.size // frame.pitch + 1, "move": 1}
+        table = np.zeros(sum(counts[kind] for kind in kinds), np.int64)
+        steps, parts, first = np.zeros((len(kinds), 3), np.int64), {}, 0
+        for kind, count in counts.items():  # a cell's lengths lie together, since a search reads them together
+            moves = [move for move, each in enumerate(kinds) if each == kind]
+            parts[kind] = moves, table[first : first + count * len(moves)].reshape(count, len(moves))
+            steps[moves] = 0, len(moves) * (kind == "cell"), len(moves) * (kind == "row")
+            steps[moves, 0], first = first + np.arange(len(moves)), first + count * len(moves)
+        rulers, ranges = Rulers(table, steps), []
+        for move, (name, value) in enumerate(self._values.items()):
+            units, exponent = value if isinstance(value, Exact) else self._exact(value, name, cells)
+            view_of(rulers, frame, move)[:] = units
+            ranges.append((int(units.min(where=units > 0, initial=units.max())), int(units.max()), exponent))
+        unit = self._common_unit(ranges)
+        for moves, part in parts.values():
+            if any(shifts := [ranges[move][2] - unit if ranges[move][1] else 0 for move in moves]):
+                _rescale(part, np.array(shifts))
+        least, most = zip(*([_rescale(end, exponent - unit) for end in ends] for *ends, exponent in ranges))
+        longest = max(*most, 1)  # a move that is closed everywhere must bound nothing
+        return Lengths(tuple(it or longest for it in most), unit, tuple(it or longest for it in least)), rulers
+
+    def _exact(self, value: Any, name: str, cells: NDArray[np.uint8]) -> Exact:
+        label = f"lengths[{shown(name)}]"
+        given = native_floats(with_masks(value), label)
+        floats = np.array(np.ma.filled(given, math.inf), np.float64, order="C", ndmin=2)
+        if floats.shape[1] > 1:
+            floats = floats if floats.shape == self._frame.shape else np.tile(floats, (self._frame.shape[0], 1))
+            floats[self._frame.inside(cells) == WALL] = math.inf
+        if (is_bad := ~(floats >= SMALLEST) | ((floats > LARGEST) & (floats < math.inf))).any():
+            expected = f"a positive length, from {SMALLEST:g} to {LARGEST:g}, or inf to close the move"
+            if floats.size == 1:
+                raise GridError(f"{label} is {floats[0, 0]}; expected {expected}")
+            cell = divmod(int(is_bad.argmax()), floats.shape[1])
+            refuse_cell(label, cell, floats[cell], expected)
+        closed, is_single = is_bad.view(np.uint8).ravel(), given.dtype == np.float32
+        least, largest, _, finest = survey(floats.ravel(), closed, is_single)
+        exponent = max(finest, exponent_for(largest, ONE_WORD)) if largest else 0
+        if exponent > finest and least < FEWEST_UNITS * 10.0**exponent:
+            raise _too_far_apart(label, least, largest)
+        to_units(floats.ravel(), closed, is_single, exponent, largest)
+        return Exact(floats.view(np.int64), exponent)
+
+    def _common_unit(self, ranges: list[tuple[int, int, int]]) -> int:
+        used = [(least * 10.0**exponent, most * 10.0**exponent, exponent) for least, most, exponent in ranges if most]
+        longest = max((most for _, most, _ in used), default=1)
+        unit = max(min((exponent for *_, exponent in used), default=0), exponent_for(longest, ONE_WORD))
+        for least, _, exponent in used:
+            if exponent < unit and least < FEWEST_UNITS * 10.0**unit:
+                raise _too_far_apart("lengths", least, longest)
+        return unit
+
+
+def _too_far_apart(label: str, least: float, most: float) -> GridError:
+    problem = "too far apart for both to keep six digits; use inf for a move that is never to be made"
+    return GridError(f"{label} has {least:g} beside {most:g}, {problem}")
+
+
+def _rescale(units: Any, shifts: Any) -> Any:
+    """Times `10**shifts`, rounded. An array is changed in place."""
+    if isinstance(units, int):
+        return units * 10**shifts if shifts >= 0 else (units + 10**-shifts // 2) // 10**-shifts
+    units *= 10 ** shifts.clip(0)
+    if (shifts < 0).any():
+        units += 10 ** (-shifts).clip(0) // 2
+        units //= 10 ** (-shifts).clip(0)
+    return units
+
+
+def view_of(rulers: Rulers, frame: Frame, move: int) -> NDArray[np.int64]:
+    """One move's lengths, in a shape that broadcasts to the grid."""
+    first, per_cell, per_row = rulers.steps[move].tolist()
+    if per_cell:
+        return frame.inside(rulers.table[first::per_cell][: frame.size])
+    rows = rulers.table[first + frame.margin[0] * per_row :: per_row or 1]
+    return rows[: frame.shape[0] if per_row else 1, None]

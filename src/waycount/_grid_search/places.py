@@ -1,0 +1,58 @@
+"""The cells that a caller names, as places in a frame."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from waycount._base.arguments import cell_in
+from waycount._base.errors import GridError, shown
+from waycount._base.labels import by_headings
+from waycount._base.masks import with_masks
+from waycount._grid_search.frame import Frame
+from waycount._routes.terrain import Sites
+
+
+def _are_truths(values: Any) -> bool:
+    return set(map(type, values)) <= {bool, np.bool_}
+
+
+def checked_places(frame: Frame, given: Any, name: str) -> Sites:
+    """One cell, a sequence or an array of cells, or a mask."""
+    if isinstance(given, str | bytes | Set | Mapping) or not (
+        isinstance(given, Iterable) or hasattr(given, "__array__")
+    ):
+        raise TypeError(f"{name} must be a cell, a list of cells or a boolean mask, not {shown(given)}")
+    given = by_headings(given, name)
+    if not hasattr(given, "__array__"):
+        given = list(given)
+        if not set(map(type, given)) <= {tuple, list, int}:
+            given = [by_headings(cell, f"{name}[{index}]") for index, cell in enumerate(given)]
+    try:
+        array = with_masks(given)
+    except ValueError:
+        array = np.zeros(len(given), object)  # ragged; its first wrong entry is named below
+    if array.dtype == object and array.size and array.ndim == 2 and _are_truths(np.ma.compressed(array)):
+        array = array.astype(bool)  # pandas' nullable booleans
+    if array.dtype == np.bool_:
+        array = np.ma.filled(array, False)
+        if array.shape != frame.shape:
+            raise GridError(f"{name} is a mask of the shape {array.shape}; expected the grid's, {frame.shape}")
+        places = np.flatnonzero(array).astype(np.int64, copy=False)
+        return places + places // frame.shape[1] * frame.margin[1] + frame.first
+    if array.shape in ((0,), (0, 2)):
+        return np.zeros(0, np.int64)
+    if array.ndim == 0 or (array.ndim == 1 and not isinstance(given[0] if type(given) is list else array[0], Iterable)):
+        return np.array([frame.place(cell_in(frame.shape, given, name))], np.int64)
+    if array.ndim > 1 and array.shape[1:] != (2,):
+        raise GridError(
+            f"{name} has the shape {array.shape}; expected pairs (row, column), as np.argwhere gives,"
+            f" or a boolean mask of the shape {frame.shape}"
+        )
+    is_plain = array.dtype.kind in "iu" and not np.ma.is_masked(array)
+    if not (is_plain and ((array < frame.shape) & (array >= np.negative(frame.shape))).all()):
+        entries = array if hasattr(given, "__array__") else given
+        array = np.array([cell_in(frame.shape, cell, f"{name}[{index}]") for index, cell in enumerate(entries)])
+    rows, columns = (np.asarray(array, np.int64) % frame.shape).T
+    sites: Sites = frame.first + rows * frame.pitch + columns
+    return sites

@@ -1,0 +1,135 @@
+"""The integers in which costs are compared. Each unit is a power of ten, chosen from the numbers that it counts.
+
+A move's price is its length times a cell's cost, plus a turn's cost. Lengths, costs and turns each fit one word,
+and the total of any route two.
+"""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+from waycount._base.errors import RulesError, shown
+from waycount._grid_search.rounding import typed
+from waycount._rules.rules import Move, Rules
+from waycount._rules.sizes import cached_for_rules
+
+SMALLEST, LARGEST = 1e-100, 1e100  # of the largest cost, and of any length
+ONE_WORD, SIGNED_WORD, TWO_WORDS = 2**62, 9.2e18, 2**123
+DEAREST_TURN = 2**108
+WIDEST_LENGTHS = 10**14  # the longest over the shortest
+FEWEST_UNITS = 10**5  # that have six digits
+CHEAPEST_MOVE = 128  # so that a search can cut a move into that many keys
+ROOT_DECIMALS = 12
+
+Pair = tuple[str, str] | None  # the moves (arrived by, leaves by); None for every turn
+TurnCosts = tuple[tuple[Pair, float], ...]  # none is 0
+
+
+class Lengths(NamedTuple):
+    values: tuple[int, ...]  # of each move, at its longest
+    exponent: int
+    least: tuple[int, ...]  # and at its shortest
+
+
+class Tariff(NamedTuple):
+    """A price is `length * cost + turn * turn_scale`, in units of `1 / scale`."""
+
+    lengths: tuple[int, ...]
+    turns: tuple[tuple[Pair, int], ...] = ()
+    turn_scale: int = 1
+    scale: int | Fraction = 1
+    length_scale: int = 1  # from the unit of `Lengths` to that of `lengths`
+
+    @property
+    def dearest_turn(self) -> int:
+        return max((abs(turn) for _, turn in self.turns), default=0) * self.turn_scale
+
+
+def exponent_for(size: float, room: float) -> int:
+    """The lowest power of ten of which `size` has at most `room`."""
+    return math.ceil(math.log10(size) - math.log10(room))
+
+
+def _in_units(digits: int, exponent: int, unit: int) -> tuple[int, bool]:
+    """At least one unit, and whether that keeps six digits."""
+    if exponent >= unit:
+        return digits * 10 ** (exponent - unit), True
+    divisor = 10 ** (unit - exponent)
+    units = (digits + divisor // 2) // divisor
+    return max(units, 1), units >= FEWEST_UNITS or units * divisor == digits
+
+
+def _length_of(move: Move) -> tuple[int, int, int]:
+    """A whole factor, digits and an exponent. Of a Euclidean length k * sqrt(s), only sqrt(s) is rounded."""
+    if move.length is not None:
+        return 1, *typed(move.length, False)
+    square = move.step[0] ** 2 + move.step[1] ** 2
+    whole = max(k for k in range(1, math.isqrt(square) + 1) if square % k**2 == 0)
+    if whole**2 == square:
+        return whole, 1, 0
+    return whole, (math.isqrt(4 * square // whole**2 * 100**ROOT_DECIMALS) + 1) // 2, -ROOT_DECIMALS
+
+
+@cached_for_rules
+def lengths_of(rules: Rules) -> Lengths:
+    sizes = {name: move.length or math.hypot(*move.step) for name, move in rules.moves.items()}
+    shortest, longest = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
+    for name in (shortest, longest):
+        if not SMALLEST <= sizes[name] <= LARGEST:
+            raise RulesError(f"move {shown(name)} has the length {sizes[name]}; expected {SMALLEST:g} to {LARGEST:g}")
+    parts = [_length_of(move) for move in rules.moves.values()]
+    unit = max(min(0, *(exponent for _, _, exponent in parts)), exponent_for(sizes[longest], ONE_WORD))
+    rounded = [_in_units(digits, exponent, unit) for _, digits, exponent in parts]
+    if sizes[longest] > WIDEST_LENGTHS * sizes[shortest] or not all(is_fine for _, is_fine in rounded):
+        raise RulesError(
+            f"the moves {shown(shortest)} and {shown(longest)} have the lengths {sizes[shortest]} and"
+            f" {sizes[longest]}, too far apart for both to keep six digits; leave out a move that is never to be made"
+        )
+    values = tuple(whole * units for (whole, _, _), (units, _) in zip(parts, rounded))
+    return Lengths(values, unit, values)
+
+
+def _dearest_price(cells: int) -> int:
+    """A route of such moves through every cell still has a total that fits."""
+    return TWO_WORDS // max(cells, 2**20)
+
+
+def cost_exponent(largest: float, total: float, lengths: Lengths) -> int:
+    """The lowest that has room for the largest cost, and for a route through all the cells."""
+    return max(exponent_for(largest, SIGNED_WORD), exponent_for(total * max(lengths.values), TWO_WORDS))
+
+
+def turn_exponent(turns: TurnCosts, lengths: Lengths, cells: int) -> int:
+    """The lowest exponent of the cells' costs that has room for a turn on every cell."""
+    dearest = max((abs(cost) for _, cost in turns), default=0)
+    return exponent_for(dearest or SMALLEST**3, _dearest_price(cells)) - lengths.exponent
+
+
+def tariff_of(lengths: Lengths, turns: TurnCosts, exponent: int, least: int, most: int, cells: int) -> Tariff:
+    """The cells cost from `least` to `most` units of `10**exponent`."""
+    unit = step_unit = lengths.exponent + exponent
+    length_scale, turn_scale, rounded = 1, 1, []
+    if turns:
+        longest, dearest = max(lengths.values), max(abs(cost) for _, cost in turns)
+        finer = min(ONE_WORD // longest, _dearest_price(cells) // (longest * max(most, -least, 1)))
+        parts = [typed(abs(cost), False) for _, cost in turns]
+        turn_unit = max(
+            min(power for _, power in parts),
+            exponent_for(dearest, ONE_WORD),
+            step_unit - len(str(max(finer, 1))) + 1,
+        )
+        unit = min(unit, turn_unit)
+        turn_unit = min(turn_unit, unit + 16)  # the rest must fit the turns' own word
+        length_scale, turn_scale = 10 ** (step_unit - unit), 10 ** (turn_unit - unit)
+        for (pair, cost), (digits, power) in zip(turns, parts):
+            units, is_fine = _in_units(digits, power, turn_unit)
+            if units * turn_scale > DEAREST_TURN or (abs(cost) == dearest and not is_fine):
+                raise ValueError(
+                    f"turn_cost{'' if pair is None else f'[{shown(pair)}]'} is {cost}, too far from the cost of a move"
+                    " for both to keep six digits; to forbid a turn, leave it out of the move's then"
+                )
+            rounded.append((pair, units if cost > 0 else -units))
+    finer = CHEAPEST_MOVE if 0 < min(lengths.least) * length_scale * least < CHEAPEST_MOVE else 1
+    scale = finer * 10**-unit if unit <= 0 else Fraction(finer, 10**unit)
+    values = tuple(each * length_scale * finer for each in lengths.values)
+    return Tariff(values, tuple(rounded), turn_scale * finer, scale, length_scale * finer)

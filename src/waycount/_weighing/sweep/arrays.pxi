@@ -1,0 +1,337 @@
+# Weights from the caller's arrays, a window of fronts at a time. Each row gives a run of cells, one to each front.
+
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY, NAN, fabs, isnan
+from libc.string cimport memcpy
+
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.types cimport intp, u8, u64
+from waycount._base.watch cimport Watch, spend
+from waycount._grids.views cimport CLOSING_WEIGHT, number_at
+from waycount._rules.codes cimport WALL
+from waycount._simd.vector cimport (
+    DOUBLES, v_add64, v_and, v_any, v_evens, v_fadd, v_ffill, v_fill64, v_fless, v_load, v_odds, v_or, v_pairs32,
+    v_pairs64, v_store, v_xor, vec, vectors_for,
+)
+from waycount._weighing.sweep.job cimport (
+    MOST_LANES, Array, Band, Grid, Job, Lane, Probe, Range, address_in, band_columns, columns_of, end_of, fill, raw_at,
+    size_of, stride_down, stride_right, top_of,
+)
+
+from waycount._base.errors import BadCellError
+
+cdef extern from *:
+    """
+    #define SIGN_BIT 0x8000000000000000ull
+    """
+    const u64 SIGN_BIT
+
+cdef enum:
+    ROWS_AHEAD = 8      # the runs are too short for the hardware to foresee
+
+
+cdef inline double weight_at(const char* cell, intp size) noexcept nogil:
+    return number_at(<double*>NULL, cell) if size == 8 else number_at(<float*>NULL, cell)
+
+
+cdef inline bint is_constant(const Array* array) noexcept nogil:
+    return array.grid_stride == array.row_stride == array.column_stride == 0
+
+
+cdef inline u64 bits_in(double number) noexcept nogil:
+    cdef u64 bits
+    memcpy(&bits, &number, 8)
+    return bits
+
+
+cdef inline u64 alarm_past(double limit) noexcept nogil:
+    """Added to the bits of a magnitude, it sets the sign just if that is over the limit, or NaN."""
+    return ~SIGN_BIT - bits_in(limit)
+
+
+cdef inline vec alarms_of(vec weights, u64 alarm) noexcept nogil:
+    return v_add64(v_and(weights, v_fill64(~SIGN_BIT)), v_fill64(alarm))
+
+
+cdef inline bint is_bad(double weight, double largest) noexcept nogil:
+    return not (fabs(weight) <= largest or weight < CLOSING_WEIGHT)
+
+
+cdef inline u64 read_run(
+    const char* cells, intp stride, intp size, double* raw, const intp* origins, Range fronts, u64 alarm
+) noexcept nogil:
+    """`cells` is where the row would meet front 0."""
+    cdef intp front
+    cdef double weight
+    cdef u64 alarms = 0
+    for front in range(fronts.first, fronts.end):
+        weight = raw[origins[front]] = weight_at(cells + front * stride, size)
+        alarms |= (bits_in(weight) & ~SIGN_BIT) + alarm
+    return alarms
+
+
+cdef inline vec read_runs(
+    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts, u64 alarm
+) noexcept nogil:
+    """The same for a vector of rows and an even number of fronts. The stride is the size, or its negative."""
+    cdef vec even, odd, alarms = v_fill64(0)
+    cdef intp front, offset, backward = stride < 0
+    for front in range(fronts.first, fronts.end, 2):
+        offset = (front + backward) * stride
+        even = v_pairs64(cells, offset) if size == 8 else v_pairs32(cells, offset)
+        odd = v_pairs64(cells + 1, offset) if size == 8 else v_pairs32(cells + 1, offset)
+        v_store(raw + origins[front + backward], v_evens(even, odd))
+        v_store(raw + origins[front + 1 - backward], v_odds(even, odd))
+        alarms = v_or(alarms, v_or(alarms_of(even, alarm), alarms_of(odd, alarm)))
+    return alarms
+
+
+cdef inline Range fronts_of(const Job* job, intp element) noexcept nogil:
+    """Those in the window."""
+    return Range(max(job.spans[element].first, job.window.first), min(job.spans[element].end, job.window.end))
+
+
+cdef inline Range window_elements(const Job* job) noexcept nogil:
+    return Range(top_of(job, job.window.first) << job.lane_bits, end_of(job, job.window.end - 1) << job.lane_bits)
+
+
+cdef inline bint read_layer(const Job* job, const Array* array, intp size, double* raw) noexcept nogil:
+    """True if some weight is a mask, huge or bad."""
+    cdef const char* corners[MOST_LANES]
+    cdef const char* cells[MOST_LANES]
+    cdef const intp* origins = &job.origins[0] - job.window.first
+    cdef intp index, count, offset, stride = stride_right(job, array)
+    cdef intp next_row = stride_down(job, array) - job.plan.skew * stride
+    cdef Range common, own, elements = window_elements(job)
+    cdef intp element = elements.first
+    cdef bint adjacent = stride == size or stride == -size
+    cdef u64 alarms = 0, alarm = alarm_past(min(job.largest, -CLOSING_WEIGHT))
+    cdef vec all_alarms = v_fill64(0)
+    for index in range(job.lanes):
+        corners[index] = address_in(job, array, &job.group[min(index, job.grid_count - 1)], 0, 0)
+    while element < elements.end:
+        count, common = min(DOUBLES, elements.end - element), job.window
+        for index in range(DOUBLES):
+            cells[index] = corners[(element + index) & (job.lanes - 1)] + ((element + index) >> job.lane_bits) * next_row
+            own = fronts_of(job, element + index) if index < count else Range(0, 0)
+            common = Range(max(common.first, own.first), min(common.end, own.end))
+            for offset in range(0, (own.end - own.first) * size + 63 if adjacent and job.lanes == 1 else 0, 64):
+                wc_prefetch(<size_t>cells[index] + ROWS_AHEAD * next_row + own.first * stride + offset * (stride // size))
+        if DOUBLES == 1:
+            cells[1] = cells[0] + size
+        if adjacent and common.end - common.first > 1:
+            common.end -= (common.end - common.first) & 1
+            all_alarms = v_or(all_alarms, read_runs(cells, stride, size, raw + element, origins, common, alarm))
+        else:
+            common = Range(job.window.end, job.window.end)
+        for index in range(count if common.end - common.first < job.window.end - job.window.first else 0):
+            own = fronts_of(job, element + index)
+            alarms |= read_run(
+                cells[index], stride, size, raw + element + index, origins,
+                Range(own.first, min(own.end, common.first)), alarm,
+            )
+            alarms |= read_run(
+                cells[index], stride, size, raw + element + index, origins, Range(common.end, own.end), alarm
+            )
+        element += DOUBLES
+    return v_any(v_and(v_or(all_alarms, v_fill64(alarms)), v_fill64(SIGN_BIT)))
+
+
+cdef int settle_layer(Job* job, intp layer) except -1 nogil:
+    """Make the masks into walls, and refuse what is bad."""
+    cdef intp front, vector
+    cdef double* raw
+    cdef vec weights, closes, fine, good = v_fill64(~<u64>0), huge = v_fill64(0)
+    cdef u64 alarm = alarm_past(job.largest)
+    for front in range(job.window.first, job.window.end):
+        raw = raw_at(job, front, layer)
+        for vector in range(vectors_for(size_of(job, front))):
+            weights = v_load(raw + vector * DOUBLES)
+            closes = v_fless(weights, v_ffill(CLOSING_WEIGHT))
+            fine = v_xor(alarms_of(weights, alarm), v_fill64(SIGN_BIT))
+            good, huge = v_and(good, v_or(closes, fine)), v_or(huge, v_fless(v_ffill(-CLOSING_WEIGHT), weights))
+            v_store(raw + vector * DOUBLES, v_xor(weights, v_and(closes, v_xor(weights, v_ffill(job.closed)))))
+    if v_any(v_and(v_xor(good, v_fill64(SIGN_BIT)), v_fill64(SIGN_BIT))):
+        with gil:
+            raise BadCellError
+    job.may_overflow |= v_any(huge)
+    return 0
+
+
+cdef inline void close_all(const Job* job, double* raw, const intp* origins, intp first, intp end) noexcept nogil:
+    cdef intp front
+    for front in range(first, end):
+        raw[origins[front]] = job.closed
+
+
+cdef void close_where_found(
+    const Job* job, const Lane* lane, const Probe* probe, intp row, Range fronts, double* raw, const intp* origins
+) noexcept nogil:
+    """Close the cells of a run from which the probe sees its code. Outside the grid and under a mask is wall."""
+    cdef const Array* weights = job.weights
+    cdef const char* cells
+    cdef intp front, stride, seen_row = row + probe.row, column = probe.column - job.plan.skew * row    # at front 0
+    cdef Range band, inside = Range(fronts.end, fronts.end)
+    if lane.whole.top <= seen_row <= lane.whole.bottom:
+        inside.first = min(max(fronts.first, lane.whole.left - column), fronts.end)
+        inside.end = max(min(fronts.end, lane.whole.right + 1 - column), inside.first)
+    close_all(job, raw, origins, fronts.first, inside.first)
+    close_all(job, raw, origins, inside.end, fronts.end)
+    if job.cells.data != NULL:
+        cells, stride = address_in(job, &job.cells, lane, seen_row, column), stride_right(job, &job.cells)
+        for front in range(inside.first, inside.end):
+            if <u8>cells[front * stride] == probe.code:
+                raw[origins[front]] = job.closed
+    if probe.code == WALL and (probe.row | probe.column) != 0 and inside.first < inside.end and not is_constant(weights):
+        cells, stride = address_in(job, weights, lane, seen_row, column), stride_right(job, weights)
+        band = columns_of(job, lane, seen_row)
+        for front in range(max(inside.first, band.first - column), min(inside.end, band.end - column)):
+            if weight_at(cells + front * stride, weights.size) < CLOSING_WEIGHT:
+                raw[origins[front]] = job.closed
+
+
+cdef void close_layer(const Job* job, const Probe* probe, intp layer) noexcept nogil:
+    cdef Range fronts, elements = window_elements(job)
+    cdef intp element
+    for element in range(elements.first, elements.end):
+        fronts = fronts_of(job, element)
+        if fronts.first < fronts.end:
+            close_where_found(
+                job, &job.group[element & (job.lanes - 1)], probe, element >> job.lane_bits, fronts,
+                raw_at(job, job.window.first, layer) + element, &job.origins[0] - job.window.first,
+            )
+
+
+cdef void read_masks(const Job* job) noexcept nogil:
+    cdef intp index, front
+    for index in range(job.plan.mask_count):
+        for front in range(job.window.first, job.window.end):
+            fill(raw_at(job, front, job.layer_count + index), size_of(job, front), 0)
+    for index in range(job.plan.probe_count):
+        close_layer(job, &job.probes[index], job.layer_count + job.probes[index].mask)
+
+
+cdef bint mask_is_closed(const Job* job, const Lane* lane, intp mask, intp front, intp row) noexcept nogil:
+    cdef double penalty = 0
+    cdef intp index, origin = 0
+    for index in range(job.plan.probe_count):
+        if job.probes[index].mask == mask:
+            close_where_found(job, lane, &job.probes[index], row, Range(front, front + 1), &penalty, &origin - front)
+    return penalty != 0
+
+
+cdef int read_arrays(Job* job) except -1 nogil:
+    cdef intp front, layer, size, vector
+    cdef const Array* weights
+    cdef double* raw
+    cdef const double* cell_logs
+    cdef Probe walls = Probe(0, 0, 0, WALL)
+    cdef bint unusual
+    for layer in range(job.layer_count):
+        if not isnan(job.bonuses[layer]):
+            continue
+        weights, raw = &job.weights[layer], raw_at(job, job.window.first, layer)
+        for front in range(job.window.first, job.window.end):
+            size = size_of(job, front)
+            fill(raw_at(job, front, layer) + size * (not job.ragged), 1 + size * job.ragged, job.closed)
+        if is_constant(weights) and not job.ragged:
+            for front in range(job.window.first, job.window.end):
+                fill(raw_at(job, front, layer), size_of(job, front), weight_at(weights.data, weights.size))
+            unusual = weight_at(weights.data, weights.size) != 0
+        else:
+            unusual = read_layer(job, weights, 8, raw) if weights.size == 8 else read_layer(job, weights, 4, raw)
+        if unusual:
+            settle_layer(job, layer)
+        if layer == 0 and job.cells.data != NULL:
+            close_layer(job, &walls, 0)
+        for front in range(job.window.first, job.window.end if layer else 0):
+            raw, cell_logs = raw_at(job, front, layer), raw_at(job, front, 0)
+            for vector in range(vectors_for(size_of(job, front))):
+                v_store(raw + vector * DOUBLES, v_fadd(v_load(raw + vector * DOUBLES), v_load(cell_logs + vector * DOUBLES)))
+    return 0
+
+
+cdef int note_constants(Job* job) except -1 nogil:
+    """A move whose weight is one number needs no layer of its own."""
+    cdef intp layer
+    cdef double weight
+    for layer in range(job.layer_count):
+        job.bonuses[layer] = NAN
+        if layer and is_constant(&job.weights[layer]):
+            weight = weight_at(job.weights[layer].data, job.weights[layer].size)
+            if is_bad(weight, job.largest):
+                with gil:
+                    raise BadCellError
+            job.bonuses[layer] = job.closed if weight < CLOSING_WEIGHT else weight
+            job.may_overflow |= weight > -CLOSING_WEIGHT
+    return 0
+
+
+cdef inline bint is_plain(const char* cells, intp stride, intp size, intp count, u64 alarm) noexcept nogil:
+    cdef intp index
+    cdef u64 alarms = 0
+    for index in range(count):
+        alarms |= (bits_in(weight_at(cells + index * stride, size)) & ~SIGN_BIT) + alarm
+    return not alarms & SIGN_BIT
+
+
+cdef intp first_bad_cell(
+    const Array* weights, const Grid* grid, const Band* band, double largest, Watch* watch
+) except -2 nogil:
+    """Its number in row-major order, or -1."""
+    cdef intp row, column, count, stride = weights.column_stride
+    cdef const char* cells
+    cdef Range columns
+    cdef u64 alarm = alarm_past(largest)
+    for row in range(1 if is_constant(weights) else grid.rows):
+        columns = band_columns(band, grid, row)
+        cells = weights.data + grid.index * weights.grid_stride + row * weights.row_stride + columns.first * stride
+        count = min(columns.end - columns.first, grid.columns if stride else 1)
+        spend(watch, 8 + max(count, 0))
+        if stride == weights.size and (
+            is_plain(cells, 8, 8, count, alarm) if stride == 8 else is_plain(cells, 4, 4, count, alarm)
+        ):
+            continue
+        for column in range(count):
+            if is_bad(weight_at(cells + column * stride, weights.size), largest):
+                return row * grid.columns + columns.first + column
+    return -1
+
+
+cdef int check_group(Job* job) except -1 nogil:
+    """For the weights that the fronts won't meet."""
+    cdef intp index, layer
+    for index in range(job.grid_count):
+        for layer in range(job.layer_count):
+            if first_bad_cell(&job.weights[layer], &job.group[index].grid, &job.band, job.largest, &job.watch) >= 0:
+                with gil:
+                    raise BadCellError
+    return 0
+
+
+cdef void write_window(const Job* job) noexcept nogil:
+    """Copy `raw` to the outputs."""
+    cdef const intp* origins = &job.origins[0] - job.window.first
+    cdef Range fronts, elements = window_elements(job)
+    cdef const Array* output
+    cdef const double* raw
+    cdef char* corners[MOST_LANES]
+    cdef char* cells
+    cdef intp layer, element, front, offset, stride, next_row
+    for layer in range(job.layer_count):
+        output, raw = &job.outputs[layer], raw_at(job, job.window.first, layer)
+        if output.data == NULL:
+            continue
+        stride = stride_right(job, output)
+        next_row = stride_down(job, output) - job.plan.skew * stride
+        for element in range(job.grid_count):
+            corners[element] = address_in(job, output, &job.group[element], 0, 0)
+        for element in range(elements.first, elements.end):
+            fronts = fronts_of(job, element)
+            if fronts.first >= fronts.end:
+                continue
+            cells = corners[element & (job.lanes - 1)] + (element >> job.lane_bits) * next_row
+            for offset in range(fronts.first, fronts.end + 7 if job.lanes == 1 else 0, 8):
+                wc_prefetch(<size_t>cells + ROWS_AHEAD * next_row + offset * stride)
+            for front in range(fronts.first, fronts.end):
+                (<double*>(cells + front * stride))[0] = raw[origins[front] + element]

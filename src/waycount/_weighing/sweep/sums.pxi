@@ -1,0 +1,153 @@
+# How routes combine: their weights add up. Every element has an exponent of its own.
+
+from libc.math cimport INFINITY, isnan, log
+
+from waycount._base.scaled cimport power_of_two
+from waycount._base.types cimport i64, intp
+from waycount._simd.lanes cimport LN_2, TWO_52, Floats, exponential, normalized
+from waycount._simd.vector cimport (
+    DOUBLES, v_fadd, v_fdiv, v_ffill, v_fma, v_fmax, v_fmul, v_fsub, v_load, v_shl64, v_store, vec, vectors_for,
+)
+from waycount._weighing.sweep.job cimport DEAD, Input, Job, Lane, Range, numbers_of, raw_at, size_of
+
+cdef enum:
+    UNROLLED = 3    # up to this many terms are held in registers
+
+
+cdef inline Floats numbers_at(const double* values, intp pitch) noexcept nogil:
+    cdef Floats number
+    number.value, number.exponent = v_load(values), v_load(values + pitch)
+    return number
+
+
+cdef inline void put_numbers(double* values, intp pitch, Floats number) noexcept nogil:
+    v_store(values, number.value)
+    v_store(values + pitch, number.exponent)
+
+
+cdef inline vec exponent_of(const Input* term, intp index, intp pitch, bint masked) noexcept nogil:
+    cdef vec exponent = v_load(term.values + pitch + index)
+    return v_fadd(exponent, v_load(term.penalties + index)) if masked else exponent
+
+
+cdef inline vec scaled_by(vec value, vec difference) noexcept nogil:
+    """value * 2**difference, for a difference of 0 or less; 0 if that is under a double's range."""
+    return v_fmul(value, v_shl64(v_fmax(v_fadd(difference, v_ffill(TWO_52 + 1023)), v_ffill(TWO_52)), 52))
+
+
+cdef inline void add_terms(
+    const Input* terms, intp count, const double* factors, double* out, Range vectors, intp pitch, bint masked, bint keep
+) noexcept nogil:
+    cdef Floats total
+    cdef vec part, inverse
+    cdef vec parts[UNROLLED]
+    cdef intp vector, index, term
+    for vector in range(vectors.first, vectors.end):
+        index = vector * DOUBLES
+        total.exponent = exponent_of(terms, index, pitch, masked)
+        for term in range(1, count):
+            total.exponent = v_fmax(total.exponent, exponent_of(terms + term, index, pitch, masked))
+        for term in range(count):
+            part = v_load(terms[term].values + index)
+            if count > 1:
+                part = scaled_by(part, v_fsub(exponent_of(terms + term, index, pitch, masked), total.exponent))
+            total.value = v_fadd(total.value, part) if term else part
+            if count <= UNROLLED:
+                parts[term] = part
+            elif keep:
+                v_store(terms[term].fractions + index, part)
+        if keep:
+            inverse = v_fdiv(v_ffill(1), total.value)
+            for term in range(count):
+                part = parts[term] if count <= UNROLLED else v_load(terms[term].fractions + index)
+                v_store(terms[term].fractions + index, v_fmul(part, inverse))
+        total.value = v_fmul(total.value, v_load(factors + index))
+        total.exponent = v_fadd(total.exponent, v_load(factors + pitch + index))
+        put_numbers(out + index, pitch, normalized(total))
+
+
+cdef inline void add_any_terms(
+    const Job* job, intp count, const double* factors, double* out, Range vectors, bint masked, bint keep
+) noexcept nogil:
+    cdef Input few[UNROLLED]    # a copy, which no store can be thought to change
+    few[0], few[1], few[2] = job.inputs[0], job.inputs[1], job.inputs[2]
+    if count == 1:
+        add_terms(few, 1, factors, out, vectors, job.pitch, masked, keep)
+    elif count == 2:
+        add_terms(few, 2, factors, out, vectors, job.pitch, masked, keep)
+    elif count == 3:
+        add_terms(few, 3, factors, out, vectors, job.pitch, masked, keep)
+    elif count > UNROLLED:
+        add_terms(job.inputs, count, factors, out, vectors, job.pitch, masked, keep)
+
+
+cdef void sum_inputs(
+    const Job* job, intp count, intp layer, double* out, Range vectors, bint masked, bint keep
+) noexcept nogil:
+    """With `keep`, each input's fraction of the sum is stored."""
+    cdef const double* factors = job.factors + 2 * layer * job.pitch if layer >= 0 else job.ones
+    if masked and keep:
+        add_any_terms(job, count, factors, out, vectors, True, True)
+    elif masked:
+        add_any_terms(job, count, factors, out, vectors, True, False)
+    elif keep:
+        add_any_terms(job, count, factors, out, vectors, False, True)
+    else:
+        add_any_terms(job, count, factors, out, vectors, False, False)
+
+
+cdef void make_factors(Job* job, intp front, intp size) noexcept nogil:
+    cdef intp vector, layer, index, pitch = job.pitch
+    cdef const double* logs
+    cdef const double* cell_factors = job.factors
+    cdef double* factors
+    cdef Floats constant, number
+    for layer in range(job.layer_count):
+        logs, factors = raw_at(job, front, layer), job.factors + 2 * layer * pitch
+        if isnan(job.bonuses[layer]):
+            for vector in range(vectors_for(size)):
+                index = vector * DOUBLES
+                put_numbers(factors + index, pitch, exponential(v_load(logs + index), True))
+            continue
+        constant = exponential(v_ffill(job.bonuses[layer]), True)
+        for vector in range(vectors_for(size)):
+            index = vector * DOUBLES
+            number = numbers_at(cell_factors + index, pitch)
+            number.value = v_fmul(number.value, constant.value)
+            number.exponent = v_fadd(number.exponent, constant.exponent)
+            put_numbers(factors + index, pitch, number)
+
+
+cdef inline double halved(double value, double times) noexcept nogil:
+    return value * power_of_two(-<i64>min(times, 2000))
+
+
+cdef inline void add_result(Lane* lane, double value, double exponent) noexcept nogil:
+    if exponent > lane.exponent:
+        lane.total, lane.exponent = value + halved(lane.total, exponent - lane.exponent), exponent
+    else:
+        lane.total += halved(value, lane.exponent - exponent)
+
+
+cdef inline double log_of_total(const Lane* lane) noexcept nogil:
+    return log(lane.total) + lane.exponent * LN_2 if lane.exponent > DEAD / 2 else -INFINITY
+
+
+cdef void take_logs(Job* job, intp front) noexcept nogil:
+    """Leave the result node's logs in `raw`. The series is that of 2 * atanh((value - 1) / (value + 1))."""
+    cdef const double* sums = numbers_of(job, front, job.plan.result)
+    cdef double* logs = raw_at(job, front, 0)
+    cdef Floats number
+    cdef vec ratio, square, series
+    cdef intp vector, index, size = size_of(job, front)
+    cdef int degree
+    for vector in range(vectors_for(size)):
+        index = vector * DOUBLES
+        number = numbers_at(sums + index, job.pitch)
+        ratio = v_fdiv(v_fsub(number.value, v_ffill(1)), v_fadd(number.value, v_ffill(1)))
+        square, series = v_fmul(ratio, ratio), v_ffill(2.0 / 31)
+        for degree in range(29, 0, -2):
+            series = v_fma(series, square, v_ffill(2.0 / degree))
+        v_store(logs + index, v_fma(number.exponent, v_ffill(LN_2), v_fmul(series, ratio)))
+    for index in range(size):
+        logs[index] = logs[index] if logs[index] > DEAD / 2 else -INFINITY
