@@ -1,5 +1,7 @@
 """Arrays that touch an unreadable page: a load past either end kills the process."""
 
+import ctypes
+import mmap
 import os
 
 import numpy as np
@@ -58,6 +60,64 @@ def test_weights(backend, rules, side, dtype):
                 for weights in (guarded(plain, side)[view], plain[view])
             )
             np.testing.assert_equal(found, expected)
+
+
+def weighed_every_way(weights, rules, goal=(-1, -1), **region):
+    one = {"log_weights": weights[0], "move_log_weights": {"down": weights[-1]}, **region}
+    many = {"move_log_weights": {"down": weights}, "goal": goal, **region}
+    return [
+        wc.best(None, rules, goal=goal, **one),
+        wc.log_count(None, rules, goal=goal, **one),
+        wc.log_table(None, rules, **one),
+        wc.best_many(weights, rules, **many),
+        wc.log_count_many(weights, rules, **many),
+        wc.share_many(weights, rules, **many),
+    ]
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE, LOOKS_AROUND], ids=["city", "pipe", "around"])
+def test_best_bands_and_sides(backend, rules, side):
+    for shape, dtype in [
+        ((1, 1, 1), "f4"),
+        ((1, 1, 33), "f8"),
+        ((2, 33, 1), "f4"),
+        ((9, 8, 8), "f8"),
+        ((2, 65, 93), "f4"),
+    ]:
+        plain = np.random.default_rng(1).normal(size=shape).astype(dtype)
+        weights = guarded(plain, side)
+        table = np.minimum(np.arange(shape[1])[:, None] + [0, 30], shape[2] - 1)
+        for view in (np.s_[:], np.s_[::-1, ::-1, ::-1]):
+            for region in ({}, {"band": 2}, {"band": guarded(table, side), "start": "any", "goal": "any"}):
+                np.testing.assert_equal(*(weighed_every_way(each[view], rules, **region) for each in (weights, plain)))
+
+
+def readable_in_band(plain, radius, edge):
+    """A copy of square grids in which the first or last cell of each row's band lies against an unreadable page."""
+    total, rows, _ = plain.shape
+    page, size = mmap.PAGESIZE, plain.itemsize
+    memory = np.frombuffer(mmap.mmap(-1, (2 * total * rows + 1) * page), np.uint8)
+    offset = page + radius * size if edge == "first" else 2 * page - (radius + 1) * size
+    copy = np.ndarray(plain.shape, plain.dtype, memory, offset, (2 * page * rows, 2 * page - size, size))
+    copy[...] = plain
+    for start in range(0, memory.size, 2 * page):
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + start), page, 0) == 0
+    return copy
+
+
+@pytest.mark.parametrize("edge", ["first", "last"])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("rules", [wc.DELANNOY, wc.PIPE, LOOKS_AROUND], ids=["delannoy", "pipe", "around"])
+def test_weights_outside_the_band_are_never_read(backend, rules, dtype, edge):
+    for total, size, radius in [(1, 9, 0), (9, 20, 3), (2, 90, 37)]:
+        plain = np.random.default_rng(1).normal(size=(total, size, size)).astype(dtype)
+        weights = readable_in_band(plain, radius, edge)
+        table = np.clip(np.arange(size)[:, None] + [-radius, radius], 0, size - 1)
+        for mirror, band in [(0, radius), (1, table), (2, radius), (3, table), (4, table), (7, radius)]:
+            region = {"band": band, "start": "any", "goal": "any"} if mirror else {"band": band}
+            turned = Mirror(mirror).rules(rules)
+            np.testing.assert_equal(*(weighed_every_way(each, turned, **region) for each in (weights, plain)))
 
 
 @pytest.mark.parametrize("side", ["start", "end"])

@@ -3,6 +3,7 @@
 It shares the `Rules` class and the exceptions with the package, and none of its logic.
 """
 
+from reference.best import best, best_many
 from reference.counting import city_routes, count, count_many, count_sparse, count_table, pipe_routes
 from reference.grid_map import GridMap
 from reference.roads import RoadNetwork
@@ -12,6 +13,8 @@ from reference.weighing import log_count, log_count_many, log_table, share_many
 __all__ = [
     "GridMap",
     "RoadNetwork",
+    "best",
+    "best_many",
     "city_routes",
     "count",
     "count_many",

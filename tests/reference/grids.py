@@ -5,6 +5,8 @@ import math
 import numbers
 from collections.abc import Mapping
 
+import numpy as np
+
 from waycount import GridError, Rules, RulesError
 
 CHARACTERS = {".": 0, "#": 1, "*": 1, **{str(digit): digit for digit in range(10)}}
@@ -28,17 +30,20 @@ def cells_of(grid, rules):
     return [[int(cell) for cell in row] for row in cells]
 
 
-def weight_of(value, place):
+def weight_of(value, place, largest=1e9):
     """The log weight, or -inf if it closes."""
     if value < -1e18:
         return -math.inf
-    if not abs(value) <= 1e9:
+    if not abs(value) <= largest:
         raise GridError(f"{value} {place}")
     return float(value)
 
 
-def cells_and_weights(grid, rules, log_weights, move_log_weights):
-    """The cells, with walls where they are closed; their log weights; and a table of them for each move named."""
+def cells_and_weights(grid, rules, log_weights, move_log_weights, band=None, largest=1e9):
+    """The cells, with walls where they are closed; their log weights; and a table of them for each move named.
+
+    Outside the band nothing is read: the cells there weigh -inf, but do not become walls.
+    """
     if not isinstance(move_log_weights, Mapping | None):
         raise TypeError("move_log_weights must be a mapping")
     given = {} if log_weights is None else {None: rectangle(log_weights, "log_weights")}
@@ -50,14 +55,44 @@ def cells_and_weights(grid, rules, log_weights, move_log_weights):
     cells = [[0] * len(row) for row in tables[0]] if grid is None and tables else cells_of(grid, rules)
     if any((len(table), len(table[0])) != (len(cells), len(cells[0])) for table in tables):
         raise GridError("the shapes differ")
-    logs = {}
+    spans, logs = spans_of(band, (len(cells), len(cells[0]))), {}
     for name, each in {None: 0, **given}.items():
         table = each if isinstance(each, list) else [[each] * len(row) for row in cells]
-        logs[name] = [
-            [weight_of(value, f"at row {r}, column {c}") for c, value in enumerate(row)] for r, row in enumerate(table)
-        ]
-    weights = logs.pop(None)
-    return [[1 if w == -math.inf else cell for cell, w in zip(*rows)] for rows in zip(cells, weights)], weights, logs
+        logs[name] = [[-math.inf] * len(row) for row in cells]
+        for r, span in enumerate(spans):
+            for c in span:
+                logs[name][r][c] = weight_of(table[r][c], f"at row {r}, column {c}", largest)
+                if name is None and logs[name][r][c] == -math.inf:
+                    cells[r][c] = 1
+    return cells, logs.pop(None), logs
+
+
+class Spans(list):
+    """A checked band: the range of columns in each row."""
+
+    def cropped(self, rows, columns):
+        return Spans(range(span.start, min(span.stop, columns)) for span in self[:rows])
+
+
+def spans_of(band, shape):
+    rows, columns = shape
+    if band is None:
+        return Spans([range(columns)] * rows)
+    if isinstance(band, Spans):
+        return band
+    if not isinstance(band, list | tuple) and np.ndim(band) == 0:
+        if (radius := whole(band, "band")) < 0:
+            raise GridError("the radius is negative")
+        lowest, highest = -radius - max(0, rows - columns), radius + max(0, columns - rows)
+        return Spans(range(max(0, row + lowest), min(columns, row + highest + 1)) for row in range(rows))
+    if np.array(band, object).shape != (rows, 2):
+        raise GridError("band needs two columns for each row")
+    pairs = [(whole(first, "band"), whole(last, "band")) for first, last in band]
+    if not all(0 <= first <= last < columns for first, last in pairs):
+        raise GridError("band is reversed or outside the grid")
+    if not all(list(edge) == sorted(edge) for edge in zip(*pairs)):
+        raise GridError("band falls")
+    return Spans(range(first, last + 1) for first, last in pairs)
 
 
 def whole(value, name):
@@ -72,6 +107,23 @@ def cell_in(shape, cell):
     if not all(-size <= whole(index, "index") < size for index, size in zip(cell, shape)):
         raise GridError(f"{cell} is outside the grid")
     return cell[0] % shape[0], cell[1] % shape[1]
+
+
+def cells_at(shape, end):
+    """The cells that a start or a goal stands for."""
+    if not isinstance(end, str):
+        return [cell_in(shape, end)]
+    rows, columns = map(range, shape)
+    sides = {
+        "top": (rows[:1], columns),
+        "bottom": (rows[-1:], columns),
+        "left": (rows, columns[:1]),
+        "right": (rows, columns[-1:]),
+        "any": (rows, columns),
+    }
+    if end not in sides:
+        raise GridError(f"unknown side {end!r}")
+    return list(itertools.product(*sides[end]))
 
 
 def modulus_of(mod):

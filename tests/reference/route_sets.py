@@ -138,27 +138,57 @@ class Puzzle:
 
 
 class WeightedPuzzle(Puzzle):
-    def __init__(self, grid, rules, log_weights, move_log_weights, start, goal, heading):
+    """It may have many starts, the `firsts`, and many `goals`. A route may pass one goal on its way to another."""
+
+    def __init__(self, grid, rules, log_weights, move_log_weights, start, goal, heading, band=None, largest=1e9):
         checks.check_rules(rules, heading, forward=True)
-        cells, self.logs, self.move_logs = checks.cells_and_weights(grid, rules, log_weights, move_log_weights)
-        super().__init__(cells, rules, start, goal, heading)
+        self.cells, self.logs, self.move_logs = checks.cells_and_weights(
+            grid, rules, log_weights, move_log_weights, band, largest
+        )
+        self.rules, self.shape = rules, (len(self.cells), len(self.cells[0]))
+        # No move leaves this memory, so a start differs from a route that arrives there by the heading's move.
+        self.first_memory = heading, 0, math.inf
+        self.firsts = [(cell, self.first_memory) for cell in checks.cells_at(self.shape, start)]
+        self.goals = set(checks.cells_at(self.shape, goal))
+
+    def is_end(self, state):
+        return state[0] in self.goals and self.may_end(state)
+
+    def is_first(self, state):
+        return state[1] == self.first_memory
 
     def logs_at(self, state):
         """The log weights that a route gains by coming to `state`. A heading is no move of the route's."""
         (row, column), (name, _, _) = state
-        moved = name in self.move_logs and state != self.first
+        moved = name in self.move_logs and not self.is_first(state)
         return self.logs[row][column], self.move_logs[name][row][column] if moved else 0
 
+    def open_states(self, states):
+        return [state for state in states if -math.inf not in self.logs_at(state)]
+
     def successors(self, state):
-        return [after for after, _ in self.moves(state) if -math.inf not in self.logs_at(after)]
+        return self.open_states(after for after, _ in self.moves(state))
+
+    def every_route(self):
+        """Each as its states. From one start, a route that ends comes first, and then they go in the moves' order."""
+
+        def onward(state):
+            going_on = [(state, *rest) for after in self.successors(state) for rest in onward(after)]
+            return [(state,)] * self.is_end(state) + going_on
+
+        return [route for first in self.open_states(self.firsts) for route in onward(first)]
+
+    def weighed_routes(self):
+        listed = [Trail([cell for cell, _ in states], states) for states in self.every_route()]
+        with decimal.localcontext(WIDE):
+            logs = [sum(decimal.Decimal(log) for at in route.states for log in self.logs_at(at)) for route in listed]
+        return GridRoutes(listed, self.shape, self.rules, logs)
 
 
 def routes(grid, rules=CITY, *, log_weights=None, move_log_weights=None, start=(0, 0), goal=(-1, -1), heading=None):
-    puzzle = WeightedPuzzle(grid, rules, log_weights, move_log_weights, start, goal, heading)
-    listed = puzzle.listed(puzzle.successors, puzzle.is_end)
-    with decimal.localcontext(WIDE):
-        logs = [sum(decimal.Decimal(log) for at in route.states for log in puzzle.logs_at(at)) for route in listed]
-    return GridRoutes(listed, puzzle.shape, rules, logs)
+    if isinstance(start, str) or isinstance(goal, str):
+        raise TypeError("a cell is a pair")
+    return WeightedPuzzle(grid, rules, log_weights, move_log_weights, start, goal, heading).weighed_routes()
 
 
 def shortest(

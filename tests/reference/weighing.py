@@ -7,7 +7,7 @@ import functools
 import numpy as np
 
 from reference.counting import WIDE
-from reference.grids import in_topological_order
+from reference.grids import in_topological_order, spans_of
 from reference.route_sets import WeightedPuzzle
 from waycount import CITY, GridError, RulesError
 
@@ -23,12 +23,22 @@ class Table:
     """What `routes` gives, for sets too large to list."""
 
     def __init__(
-        self, grid, rules=CITY, *, log_weights=None, move_log_weights=None, start=(0, 0), goal=(-1, -1), heading=None
+        self,
+        grid,
+        rules=CITY,
+        *,
+        log_weights=None,
+        move_log_weights=None,
+        start=(0, 0),
+        goal=(-1, -1),
+        heading=None,
+        band=None,
     ):
-        self.puzzle = puzzle = WeightedPuzzle(grid, rules, log_weights, move_log_weights, start, goal, heading)
+        self.puzzle = puzzle = WeightedPuzzle(grid, rules, log_weights, move_log_weights, start, goal, heading, band)
         self.successors, self.factors, self.reaching = {}, {}, {}
         arriving = collections.defaultdict(collections.Counter)
-        arriving[puzzle.first[0]][puzzle.first] = 1
+        for first in puzzle.open_states(puzzle.firsts):
+            arriving[first[0]][first] = 1
         with decimal.localcontext(WIDE):
             for cell in in_topological_order(puzzle.shape, rules):
                 for state, weight in arriving.pop(cell, {}).items():
@@ -61,7 +71,7 @@ class Table:
         shares = np.zeros(self.puzzle.shape, object)
         with decimal.localcontext(WIDE):
             for state, share in self.visits.items():
-                if move is None or (state[1][0] == move and state != self.puzzle.first):
+                if move is None or (state[1][0] == move and not self.puzzle.is_first(state)):
                     shares[state[0]] += share
         return shares
 
@@ -69,7 +79,7 @@ class Table:
         return self.exact_share(move).astype(float)
 
     def central(self):
-        route, shares = [self.puzzle.first], self.exact_share()
+        route, shares = self.puzzle.firsts[:1], self.exact_share()
         with decimal.localcontext(WIDE):
             while not self.puzzle.is_end(route[-1]):
                 choices = [after for after in self.successors[route[-1]] if after in self.visits]
@@ -79,7 +89,7 @@ class Table:
 
     def holds(self, route):
         """Whether some route passes just these cells."""
-        states = {self.puzzle.first} if tuple(route[0]) == self.puzzle.first[0] else set()
+        states = {first for first in self.puzzle.firsts if first[0] == tuple(route[0])}
         for cell in map(tuple, route[1:].tolist()):
             states = {after for state in states for after in self.successors[state] if after[0] == cell}
         return any(map(self.puzzle.is_end, states))
@@ -94,23 +104,60 @@ def log_count(
     start=(0, 0),
     goal=(-1, -1),
     heading=None,
+    band=None,
     threads=1,
     progress=None,
 ):
     weights = {"log_weights": log_weights, "move_log_weights": move_log_weights}
-    return Table(grid, rules, **weights, start=start, goal=goal, heading=heading).log_count
+    return Table(grid, rules, **weights, start=start, goal=goal, heading=heading, band=band).log_count
 
 
-def log_table(grid, rules=CITY, *, log_weights=None, move_log_weights=None, start=(0, 0), heading=None):
+def log_table(grid, rules=CITY, *, log_weights=None, move_log_weights=None, start=(0, 0), heading=None, band=None):
     weights = {"log_weights": log_weights, "move_log_weights": move_log_weights}
-    return Table(grid, rules, **weights, start=start, heading=heading).log_table()
+    return Table(grid, rules, **weights, start=start, heading=heading, band=band).log_table()
 
 
-def log_count_many(log_weights, rules=CITY, *, move_log_weights=None, shapes=None, threads=1, progress=None):
-    return share_many(log_weights, rules, move_log_weights=move_log_weights, shapes=shapes).log_counts
+def log_count_many(
+    log_weights,
+    rules=CITY,
+    *,
+    move_log_weights=None,
+    shapes=None,
+    start=(0, 0),
+    goal=(-1, -1),
+    band=None,
+    threads=1,
+    progress=None,
+):
+    _, grids = grids_of_batch(log_weights, rules, move_log_weights, shapes, band)
+    return np.array([log_count(None, rules, start=start, goal=goal, **options) for options in grids])
 
 
-def share_many(log_weights, rules=CITY, *, move_log_weights=None, shapes=None, threads=1, progress=None):
+def share_many(
+    log_weights,
+    rules=CITY,
+    *,
+    move_log_weights=None,
+    shapes=None,
+    start=(0, 0),
+    goal=(-1, -1),
+    band=None,
+    threads=1,
+    progress=None,
+):
+    shape, grids = grids_of_batch(log_weights, rules, move_log_weights, shapes, band)
+    found = Shares(np.zeros(shape[0]), np.zeros(shape), {name: np.zeros(shape) for name in move_log_weights or {}})
+    for index, options in enumerate(grids):
+        table = Table(None, rules, start=start, goal=goal, **options)
+        crop = index, *map(slice, table.puzzle.shape)
+        found.log_counts[index], found.shares[crop] = table.log_count, table.share()
+        for name, shares in found.move_shares.items():
+            shares[crop] = table.share(name)
+    return found
+
+
+def grids_of_batch(log_weights, rules, move_log_weights, shapes, band):
+    """The padded shape; and for each grid, the keywords log_weights, move_log_weights and band."""
     moves = dict(move_log_weights or {})
     if not set(moves) <= set(rules.moves):
         raise RulesError("unknown move")
@@ -122,13 +169,19 @@ def share_many(log_weights, rules=CITY, *, move_log_weights=None, shapes=None, t
         raise GridError("the shapes differ") from None
     if len(shape) != 3 or (shapes is not None and np.shape(shapes) != (shape[0], 2)):
         raise GridError("expected 3 dimensions, and a shape for each grid")
-    found = Shares(np.zeros(shape[0]), np.zeros(shape), {name: np.zeros(shape) for name in moves})
+    band_axes, grids = np.array(band, object).ndim, []
+    if band_axes == 3 and np.shape(band) != (*shape[:2], 2):
+        raise GridError("expected a band for each grid")
     for index, (rows, columns) in enumerate([shape[1:]] * shape[0] if shapes is None else shapes):
         if not (1 <= rows <= shape[1] and 1 <= columns <= shape[2]):
             raise GridError(f"grid {index} does not fit")
         crop = np.s_[index, :rows, :columns]
-        table = Table(None, rules, log_weights=weights[crop], move_log_weights={k: w[crop] for k, w in moves.items()})
-        found.log_counts[index], found.shares[crop] = table.log_count, table.share()
-        for name in moves:
-            found.move_shares[name][crop] = table.share(name)
-    return found
+        if band_axes == 0:
+            spans = spans_of(band, (rows, columns))
+        elif band_axes == 3:
+            spans = spans_of(band[index][:rows], (rows, shape[2])).cropped(rows, columns)
+        else:
+            spans = spans_of(band, shape[1:]).cropped(rows, columns)
+        cropped = {name: each[crop] for name, each in moves.items()}
+        grids.append({"log_weights": weights[crop], "move_log_weights": cropped, "band": spans})
+    return shape, grids

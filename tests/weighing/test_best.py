@@ -1,0 +1,202 @@
+"""The heaviest route, on one grid and on many."""
+
+import math
+import os
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference.best import BestPuzzle
+from reference.grids import spans_of
+from reference.weighing import grids_of_batch
+from support import Mirror, close, on_every_backend, peak_memory, run_python
+from test_bands_and_sides import batch_problems, single_problems
+
+import waycount as wc
+
+
+def plain(found):
+    return found.log_weight, found.cells.tolist(), found.moves.tolist()
+
+
+def same_everywhere(call):
+    first, *others = (found for _, found in on_every_backend(call))
+    for other in others:
+        np.testing.assert_equal(other, first)
+    return first
+
+
+def assert_is_best(found, puzzle):
+    assert close(found.log_weight, puzzle.from_table().log_weight)
+    assert found.cells.dtype == found.moves.dtype == np.int64
+    if found.log_weight == -math.inf:
+        assert (found.cells.shape, found.moves.shape) == ((0, 2), (0,))
+    else:
+        states = puzzle.followed(found.cells.tolist(), found.moves.tolist())
+        assert states and close(puzzle.weight_of(states), found.log_weight)
+
+
+def grids_of(rules, options):
+    arguments = options["log_weights"], rules, options["move_log_weights"], options["shapes"], options["band"]
+    return [grid | {"start": options["start"], "goal": options["goal"]} for grid in grids_of_batch(*arguments)[1]]
+
+
+@given(single_problems(most=4, whole=True))
+def test_the_table_agrees_with_the_listed_routes(problem):
+    grid, rules, options = problem
+    assert plain(BestPuzzle(grid, rules, **options).from_table()) == plain(reference.best(grid, rules, **options))
+
+
+@settings(max_examples=settings().max_examples * 2)
+@given(st.one_of(single_problems(), single_problems(whole=True)))
+def test_one_grid(problem):
+    grid, rules, options = problem
+    assert_is_best(same_everywhere(lambda: wc.best(grid, rules, **options)), BestPuzzle(grid, rules, **options))
+
+
+@given(single_problems(most=12, whole=True, mirrors=st.just(Mirror(0))))
+def test_ties_go_to_the_first_start_then_to_ending_then_to_the_earlier_move(problem):
+    grid, rules, options = problem
+    expected = BestPuzzle(grid, rules, **options).from_table()
+    assert plain(same_everywhere(lambda: wc.best(grid, rules, **options))) == plain(expected)
+
+
+@given(st.one_of(batch_problems(), batch_problems(whole=True)))
+def test_batches(problem):
+    rules, options = problem
+    routes = same_everywhere(lambda: wc.best_many(rules=rules, **options))
+    for found, grid in zip(routes, grids_of(rules, options), strict=True):
+        assert_is_best(found, BestPuzzle(None, rules, **grid))
+
+
+@given(batch_problems(most=40, whole=True))
+def test_ties_go_in_a_batch_as_alone(problem):
+    rules, options = problem
+    routes = same_everywhere(lambda: wc.best_many(rules=rules, **options))
+    for found, grid in zip(routes, grids_of(rules, options), strict=True):
+        if all(grid["band"]):  # cropping can leave a row empty, which a table for one grid cannot say
+            grid["band"] = [(span[0], span[-1]) for span in grid["band"]]
+            assert plain(found) == plain(wc.best(None, rules, **grid))
+
+
+def heaviest_delannoy(weights, band, start, goal):
+    """Row by row. The weights are whole, so the sums are exact."""
+    above = np.full(weights.shape[1] + 1, -math.inf)
+    above[1 : None if start == "top" else 2] = 0
+    for row, span in enumerate(spans_of(band, weights.shape)):
+        columns = slice(span.start, span.stop)
+        entering = (np.maximum(above[1:], above[:-1]) if row else above[1:])[columns] + weights[row, columns]
+        sums, above = weights[row, columns].cumsum(), np.full(len(above), -math.inf)
+        above[1:][columns] = sums + np.maximum.accumulate(entering - sums)
+    return above.max() if goal == "bottom" else above[-1]
+
+
+@pytest.mark.parametrize(
+    ("shape", "band", "ends", "mirror"),
+    [
+        ((1, 700, 650), None, ((0, 0), (-1, -1)), 0),
+        ((1, 650, 700), None, ((0, 0), (-1, -1)), 5),
+        ((2, 900, 1000), 300, ("top", "bottom"), 0),
+        ((1, 1500, 1500), 150, ((0, 0), (-1, -1)), 7),
+        ((9, 12, 5000), None, ("top", "bottom"), 0),
+        ((8, 5000, 12), 3, ((0, 0), (-1, -1)), 3),
+    ],
+)
+def test_across_checkpoints(shape, band, ends, mirror):
+    weights, mirror = np.random.default_rng(1).integers(-9, 2, shape).astype(float), Mirror(mirror)
+    turned, rules = mirror.array(weights), mirror.rules(wc.DELANNOY)
+    start, goal = (end if isinstance(end, str) else mirror.cell(end) for end in ends)
+    options = {"start": start, "goal": goal, "band": band}
+    found = same_everywhere(lambda: wc.best_many(turned, rules, **options))[-1]
+    assert plain(found) == plain(wc.best(None, rules, log_weights=turned[-1], **options))
+    assert found.log_weight == turned[-1][tuple(found.cells.T)].sum() == heaviest_delannoy(weights[-1], band, *ends)
+    steps = np.array([move.step for move in rules.moves.values()])
+    assert np.array_equal(np.diff(found.cells, axis=0), steps[found.moves])
+    spans = spans_of(band, turned.shape[1:])
+    assert all(column in spans[row] for row, column in found.cells.tolist())
+    if start == "top":
+        assert found.cells[[0, -1], 0].tolist() == [0, shape[1] - 1]
+    else:
+        assert np.array_equal(found.cells[[0, -1]], np.mod([start, goal], turned.shape[1:]))
+
+
+def test_many_states_across_checkpoints():
+    weights, turns = np.random.default_rng(1).integers(-9, 2, (200, 210)).astype(float), 20
+    found = same_everywhere(lambda: wc.best(None, wc.CITY.with_max_turns(turns), log_weights=weights))
+
+    def run_on(reached, axis):
+        sums = weights.cumsum(axis)
+        return sums + np.maximum.accumulate(reached - sums, axis)
+
+    down = np.full(weights.shape, -math.inf)
+    down[0, 0] = weights[0, 0]
+    right = down
+    for _ in range(turns + 1):
+        down, right = run_on(right, 0), run_on(down, 1)
+    assert found.log_weight == weights[tuple(found.cells.T)].sum() == max(down[-1, -1], right[-1, -1])
+    assert np.count_nonzero(np.diff(found.moves)) <= turns
+
+
+def test_huge_weights(backend):
+    weights = np.random.default_rng(1).uniform(0, 1e300, (3, 5, 6))
+    options = {"move_log_weights": {"down": 3e299, "right": -1e17}}
+    for found, expected in zip(*(module.best_many(weights, wc.DELANNOY, **options) for module in (wc, reference))):
+        assert close(found.log_weight, expected.log_weight)
+        assert plain(found)[1:] == plain(expected)[1:]
+
+
+@pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE], ids=["city", "pipe"])
+def test_overflow_beside_walls_gives_no_nan(backend, rules):
+    weights = np.full((12, 13), 1e308)
+    weights[2::3, 2::4] = weights[3, 0] = -math.inf
+    for moves in ({}, {"down": weights, "right": 1e308}):
+        options = {"log_weights": weights, "move_log_weights": moves}
+        puzzle = BestPuzzle(None, rules, **options)
+        for found in (wc.best(None, rules, **options), *wc.best_many([weights] * 2, rules, move_log_weights=moves)):
+            assert found.log_weight == math.inf
+            assert puzzle.followed(found.cells.tolist(), found.moves.tolist())
+    weights[4] = -math.inf
+    assert plain(wc.best(None, rules, log_weights=weights)) == (-math.inf, [], [])
+
+
+def test_no_route_and_no_grids(backend):
+    for grid in (["#"], [".#", "#."], ["..", ".#"]):
+        assert plain(wc.best(grid)) == plain(reference.best(grid)) == (-math.inf, [], [])
+    assert plain(wc.best(["."])) == (0, [[0, 0]], [])
+    assert wc.best(["."], wc.PIPE).cells.shape == (0, 2)
+    assert wc.best_many(np.zeros((0, 3, 4)), band=1, start="top") == []
+
+
+def test_memory_is_far_under_a_table():
+    weights = np.broadcast_to(np.random.default_rng(1).normal(size=3000), (3000, 3000))
+    assert peak_memory(lambda: wc.best(None, wc.DELANNOY, log_weights=weights)) < weights.size
+
+
+@pytest.mark.parametrize("shape", [(2000, 20, 20), (40, 130, 130)])
+def test_threads_agree_and_progress_rises(eager_threads, shape):
+    rng, seen = np.random.default_rng(1), []
+    weights, shapes = rng.integers(-2, 2, shape).astype("f4"), rng.integers(1, shape[1:], (shape[0], 2), endpoint=True)
+    options = {"shapes": shapes, "band": 60, "goal": "bottom"}
+    found = wc.best_many(weights, wc.PIPE, threads=3, progress=lambda *state: seen.append(state), **options)
+    assert list(map(plain, found)) == list(map(plain, wc.best_many(weights, wc.PIPE, **options)))
+    assert seen == sorted(seen)
+    assert seen[-1] == (shape[0], shape[0]) != seen[0]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs setitimer")
+def test_ctrl_c():
+    code = """
+import signal, numpy as np, waycount as wc
+wc.best_many([[[0]]])
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+weights = np.broadcast_to(0.0, (2, 10**5, 10**5))
+for call in (lambda: wc.best(None, log_weights=weights[0]), lambda: wc.best_many(weights, threads=2)):
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    try:
+        call()
+    except KeyboardInterrupt:
+        print(wc.best_many([[[2]]])[0].log_weight)
+"""
+    assert run_python(code, timeout=30).stdout.split() == ["2.0"] * 2
