@@ -70,6 +70,7 @@ INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm512_add_pd(AS_PD(a), AS_PD(b))
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm512_sub_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmul(vec a, vec b) { return OF_PD(_mm512_mul_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm512_div_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fsqrt(vec a) { return OF_PD(_mm512_sqrt_pd(AS_PD(a))); }
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm512_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm512_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm512_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }

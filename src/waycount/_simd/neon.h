@@ -64,6 +64,7 @@ INLINE vec v_fadd(vec a, vec b) { return OF_PD(vaddq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(vsubq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmul(vec a, vec b) { return OF_PD(vmulq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fdiv(vec a, vec b) { return OF_PD(vdivq_f64(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fsqrt(vec a) { return OF_PD(vsqrtq_f64(AS_PD(a))); }
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(vminq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(vmaxq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(vfmaq_f64(AS_PD(c), AS_PD(a), AS_PD(b))); }

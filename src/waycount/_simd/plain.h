@@ -1,5 +1,7 @@
 /* Plain C for any little-endian CPU: a vector is one 64-bit word.
  * A gate is all ones in the lanes whose bit is clear. */
+#include <math.h>
+
 #define VECTOR_BYTES 8
 typedef uint64_t vec;
 typedef uint64_t gate;
@@ -81,6 +83,7 @@ INLINE vec v_fadd(vec a, vec b) { return v_ffill(as_double(a) + as_double(b)); }
 INLINE vec v_fsub(vec a, vec b) { return v_ffill(as_double(a) - as_double(b)); }
 INLINE vec v_fmul(vec a, vec b) { return v_ffill(as_double(a) * as_double(b)); }
 INLINE vec v_fdiv(vec a, vec b) { return v_ffill(as_double(a) / as_double(b)); }
+INLINE vec v_fsqrt(vec a) { return v_ffill(sqrt(as_double(a))); }
 INLINE vec v_fmin(vec a, vec b) { return as_double(a) < as_double(b) ? a : b; }
 INLINE vec v_fmax(vec a, vec b) { return as_double(a) > as_double(b) ? a : b; }
 INLINE vec v_fma(vec a, vec b, vec c) { return v_fadd(v_fmul(a, b), c); }

@@ -71,6 +71,7 @@ INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm_add_pd(AS_PD(a), AS_PD(b))); 
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm_sub_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmul(vec a, vec b) { return OF_PD(_mm_mul_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fdiv(vec a, vec b) { return OF_PD(_mm_div_pd(AS_PD(a), AS_PD(b))); }
+INLINE vec v_fsqrt(vec a) { return OF_PD(_mm_sqrt_pd(AS_PD(a))); }
 INLINE vec v_fmin(vec a, vec b) { return OF_PD(_mm_min_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm_max_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return v_fadd(v_fmul(a, b), c); }

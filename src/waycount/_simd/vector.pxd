@@ -62,6 +62,7 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_fsub(vec a, vec b)
     vec v_fmul(vec a, vec b)
     vec v_fdiv(vec a, vec b)
+    vec v_fsqrt(vec a)
     vec v_fmin(vec a, vec b)
     vec v_fmax(vec a, vec b)
     vec v_fma(vec a, vec b, vec addend)

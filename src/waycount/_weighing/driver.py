@@ -31,8 +31,10 @@ Outputs = list[Floats | None]  # for the cells, and then for each weighted move
 LANES = 8
 LARGEST_IN_LANES = 4096  # cells; the fronts of a larger grid fill the vectors by themselves, unless they are short
 SHORT_FRONT = 16
+ROW_LANES, LARGEST_IN_ROWS = 16, 1 << 20  # for the register kernels, which can cut larger grids into strips
 CELLS_PER_TASK = 1 << 18
-BYTES_PER_GRID = 96  # its row in the list, its total, and the copies of its shape
+GRID_FIELDS = 5  # as Grid in sweep/job.pxd
+BYTES_PER_GRID = 112  # its row in the list, its total, and the copies of its shape
 
 
 class Weights(Protocol):
@@ -102,15 +104,16 @@ class Question(NamedTuple):
     ) -> tuple[Floats, dict[int, Route]]:
         """Each grid's total; and for walks, its heaviest route."""
         count, (rows, columns), band = len(sizes), self.shape, self.region.band
-        grids = np.empty((count, 3), np.int64)
+        grids = np.zeros((count, GRID_FIELDS), np.int64)
         # Like shapes come together, so that a group's lanes waste little. The largest come first, and size the memory.
         is_ragged = bool(count and (sizes != sizes[0]).any())
         grids[:, 0] = np.lexsort((sizes[:, 1], sizes[:, 0] // 4))[::-1] if is_ragged else np.arange(count)
-        grids[:, 1:] = sizes[grids[:, 0]] if is_ragged else sizes
+        grids[:, 1:3] = sizes[grids[:, 0]] if is_ragged else sizes
         width = min(columns, _band_width(band, self.shape))
         is_small = rows * columns <= LARGEST_IN_LANES or min(rows, width // (1 + (width < columns))) < SHORT_FRONT
         lanes = LANES if count > 1 and is_small else 1
-        at_once = lanes * max(1, CELLS_PER_TASK // (lanes * rows * width))
+        group = ROW_LANES if not self.adds and rows * width <= LARGEST_IN_ROWS else lanes
+        at_once = min(group * max(1, CELLS_PER_TASK // (group * rows * width)), -(-max(count, 1) // threads))
         totals, routes = np.empty(count), dict[int, Route]()
 
         def run(tasks: Tasks) -> None:

@@ -19,6 +19,7 @@ from waycount._rules.sizes import cached_for_rules
 from waycount._rules.turning import Turn, checked_turn, turned_rules
 
 NO_WEIGHT, CELL_WEIGHT = -1, 0  # weight k above those is the cell's and the k-th weighted move's
+COMMON_STEPS = (0, 1), (1, 0), (1, 1)
 
 # Onward, moves that weigh alike are alike, unless they must be told apart by name.
 Kind = Literal["onward", "named", "outward"]
@@ -79,6 +80,7 @@ def _plan_of(
         max(-(-rise // delay) for rise, delay in timings),
         *down,
         *right,
+        *_common_layers(nodes),
     )
     return array("q", itertools.chain(header, *node_rows, *term_rows, *probe_rows)).tobytes()
 
@@ -108,6 +110,15 @@ def _onward_nodes(automaton: Minimal, weights: dict[str, int]) -> tuple[list[_No
         else:
             nodes.append(_Node(weight, list(map(term_of, automaton.leaving[state])), state > 0 or automaton.accepts_no_moves))
     return nodes, index[keys[0]]
+
+
+def _common_layers(nodes: list[_Node]) -> list[int]:
+    """For the register kernels: the weight of each of their steps, if one state makes just some of those; else -1."""
+    state, *others = nodes
+    layers = {term.step: nodes[term.source].weight for term in state.terms if not term.mask}
+    is_common = len(layers) == len(state.terms) and layers.keys() <= set(COMMON_STEPS) and state.is_seed
+    is_common &= all(node.terms == [_Term(0)] for node in others)
+    return [layers.get(step, -1) if is_common else -1 for step in COMMON_STEPS]
 
 
 def _turned_round(nodes: list[_Node], start: int) -> list[_Node]:

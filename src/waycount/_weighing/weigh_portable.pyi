@@ -24,6 +24,18 @@ class Sweep:
     def read_arrays(
         self, cells: NDArray[np.uint8] | None, weights: list[NDArray[Any]], outputs: list[NDArray[np.float64] | None]
     ) -> None: ...
+    def read_series(
+        self,
+        x: NDArray[np.float64],
+        y: NDArray[np.float64],
+        metric: int,
+        scale: float,
+        factors: NDArray[np.float64],
+        offsets: NDArray[np.float64],
+        outputs: list[NDArray[np.float64] | None],
+        x_slopes: NDArray[np.float64] | None,
+        y_slopes: NDArray[np.float64] | None,
+    ) -> None: ...
     def follow(
         self, count: int, generator: np.random.Generator | None, shares: NDArray[np.float64] | None, are_logs: bool
     ) -> None: ...

@@ -10,21 +10,15 @@ from waycount._base.watch cimport Watch, spend
 from waycount._grids.views cimport CLOSING_WEIGHT, number_at
 from waycount._rules.codes cimport WALL
 from waycount._simd.vector cimport (
-    DOUBLES, v_add64, v_and, v_any, v_evens, v_fadd, v_ffill, v_fill64, v_fless, v_load, v_odds, v_or, v_pairs32,
+    DOUBLES, v_add64, v_and, v_any, v_evens, v_fadd, v_ffill, v_fill64, v_fless, v_fma, v_load, v_odds, v_or, v_pairs32,
     v_pairs64, v_store, v_xor, vec, vectors_for,
 )
 from waycount._weighing.sweep.job cimport (
-    MOST_LANES, Array, Band, Grid, Job, Lane, Probe, Range, address_in, band_columns, columns_of, end_of, fill, raw_at,
-    size_of, stride_down, stride_right, top_of,
+    MOST_LANES, SIGN_BIT, Array, Band, Grid, Job, Lane, Probe, Range, address_in, band_columns, columns_of, end_of, fill, raw_at,
+    size_of, stride_down, stride_right, top_of, window_origin,
 )
 
 from waycount._base.errors import BadCellError
-
-cdef extern from *:
-    """
-    #define SIGN_BIT 0x8000000000000000ull
-    """
-    const u64 SIGN_BIT
 
 cdef enum:
     ROWS_AHEAD = 8      # the runs are too short for the hardware to foresee
@@ -71,10 +65,10 @@ cdef inline u64 read_run(
 
 
 cdef inline vec read_runs(
-    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts, u64 alarm
+    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts
 ) noexcept nogil:
-    """The same for a vector of rows and an even number of fronts. The stride is the size, or its negative."""
-    cdef vec even, odd, alarms = v_fill64(0)
+    """The same for a vector of rows and an even number of fronts, whose cells are adjacent. Return sums of squares."""
+    cdef vec even, odd, even_squares = v_ffill(0), odd_squares = v_ffill(0)
     cdef intp front, offset, backward = stride < 0
     for front in range(fronts.first, fronts.end, 2):
         offset = (front + backward) * stride
@@ -82,8 +76,8 @@ cdef inline vec read_runs(
         odd = v_pairs64(cells + 1, offset) if size == 8 else v_pairs32(cells + 1, offset)
         v_store(raw + origins[front + backward], v_evens(even, odd))
         v_store(raw + origins[front + 1 - backward], v_odds(even, odd))
-        alarms = v_or(alarms, v_or(alarms_of(even, alarm), alarms_of(odd, alarm)))
-    return alarms
+        even_squares, odd_squares = v_fma(even, even, even_squares), v_fma(odd, odd, odd_squares)
+    return v_fadd(even_squares, odd_squares)
 
 
 cdef inline Range fronts_of(const Job* job, intp element) noexcept nogil:
@@ -96,7 +90,7 @@ cdef inline Range window_elements(const Job* job) noexcept nogil:
 
 
 cdef inline bint read_layer(const Job* job, const Array* array, intp size, double* raw) noexcept nogil:
-    """True if some weight is a mask, huge or bad."""
+    """False only if no weight is a mask, huge or bad."""
     cdef const char* corners[MOST_LANES]
     cdef const char* cells[MOST_LANES]
     cdef const intp* origins = &job.origins[0] - job.window.first
@@ -105,8 +99,10 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
     cdef Range common, own, elements = window_elements(job)
     cdef intp element = elements.first
     cdef bint adjacent = stride == size or stride == -size
-    cdef u64 alarms = 0, alarm = alarm_past(min(job.largest, -CLOSING_WEIGHT))
-    cdef vec all_alarms = v_fill64(0)
+    cdef bint foresees = adjacent and (job.lanes == 1 or job.plan.skew == 0)
+    cdef double limit = min(job.largest, -CLOSING_WEIGHT)
+    cdef u64 alarms = 0, alarm = alarm_past(limit)
+    cdef vec squares = v_ffill(0)
     for index in range(job.lanes):
         corners[index] = address_in(job, array, &job.group[min(index, job.grid_count - 1)], 0, 0)
     while element < elements.end:
@@ -115,13 +111,16 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
             cells[index] = corners[(element + index) & (job.lanes - 1)] + ((element + index) >> job.lane_bits) * next_row
             own = fronts_of(job, element + index) if index < count else Range(0, 0)
             common = Range(max(common.first, own.first), min(common.end, own.end))
-            for offset in range(0, (own.end - own.first) * size + 63 if adjacent and job.lanes == 1 else 0, 64):
-                wc_prefetch(<size_t>cells[index] + ROWS_AHEAD * next_row + own.first * stride + offset * (stride // size))
+            for offset in range(0, (own.end - own.first) * size + 63 if foresees else 0, 64):
+                wc_prefetch(<size_t>cells[index] + ROWS_AHEAD * next_row + own.first * stride + (offset if stride > 0 else -offset))
         if DOUBLES == 1:
             cells[1] = cells[0] + size
         if adjacent and common.end - common.first > 1:
             common.end -= (common.end - common.first) & 1
-            all_alarms = v_or(all_alarms, read_runs(cells, stride, size, raw + element, origins, common, alarm))
+            if stride > 0:
+                squares = v_fadd(squares, read_runs(cells, size, size, raw + element, origins, common))
+            else:
+                squares = v_fadd(squares, read_runs(cells, -size, size, raw + element, origins, common))
         else:
             common = Range(job.window.end, job.window.end)
         for index in range(count if common.end - common.first < job.window.end - job.window.first else 0):
@@ -134,7 +133,7 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
                 cells[index], stride, size, raw + element + index, origins, Range(common.end, own.end), alarm
             )
         element += DOUBLES
-    return v_any(v_and(v_or(all_alarms, v_fill64(alarms)), v_fill64(SIGN_BIT)))
+    return v_any(v_and(v_or(alarms_of(squares, alarm_past(limit * limit / 2)), v_fill64(alarms)), v_fill64(SIGN_BIT)))
 
 
 cdef int settle_layer(Job* job, intp layer) except -1 nogil:
@@ -198,7 +197,7 @@ cdef void close_layer(const Job* job, const Probe* probe, intp layer) noexcept n
         if fronts.first < fronts.end:
             close_where_found(
                 job, &job.group[element & (job.lanes - 1)], probe, element >> job.lane_bits, fronts,
-                raw_at(job, job.window.first, layer) + element, &job.origins[0] - job.window.first,
+                window_origin(job, layer) + element, &job.origins[0] - job.window.first,
             )
 
 
@@ -230,8 +229,8 @@ cdef int read_arrays(Job* job) except -1 nogil:
     for layer in range(job.layer_count):
         if not isnan(job.bonuses[layer]):
             continue
-        weights, raw = &job.weights[layer], raw_at(job, job.window.first, layer)
-        for front in range(job.window.first, job.window.end):
+        weights, raw = &job.weights[layer], window_origin(job, layer)
+        for front in range(job.window.first, job.window.end if job.ragged or job.lanes < DOUBLES else 0):
             size = size_of(job, front)
             fill(raw_at(job, front, layer) + size * (not job.ragged), 1 + size * job.ragged, job.closed)
         if is_constant(weights) and not job.ragged:
@@ -249,6 +248,16 @@ cdef int read_arrays(Job* job) except -1 nogil:
             for vector in range(vectors_for(size_of(job, front))):
                 v_store(raw + vector * DOUBLES, v_fadd(v_load(raw + vector * DOUBLES), v_load(cell_logs + vector * DOUBLES)))
     return 0
+
+
+cdef void one_row_of_array(const Job* job, const Lane* lane, intp row, Range columns, double* out) noexcept nogil:
+    """The cells' weights, which have been checked."""
+    cdef const char* cells = address_in(job, job.weights, lane, row, 0)
+    cdef intp column, size = job.weights.size, stride = stride_right(job, job.weights)
+    cdef double weight
+    for column in range(columns.first, columns.end):
+        weight = weight_at(cells + column * stride, size)
+        out[column] = -INFINITY if weight < CLOSING_WEIGHT else weight
 
 
 cdef int note_constants(Job* job) except -1 nogil:
@@ -319,7 +328,7 @@ cdef void write_window(const Job* job) noexcept nogil:
     cdef char* cells
     cdef intp layer, element, front, offset, stride, next_row
     for layer in range(job.layer_count):
-        output, raw = &job.outputs[layer], raw_at(job, job.window.first, layer)
+        output, raw = &job.outputs[layer], window_origin(job, layer)
         if output.data == NULL:
             continue
         stride = stride_right(job, output)

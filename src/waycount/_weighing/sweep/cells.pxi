@@ -3,9 +3,11 @@
 # A front's rows are the hull of its lanes'. From front to front, neither edge of the hull falls, nor rises by more than
 # one row in `skew` fronts; so a term never reads further outside its source than the padding goes.
 
+from libc.math cimport INFINITY
+
 from waycount._base.types cimport i32, intp
 from waycount._base.watch cimport spend
-from waycount._weighing.sweep.job cimport Box, Grid, Job, Lane, Plan, Range, Span, columns_of, rounded_up
+from waycount._weighing.sweep.job cimport DEAD, MOST_LANES, Box, Grid, Job, Lane, Plan, Range, Span, columns_of, rounded_up
 
 
 cdef Box in_sweep(const Plan* plan, const Grid* grid, Box box) noexcept nogil:
@@ -38,7 +40,7 @@ cdef bint place_group(Job* job, const Grid* grids, intp count) noexcept nogil:
     cdef Box whole, seeds, results
     cdef intp index, top, left, right
     cdef bint covers = True
-    job.grid_count, job.rows = count, 0
+    job.grid_count, job.rows, job.columns = count, 0, 0
     job.seed_fronts = job.result_fronts = Range(<intp>1 << 60, 0)
     for index in range(count):
         lane = &job.group[index]
@@ -54,10 +56,11 @@ cdef bint place_group(Job* job, const Grid* grids, intp count) noexcept nogil:
             lane.rows = lane.columns = 0
         lane.top = top * plan.down_rows + left * plan.right_rows
         lane.left = top * plan.down_columns + left * plan.right_columns
+        lane.total, lane.exponent = 1 if job.parts == 2 else -INFINITY, DEAD
         lane.whole = moved(whole, top, left)
         lane.seeds, lane.results = cut_to(moved(seeds, top, left), lane), cut_to(moved(results, top, left), lane)
         if lane.rows:
-            job.rows = max(job.rows, lane.rows)
+            job.rows, job.columns = max(job.rows, lane.rows), max(job.columns, lane.columns)
             job.seed_fronts = with_fronts_of(job.seed_fronts, &lane.seeds, plan.skew)
             job.result_fronts = with_fronts_of(job.result_fronts, &lane.results, plan.skew)
     job.first_front, job.last_front = job.seed_fronts.first, job.result_fronts.end - 1
@@ -66,14 +69,14 @@ cdef bint place_group(Job* job, const Grid* grids, intp count) noexcept nogil:
 
 
 cdef double outline_size(const Job* job) noexcept nogil:
-    return (<double>job.rows * job.lanes + job.plan.depth + job.last_front + 1) * sizeof(Span)
+    return (<double>job.rows * job.lanes + MOST_LANES + job.plan.depth + job.last_front + 1) * sizeof(Span)
 
 
 cdef int outline_group(Job* job, char* memory) except -1 nogil:
     """Fill in the spans and the hull. The hull begins `depth` fronts before front 0."""
     cdef intp row, index, front, edge, size, inside = 0, in_hull = 0, skew = job.plan.skew, end = job.last_front + 1
     cdef Span* spans = <Span*>memory
-    cdef Span* hull = spans + job.rows * job.lanes + job.plan.depth
+    cdef Span* hull = spans + job.rows * job.lanes + MOST_LANES + job.plan.depth    # a vector may reach past the spans
     cdef Span* span
     cdef Range columns
     job.spans, job.hull, front, edge = spans, hull, -job.plan.depth, 0

@@ -16,7 +16,7 @@ cdef void open_window(Job* job, intp first, intp end) noexcept nogil:
     cdef intp front
     job.window = Range(first, end)
     for front in range(first, end):
-        job.origins[front - first] = (front - first) * job.pitch - top_of(job, front) * job.lanes
+        job.origins[front - first] = (front - first) * job.pitch - (top_of(job, front) - top_of(job, first)) * job.lanes
 
 
 cdef inline void seal(const Job* job, double* numbers, intp size) noexcept nogil:
@@ -129,7 +129,10 @@ cdef int combine_fronts(Job* job, intp first, intp end, bint collects) except -1
     for front in range(first, end):
         if front == job.window.end:
             open_window(job, front, min(end, front + job.window_size))
-            read_arrays(job)
+            if job.series.features:
+                read_series(job)
+            else:
+                read_arrays(job)
             read_masks(job)
         combine_front(job, front)
         if job.plan.outward:

@@ -9,19 +9,26 @@
 
 from libc.math cimport INFINITY
 
-from waycount._base.types cimport i32, i64, intp
+from waycount._base.types cimport i32, i64, intp, u32, u64
 from waycount._base.watch cimport Watch
-from waycount._simd.vector cimport DOUBLES, v_ffill, v_store, vectors_for
+from waycount._simd.vector cimport (
+    DOUBLES, v_add32, v_and, v_ffill, v_fill64, v_load, v_or, v_shl64, v_store, v_xor, vec, vectors_for,
+)
 
 cdef extern from *:
     """
     #define DEAD -1e30
+    #define SIGN_BIT 0x8000000000000000ull
+    #define ROW_LANES (2 * DOUBLES)
     """
     const double DEAD
+    const u64 SIGN_BIT
+    const intp ROW_LANES    # of the pass along rows
 
 cdef enum:
-    MOST_LANES = 8
+    MOST_LANES = 16
     WINDOW = 32         # fronts whose weights are read, or whose results are written, at once
+    LONGEST_WINDOW = 128    # the same in the pass along rows
 
 cdef struct Plan:       # this and the next three as in plan.py
     i64 node_count, term_count, probe_count, mask_count, result, result_is_rare, outward, goes_left, skew
@@ -29,6 +36,7 @@ cdef struct Plan:       # this and the next three as in plan.py
     i64 rise, overshoot     # rows that a term may read before a front's first, and after its last
     i64 steepness       # the most rows that a route passes for each front
     i64 down_rows, down_columns, right_rows, right_columns  # the sweep's two axes, as the caller's steps
+    i64 common_layers[3]    # of right, down and diagonal, if the rules are just some of those; else -1
 
 cdef struct Node:
     i64 weight, first_term, end_term, is_seed, masked
@@ -42,6 +50,7 @@ cdef struct Probe:
 cdef struct Grid:       # a row of the driver's list
     i64 index           # in the caller's arrays
     i64 rows, columns
+    i64 x_first, y_first    # the first points of its two series
 
 cdef struct Box:        # with its edges
     i64 top, left, bottom, right
@@ -60,6 +69,26 @@ cdef struct Array:      # a caller's array of grids
 cdef struct Band:
     i64 radius          # -1 for none
     Array table         # of int64: the first and last column of each grid's rows
+
+cdef enum Metric:       # as in _series/pairs.py
+    SQUARES
+    ABSOLUTES
+    ROOT
+    CAREFUL_ROOT        # whose squares neither overflow nor underflow
+
+cdef struct Series:
+    intp features       # 0 if the weights are arrays
+    Metric metric
+    const double* x     # [time][feature], of all the series end to end
+    const double* y
+    double* x_slopes    # likewise; may be NULL
+    double* y_slopes
+    double scale        # a cell's weight for each unit of distance
+    const double* factors   # [layer]
+    const double* offsets
+    double* down        # the staged points, along the sweep's two axes
+    double* across
+    intp down_pitch, pile_pitch
 
 cdef struct Lane:
     Grid grid
@@ -91,13 +120,14 @@ cdef struct Job:
     Band band
     Lane group[MOST_LANES]
     intp lanes, lane_bits, grid_count
-    intp rows, first_front, last_front
+    intp rows, columns, first_front, last_front
     Range seed_fronts, result_fronts
     bint ragged                 # some element of a front is not a cell of its grid's band
     bint seeds_everywhere
     Span* spans                 # [row][lane]: the fronts on which it has a cell
     Span* hull                  # [front]: its rows
     Range wanted                # the rows that the pass in hand keeps to
+    Range common                # in the pass along rows, the fronts that all their elements have
     intp widest, elements       # of one front, and of all
 
     # Their weights. Layer 0 is a cell's, and layer k the cell's and the k-th weighted move's together.
@@ -108,9 +138,10 @@ cdef struct Job:
     bint may_overflow, overflowed
     Array cells
     Array* weights
+    Series series
     Range window
     intp window_size
-    intp origins[WINDOW]        # [front in window]: where its row 0 would lie in `raw`
+    intp origins[LONGEST_WINDOW]    # [front in window]: where its row 0 would lie, from `window_origin`
     double* raw                 # [layer, then mask][front in window]: logs or penalties; later, what is written out
 
     # How routes combine.
@@ -165,6 +196,21 @@ cdef inline intp flow_index(const Job* job, intp front, intp node) noexcept nogi
 
 cdef inline double* raw_at(const Job* job, intp front, intp layer) noexcept nogil:
     return job.raw + (layer * job.window_size + front - job.window.first) * job.pitch
+
+
+cdef inline double* window_origin(const Job* job, intp layer) noexcept nogil:
+    return raw_at(job, job.window.first, layer) - top_of(job, job.window.first) * job.lanes
+
+
+cdef inline vec outside(const Span* spans, intp front) noexcept nogil:
+    """The sign bit, where a vector of spans doesn't hold the front."""
+    cdef u64 past = <u32>(-front - 1)
+    cdef vec gaps = v_add32(v_load(spans), v_fill64(past << 32 | past))
+    return v_and(v_or(gaps, v_xor(v_shl64(gaps, 32), v_fill64(SIGN_BIT))), v_fill64(SIGN_BIT))
+
+
+cdef inline bint is_banded(const Job* job) noexcept nogil:
+    return job.band.radius >= 0 or job.band.table.data != NULL
 
 
 cdef inline intp shift_of(const Job* job, intp front, const Term* term) noexcept nogil:
@@ -227,7 +273,7 @@ cdef inline Range columns_of(const Job* job, const Lane* lane, intp row) noexcep
     """The band's columns in a row of the whole grid, in the sweep's coordinates."""
     cdef Range found
     cdef intp column, corner
-    if job.band.radius < 0 and job.band.table.data == NULL:
+    if not is_banded(job):
         return Range(lane.whole.left, lane.whole.right + 1)
     if job.plan.down_rows:
         found, corner = band_columns(&job.band, &lane.grid, lane.top + row * job.plan.down_rows), lane.left

@@ -1,12 +1,12 @@
 # The weighted sweep: one source, built once for each instruction set.
 #
-# The first six files are its four parts, which share `job.pxd` and call nothing of each other. The last two join them.
+# Its four parts share `job.pxd`, and call nothing of each other. The passes join them.
 
 cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.ref cimport PyObject
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
@@ -17,20 +17,30 @@ from waycount._base.types cimport i64, intp
 from waycount._base.watch cimport Watch, new_watch
 from waycount._base.wide cimport bit_length
 from waycount._grids.views cimport LARGEST_WEIGHT
-from waycount._weighing.sweep.job cimport DEAD, Array, Band, Box, Grid, Job, Lane, Node, Plan, Probe, Term
+from waycount._weighing.sweep.job cimport (
+    DEAD, MOST_LANES, ROW_LANES, Array, Band, Box, Grid, Job, Lane, Metric, Node, Plan, Probe, Term,
+)
 
 import numpy as np
 
 from waycount._base.errors import TooLargeError
 
+# Which cells.
 include "cells.pxi"
+# Their weights.
 include "arrays.pxi"
+include "series.pxi"
+# How routes combine.
 include "sums.pxi"
 include "maxima.pxi"
+include "registers.pxi"
+# What comes out.
 include "shares.pxi"
 include "walks.pxi"
+# The passes.
 include "fronts.pxi"
 include "passes.pxi"
+include "rows.pxi"
 
 cdef enum:
     SMALL_JOB = 1 << 16     # bytes; not worth looking up the limit for
@@ -58,6 +68,11 @@ cdef Array view_array(array) except *:
     return view
 
 
+cdef double* doubles_of(array) except? NULL:
+    cdef Array view = view_array(array)
+    return <double*>view.data
+
+
 cdef Band band_of(band) except *:
     if isinstance(band, int):
         return Band(band, view_array(None))
@@ -72,7 +87,7 @@ cdef object array_of(List* numbers):
     """It empties the list."""
     array = empty(numbers.size, np.int64)
     if numbers.size:
-        memcpy(view_array(array).data, numbers.items, numbers.size * sizeof(i64))
+        memcpy(doubles_of(array), numbers.items, numbers.size * sizeof(i64))
     numbers.size = 0
     return array
 
@@ -80,7 +95,7 @@ cdef object array_of(List* numbers):
 def first_bad_weight(weights, intp index, tuple shape, band, bint adds):
     """The row and column of the first in one grid's band, or None."""
     cdef Array view = view_array(weights)
-    cdef Grid grid = Grid(index, shape[0], shape[1])
+    cdef Grid grid = Grid(index, shape[0], shape[1], 0, 0)
     cdef Band cut = band_of(band)
     cdef Watch watch = new_watch()
     cdef intp found = first_bad_cell(&view, &grid, &cut, LARGEST_WEIGHT if adds else DBL_MAX, &watch)
@@ -97,6 +112,10 @@ cdef class Sweep:
 
     cdef Job job
     cdef Passes passes
+    cdef Rows rows
+    cdef intp front_lanes
+    cdef Grid staged[MOST_LANES]    # the group whose series across the rows are staged
+    cdef intp staged_count
     cdef Walked walked
     cdef Memory outline, numbers
     cdef Array shares
@@ -113,7 +132,7 @@ cdef class Sweep:
         job.probes = <const Probe*>(job.terms + header.term_count)
         job.start, job.goal, job.band = box_of(start), box_of(goal), band_of(band)
         job.seeds_everywhere = (start if header.outward else goal) == (0, 0, -1, -1)
-        job.lanes, job.lane_bits, job.parts = lanes, bit_length(lanes) - 1, 1 + adds
+        self.front_lanes, job.parts, self.rows.traces = lanes, 1 + adds, work == "walks"
         job.closed, job.largest = DEAD if adds else -INFINITY, LARGEST_WEIGHT if adds else DBL_MAX
         self.passes.work, self.passes.guide.is_closed = WORKS[work], mask_is_closed
         self.passes.walker_count = lanes * (self.passes.work == WALKS)
@@ -144,6 +163,24 @@ cdef class Sweep:
         for layer in range(len(weights)):
             self.job.weights[layer] = view_array(weights[layer])
 
+    def read_series(self, x, y, int metric, double scale, factors, offsets, list outputs, x_slopes, y_slopes):
+        """The series lie end to end in `x` and `y`, as contiguous float64 of shape (points, features).
+
+        Each layer's weight is `scale` times its factor times the distance, plus its offset. Under the work "shares",
+        the derivatives of the mean of factor times distance are added to the slopes, unless those are None.
+        """
+        cdef Job* job = &self.job
+        cdef intp layer
+        self.add_layers(len(factors), outputs)
+        self.kept += x, y, factors, offsets, x_slopes, y_slopes
+        job.series.features, job.series.metric, job.series.scale = x.shape[1], <Metric>metric, scale
+        job.series.x, job.series.y = doubles_of(x), doubles_of(y)
+        job.series.x_slopes, job.series.y_slopes = doubles_of(x_slopes), doubles_of(y_slopes)
+        job.series.factors, job.series.offsets = doubles_of(factors), doubles_of(offsets)
+        for layer in range(job.layer_count):
+            job.bonuses[layer] = job.series.offsets[layer] if layer and job.series.factors[layer] == 1 else NAN
+            job.may_overflow |= job.series.offsets[layer] > 1e18
+
     def follow(self, intp count, generator, shares, bint are_logs):
         """Have walks under sums draw `count` routes by the generator; or with None, follow the largest shares."""
         self.kept += generator, shares
@@ -154,15 +191,15 @@ cdef class Sweep:
 
     cdef int grow(self, Memory* memory, double size) except -1 with gil:
         cdef intp place = memory == &self.numbers
-        memory.size, self.kept[place] = 0, None
+        memory.size, self.kept[place], self.staged_count = 0, None, 0
         if self.outline.size + self.numbers.size + size > SMALL_JOB:
             self.require(self.outline.size + self.numbers.size + size)
         # NumPy asks for huge pages, which spare thousands of faults.
         self.kept[place] = empty(<intp>size // sizeof(double) + 1)
-        memory.data, memory.size = view_array(self.kept[place]).data, size
+        memory.data, memory.size = <char*>doubles_of(self.kept[place]), size
         return 0
 
-    cdef int sweep_group(self, const Grid* grids, intp count) except -1 nogil:
+    cdef int sweep_fronts(self, const Grid* grids, intp count) except -1 nogil:
         cdef Job* job = &self.job
         cdef Passes* passes = &self.passes
         cdef intp index
@@ -177,11 +214,8 @@ cdef class Sweep:
             if lay_out(job, passes, NULL) > self.numbers.size:
                 self.grow(&self.numbers, lay_out(job, passes, NULL))
             lay_out(job, passes, self.numbers.data)
-        note_constants(job)
-        if not covers:
+        if not covers and job.series.features == 0:
             check_group(job)
-        for index in range(count):
-            job.group[index].total, job.group[index].exponent = 1 if job.parts == 2 else -INFINITY, DEAD
         if not has_fronts:
             for index in range(count * (passes.work == WALKS)):
                 append(&self.walked.ends, self.walked.cells.size // 2)
@@ -192,6 +226,57 @@ cdef class Sweep:
         elif passes.work != TOTALS:
             share_back(job, passes)
         return 0
+
+    cdef bint has_staged(self, const Grid* grids, intp count) noexcept nogil:
+        """Whether these grids have the last group's series across their rows, as those of a matrix mostly do."""
+        cdef bint same = count == self.staged_count and self.job.plan.down_rows != 0
+        cdef intp index
+        for index in range(count):
+            same &= grids[index].y_first == self.staged[index].y_first and grids[index].columns == self.staged[index].columns
+            self.staged[index] = grids[index]
+        self.staged_count = 0 if self.rows.in_strips else count
+        return same and not self.rows.in_strips
+
+    cdef int sweep_rows(self, const Grid* grids, intp count) except -1 nogil:
+        """False if it must leave them to the fronts after all."""
+        cdef Job* job = &self.job
+        cdef intp index
+        cdef bint covers = place_group(job, grids, count)
+        for index in range(count):
+            if job.group[index].rows == 0:
+                return False
+        if not covers and job.series.features == 0:
+            check_group(job)
+        if self.rows.in_strips:
+            cut_into_strips(job)
+        if lay_out_rows(job, &self.rows, NULL) > self.numbers.size:
+            self.grow(&self.numbers, lay_out_rows(job, &self.rows, NULL))
+        lay_out_rows(job, &self.rows, self.numbers.data)
+        if job.series.features and not self.has_staged(grids, count):
+            stage_across(job)
+        pass_rows(job, &self.rows)
+        if job.may_overflow:
+            return False
+        finish_rows(job, &self.rows, &self.walked)
+        return True
+
+    cdef intp sweep_some(self, const Grid* grids, intp count) except -1 nogil:
+        """Return how many it has done, whose totals are then in the lanes."""
+        cdef Job* job = &self.job
+        cdef intp skew = job.plan.skew, taken
+        cdef bint done = False
+        if job.series.features == 0:
+            note_constants(job)
+        taken = grids_for_rows(job, &self.rows, grids, count)
+        if taken:
+            job.plan.skew, job.lanes, job.lane_bits = 0, ROW_LANES, bit_length(ROW_LANES) - 1
+            done = self.sweep_rows(grids, taken)
+        if not done:
+            job.plan.skew, job.lanes, job.lane_bits = skew, self.front_lanes, bit_length(self.front_lanes) - 1
+            taken, self.staged_count = min(count, job.lanes), 0
+            self.sweep_fronts(grids, taken)
+        job.plan.skew = skew
+        return taken
 
     cdef double total_of(self, const Lane* lane) noexcept nogil:
         if self.job.parts == 2:
@@ -204,20 +289,19 @@ cdef class Sweep:
 
     def run_one(self, tuple shape, on_poll):
         """Return the log of the grid's total weight."""
-        cdef Grid grid = Grid(0, shape[0], shape[1])
+        cdef Grid grid = Grid(0, shape[0], shape[1], 0, 0)
         self.watch_with(on_poll)
         with nogil:
-            self.sweep_group(&grid, 1)
+            self.sweep_some(&grid, 1)
         return self.total_of(self.job.group)
 
     def run(self, const i64[:, ::1] grids not None, double[::1] totals not None, on_poll):
-        """Each row of `grids` is an index, rows and columns. `totals` is filled in by that index."""
+        """Each row of `grids` is a Grid, and `totals` is filled in by its index."""
         cdef intp count, lane, first = 0
         self.watch_with(on_poll)
         with nogil:
             while first < grids.shape[0]:
-                count = min(self.job.lanes, grids.shape[0] - first)
-                self.sweep_group(<const Grid*>&grids[first, 0], count)
+                count = self.sweep_some(<const Grid*>&grids[first, 0], grids.shape[0] - first)
                 for lane in range(count):
                     totals[grids[first + lane, 0]] = self.total_of(&self.job.group[lane])
                 first += count

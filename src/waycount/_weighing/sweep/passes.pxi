@@ -81,6 +81,10 @@ cdef double lay_out(Job* job, Passes* passes, char* memory) noexcept nogil:
         stacked = (min(job.elements, passes.block * job.pitch) * (job.plan.term_count + 2.0) + job.pitch) * sizeof(double)
     elif passes.work != TOTALS:
         kept = numbers * passes.kept.pitch * (passes.block + job.plan.depth)
+    if job.series.features:
+        lay_out_series(job, &carver, job.series.x_slopes != NULL)
+        if job.plan.probe_count == 0 and job.outputs.data == NULL:
+            job.window_size = 1     # only arrays are better met in runs
     job.inputs = <Input*>carve(&carver, (job.plan.term_count + HELD) * sizeof(Input))
     job.raw = <double*>carve(&carver, array * job.window_size * (job.layer_count + job.plan.mask_count))
     job.factors = <double*>carve(&carver, 2 * array * job.layer_count * (job.parts - 1))
@@ -141,6 +145,8 @@ cdef int first_pass(Job* job, Passes* passes) except -1 nogil:
     fill(job.zeros, job.pitch, 0)
     fill(job.inlet, job.pitch, job.closed)
     fill(job.flows, <intp>flow_count(job, passes), 0)
+    if job.series.features:
+        exchange_series(job, False)
     begin_block(job, passes, 0, passes.blocks == 1)
     for block in range(passes.blocks):
         first = job.first_front + block * passes.block
@@ -165,9 +171,11 @@ cdef int share_back(Job* job, Passes* passes) except -1 nogil:
             if front < job.window.first:
                 open_window(job, max(fronts.first, front + 1 - job.window_size), front + 1)
             push_front(job, front)
+            if job.series.x_slopes != NULL:
+                add_slopes(job, front)
             if front == job.window.first:
                 write_window(job)
-    return 0
+    return exchange_series(job, True) if job.series.x_slopes != NULL else 0
 
 
 cdef int walk_back(Job* job, Passes* passes, Walked* walked) except -1 nogil:

@@ -1,0 +1,391 @@
+# The pass along rows, for the register kernels. A front is here a column: the skew is 0.
+#
+# The lanes hold many grids, or else strips of one, side by side; each strip then runs LAG rows behind the one before,
+# and takes that one's last column as its left. For a route, the values along the edges of square tiles are kept, and each
+# tile that the route enters is worked out again.
+
+from libc.math cimport INFINITY, cbrt, isnan, sqrt
+from libc.string cimport memcpy
+
+from waycount._base.carver cimport CACHE_LINE, Carver, carve
+from waycount._base.types cimport i32, intp
+from waycount._base.watch cimport spend
+from waycount._base.wide cimport bit_length
+from waycount._simd.vector cimport DOUBLES, v_ffill, v_fill64, v_load, v_store
+from waycount._weighing.sweep.job cimport (
+    CAREFUL_ROOT, LONGEST_WINDOW, MOST_LANES, ROW_LANES, SQUARES, Box, Grid, Job, Lane, Range, Span, Term, columns_of,
+    fill, is_banded, raw_at,
+)
+
+cdef enum:
+    LAG = 2
+    ROW_OVERHEAD = 8    # in columns
+
+cdef struct Rows:
+    Registers registers
+    bint in_strips, traces
+    bint alike          # all lanes have one shape
+    bint shares_down    # and one series down the rows
+    intp tile_bits, tiles_across
+    Range steady        # the rows that every lane has
+    Span spans[2 * MOST_LANES]
+    Span hull[LONGEST_WINDOW]
+    Points points[MOST_LANES]
+    double* edges       # [row & 3][left, corner][1 + lane]: what each strip hands on
+    double* row_marks   # [tile row][column][lane]: the values above each tile
+    double* column_marks    # [row][tile column][lane]: and those to its left
+    double* tile
+    i32* trail
+
+
+cdef int row_shape(const Job* job, Rows* rows) noexcept nogil:
+    """The kernel that fits the job, or 0. The ends must each lie in one row of the sweep."""
+    cdef intp move, layer
+    cdef int shape = 0
+    cdef bint by_rows = job.plan.down_rows != 0
+    if job.parts == 2 or job.may_overflow or job.cells.data != NULL or job.series.metric == CAREFUL_ROOT:
+        return 0
+    if not (job.start.top == job.start.bottom and job.goal.top == job.goal.bottom if by_rows
+            else job.start.left == job.start.right and job.goal.left == job.goal.right):
+        return 0
+    for move in range(3):
+        layer = job.plan.common_layers[move]
+        shape |= (layer >= 0) << move | WEIGHTED * (layer > 0)
+        rows.registers.scales[move], rows.registers.offsets[move] = 1, -INFINITY if layer < 0 else 0
+        if layer > 0:
+            if rows.traces or job.series.features == 0 or job.series.factors[layer] == 0:
+                return 0
+            rows.registers.scales[move], rows.registers.offsets[move] = job.series.factors[layer], job.series.offsets[layer]
+    return shape if shape & (shape - 1) else 0
+
+
+cdef intp grids_for_rows(const Job* job, Rows* rows, const Grid* grids, intp count) noexcept nogil:
+    """How many to take at once: a group, or one in strips, or 0 to leave them to the fronts."""
+    cdef double down, across, in_strips = 0, longest = 0, widest = 0
+    cdef intp index
+    rows.registers.shape, count = row_shape(job, rows), min(count, ROW_LANES)
+    if rows.registers.shape == 0:
+        return 0
+    for index in range(count):
+        down, across = grids[index].rows, grids[index].columns
+        if job.plan.down_rows == 0:
+            down, across = across, down
+        longest, widest = max(longest, down), max(widest, across)
+        in_strips += (down + 2 * LAG * ROW_LANES) * (across / <double>ROW_LANES + ROW_OVERHEAD)
+    if is_banded(job):      # the marks would cover the whole grid
+        rows.in_strips = False
+        return 0 if 3 * count < ROW_LANES or (rows.traces and longest * widest > 1 << 22) else count
+    # Long rows side by side would leave the cache.
+    rows.in_strips = in_strips < longest * (widest + ROW_OVERHEAD) * (1 + (widest * ROW_LANES > 1 << 15))
+    return 1 if rows.in_strips else count
+
+
+cdef void cut_into_strips(Job* job) noexcept nogil:
+    cdef Lane whole = job.group[0]
+    cdef Lane* lane
+    cdef intp index, top, left, width = (whole.columns - 1) // ROW_LANES + 1
+    job.grid_count, job.columns = (whole.columns - 1) // width + 1, width
+    for index in range(job.grid_count):
+        lane, top, left = &job.group[index], -LAG * index, width * index
+        lane[0] = whole
+        lane.top += top * job.plan.down_rows + left * job.plan.right_rows
+        lane.left += top * job.plan.down_columns + left * job.plan.right_columns
+        lane.rows, lane.columns = whole.rows - top, min(width, whole.columns - left)
+        lane.whole = moved(whole.whole, top, left)
+        lane.seeds, lane.results = cut_to(moved(whole.seeds, top, left), lane), cut_to(moved(whole.results, top, left), lane)
+        job.rows = lane.rows
+
+
+cdef double lay_out_rows(Job* job, Rows* rows, char* memory) noexcept nogil:
+    """Without memory, it only measures. The staged series come first, where the next group may find them."""
+    cdef Carver carver = Carver(memory, 0)
+    cdef double column = ROW_LANES * sizeof(double), cells = <double>job.rows * job.columns * ROW_LANES
+    cdef double side, steps = job.rows + job.columns * (ROW_LANES if rows.in_strips else 1)
+    job.pitch, job.window_size, rows.tile_bits = 2 * ROW_LANES, LONGEST_WINDOW, 40
+    if job.series.features:
+        lay_out_rows_of_series(job, &carver)
+    job.raw = <double*>carve(&carver, 2 * column * (LONGEST_WINDOW + 1))
+    rows.registers.chains, rows.edges = <double*>carve(&carver, 4 * column), <double*>carve(&carver, 16 * column)
+    rows.registers.above = <double*>carve(&carver, column * (job.columns + 2)) + ROW_LANES
+    if rows.traces:
+        # Small tiles take more marks, and large ones more work again.
+        side = sqrt(3 * cells / steps / (1 if rows.in_strips else ROW_LANES))
+        side = max(16, side, min(cbrt(cells), 8 * cells / <double>CHEAP_BYTES))
+        rows.tile_bits = bit_length(<intp>(1.4 * side)) - 1
+        rows.tiles_across = (job.columns >> rows.tile_bits) + 1
+        rows.row_marks = <double*>carve(&carver, column * job.columns * (((job.rows - 1) >> rows.tile_bits) + 1))
+        rows.column_marks = <double*>carve(&carver, column * job.rows * rows.tiles_across)
+        side = <intp>1 << rows.tile_bits
+        rows.tile = <double*>carve(&carver, (min(side, job.rows) + 1) * (min(side, job.columns) + 1) * sizeof(double))
+        rows.trail = <i32*>carve(&carver, steps * sizeof(i32))
+    return carver.used + CACHE_LINE
+
+
+cdef inline Range span_of(const Job* job, const Lane* lane, intp row) noexcept nogil:
+    cdef Range columns
+    if not lane.seeds.top <= row < lane.rows:
+        return Range(0, 0)
+    columns = columns_of(job, lane, row)
+    columns = Range(max(columns.first, 0), min(columns.end, lane.columns))
+    return columns if columns.first < columns.end else Range(0, 0)
+
+
+cdef inline Range find_spans(Job* job, Rows* rows, intp row, intp height) noexcept nogil:
+    """Return the columns that any lane has in these rows."""
+    cdef Range columns, hull = Range(job.columns, 0), common = Range(0, job.columns)
+    cdef intp step, index
+    for step in range(height):
+        for index in range(1 if rows.alike else ROW_LANES):
+            columns = span_of(job, &job.group[index * (index < job.grid_count)], row + step)
+            if rows.alike:
+                v_store(&rows.spans[step * ROW_LANES], v_fill64(columns.first | columns.end << 32))
+                v_store(&rows.spans[step * ROW_LANES + DOUBLES], v_fill64(columns.first | columns.end << 32))
+            else:
+                rows.spans[step * ROW_LANES + index] = Span(<i32>columns.first, <i32>columns.end)
+            common = Range(max(common.first, columns.first), min(common.end, columns.end))
+            if columns.end:
+                hull = Range(min(hull.first, columns.first), max(hull.end, columns.end))
+    job.common = common
+    return hull if hull.end else Range(0, 0)
+
+
+cdef inline bint lies_in(const Box* box, intp first_row, intp last_row) noexcept nogil:
+    return first_row <= box.top <= last_row and box.left <= box.right
+
+
+cdef bint has_ends(const Job* job, intp row) noexcept nogil:
+    """In this row or the next."""
+    cdef intp index
+    for index in range(job.grid_count):
+        if lies_in(&job.group[index].seeds, row, row + 1) or lies_in(&job.group[index].results, row, row + 1):
+            return True
+    return False
+
+
+cdef void row_with_ends(Job* job, Rows* rows, intp row, Range columns) noexcept nogil:
+    cdef double* weights = raw_at(job, 0, 0)
+    cdef double* ends = weights + ROW_LANES
+    cdef intp index, column
+    cdef Lane* lane
+    for column in range(columns.first, columns.end):
+        fill(ends + column * job.pitch, ROW_LANES, -INFINITY)
+    for index in range(job.grid_count):
+        lane = &job.group[index]
+        for column in range(max(columns.first, lane.seeds.left), min(columns.end, lane.seeds.right + 1) * (lane.seeds.top == row)):
+            ends[column * job.pitch + index] = 0
+    one_row(&rows.registers, weights, columns)
+    for index in range(job.grid_count):
+        lane = &job.group[index]
+        for column in range(max(columns.first, lane.results.left), min(columns.end, lane.results.right + 1) * (lane.results.top == row)):
+            if ends[column * job.pitch + index] >= lane.total:
+                lane.total, lane.best_front, lane.best_row = ends[column * job.pitch + index], column, row
+
+
+cdef inline double* edge_at(const Rows* rows, intp row, intp part) noexcept nogil:
+    return rows.edges + ((row & 3) * 2 + part) * 2 * ROW_LANES
+
+
+cdef inline void begin_chains(Rows* rows, intp row, intp first_column) noexcept nogil:
+    cdef double* chain
+    cdef intp index, half, own
+    cdef bint weighted = rows.registers.shape & WEIGHTED
+    for index in range(4):
+        chain, own, half = rows.registers.chains + 2 * index * DOUBLES, row + index // 2 - LAG, index % 2 * DOUBLES
+        if rows.in_strips:
+            v_store(chain, v_load(edge_at(rows, own, 0) + half))
+            v_store(chain + DOUBLES, v_load((edge_at(rows, own, 1) if weighted else edge_at(rows, own - 1, 0)) + half))
+        else:
+            v_store(chain, v_ffill(-INFINITY))
+            v_store(
+                chain + DOUBLES,
+                v_ffill(-INFINITY) if weighted else v_load(rows.registers.above + (first_column - 1) * ROW_LANES + half),
+            )
+
+
+cdef inline void copy_chains(const Rows* rows, intp step, intp part, double* out) noexcept nogil:
+    cdef intp half
+    for half in range(2):
+        v_store(out + half * DOUBLES, v_load(rows.registers.chains + (4 * step + 2 * half + part) * DOUBLES))
+
+
+cdef inline void mark_column(const Rows* rows, intp row, intp height, intp column) noexcept nogil:
+    cdef intp step
+    for step in range(height):
+        copy_chains(
+            rows, step, 0, rows.column_marks + ((row + step) * rows.tiles_across + (column >> rows.tile_bits)) * ROW_LANES
+        )
+
+
+cdef inline int cross_rows(Job* job, Rows* rows, intp row, intp height, Range hull) except -1 nogil:
+    cdef intp tile = <intp>1 << rows.tile_bits
+    cdef Range part = Range(hull.first, hull.first)
+    cdef bint fused = (
+        job.series.features == 1 and job.series.metric == SQUARES and height == 2 and rows.registers.shape >= ALL_THREE
+    )
+    job.window.end = hull.end if fused else hull.first
+    if rows.traces and rows.in_strips:
+        mark_column(rows, row, height, 0)
+    while part.end < hull.end:
+        if part.end == job.window.end:
+            job.window = Range(part.end, min(hull.end, part.end + LONGEST_WINDOW))
+            job.hull, job.ragged = &rows.hull[0] - part.end, job.common.first > part.end or job.common.end < job.window.end
+            if job.series.features:
+                read_rows_of_series(job)
+            else:
+                read_arrays(job)
+        part = Range(part.end, min(job.window.end, (part.end | (tile - 1)) + 1))
+        if fused:
+            two_rows_of_gaps(&rows.registers, part, job.common)
+        elif height == 2:
+            two_rows(&rows.registers, raw_at(job, 0, 0), part)
+        else:
+            row_with_ends(job, rows, row, part)
+        if rows.traces and part.end & (tile - 1) == 0:
+            mark_column(rows, row, height, part.end)
+    return spend(&job.watch, 32 + 4 * (hull.end - hull.first))
+
+
+cdef void begin_rows(Job* job, Rows* rows) noexcept nogil:
+    cdef intp index
+    cdef Lane* lane
+    rows.alike, rows.steady = job.band.table.grid_stride == 0 and not rows.in_strips, Range(0, job.rows)
+    rows.shares_down = job.series.features > 0 and not rows.in_strips
+    for index in range(ROW_LANES):
+        lane = &job.group[index * (index < job.grid_count)]
+        rows.steady = Range(max(rows.steady.first, lane.seeds.top), min(rows.steady.end, lane.rows))
+        rows.alike &= lane.grid.rows == job.group[0].grid.rows and lane.grid.columns == job.group[0].grid.columns
+        rows.points[index] = points_of(job, lane, True)
+        rows.shares_down &= rows.points[index].first == rows.points[0].first and lane.rows == job.group[0].rows
+    for index in range(min(job.columns, LONGEST_WINDOW) if job.series.features == 0 else 0):
+        job.origins[index], rows.hull[index] = index * job.pitch, Span(0, <i32>job.rows)
+    fill(rows.registers.above - ROW_LANES, (job.columns + 2) * ROW_LANES, -INFINITY)
+    fill(rows.edges, 16 * ROW_LANES, -INFINITY)
+    rows.registers.down, rows.registers.across, rows.registers.spans = job.series.down, job.series.across, rows.spans
+
+
+cdef int pass_rows(Job* job, Rows* rows) except -1 nogil:
+    cdef intp step, height, row = 0, in_tile = (<intp>1 << rows.tile_bits) - 1
+    cdef Range hull = Range(0, 0), live = Range(0, 0)   # `above` holds no routes outside the live columns
+    cdef double* above = rows.registers.above
+    cdef bint calm, spans_hold = False, weighted = rows.registers.shape & WEIGHTED
+    begin_rows(job, rows)
+    while row < job.rows:
+        calm = rows.steady.first < row < rows.steady.end - 2
+        height = 2 if (row + 1) & in_tile and (calm or (row + 1 < job.rows and not has_ends(job, row))) else 1
+        if not (spans_hold and calm):
+            hull = find_spans(job, rows, row, height)
+        spans_hold = calm and height == 2 and not is_banded(job)
+        job.wanted, job.spans = Range(row, row + height), &rows.spans[0] - row * ROW_LANES
+        if job.series.features:
+            stage_down(job, rows.points, row, rows.shares_down)
+        if rows.traces and row & in_tile == 0:
+            memcpy(
+                rows.row_marks + ((row >> rows.tile_bits) * job.columns + live.first) * ROW_LANES,
+                above + live.first * ROW_LANES, (live.end - live.first) * ROW_LANES * sizeof(double),
+            )
+        begin_chains(rows, row, hull.first)
+        cross_rows(job, rows, row, height, hull)
+        for step in range(height if rows.in_strips else 0):
+            copy_chains(rows, step, 0, edge_at(rows, row + step, 0) + 1)
+            copy_chains(rows, step, 1, edge_at(rows, row + step, 1) + 1)
+        fill(above + live.first * ROW_LANES, max(0, min(live.end, hull.first) - live.first) * ROW_LANES, -INFINITY)
+        fill(above + hull.end * ROW_LANES, max(0, live.end - hull.end) * ROW_LANES, -INFINITY)
+        if weighted:
+            copy_chains(rows, height - 1, 1, above + hull.end * ROW_LANES)
+        row, live = row + height, Range(hull.first, hull.end + weighted)
+    return 0
+
+
+cdef inline void fill_tile_row(double* values, const double* above, Range columns, int shape) noexcept nogil:
+    """`values` holds the weights."""
+    cdef double best, left = values[columns.first - 1]
+    cdef intp column
+    for column in range(columns.first, columns.end):
+        best = above[column] if shape & DOWN else above[column - 1]
+        best = max(best, above[column - 1]) if shape & DIAGONAL else best
+        left = values[column] = values[column] + (max(best, left) if shape & RIGHT else best)
+
+
+cdef double* work_out_tile(const Job* job, const Rows* rows, intp index, Box tile) noexcept nogil:
+    """One lane's values, with the row and the column before. Return where its (0, 0) would lie."""
+    cdef const Lane* lane = &job.group[index]
+    cdef intp row, column, pitch = tile.right - tile.left + 2
+    cdef double* origin = rows.tile + (1 - tile.top) * pitch + 1 - tile.left
+    cdef const double* marks = rows.row_marks + (tile.top >> rows.tile_bits) * job.columns * ROW_LANES + index
+    cdef double* values
+    cdef Range span
+    for row in range(tile.top - 1, tile.bottom + 1):
+        values, span = origin + row * pitch, span_of(job, lane, row)
+        if span.first > tile.left or span.end <= tile.right:
+            for column in range(tile.left, tile.right + 1):
+                values[column] = -INFINITY
+        values[tile.left - 1] = -INFINITY
+        if span.first < tile.left <= span.end or (rows.in_strips and span.end > 0):
+            values[tile.left - 1] = rows.column_marks[
+                (row * rows.tiles_across + (tile.left >> rows.tile_bits)) * ROW_LANES + index
+            ]
+        span = Range(max(span.first, tile.left), min(span.end, tile.right + 1))
+        if span.first >= span.end:
+            continue
+        if row < tile.top:
+            for column in range(span.first, span.end):
+                values[column] = marks[column * ROW_LANES]
+            continue
+        if job.series.features:
+            one_row_of_series(job, lane, row, span, values)
+        else:
+            one_row_of_array(job, lane, row, span, values)
+        if row == lane.seeds.top:
+            for column in range(span.first, span.end):
+                values[column] += max(
+                    0 if lane.seeds.left <= column <= lane.seeds.right else -INFINITY,
+                    values[column - 1] if rows.registers.shape & RIGHT else -INFINITY,
+                )
+        elif rows.registers.shape == RIGHT | DIAGONAL:
+            fill_tile_row(values, values - pitch, span, RIGHT | DIAGONAL)
+        else:
+            fill_tile_row(values, values - pitch, span, rows.registers.shape)
+    return origin
+
+
+cdef int trace_lane(Job* job, Rows* rows, intp index, Walked* walked) except -1 nogil:
+    cdef Walker walker = Walker(index, 0, 0, 0, 0, NULL)
+    cdef intp number, chosen = 0, pitch, row = job.group[index].best_row, column = job.group[index].best_front
+    cdef intp start = -(<intp>1 << rows.tile_bits), count = job.plan.term_count
+    cdef const Box* seeds
+    cdef const double* values
+    cdef double best, value
+    cdef Box tile
+    if job.group[index].total > -INFINITY:
+        walker.trail = rows.trail
+    while walker.trail != NULL and chosen != ENDS:
+        if column < 0:
+            index, row, column = index - 1, row - LAG, column + job.columns
+        tile, seeds = Box(row & start, column & start, row, column), &job.group[index].seeds
+        values, pitch = work_out_tile(job, rows, index, tile), tile.right - tile.left + 2
+        while row >= tile.top and column >= tile.left:
+            chosen, best = ENDS, 0 if row == seeds.top and seeds.left <= column <= seeds.right else -INFINITY
+            for number in range(count):
+                value = values[(row - job.terms[number].rise) * pitch + column - job.terms[number].run]
+                chosen, best = number if value > best else chosen, max(best, value)
+            if chosen == ENDS:
+                break
+            row, column = row - job.terms[chosen].rise, column - job.terms[chosen].run
+            walker.trail[walker.length], walker.length = <i32>chosen, walker.length + 1
+        spend(&job.watch, pitch * (tile.bottom - tile.top + 1) * (1 + job.series.features))
+    return note_route(job, &walker, walked)
+
+
+cdef int finish_rows(Job* job, Rows* rows, Walked* walked) except -1 nogil:
+    """Trace the routes. Of strips, the best result becomes the first lane's."""
+    cdef intp index, best = 0
+    for index in range(job.grid_count):
+        if job.group[index].total >= job.group[best].total:
+            best = index
+        if rows.traces and not rows.in_strips:
+            trace_lane(job, rows, index, walked)
+    if rows.in_strips:
+        if rows.traces:
+            trace_lane(job, rows, best, walked)
+        job.group[0].total = job.group[best].total
+    return 0
