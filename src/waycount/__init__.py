@@ -86,14 +86,14 @@ _MODULES = {
 if _typing.TYPE_CHECKING:
     from waycount._drawing.plot import plot
     from waycount._formats.reading import read_costs, read_grid
-    from waycount._landscapes.landscape import Landscape
-    from waycount._weighing.all_routes import routes
     from waycount._grid_search.grid_map import GridMap, shortest
+    from waycount._landscapes.landscape import Landscape
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoute, RoadRoutes
     from waycount._roads.spots import Spots
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
+    from waycount._weighing.all_routes import routes
     from waycount._weighing.batches import Shares, log_count_many, share_many
     from waycount._weighing.best import Best, best, best_many
 else:

@@ -9,8 +9,8 @@ cdef struct List:
     intp size, room
 
 
-cdef inline int grow(List* numbers) except -1 nogil:
-    cdef intp room = 2 * numbers.room + 64
+cdef inline int grow(List* numbers, intp more) except -1 nogil:
+    cdef intp room = max(2 * numbers.room + 64, numbers.size + more)
     cdef i64* items = <i64*>realloc(numbers.items, room * sizeof(i64))
     if items == NULL:
         with gil:
@@ -21,7 +21,15 @@ cdef inline int grow(List* numbers) except -1 nogil:
 
 cdef inline int append(List* numbers, i64 number) except -1 nogil:
     if numbers.size == numbers.room:
-        grow(numbers)
+        grow(numbers, 1)
     numbers.items[numbers.size] = number
     numbers.size += 1
     return 0
+
+
+cdef inline i64* extend(List* numbers, intp count) except NULL nogil:
+    """Return where to write them."""
+    if numbers.size + count >= numbers.room:
+        grow(numbers, count)
+    numbers.size += count
+    return numbers.items + numbers.size - count

@@ -10,10 +10,10 @@ from waycount._base.threads import run_together
 from waycount._counting.bounds import count_bits
 from waycount._counting.halves import can_be_halved, count_by_halves
 from waycount._counting.kernels import kernels, narrow_kernels
-from waycount._grids.problem import Problem
 from waycount._counting.programs import compiled
 from waycount._grids.bands import Band, band_edges, band_height
 from waycount._grids.base import BufferGrid, Grid
+from waycount._grids.problem import Problem
 from waycount._rules.automaton import cell_codes, goes_left
 from waycount._rules.turning import TRANSPOSED
 

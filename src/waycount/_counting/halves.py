@@ -6,11 +6,11 @@ from waycount._base.errors import BadCellError
 from waycount._base.progress import Report
 from waycount._base.threads import run_together
 from waycount._counting.kernels import kernels
-from waycount._grids.problem import Problem
 from waycount._counting.programs import compiled
 from waycount._counting.recurrence import Recurrence
 from waycount._grids.bands import Band
 from waycount._grids.base import ArrayGrid
+from waycount._grids.problem import Problem
 from waycount._grids.reading import Matrix
 from waycount._rules.automaton import cell_codes, goes_left
 

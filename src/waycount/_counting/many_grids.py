@@ -14,10 +14,10 @@ from waycount._counting.bounds import count_bits
 from waycount._counting.driver import word_modulus
 from waycount._counting.kernels import kernels
 from waycount._counting.one_grid import count_named
-from waycount._grids.problem import checked_problem
 from waycount._counting.programs import compiled, flattened
 from waycount._counting.sorting import sort_grids
 from waycount._grids.base import Grid, GridLike
+from waycount._grids.problem import checked_problem
 from waycount._grids.reading import Matrix
 from waycount._grids.wrapping import has_native_numbers, is_sliceable
 from waycount._rules.presets import CITY

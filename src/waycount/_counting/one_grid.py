@@ -7,8 +7,8 @@ from waycount._base.progress import Progress, reporting, unreported
 from waycount._base.threads import thread_count
 from waycount._counting.bounds import count_bits
 from waycount._counting.driver import LARGEST_WORD_MODULUS, count_problem, integer_sweep, run_sweep, word_modulus
-from waycount._grids.problem import checked_problem
 from waycount._grids.base import GridLike
+from waycount._grids.problem import checked_problem
 from waycount._grids.wrapping import as_grid
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules

@@ -1,6 +1,6 @@
 """Forward rules as the table that the sweep runs."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from waycount._counting.bounds import Bound, rough_bound

@@ -11,8 +11,8 @@ from waycount._base.masks import unmasked
 from waycount._base.memory import memory_limit, require_memory
 from waycount._base.progress import unreported
 from waycount._counting.driver import LARGEST_WORD_MODULUS, count_problem
-from waycount._grids.problem import checked_problem
 from waycount._grids.base import ArrayGrid, Grid, as_ndarray
+from waycount._grids.problem import checked_problem
 from waycount._rules.presets import CITY
 
 # With one side this short, a binomial is a short product, however long the other side is.

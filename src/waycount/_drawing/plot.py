@@ -10,10 +10,10 @@ from waycount._drawing.grids import draw_grid
 from waycount._drawing.marks import draw_places, draw_route
 from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
-from waycount._routes.on_grid import RoutesOnGrid
 from waycount._roads.routes import RoadRoutes, points_of, road_source_of
 from waycount._roads.shapes import part_of
 from waycount._roads.street_data import NEEDS_GEOGRAPHY, require_geography
+from waycount._routes.on_grid import RoutesOnGrid
 from waycount._routes.results import Field, Flows, Scene, scene_of
 from waycount._routes.route_set import Routes, source_of
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import typed_number
 from waycount._base.errors import GridError, RulesError, shown
-from waycount._grids.base import Grid, refuse_cell
 from waycount._grid_search.frame import Frame
 from waycount._grid_search.rounding import survey, to_units
 from waycount._grid_search.units import LARGEST, SMALLEST, Lengths, Pair, TurnCosts, cost_exponent, turn_exponent
+from waycount._grids.base import Grid, refuse_cell
 from waycount._rules.automaton import WALL
 from waycount._rules.rules import Rules, listed_names
 

@@ -11,12 +11,12 @@ from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in
 from waycount._base.errors import GridError
 from waycount._base.labels import require_same_order
 from waycount._base.progress import Progress
-from waycount._grids.base import GridLike
-from waycount._grids.wrapping import as_grid, grid_with_floats
 from waycount._grid_search.costs import CellCosts
 from waycount._grid_search.ground import Ground
 from waycount._grid_search.lengths import Exact, view_of
 from waycount._grid_search.terrain import GridRoutes, GridTerrain
+from waycount._grids.base import GridLike
+from waycount._grids.wrapping import as_grid, grid_with_floats
 from waycount._routes import trips
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import checked_rules

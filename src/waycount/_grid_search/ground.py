@@ -9,16 +9,16 @@ import numpy as np
 from waycount._base.cached import cached
 from waycount._base.errors import TooLargeError
 from waycount._base.memory import require_memory
-from waycount._grids.bands import Band
-from waycount._grids.base import Grid
 from waycount._grid_search.board import Board
 from waycount._grid_search.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs, in_units
 from waycount._grid_search.frame import Frame, copy_cells
 from waycount._grid_search.lengths import GivenLengths, Rulers
 from waycount._grid_search.moves import moves_across
-from waycount._rules.minimal import only_forbids_reversing
 from waycount._grid_search.units import lengths_of, tariff_of
+from waycount._grids.bands import Band
+from waycount._grids.base import Grid
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
+from waycount._rules.minimal import only_forbids_reversing
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
 from waycount._rules.turning import UNTURNED, forward_turn, turned_rules

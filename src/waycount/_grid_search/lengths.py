@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, RulesError, shown
 from waycount._base.masks import with_masks
-from waycount._grids.base import native_floats, refuse_cell
 from waycount._grid_search.frame import Frame
 from waycount._grid_search.rounding import survey, to_units
 from waycount._grid_search.units import FEWEST_UNITS, LARGEST, ONE_WORD, SMALLEST, Lengths, exponent_for, lengths_of
+from waycount._grids.base import native_floats, refuse_cell
 from waycount._rules.automaton import WALL
 from waycount._rules.rules import Rules, listed_names
 

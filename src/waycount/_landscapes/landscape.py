@@ -10,6 +10,7 @@ from waycount._base.errors import GridError
 from waycount._base.labels import require_same_order
 from waycount._formats.position import Position
 from waycount._formats.raster_output import save_raster
+from waycount._grid_search.grid_map import GridMap, TurnCost
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid
 from waycount._landscapes.crs import metres_up, parsed
@@ -18,7 +19,6 @@ from waycount._landscapes.layers import checked_transform, floats_of, layer_of, 
 from waycount._landscapes.shapes import cells_of
 from waycount._landscapes.steps import lengths_of, require_neighbours
 from waycount._landscapes.terrain import LandTerrain
-from waycount._grid_search.grid_map import GridMap, TurnCost
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
 from waycount._rules.presets import QUEEN

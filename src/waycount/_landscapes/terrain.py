@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from waycount._formats.position import Position
-from waycount._landscapes.crs import full_turn
-from waycount._landscapes.shapes import are_shapes, cells_of
 from waycount._grid_search.ground import Ground
 from waycount._grid_search.terrain import GridTerrain
+from waycount._landscapes.crs import full_turn
+from waycount._landscapes.shapes import are_shapes, cells_of
 from waycount._routes.terrain import Groups, Sites
 
 

@@ -16,7 +16,7 @@ from waycount._roads.street_data import Geography, Streets, require_geography
 from waycount._roads.ticks import in_ticks, ticks_per_unit
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
-from waycount._routes.source import Places, FoundRoutes
+from waycount._routes.source import FoundRoutes, Places
 
 
 class _RouteFields(NamedTuple):

@@ -117,7 +117,13 @@ INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm256_max_pd(AS_PD(a), AS_PD(b))
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm256_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }
 INLINE vec v_fless(vec a, vec b) { return OF_PD(_mm256_cmp_pd(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }
 
-INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) { return two_double_pairs(rows, offset); }
-INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) { return OF_PD(_mm256_cvtps_pd(two_float_pairs(rows, offset))); }
-INLINE vec v_evens(vec a, vec b) { return OF_PD(_mm256_unpacklo_pd(AS_PD(a), AS_PD(b))); }
-INLINE vec v_odds(vec a, vec b) { return OF_PD(_mm256_unpackhi_pd(AS_PD(a), AS_PD(b))); }
+INLINE void v_columns64(const char **rows, ptrdiff_t offset, vec *out) {
+    __m256d even = two_rows(rows[0] + offset, rows[2] + offset), odd = two_rows(rows[1] + offset, rows[3] + offset);
+    out[0] = OF_PD(_mm256_unpacklo_pd(even, odd)), out[1] = OF_PD(_mm256_unpackhi_pd(even, odd));
+}
+INLINE void v_columns32(const char **rows, ptrdiff_t offset, vec *out) {
+    __m128 four[4];
+    for (int k = 0; k < 4; k++) four[k] = _mm_castsi128_ps(_mm_loadu_si128((const __m128i *)(rows[k] + offset)));
+    _MM_TRANSPOSE4_PS(four[0], four[1], four[2], four[3]);
+    for (int i = 0; i < 4; i++) out[i] = OF_PD(_mm256_cvtps_pd(four[i]));
+}

@@ -76,15 +76,24 @@ INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm512_max_pd(AS_PD(a), AS_PD(b))
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(_mm512_fmadd_pd(AS_PD(a), AS_PD(b), AS_PD(c))); }
 INLINE vec v_fless(vec a, vec b) { return _mm512_movm_epi64(_mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }
 
-INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) {
-    return _mm512_inserti64x4(_mm512_castsi256_si512(two_double_pairs(rows, offset)), two_double_pairs(rows + 4, offset), 1);
+INLINE __m512d four_rows(const char **rows, ptrdiff_t offset) {
+    __m512d low = _mm512_castpd256_pd512(two_rows(rows[0] + offset, rows[2] + offset));
+    return _mm512_insertf64x4(low, two_rows(rows[4] + offset, rows[6] + offset), 1);
 }
-INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) {
-    __m256 low = _mm256_castps128_ps256(two_float_pairs(rows, offset));
-    return OF_PD(_mm512_cvtps_pd(_mm256_insertf128_ps(low, two_float_pairs(rows + 4, offset), 1)));
+INLINE void v_columns64(const char **rows, ptrdiff_t offset, vec *out) {
+    __m512d even = four_rows(rows, offset), odd = four_rows(rows + 1, offset);
+    out[0] = OF_PD(_mm512_unpacklo_pd(even, odd)), out[1] = OF_PD(_mm512_unpackhi_pd(even, odd));
 }
-INLINE vec v_evens(vec a, vec b) { return OF_PD(_mm512_unpacklo_pd(AS_PD(a), AS_PD(b))); }
-INLINE vec v_odds(vec a, vec b) { return OF_PD(_mm512_unpackhi_pd(AS_PD(a), AS_PD(b))); }
+INLINE void v_columns32(const char **rows, ptrdiff_t offset, vec *out) {
+    __m256 four[4];
+    for (int k = 0; k < 4; k++) four[k] = _mm256_castpd_ps(two_rows(rows[k] + offset, rows[k + 4] + offset));
+    __m256 low = _mm256_unpacklo_ps(four[0], four[1]), later_low = _mm256_unpacklo_ps(four[2], four[3]);
+    __m256 high = _mm256_unpackhi_ps(four[0], four[1]), later_high = _mm256_unpackhi_ps(four[2], four[3]);
+    out[0] = OF_PD(_mm512_cvtps_pd(_mm256_shuffle_ps(low, later_low, 0x44)));
+    out[1] = OF_PD(_mm512_cvtps_pd(_mm256_shuffle_ps(low, later_low, 0xee)));
+    out[2] = OF_PD(_mm512_cvtps_pd(_mm256_shuffle_ps(high, later_high, 0x44)));
+    out[3] = OF_PD(_mm512_cvtps_pd(_mm256_shuffle_ps(high, later_high, 0xee)));
+}
 
 /* A city cell takes six operations: two bit tests, this add and subtract, and one `min` for each way out. */
 INLINE vec v_turn32(const vec *wall, const vec *straight, ptrdiff_t bit, vec kept, vec a, vec b, vec m) {

@@ -11,11 +11,7 @@ INLINE uint32_t c_above(cells32 a, uint8_t code) {
     return ~c_equal(c_max(a, _mm256_set1_epi8((char)code)), code);
 }
 
-INLINE __m256i two_double_pairs(const char **rows, ptrdiff_t offset) {
-    __m256i low = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(rows[0] + offset)));
-    return _mm256_insertf128_si256(low, _mm_loadu_si128((const __m128i *)(rows[2] + offset)), 1);
-}
-INLINE __m128 two_float_pairs(const char **rows, ptrdiff_t offset) {
-    __m128 low = _mm_castsi128_ps(_mm_loadl_epi64((const __m128i *)(rows[0] + offset)));
-    return _mm_loadh_pi(low, (const __m64 *)(rows[2] + offset));
+INLINE __m256d two_rows(const char *low, const char *high) {
+    __m256i first = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)low));
+    return _mm256_castsi256_pd(_mm256_insertf128_si256(first, _mm_loadu_si128((const __m128i *)high), 1));
 }

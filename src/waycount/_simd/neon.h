@@ -70,12 +70,16 @@ INLINE vec v_fmax(vec a, vec b) { return OF_PD(vmaxq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fma(vec a, vec b, vec c) { return OF_PD(vfmaq_f64(AS_PD(c), AS_PD(a), AS_PD(b))); }
 INLINE vec v_fless(vec a, vec b) { return vcltq_f64(AS_PD(a), AS_PD(b)); }
 
-INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) { return v_load(rows[0] + offset); }
-INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) {
-    return OF_PD(vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8((const uint8_t *)rows[0] + offset))));
+INLINE void v_columns64(const char **rows, ptrdiff_t offset, vec *out) {
+    vec a = v_load(rows[0] + offset), b = v_load(rows[1] + offset);
+    out[0] = vzip1q_u64(a, b), out[1] = vzip2q_u64(a, b);
 }
-INLINE vec v_evens(vec a, vec b) { return vzip1q_u64(a, b); }
-INLINE vec v_odds(vec a, vec b) { return vzip2q_u64(a, b); }
+INLINE void v_columns32(const char **rows, ptrdiff_t offset, vec *out) {
+    float32x4_t a = vreinterpretq_f32_u64(v_load(rows[0] + offset)), b = vreinterpretq_f32_u64(v_load(rows[1] + offset));
+    float32x4_t low = vzip1q_f32(a, b), high = vzip2q_f32(a, b);
+    out[0] = OF_PD(vcvt_f64_f32(vget_low_f32(low))), out[1] = OF_PD(vcvt_high_f64_f32(low));
+    out[2] = OF_PD(vcvt_f64_f32(vget_low_f32(high))), out[3] = OF_PD(vcvt_high_f64_f32(high));
+}
 
 INLINE cells32 c_pair(uint8x16_t low, uint8x16_t high) {
     cells32 pair;

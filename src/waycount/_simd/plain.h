@@ -89,15 +89,12 @@ INLINE vec v_fmax(vec a, vec b) { return as_double(a) > as_double(b) ? a : b; }
 INLINE vec v_fma(vec a, vec b, vec c) { return v_fadd(v_fmul(a, b), c); }
 INLINE vec v_fless(vec a, vec b) { return as_double(a) < as_double(b) ? ~(vec)0 : 0; }
 
-/* With one lane, a pair takes two vectors: that of rows[0] holds its first number. rows[1] must point at its second. */
-INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) { return v_load(rows[0] + offset); }
-INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) {
-    float x;
-    memcpy(&x, rows[0] + offset, sizeof x);
-    return v_ffill(x);
+INLINE void v_columns64(const char **rows, ptrdiff_t offset, vec *out) { memcpy(out, rows[0] + offset, 16); }
+INLINE void v_columns32(const char **rows, ptrdiff_t offset, vec *out) {
+    float four[4];
+    memcpy(four, rows[0] + offset, sizeof four);
+    for (int i = 0; i < 4; i++) out[i] = v_ffill(four[i]);
 }
-INLINE vec v_evens(vec a, vec b) { return (void)b, a; }
-INLINE vec v_odds(vec a, vec b) { return (void)a, b; }
 
 INLINE cells32 c_zero(void) {
     cells32 a = {{0}};

@@ -77,12 +77,16 @@ INLINE vec v_fmax(vec a, vec b) { return OF_PD(_mm_max_pd(AS_PD(a), AS_PD(b))); 
 INLINE vec v_fma(vec a, vec b, vec c) { return v_fadd(v_fmul(a, b), c); }
 INLINE vec v_fless(vec a, vec b) { return OF_PD(_mm_cmplt_pd(AS_PD(a), AS_PD(b))); }
 
-INLINE vec v_pairs64(const char **rows, ptrdiff_t offset) { return v_load(rows[0] + offset); }
-INLINE vec v_pairs32(const char **rows, ptrdiff_t offset) {
-    return OF_PD(_mm_cvtps_pd(AS_PS(_mm_loadl_epi64((const vec *)(rows[0] + offset)))));
+INLINE void v_columns64(const char **rows, ptrdiff_t offset, vec *out) {
+    vec a = v_load(rows[0] + offset), b = v_load(rows[1] + offset);
+    out[0] = _mm_unpacklo_epi64(a, b), out[1] = _mm_unpackhi_epi64(a, b);
 }
-INLINE vec v_evens(vec a, vec b) { return OF_PD(_mm_unpacklo_pd(AS_PD(a), AS_PD(b))); }
-INLINE vec v_odds(vec a, vec b) { return OF_PD(_mm_unpackhi_pd(AS_PD(a), AS_PD(b))); }
+INLINE void v_columns32(const char **rows, ptrdiff_t offset, vec *out) {
+    __m128 a = AS_PS(v_load(rows[0] + offset)), b = AS_PS(v_load(rows[1] + offset));
+    __m128 low = _mm_unpacklo_ps(a, b), high = _mm_unpackhi_ps(a, b);
+    out[0] = OF_PD(_mm_cvtps_pd(low)), out[1] = OF_PD(_mm_cvtps_pd(_mm_movehl_ps(low, low)));
+    out[2] = OF_PD(_mm_cvtps_pd(high)), out[3] = OF_PD(_mm_cvtps_pd(_mm_movehl_ps(high, high)));
+}
 
 INLINE cells32 c_pair(vec low, vec high) {
     cells32 pair = {low, high};

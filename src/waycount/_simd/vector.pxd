@@ -68,11 +68,9 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_fma(vec a, vec b, vec addend)
     vec v_fless(vec a, vec b)                   # all ones where a < b
 
-    # For reading rows as columns: two neighbouring doubles or floats from rows[0], rows[2] and so on, `offset` bytes in.
-    vec v_pairs64(const char** rows, intp offset)
-    vec v_pairs32(const char** rows, intp offset)
-    vec v_evens(vec a, vec b)                   # a[0], b[0], a[2], b[2] and so on
-    vec v_odds(vec a, vec b)
+    # Rows as columns: lane k of out[i] is the i-th double of two, or float of four, from `offset` bytes into rows[k].
+    void v_columns64(const char** rows, intp offset, vec* out)
+    void v_columns32(const char** rows, intp offset, vec* out)
 
     cells32 c_zero()
     cells32 c_load(const u8* cells)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, integer_pair
+from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell
 from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._base.memory import require_memory
@@ -72,7 +72,9 @@ class _AllRoutes(RoutesOnGrid):
         _, rules, heading, shape, *_ = self._question
         turn, plan = checked_turn(rules, heading), plan_of(rules, heading, shape, self._arrays.codes, (), "named")
         closing = (self._closing_moves.get(name) for name in rules.moves)
-        closed = [None if each is None else turn.array(np.broadcast_to(each < CLOSING_WEIGHT, shape)) for each in closing]
+        closed = [
+            None if each is None else turn.array(np.broadcast_to(each < CLOSING_WEIGHT, shape)) for each in closing
+        ]
         return GridGraph(plan, turn.array(self.cells), closed, *(turn.cell(end, shape) for end in self.ends))
 
     def route_of(self, places: Places) -> NDArray[np.int64]:

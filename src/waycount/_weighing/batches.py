@@ -43,7 +43,9 @@ def log_count_many(
     `shapes` holds each grid's `(rows, columns)`, and what lies outside is never read. The ends and the band apply to
     each grid in its own shape. `progress` counts grids.
     """
-    question, sizes, _ = question_of_many("log_count_many", log_weights, rules, move_log_weights, shapes, (start, goal), band)
+    question, sizes, _ = question_of_many(
+        "log_count_many", log_weights, rules, move_log_weights, shapes, (start, goal), band
+    )
     with reporting(progress) as report:
         return question.run_many("totals", [], sizes, thread_count(threads), report)[0]
 

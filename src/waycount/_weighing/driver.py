@@ -65,7 +65,9 @@ class Question(NamedTuple):
     weights: Weights
     adds: bool = True  # or else it takes the heaviest route
 
-    def sweep(self, work: Work, outputs: Outputs, kind: Kind = "onward", lanes: int = 1, threads: int = 1) -> "kernels.Sweep":
+    def sweep(
+        self, work: Work, outputs: Outputs, kind: Kind = "onward", lanes: int = 1, threads: int = 1
+    ) -> "kernels.Sweep":
         def require(size: float) -> None:
             size = threads * size + sum(each.nbytes for each in outputs if each is not None)
             job = "{} on {} x {} cells".format(self.call, *self.shape)

@@ -3,13 +3,13 @@
 import numbers
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from waycount._base.arguments import Cell, real_number
+from waycount._base.arguments import real_number
 from waycount._base.errors import GridError, RulesError, shown
 from waycount._base.labels import require_same_order
-from waycount._grids.bands import CLOSING_WEIGHT, EXPECTED_WEIGHT, LARGEST_WEIGHT, Band, copying_edges
-from waycount._grids.base import ArrayGrid, Grid, GridLike
+from waycount._grids.bands import CLOSING_WEIGHT, EXPECTED_WEIGHT, LARGEST_WEIGHT
+from waycount._grids.base import Grid, GridLike
 from waycount._grids.wrapping import as_floats, grid_with_floats
 from waycount._rules.rules import Rules, listed_names
 

@@ -13,7 +13,7 @@ from waycount._grids.wrapping import as_floats, as_grid
 from waycount._rules.automaton import cell_codes
 from waycount._rules.rules import Rules
 from waycount._rules.turning import forward_rules
-from waycount._weighing.arrays import NO_WEIGHT, Arrays, without_repeats
+from waycount._weighing.arrays import Arrays, without_repeats
 from waycount._weighing.driver import Question
 from waycount._weighing.move_weights import MoveWeights, grid_with_weights
 from waycount._weighing.region import region_of_one
@@ -58,7 +58,10 @@ def question_of(
     arrays = Arrays(
         None if codes is None else _stretched(codes, shape),
         tuple(code for code in cell_codes(rules) if code <= highest) if highest else (),
-        [_stretched(_floats_of(each, copy), shape) if isinstance(each, Grid) else np.array(each or 0.0) for each in layers],
+        [
+            _stretched(_floats_of(each, copy), shape) if isinstance(each, Grid) else np.array(each or 0.0)
+            for each in layers
+        ],
         tuple(moves),
     )
     return Question(call, rules, heading, shape, region, arrays, adds)
@@ -66,7 +69,10 @@ def question_of(
 
 def _is_small_table(weights: Any) -> bool:
     return (
-        type(weights) is np.ndarray and weights.ndim == 2 and 0 < weights.size <= SMALL_COPY and weights.dtype in _NATIVE_FLOATS
+        type(weights) is np.ndarray
+        and weights.ndim == 2
+        and 0 < weights.size <= SMALL_COPY
+        and weights.dtype in _NATIVE_FLOATS
     )
 
 

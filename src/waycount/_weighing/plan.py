@@ -61,16 +61,19 @@ def _plan_of(
     if kind == "outward":
         nodes, result, is_rare = _turned_round(nodes, result), len(nodes), False
     skew, masks, sign = skew_of(rules), dict[Mask, int](), 1 if kind == "outward" else -1
+    down, right = zip(turn.step((sign, 0)), turn.step((0, sign)))
     node_rows: list[tuple[int, ...]] = []
     term_rows: list[tuple[int, ...]] = []
     for weight, terms, is_seed in nodes:
         node_rows.append((weight, len(term_rows), len(term_rows) + len(terms), is_seed, any(t.mask for t in terms)))
         for source, (rise, run), mask, move in terms:
             number = masks.setdefault(mask, len(masks)) if mask else -1
-            term_rows.append((source, rise, run, skew * rise + run, number, move))
-    probe_rows = [(n, sign * row, sign * column, code) for mask, n in masks.items() for row, column, code in sorted(mask)]
+            step = (sign * (rise * by_row + run * by_column) for by_row, by_column in zip(down, right))
+            term_rows.append((source, rise, run, skew * rise + run, number, move, *step))
+    probe_rows = [
+        (n, sign * row, sign * column, code) for mask, n in masks.items() for row, column, code in sorted(mask)
+    ]
     timings = [(move.step[0], skew * move.step[0] + move.step[1]) for move in rules.moves.values()]
-    down, right = zip(turn.step((sign, 0)), turn.step((0, sign)))
     header = (
         *(len(node_rows), len(term_rows), len(probe_rows), len(masks), result, is_rare),
         *(kind == "outward", goes_left(rules), skew),
@@ -108,7 +111,9 @@ def _onward_nodes(automaton: Minimal, weights: dict[str, int]) -> tuple[list[_No
         if weight != NO_WEIGHT and len(members[future]) > 1:
             nodes.append(_Node(weight, [_Term(index[future, NO_WEIGHT])]))
         else:
-            nodes.append(_Node(weight, list(map(term_of, automaton.leaving[state])), state > 0 or automaton.accepts_no_moves))
+            nodes.append(
+                _Node(weight, list(map(term_of, automaton.leaving[state])), state > 0 or automaton.accepts_no_moves)
+            )
     return nodes, index[keys[0]]
 
 

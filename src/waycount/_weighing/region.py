@@ -1,6 +1,6 @@
 """Which cells: checking the ends and the band."""
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,13 @@ from waycount._base.masks import unmasked
 Box = tuple[int, int, int, int]  # top, left, bottom and right; negative indices count from the end
 Sizes = NDArray[np.int64]  # the rows and columns of each grid
 
-SIDES = {"top": (0, 0, 0, -1), "bottom": (-1, 0, -1, -1), "left": (0, 0, -1, 0), "right": (0, -1, -1, -1), "any": (0, 0, -1, -1)}
+SIDES = {
+    "top": (0, 0, 0, -1),
+    "bottom": (-1, 0, -1, -1),
+    "left": (0, 0, -1, 0),
+    "right": (0, -1, -1, -1),
+    "any": (0, 0, -1, -1),
+}
 WIDEST = 1 << 40  # a radius that holds any grid
 
 
@@ -51,7 +57,9 @@ def region_of_many(shape: Cell, sizes: Sizes, start: Any, goal: Any, band: Any) 
 
 def _side(side: str, name: str) -> Box:
     if side not in SIDES:
-        raise GridError(f"{name} is {shown(side)}; expected a cell (row, column), or one of {', '.join(map(repr, SIDES))}")
+        raise GridError(
+            f"{name} is {shown(side)}; expected a cell (row, column), or one of {', '.join(map(repr, SIDES))}"
+        )
     return SIDES[side]
 
 
@@ -82,5 +90,7 @@ def checked_band(band: Any, shape: Cell, sizes: Sizes | None = None) -> int | ND
     ):
         for place in np.argwhere(faults & in_use)[:1].tolist():
             grid = f" in grid {place[0]}" if len(place) > 1 else ""
-            raise GridError(f"band has {tuple(table[tuple(place)].tolist())}{grid} at row {place[-1]}; expected {expected}")
+            raise GridError(
+                f"band has {tuple(table[tuple(place)].tolist())}{grid} at row {place[-1]}; expected {expected}"
+            )
     return np.array(table, np.int64)

@@ -10,6 +10,7 @@ from waycount._weighing.region import Region
 def first_bad_weight(
     weights: NDArray[Any], index: int, shape: Cell, band: int | NDArray[np.int64] | None, adds: bool
 ) -> Cell | None: ...
+
 @final
 class Sweep:
     def __new__(

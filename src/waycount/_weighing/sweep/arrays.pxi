@@ -10,11 +10,11 @@ from waycount._base.watch cimport Watch, spend
 from waycount._grids.views cimport CLOSING_WEIGHT, number_at
 from waycount._rules.codes cimport WALL
 from waycount._simd.vector cimport (
-    DOUBLES, v_add64, v_and, v_any, v_evens, v_fadd, v_ffill, v_fill64, v_fless, v_fma, v_load, v_odds, v_or, v_pairs32,
-    v_pairs64, v_store, v_xor, vec, vectors_for,
+    DOUBLES, v_add64, v_and, v_any, v_columns32, v_columns64, v_fadd, v_ffill, v_fill64, v_fless, v_fma, v_fmul, v_load,
+    v_or, v_store, v_xor, vec, vectors_for,
 )
 from waycount._weighing.sweep.job cimport (
-    MOST_LANES, SIGN_BIT, Array, Band, Grid, Job, Lane, Probe, Range, address_in, band_columns, columns_of, end_of, fill, raw_at,
+    MOST_LANES, ROW_LANES, SIGN_BIT, Array, Band, Grid, Job, Lane, Probe, Range, address_in, band_columns, columns_of, end_of, fill, raw_at,
     size_of, stride_down, stride_right, top_of, window_origin,
 )
 
@@ -65,19 +65,31 @@ cdef inline u64 read_run(
 
 
 cdef inline vec read_runs(
-    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts
+    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts, bint along_rows,
+    intp ahead,
 ) noexcept nogil:
-    """The same for a vector of rows and an even number of fronts, whose cells are adjacent. Return sums of squares."""
-    cdef vec even, odd, even_squares = v_ffill(0), odd_squares = v_ffill(0)
-    cdef intp front, offset, backward = stride < 0
-    for front in range(fronts.first, fronts.end, 2):
-        offset = (front + backward) * stride
-        even = v_pairs64(cells, offset) if size == 8 else v_pairs32(cells, offset)
-        odd = v_pairs64(cells + 1, offset) if size == 8 else v_pairs32(cells + 1, offset)
-        v_store(raw + origins[front + backward], v_evens(even, odd))
-        v_store(raw + origins[front + 1 - backward], v_odds(even, odd))
-        even_squares, odd_squares = v_fma(even, even, even_squares), v_fma(odd, odd, odd_squares)
-    return v_fadd(even_squares, odd_squares)
+    """The same for a vector of rows, whose cells are adjacent, by fours. Return the sums of their squares."""
+    cdef vec four[4]
+    cdef vec squares = v_ffill(0)
+    cdef intp front, index, offset
+    cdef double* base = raw + along_rows * origins[fronts.first]    # there, the origins are evenly spaced
+    for front in range(fronts.first, fronts.end, 4):
+        offset = (front + 3 * (stride < 0)) * stride
+        for index in range(DOUBLES if along_rows and front * size & 63 < 4 * size else 0):
+            wc_prefetch(<size_t>cells[index] + offset + ahead)
+        if size == 8:
+            v_columns64(cells, offset, four)
+            v_columns64(cells, offset + 16, &four[2])
+        else:
+            v_columns32(cells, offset, four)
+        for index in range(4):
+            offset = 2 * index * ROW_LANES if along_rows else origins[front + index]
+            v_store(base + offset, four[3 - index if stride < 0 else index])
+        base += along_rows * 8 * ROW_LANES
+        squares = v_fadd(
+            v_fma(four[0], four[0], v_fma(four[1], four[1], v_fma(four[2], four[2], v_fmul(four[3], four[3])))), squares
+        )
+    return squares
 
 
 cdef inline Range fronts_of(const Job* job, intp element) noexcept nogil:
@@ -99,10 +111,10 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
     cdef Range common, own, elements = window_elements(job)
     cdef intp element = elements.first
     cdef bint adjacent = stride == size or stride == -size
-    cdef bint foresees = adjacent and (job.lanes == 1 or job.plan.skew == 0)
+    cdef bint foresees = adjacent and job.lanes == 1
     cdef double limit = min(job.largest, -CLOSING_WEIGHT)
     cdef u64 alarms = 0, alarm = alarm_past(limit)
-    cdef vec squares = v_ffill(0)
+    cdef vec more, squares = v_ffill(0)
     for index in range(job.lanes):
         corners[index] = address_in(job, array, &job.group[min(index, job.grid_count - 1)], 0, 0)
     while element < elements.end:
@@ -113,14 +125,15 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
             common = Range(max(common.first, own.first), min(common.end, own.end))
             for offset in range(0, (own.end - own.first) * size + 63 if foresees else 0, 64):
                 wc_prefetch(<size_t>cells[index] + ROWS_AHEAD * next_row + own.first * stride + (offset if stride > 0 else -offset))
-        if DOUBLES == 1:
-            cells[1] = cells[0] + size
-        if adjacent and common.end - common.first > 1:
-            common.end -= (common.end - common.first) & 1
+        if adjacent and common.end - common.first > 3:
+            common.end -= (common.end - common.first) & 3
             if stride > 0:
-                squares = v_fadd(squares, read_runs(cells, size, size, raw + element, origins, common))
+                more = read_runs(cells, size, size, raw + element, origins, common, False, 0)
+            elif job.plan.skew:
+                more = read_runs(cells, -size, size, raw + element, origins, common, False, 0)
             else:
-                squares = v_fadd(squares, read_runs(cells, -size, size, raw + element, origins, common))
+                more = read_runs(cells, -size, size, raw + element, origins, common, True, 2 * next_row)
+            squares = v_fadd(squares, more)
         else:
             common = Range(job.window.end, job.window.end)
         for index in range(count if common.end - common.first < job.window.end - job.window.first else 0):
@@ -250,10 +263,9 @@ cdef int read_arrays(Job* job) except -1 nogil:
     return 0
 
 
-cdef void one_row_of_array(const Job* job, const Lane* lane, intp row, Range columns, double* out) noexcept nogil:
-    """The cells' weights, which have been checked."""
-    cdef const char* cells = address_in(job, job.weights, lane, row, 0)
-    cdef intp column, size = job.weights.size, stride = stride_right(job, job.weights)
+cdef inline void one_row_of_array(const char* cells, intp stride, intp size, Range columns, double* out) noexcept nogil:
+    """Weights that have been checked."""
+    cdef intp column
     cdef double weight
     for column in range(columns.first, columns.end):
         weight = weight_at(cells + column * stride, size)

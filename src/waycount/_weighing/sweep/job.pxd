@@ -28,7 +28,7 @@ cdef extern from *:
 cdef enum:
     MOST_LANES = 16
     WINDOW = 32         # fronts whose weights are read, or whose results are written, at once
-    LONGEST_WINDOW = 128    # the same in the pass along rows
+    LONGEST_WINDOW = 256    # the same in the pass along rows
 
 cdef struct Plan:       # this and the next three as in plan.py
     i64 node_count, term_count, probe_count, mask_count, result, result_is_rare, outward, goes_left, skew
@@ -42,7 +42,8 @@ cdef struct Node:
     i64 weight, first_term, end_term, is_seed, masked
 
 cdef struct Term:
-    i64 source, rise, run, delay, mask, move
+    i64 source, rise, run, delay, mask
+    i64 move, rows, columns     # its number and its step, as the caller knows them
 
 cdef struct Probe:
     i64 mask, row, column, code

@@ -62,51 +62,84 @@ cdef inline vec advance(
     return chain.left
 
 
+cdef inline Chain chain_at(const double* kept) noexcept nogil:
+    cdef Chain chain
+    chain.left, chain.corner = v_load(kept), v_load(kept + DOUBLES)
+    return chain
+
+
+cdef inline void put_chain(double* kept, Chain chain) noexcept nogil:
+    v_store(kept, chain.left)
+    v_store(kept + DOUBLES, chain.corner)
+
+
 cdef inline void load_registers(const Registers* kept, Chain* chains, vec* tolls, bint is_loss, int shape) noexcept nogil:
+    """Written out, as a loop would be made into a copy through the stack."""
     cdef intp index
-    for index in range(4):
-        chains[index].left = v_load(kept.chains + 2 * index * DOUBLES)
-        chains[index].corner = v_load(kept.chains + (2 * index + 1) * DOUBLES)
-    for index in range(3):
+    chains[0], chains[1] = chain_at(kept.chains), chain_at(kept.chains + 2 * DOUBLES)
+    chains[2], chains[3] = chain_at(kept.chains + 4 * DOUBLES), chain_at(kept.chains + 6 * DOUBLES)
+    for index in range(3 if shape & WEIGHTED else 0):
         tolls[index] = v_ffill(-kept.scales[index] if is_loss else kept.scales[index])
         tolls[3 + index] = v_ffill(kept.offsets[index])
 
 
-cdef inline void store_registers(const Registers* kept, const Chain* chains) noexcept nogil:
-    cdef intp index
-    for index in range(4):
-        v_store(kept.chains + 2 * index * DOUBLES, chains[index].left)
-        v_store(kept.chains + (2 * index + 1) * DOUBLES, chains[index].corner)
+cdef inline void store_registers(double* kept, const Chain* chains) noexcept nogil:
+    put_chain(kept, chains[0])
+    put_chain(kept + 2 * DOUBLES, chains[1])
+    put_chain(kept + 4 * DOUBLES, chains[2])
+    put_chain(kept + 6 * DOUBLES, chains[3])
+
+
+cdef inline vec cross_cell(
+    Chain* chain, vec above, vec weight, const Span* spans, intp column, Feed feed, int shape, const vec* tolls
+) noexcept nogil:
+    if feed != WEIGHTS:
+        weight = v_fmul(weight, weight)
+    if feed == GATED_GAPS:
+        weight = v_fmax(weight, v_xor(outside(spans, column), v_ffill(-INFINITY)))
+    return advance(chain, above, arriving(chain, above, shape), weight, feed != WEIGHTS, shape, tolls)
+
+
+cdef inline void cross_column(
+    Chain* upper, Chain* lower, double* above, vec first, vec second, const Span* spans, intp column, Feed feed, int shape,
+    const vec* tolls,
+) noexcept nogil:
+    cdef vec value
+    if not shape & WEIGHTED:
+        lower.corner = upper.left   # so it needs no register between columns
+    value = cross_cell(upper, v_load(above), first, spans, column, feed, shape, tolls)
+    v_store(above, cross_cell(lower, value, second, spans + ROW_LANES, column, feed, shape, tolls))
 
 
 cdef inline void run_two_rows(
     const Registers* kept, Chain* chains, const vec* tolls, const double* weights, intp first, intp end, Feed feed, int shape
 ) noexcept nogil:
-    cdef double* above = kept.above
-    cdef const double* across = kept.across
-    cdef vec down[4]
-    cdef vec value, weight
-    cdef intp column, half, row, index
-    for index in range(4 if feed != WEIGHTS else 0):
-        down[index] = v_load(kept.down + index * DOUBLES)
+    cdef double* above = kept.above + first * ROW_LANES
+    cdef const double* given = kept.across + first * ROW_LANES
+    cdef const Span* spans = kept.spans
+    cdef vec upper_low, upper_high, lower_low, lower_high, point
+    cdef intp column
+    if feed == WEIGHTS:
+        given = weights + 2 * first * ROW_LANES
+    else:
+        upper_low, upper_high = v_load(kept.down), v_load(kept.down + DOUBLES)
+        lower_low, lower_high = v_load(kept.down + ROW_LANES), v_load(kept.down + ROW_LANES + DOUBLES)
     for column in range(first, end):
-        for half in range(2):
-            value = v_load(above + column * ROW_LANES + half * DOUBLES)
-            if not shape & WEIGHTED:
-                chains[2 + half].corner = chains[half].left     # so it needs no register between columns
-            for row in range(2):
-                index = 2 * row + half
-                if feed == WEIGHTS:
-                    weight = v_load(weights + (4 * column + index) * DOUBLES)
-                else:
-                    weight = v_fsub(down[index], v_load(across + column * ROW_LANES + half * DOUBLES))
-                    weight = v_fmul(weight, weight)
-                if feed == GATED_GAPS:
-                    weight = v_fmax(weight, v_xor(outside(kept.spans + index * DOUBLES, column), v_ffill(-INFINITY)))
-                value = advance(
-                    &chains[index], value, arriving(&chains[index], value, shape), weight, feed != WEIGHTS, shape, tolls
-                )
-            v_store(above + column * ROW_LANES + half * DOUBLES, value)
+        point = v_load(given)
+        cross_column(
+            &chains[0], &chains[2], above,
+            point if feed == WEIGHTS else v_fsub(upper_low, point),
+            v_load(given + ROW_LANES) if feed == WEIGHTS else v_fsub(lower_low, point),
+            spans, column, feed, shape, tolls,
+        )
+        point = v_load(given + DOUBLES)
+        cross_column(
+            &chains[1], &chains[3], above + DOUBLES,
+            point if feed == WEIGHTS else v_fsub(upper_high, point),
+            v_load(given + ROW_LANES + DOUBLES) if feed == WEIGHTS else v_fsub(lower_high, point),
+            spans + DOUBLES, column, feed, shape, tolls,
+        )
+        above, given = above + ROW_LANES, given + (2 if feed == WEIGHTS else 1) * ROW_LANES
 
 
 cdef inline void weighed_rows(const Registers* kept, const double* weights, Range columns, int shape) noexcept nogil:
@@ -114,7 +147,7 @@ cdef inline void weighed_rows(const Registers* kept, const double* weights, Rang
     cdef vec tolls[6]
     load_registers(kept, chains, tolls, False, shape)
     run_two_rows(kept, chains, tolls, weights, columns.first, columns.end, WEIGHTS, shape)
-    store_registers(kept, chains)
+    store_registers(kept.chains, chains)
 
 
 cdef void two_rows(const Registers* kept, const double* weights, Range columns) noexcept nogil:
@@ -139,7 +172,7 @@ cdef inline void warped_rows(const Registers* kept, Range columns, Range common,
     run_two_rows(kept, chains, tolls, NULL, columns.first, first, GATED_GAPS, shape)
     run_two_rows(kept, chains, tolls, NULL, first, end, SQUARED_GAPS, shape)
     run_two_rows(kept, chains, tolls, NULL, end, columns.end, GATED_GAPS, shape)
-    store_registers(kept, chains)
+    store_registers(kept.chains, chains)
 
 
 cdef void two_rows_of_gaps(const Registers* kept, Range columns, Range common) noexcept nogil:
@@ -166,4 +199,4 @@ cdef void one_row(const Registers* kept, double* weights, Range columns) noexcep
             v_store(ends, v_fadd(best, weight))
             value = advance(&chains[half], value, best, weight, False, shape, tolls)
             v_store(kept.above + column * ROW_LANES + half * DOUBLES, value)
-    store_registers(kept, chains)
+    store_registers(kept.chains, chains)

@@ -13,8 +13,8 @@ from waycount._base.watch cimport spend
 from waycount._base.wide cimport bit_length
 from waycount._simd.vector cimport DOUBLES, v_ffill, v_fill64, v_load, v_store
 from waycount._weighing.sweep.job cimport (
-    CAREFUL_ROOT, LONGEST_WINDOW, MOST_LANES, ROW_LANES, SQUARES, Box, Grid, Job, Lane, Range, Span, Term, columns_of,
-    fill, is_banded, raw_at,
+    CAREFUL_ROOT, LONGEST_WINDOW, MOST_LANES, ROW_LANES, SQUARES, Box, Grid, Job, Lane, Range, Span, address_in, columns_of,
+    fill, is_banded, raw_at, stride_down, stride_right,
 )
 
 cdef enum:
@@ -296,56 +296,50 @@ cdef int pass_rows(Job* job, Rows* rows) except -1 nogil:
     return 0
 
 
-cdef inline void fill_tile_row(double* values, const double* above, Range columns, int shape) noexcept nogil:
-    """`values` holds the weights."""
-    cdef double best, left = values[columns.first - 1]
-    cdef intp column
-    for column in range(columns.first, columns.end):
-        best = above[column] if shape & DOWN else above[column - 1]
-        best = max(best, above[column - 1]) if shape & DIAGONAL else best
-        left = values[column] = values[column] + (max(best, left) if shape & RIGHT else best)
-
-
-cdef double* work_out_tile(const Job* job, const Rows* rows, intp index, Box tile) noexcept nogil:
-    """One lane's values, with the row and the column before. Return where its (0, 0) would lie."""
+cdef double* weigh_tile(const Job* job, const Rows* rows, intp index, Box tile) noexcept nogil:
+    """One lane's weights, with the values of the row and the column before. Return where its (0, 0) would lie."""
     cdef const Lane* lane = &job.group[index]
-    cdef intp row, column, pitch = tile.right - tile.left + 2
+    cdef intp row, column, pitch = tile.right - tile.left + 2, slope = not rows.registers.shape & DOWN
+    cdef intp down = stride_down(job, job.weights), right = stride_right(job, job.weights)
     cdef double* origin = rows.tile + (1 - tile.top) * pitch + 1 - tile.left
-    cdef const double* marks = rows.row_marks + (tile.top >> rows.tile_bits) * job.columns * ROW_LANES + index
+    cdef const double* above = rows.row_marks + (tile.top >> rows.tile_bits) * job.columns * ROW_LANES + index
+    cdef const double* beside = rows.column_marks + (tile.left >> rows.tile_bits) * ROW_LANES + index
+    cdef const char* cells = address_in(job, job.weights, lane, 0, 0)
     cdef double* values
     cdef Range span
     for row in range(tile.top - 1, tile.bottom + 1):
         values, span = origin + row * pitch, span_of(job, lane, row)
-        if span.first > tile.left or span.end <= tile.right:
-            for column in range(tile.left, tile.right + 1):
-                values[column] = -INFINITY
-        values[tile.left - 1] = -INFINITY
+        for column in range(tile.left - 1, tile.right + 1 if span.first > tile.left or span.end <= tile.right else tile.left):
+            values[column] = -INFINITY
         if span.first < tile.left <= span.end or (rows.in_strips and span.end > 0):
-            values[tile.left - 1] = rows.column_marks[
-                (row * rows.tiles_across + (tile.left >> rows.tile_bits)) * ROW_LANES + index
-            ]
-        span = Range(max(span.first, tile.left), min(span.end, tile.right + 1))
-        if span.first >= span.end:
-            continue
+            values[tile.left - 1] = beside[row * rows.tiles_across * ROW_LANES]
+        span = Range(max(span.first, tile.left), min(span.end, tile.right + 1 - slope * (tile.bottom - row)))
         if row < tile.top:
             for column in range(span.first, span.end):
-                values[column] = marks[column * ROW_LANES]
-            continue
-        if job.series.features:
+                values[column] = above[column * ROW_LANES]
+        elif job.series.features == 0:
+            one_row_of_array(cells + row * down, right, job.weights.size, span, values)
+        elif span.first < span.end:
             one_row_of_series(job, lane, row, span, values)
-        else:
-            one_row_of_array(job, lane, row, span, values)
-        if row == lane.seeds.top:
-            for column in range(span.first, span.end):
-                values[column] += max(
-                    0 if lane.seeds.left <= column <= lane.seeds.right else -INFINITY,
-                    values[column - 1] if rows.registers.shape & RIGHT else -INFINITY,
-                )
-        elif rows.registers.shape == RIGHT | DIAGONAL:
-            fill_tile_row(values, values - pitch, span, RIGHT | DIAGONAL)
-        else:
-            fill_tile_row(values, values - pitch, span, rows.registers.shape)
     return origin
+
+
+cdef inline void combine_tile(double* values, Box tile, const Box* seeds, int shape) noexcept nogil:
+    """The weights become values."""
+    cdef intp row, column, pitch = tile.right - tile.left + 2
+    cdef const double* above
+    cdef double best, left
+    values += tile.top * pitch
+    for row in range(tile.top, tile.bottom + 1):
+        above, left = values - pitch, values[tile.left - 1]
+        # Without a move down, a route gains a column with each row.
+        for column in range(tile.left, tile.right + 1 - (0 if shape & DOWN else tile.bottom - row)):
+            best = above[column] if shape & DOWN else above[column - 1]
+            best = max(best, above[column - 1]) if shape & DIAGONAL else best
+            if row == seeds.top and seeds.left <= column <= seeds.right:
+                best = 0
+            left = values[column] = values[column] + (max(best, left) if shape & RIGHT else best)
+        values += pitch
 
 
 cdef int trace_lane(Job* job, Rows* rows, intp index, Walked* walked) except -1 nogil:
@@ -353,7 +347,7 @@ cdef int trace_lane(Job* job, Rows* rows, intp index, Walked* walked) except -1 
     cdef intp number, chosen = 0, pitch, row = job.group[index].best_row, column = job.group[index].best_front
     cdef intp start = -(<intp>1 << rows.tile_bits), count = job.plan.term_count
     cdef const Box* seeds
-    cdef const double* values
+    cdef double* values
     cdef double best, value
     cdef Box tile
     if job.group[index].total > -INFINITY:
@@ -362,7 +356,13 @@ cdef int trace_lane(Job* job, Rows* rows, intp index, Walked* walked) except -1 
         if column < 0:
             index, row, column = index - 1, row - LAG, column + job.columns
         tile, seeds = Box(row & start, column & start, row, column), &job.group[index].seeds
-        values, pitch = work_out_tile(job, rows, index, tile), tile.right - tile.left + 2
+        values, pitch = weigh_tile(job, rows, index, tile), tile.right - tile.left + 2
+        if rows.registers.shape == ALL_THREE:
+            combine_tile(values, tile, seeds, ALL_THREE)
+        elif rows.registers.shape == RIGHT | DIAGONAL:
+            combine_tile(values, tile, seeds, RIGHT | DIAGONAL)
+        else:
+            combine_tile(values, tile, seeds, rows.registers.shape)
         while row >= tile.top and column >= tile.left:
             chosen, best = ENDS, 0 if row == seeds.top and seeds.left <= column <= seeds.right else -INFINITY
             for number in range(count):

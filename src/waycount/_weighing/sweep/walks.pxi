@@ -4,13 +4,13 @@
 
 from libc.math cimport INFINITY
 
-from waycount._base.growing cimport List, append
+from waycount._base.growing cimport List, append, extend
 from waycount._base.random cimport BitGenerator
 from waycount._base.scaled cimport Scaled, in_units_of, log_of, plus, scaled, sum_of, zero
 from waycount._base.types cimport i32, i64, intp
 from waycount._base.watch cimport spend
 from waycount._weighing.sweep.job cimport (
-    DEAD, Array, Job, Lane, Node, Term, address_in, end_of, flow_index, nodes_on, numbers_of, shift_of, top_of,
+    DEAD, Array, Job, Lane, Node, Plan, Term, address_in, end_of, flow_index, nodes_on, numbers_of, shift_of, top_of,
 )
 
 cdef enum:
@@ -139,14 +139,19 @@ cdef int walk(Job* job, const Guide* guide, Walker* walker, intp first_front) ex
 cdef int note_route(const Job* job, const Walker* walker, Walked* walked) except -1 nogil:
     cdef const Lane* lane = &job.group[walker.lane]
     cdef const Term* term
-    cdef intp index, row = lane.best_row, column = lane.best_front - job.plan.skew * row
+    cdef Plan plan = job.plan
+    cdef intp index, row = lane.best_row, column = lane.best_front - plan.skew * row
+    cdef i64* moves = extend(&walked.moves, walker.length * (walker.trail != NULL))
+    cdef i64* cells = extend(&walked.cells, 2 * (walker.length + 1) * (walker.trail != NULL))
+    row, column = (
+        lane.top + row * plan.down_rows + column * plan.right_rows,
+        lane.left + row * plan.down_columns + column * plan.right_columns,
+    )
     for index in range(walker.length + 1 if walker.trail != NULL else 0):
         if index:
             term = &job.terms[walker.trail[index - 1]]
-            row, column = row - term.rise, column - term.run
-            append(&walked.moves, term.move)
-        append(&walked.cells, lane.top + row * job.plan.down_rows + column * job.plan.right_rows)
-        append(&walked.cells, lane.left + row * job.plan.down_columns + column * job.plan.right_columns)
+            row, column, moves[index - 1] = row + term.rows, column + term.columns, term.move
+        cells[2 * index], cells[2 * index + 1] = row, column
     return append(&walked.ends, walked.cells.size // 2)
 
 
