@@ -38,6 +38,7 @@ __all__ = [
     "Shares",
     "Spots",
     "TooLargeError",
+    "Warping",
     "backend",
     "backends",
     "best",
@@ -47,6 +48,8 @@ __all__ = [
     "count_many",
     "count_sparse",
     "count_table",
+    "dtw",
+    "dtw_matrix",
     "log_count",
     "log_count_many",
     "log_table",
@@ -64,6 +67,9 @@ _MODULES = {
     "Best": "_weighing.best",
     "best": "_weighing.best",
     "best_many": "_weighing.best",
+    "Warping": "_series.warping",
+    "dtw": "_series.warping",
+    "dtw_matrix": "_series.matrix",
     "Shares": "_weighing.batches",
     "log_count_many": "_weighing.batches",
     "share_many": "_weighing.batches",
@@ -93,6 +99,8 @@ if _typing.TYPE_CHECKING:
     from waycount._roads.spots import Spots
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
+    from waycount._series.matrix import dtw_matrix
+    from waycount._series.warping import Warping, dtw
     from waycount._weighing.all_routes import routes
     from waycount._weighing.batches import Shares, log_count_many, share_many
     from waycount._weighing.best import Best, best, best_many

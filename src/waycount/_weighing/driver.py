@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 else:
     kernels = dispatched("waycount._weighing.weigh")
 
-__all__ = ["Floats", "Question", "Route", "Weights", "kernels"]
+__all__ = ["Floats", "Outputs", "Question", "Route", "Weights", "kernels"]
 
 Work = Literal["totals", "shares", "walks", "log shares"]
 Floats = NDArray[np.float64]
@@ -31,7 +31,7 @@ Outputs = list[Floats | None]  # for the cells, and then for each weighted move
 LANES = 8
 LARGEST_IN_LANES = 4096  # cells; the fronts of a larger grid fill the vectors by themselves, unless they are short
 SHORT_FRONT = 16
-ROW_LANES, LARGEST_IN_ROWS = 16, 1 << 20  # for the register kernels, which can cut larger grids into strips
+LARGEST_IN_ROWS = 1 << 20  # cells; the register kernels do as well on a larger grid alone, in strips
 CELLS_PER_TASK = 1 << 18
 GRID_FIELDS = 5  # as Grid in sweep/job.pxd
 BYTES_PER_GRID = 112  # its row in the list, its total, and the copies of its shape
@@ -101,21 +101,29 @@ class Question(NamedTuple):
         sweep = self.sweep("walks", [], "named")
         return self.run(sweep), sweep.take_routes()[0]
 
+    def batching(self, count: int, threads: int, cells_per_task: int = CELLS_PER_TASK) -> tuple[int, int]:
+        """How many grids go side by side in a front, and how many a thread takes at once."""
+        rows, columns = self.shape
+        width = min(columns, _band_width(self.region.band, self.shape))
+        is_small = rows * columns <= LARGEST_IN_LANES or min(rows, width // (1 + (width < columns))) < SHORT_FRONT
+        lanes = LANES if count > 1 and is_small else 1
+        group = max(lanes, kernels.ROW_WIDTH) if not self.adds and rows * width <= LARGEST_IN_ROWS else lanes
+        at_once = group * max(1, cells_per_task // (group * (rows * width + LARGEST_IN_LANES // 16)))
+        return lanes, min(at_once, -(-max(count, 1) // threads))
+
     def run_many(
-        self, work: Work, outputs: Outputs, sizes: Sizes, threads: int, report: Report
+        self, work: Work, outputs: Outputs, sizes: Sizes, threads: int, report: Report, firsts: Sizes | None = None
     ) -> tuple[Floats, dict[int, Route]]:
-        """Each grid's total; and for walks, its heaviest route."""
-        count, (rows, columns), band = len(sizes), self.shape, self.region.band
+        """Each grid's total; and for walks, its heaviest route. `firsts` says where each one's two series begin."""
+        count = len(sizes)
         grids = np.zeros((count, GRID_FIELDS), np.int64)
         # Like shapes come together, so that a group's lanes waste little. The largest come first, and size the memory.
         is_ragged = bool(count and (sizes != sizes[0]).any())
         grids[:, 0] = np.lexsort((sizes[:, 1], sizes[:, 0] // 4))[::-1] if is_ragged else np.arange(count)
         grids[:, 1:3] = sizes[grids[:, 0]] if is_ragged else sizes
-        width = min(columns, _band_width(band, self.shape))
-        is_small = rows * columns <= LARGEST_IN_LANES or min(rows, width // (1 + (width < columns))) < SHORT_FRONT
-        lanes = LANES if count > 1 and is_small else 1
-        group = ROW_LANES if not self.adds and rows * width <= LARGEST_IN_ROWS else lanes
-        at_once = min(group * max(1, CELLS_PER_TASK // (group * rows * width)), -(-max(count, 1) // threads))
+        if firsts is not None:
+            grids[:, 3:] = firsts[grids[:, 0]]
+        lanes, at_once = self.batching(count, threads)
         totals, routes = np.empty(count), dict[int, Route]()
 
         def run(tasks: Tasks) -> None:
@@ -128,7 +136,7 @@ class Question(NamedTuple):
         try:
             share_out(count, at_once, threads, report, run)
         except BadCellError:
-            self.weights.refuse(sizes, band, self.adds)
+            self.weights.refuse(sizes, self.region.band, self.adds)
         return totals, routes
 
 

@@ -1,6 +1,6 @@
 """The question that a weighted call asks of one grid."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,7 +67,7 @@ def question_of(
     return Question(call, rules, heading, shape, region, arrays, adds)
 
 
-def _is_small_table(weights: Any) -> bool:
+def _is_small_table(weights: Any) -> TypeGuard[NDArray[Any]]:
     return (
         type(weights) is np.ndarray
         and weights.ndim == 2

@@ -16,7 +16,7 @@ from waycount._rules.automaton import WALL, Transition, fitted, goes_left, skew_
 from waycount._rules.minimal import Minimal, minimal_form
 from waycount._rules.rules import Rules
 from waycount._rules.sizes import cached_for_rules
-from waycount._rules.turning import Turn, checked_turn, turned_rules
+from waycount._rules.turning import checked_turn, turned_rules
 
 NO_WEIGHT, CELL_WEIGHT = -1, 0  # weight k above those is the cell's and the k-th weighted move's
 COMMON_STEPS = (0, 1), (1, 0), (1, 1)
@@ -46,14 +46,17 @@ def plan_of(
 
     The grids are no larger than `shape` and hold only these `codes`. The moves in `weighted` have weights of their own.
     """
-    turn = checked_turn(rules, heading)
-    return _plan_of(fitted(turned_rules(rules, turn), turn.shape(shape)), turn, heading, codes, weighted, kind)
+    if rules.max_turns is not None or rules.turn_gap > 1:
+        turn = checked_turn(rules, heading)
+        limits = fitted(turned_rules(rules, turn), turn.shape(shape))
+        rules = rules.with_max_turns(limits.max_turns).with_turn_gap(limits.turn_gap)
+    return _plan_of(rules, heading, codes, weighted, kind)
 
 
 @cached_for_rules
-def _plan_of(
-    rules: Rules, turn: Turn, heading: str | None, codes: tuple[int, ...], weighted: tuple[str, ...], kind: Kind
-) -> bytes:
+def _plan_of(rules: Rules, heading: str | None, codes: tuple[int, ...], weighted: tuple[str, ...], kind: Kind) -> bytes:
+    turn = checked_turn(rules, heading)
+    rules = turned_rules(rules, turn)
     weights = {name: weighted.index(name) + 1 if name in weighted else CELL_WEIGHT for name in rules.moves}
     automaton = minimal_form(rules, heading, codes, tuple(weights if kind == "named" else weights.values()))
     nodes, result = _onward_nodes(automaton, weights)

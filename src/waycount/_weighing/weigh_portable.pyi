@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from waycount._base.arguments import Cell
 from waycount._weighing.region import Region
 
+ROW_WIDTH: int
+
 def first_bad_weight(
     weights: NDArray[Any], index: int, shape: Cell, band: int | NDArray[np.int64] | None, adds: bool
 ) -> Cell | None: ...

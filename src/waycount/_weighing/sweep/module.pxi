@@ -49,6 +49,8 @@ cdef struct Memory:
     char* data
     double size
 
+ROW_WIDTH = ROW_LANES   # how many grids the register kernels take at once
+
 cdef object empty = np.empty
 cdef dict WORKS = {"totals": TOTALS, "shares": SHARES, "walks": WALKS, "log shares": LOG_SHARES}
 

@@ -1,0 +1,1 @@
+"""Warping two series: a thin layer on the weighted sweep."""

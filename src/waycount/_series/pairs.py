@@ -1,0 +1,113 @@
+"""Pairs of series as weights for the sweep: a warping of cost c has the log weight -c, or -c / gamma if it is soft."""
+
+import math
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waycount._base.arguments import Cell
+from waycount._series.options import Options
+from waycount._series.series import Series, require_same_features
+from waycount._weighing.driver import Floats, Outputs, Question, Route, kernels
+from waycount._weighing.region import CORNERS, SIDES, Region
+
+SQUARES, ABSOLUTES, ROOT, CAREFUL_ROOT = range(4)  # as Metric in _weighing/sweep/job.pxd
+# Past this log weight a double has no digits left for the sum, and the soft cost is the hard one.
+LARGEST_SOFT_TOTAL = 1e14
+Slopes = tuple[Floats, Floats]
+
+_ONE, _ZERO = np.ones(1), np.zeros(1)
+
+
+class _Distances(NamedTuple):
+    arguments: tuple[Any, ...]
+    slopes: Slopes | tuple[None, None]
+    moves: tuple[str, ...]
+    codes: tuple[int, ...] = ()
+
+    def give_to(self, sweep: "kernels.Sweep", outputs: Outputs) -> None:
+        x, y, metric, scale, factors, offsets = self.arguments
+        sweep.read_series(x, y, metric, scale, factors, offsets, outputs, *self.slopes)
+
+    def refuse(self, sizes: Any, band: Any, adds: bool) -> NoReturn:
+        raise AssertionError("checked series give no bad weight")
+
+
+class Pairs:
+    """Any of `xs` against any of `ys`. Under "cosine", the sweep sees their directions, and squared distances."""
+
+    def __init__(self, xs: Series, ys: Series, options: Options, band: int | NDArray[np.int64] | None) -> None:
+        features = xs.points.shape[1]
+        if features != ys.points.shape[1]:
+            require_same_features(xs.name, (xs.firsts[1], features), ys.name, (ys.firsts[1], ys.points.shape[1]))
+        self.xs, self.ys, self.options = xs, ys, options
+        self.region = Region(SIDES["top"], SIDES["bottom"], band) if options.subsequence else Region(*CORNERS[:2], band)
+        self.points, self.metric = (xs.points, ys.points), SQUARES
+        if options.metric == "cosine":
+            self.points = _directions(xs)[0], _directions(ys)[0]
+        elif options.metric == "cityblock" or (options.metric == "euclidean" and features == 1):
+            self.metric = ABSOLUTES
+        elif options.metric == "euclidean":
+            self.metric = CAREFUL_ROOT if xs.is_extreme or ys.is_extreme else ROOT
+        self.is_soft = options.gamma > 1e-290 and all(
+            factor < 1e300 * options.gamma and -penalty < LARGEST_SOFT_TOTAL / 10 * options.gamma
+            for factor, penalty in options.tolls.values()
+        )
+
+    def question(self, call: str, shape: Cell, *, soft: bool, slopes: Slopes | None = None) -> Question:
+        rules, gamma, _, _, tolls = self.options
+        scale, factors, offsets = -1 / gamma if soft else -1.0, _ONE, _ZERO
+        if tolls:
+            factors = np.array([1.0, *(factor for factor, _ in tolls.values())])
+            least = -10 * LARGEST_SOFT_TOTAL if soft else -math.inf
+            offsets = np.array([0.0, *(max(scale * penalty, least) for _, penalty in tolls.values())])
+        weights = _Distances((*self.points, self.metric, scale, factors, offsets), slopes or (None, None), tuple(tolls))
+        return Question(call, rules, None, shape, self.region, weights, soft)
+
+    def no_slopes(self) -> Slopes:
+        return np.zeros(self.xs.points.shape), np.zeros(self.ys.points.shape)
+
+    def add_slopes_along(self, route: Route, firsts: tuple[int, int], slopes: Slopes) -> None:
+        """The derivatives of one warping's cost. Where a distance has a kink, its slope is taken as 0."""
+        (cells, moves), (rules, *_, tolls) = route, self.options
+        times = cells[:, 0] + firsts[0], cells[:, 1] + firsts[1]
+        factors = np.array([tolls.get(name, (1.0,))[0] for name in rules.moves])[moves]
+        with np.errstate(over="ignore", invalid="ignore"):
+            gaps = np.nan_to_num(self.points[0][times[0]] - self.points[1][times[1]])
+            if self.metric >= ROOT:
+                gaps /= np.maximum(abs(gaps).max(axis=1, keepdims=True), np.finfo(float).tiny)
+                gaps /= np.maximum(np.linalg.norm(gaps, axis=1, keepdims=True), np.finfo(float).tiny)
+            gaps = np.sign(gaps) if self.metric == ABSOLUTES else gaps
+            gaps[1:] *= factors[:, None]
+            for sign, each, at in zip((1, -1), slopes, times):
+                np.add.at(each, at, sign * (2 if self.metric == SQUARES else 1) * gaps)
+
+    def gradient_of(self, slopes: Slopes) -> Slopes:
+        """From the slopes by the points that the sweep sees, those by the points given."""
+        if self.options.metric != "cosine":
+            return slopes
+        return _by_points(self.xs, slopes[0]), _by_points(self.ys, slopes[1])
+
+
+def is_too_steep(totals: Any) -> Any:
+    """Whether a soft total must give way to the hard one. -inf is no route."""
+    return (abs(totals) > LARGEST_SOFT_TOTAL) & (totals > -math.inf)
+
+
+def _directions(series: Series) -> tuple[Floats, Floats, Floats]:
+    """Vectors whose squared distance is the cosine distance; and the two numbers that each point was divided by."""
+    largest = abs(series.points).max(axis=1, keepdims=True)
+    for point in np.flatnonzero(largest == 0)[:1].tolist():
+        raise ValueError(
+            f"{series.place_of(point)} is a zero vector, which has no direction; expected none under 'cosine'"
+        )
+    scaled = series.points / largest
+    lengths = np.sqrt(2 * np.einsum("ij,ij->i", scaled, scaled))[:, None]
+    return scaled / lengths, largest, lengths
+
+
+def _by_points(series: Series, slopes: Floats) -> Floats:
+    directions, largest, lengths = _directions(series)
+    along = 2 * np.einsum("ij,ij->i", slopes, directions)[:, None]
+    return (slopes - along * directions) / lengths / largest
