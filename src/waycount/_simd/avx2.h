@@ -5,7 +5,14 @@
 
 #define VECTOR_BYTES 32
 typedef __m256i vec;
+typedef __m256d reals;
 typedef __m256i gate;
+
+#ifdef __GNUC__
+#define IS_CONSTANT __builtin_constant_p
+#else
+#define IS_CONSTANT(n) 0
+#endif
 
 #define AS_PD _mm256_castsi256_pd
 #define OF_PD _mm256_castpd_si256
@@ -21,8 +28,9 @@ INLINE vec v_add32(vec a, vec b) { return _mm256_add_epi32(a, b); }
 INLINE vec v_min32(vec a, vec b) { return _mm256_min_epu32(a, b); }
 INLINE vec v_equal32(vec a, vec b) { return _mm256_cmpeq_epi32(a, b); }
 INLINE vec v_add64(vec a, vec b) { return _mm256_add_epi64(a, b); }
-INLINE vec v_shl64(vec a, int n) { return _mm256_sllv_epi64(a, v_fill64(n)); }
-INLINE vec v_shr64(vec a, int n) { return _mm256_srlv_epi64(a, v_fill64(n)); }
+/* A count in a vector is slow on older AMD cores, and one in a register on Intel's. */
+INLINE vec v_shl64(vec a, int n) { return IS_CONSTANT(n) ? _mm256_slli_epi64(a, n) : _mm256_sllv_epi64(a, v_fill64(n)); }
+INLINE vec v_shr64(vec a, int n) { return IS_CONSTANT(n) ? _mm256_srli_epi64(a, n) : _mm256_srlv_epi64(a, v_fill64(n)); }
 INLINE vec v_mul32(vec a, vec b) { return _mm256_mul_epu32(a, b); }
 INLINE vec v_equal8(vec a, uint8_t code) { return _mm256_cmpeq_epi8(a, _mm256_set1_epi8((char)code)); }
 
@@ -106,6 +114,8 @@ INLINE vec v_shift64(vec a, const uint64_t *in, uint64_t *out) {
     return _mm256_alignr_epi8(upper, a, 8);
 }
 
+INLINE reals load_reals(const double *p) { return _mm256_loadu_pd(p); }
+INLINE void store_reals(double *p, reals a) { _mm256_storeu_pd(p, a); }
 INLINE vec v_ffill(double x) { return OF_PD(_mm256_set1_pd(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm256_add_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm256_sub_pd(AS_PD(a), AS_PD(b))); }

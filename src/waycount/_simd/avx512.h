@@ -5,6 +5,7 @@
 
 #define VECTOR_BYTES 64
 typedef __m512i vec;
+typedef __m512d reals;
 typedef __mmask16 gate;
 
 #define AS_PD _mm512_castsi512_pd
@@ -65,6 +66,8 @@ INLINE vec v_shift64(vec a, const uint64_t *in, uint64_t *out) {
     return shifted;
 }
 
+INLINE reals load_reals(const double *p) { return _mm512_loadu_pd(p); }
+INLINE void store_reals(double *p, reals a) { _mm512_storeu_pd(p, a); }
 INLINE vec v_ffill(double x) { return OF_PD(_mm512_set1_pd(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm512_add_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm512_sub_pd(AS_PD(a), AS_PD(b))); }

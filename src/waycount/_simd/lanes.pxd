@@ -114,15 +114,24 @@ cdef inline Floats split_log(vec x, bint may_be_huge) noexcept nogil:
     return parts
 
 
-cdef inline vec small_exponential(vec x) noexcept nogil:
-    """The Taylor series to degree 11, in two halves whose latencies overlap."""
+cdef inline void two_small_exponentials(vec* x, vec* y) noexcept nogil:
+    """The Taylor series to degree 11, each in two halves, so that four latencies overlap."""
     cdef double factorial = 39916800
-    cdef vec square = v_fmul(x, x), even = v_ffill(11 / factorial), odd = v_ffill(1 / factorial)
+    cdef vec x_square = v_fmul(x[0], x[0]), x_even = v_ffill(11 / factorial), x_odd = v_ffill(1 / factorial)
+    cdef vec y_square = v_fmul(y[0], y[0]), y_even = x_even, y_odd = x_odd, even, odd
     cdef int degree
     for degree in range(9, 0, -2):
         factorial /= (degree + 2) * (degree + 1)
-        even, odd = v_fma(even, square, v_ffill(degree / factorial)), v_fma(odd, square, v_ffill(1 / factorial))
-    return v_fma(odd, x, even)
+        even, odd = v_ffill(degree / factorial), v_ffill(1 / factorial)
+        x_even, x_odd = v_fma(x_even, x_square, even), v_fma(x_odd, x_square, odd)
+        y_even, y_odd = v_fma(y_even, y_square, even), v_fma(y_odd, y_square, odd)
+    x[0], y[0] = v_fma(x_odd, x[0], x_even), v_fma(y_odd, y[0], y_even)
+
+
+cdef inline vec small_exponential(vec x) noexcept nogil:
+    cdef vec unused = x
+    two_small_exponentials(&x, &unused)
+    return x
 
 
 cdef inline Floats exponential(vec x, bint may_be_huge) noexcept nogil:

@@ -3,6 +3,7 @@
 
 #define VECTOR_BYTES 16
 typedef uint64x2_t vec;
+typedef float64x2_t reals;
 typedef uint64x2_t gate;
 typedef struct { uint8x16_t low, high; } cells32;
 
@@ -59,6 +60,8 @@ INLINE vec v_shift64(vec a, const uint64_t *in, uint64_t *out) {
     return shifted;
 }
 
+INLINE reals load_reals(const double *p) { return vld1q_f64(p); }
+INLINE void store_reals(double *p, reals a) { vst1q_f64(p, a); }
 INLINE vec v_ffill(double x) { return OF_PD(vdupq_n_f64(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(vaddq_f64(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(vsubq_f64(AS_PD(a), AS_PD(b))); }

@@ -4,6 +4,7 @@
 
 #define VECTOR_BYTES 8
 typedef uint64_t vec;
+typedef double reals;
 typedef uint64_t gate;
 typedef struct { uint8_t cell[32]; } cells32;
 
@@ -78,7 +79,11 @@ INLINE double as_double(vec a) {
     memcpy(&x, &a, sizeof x);
     return x;
 }
+INLINE reals load_reals(const double *p) { return *p; }
+INLINE void store_reals(double *p, reals a) { *p = a; }
 INLINE vec v_ffill(double x) { return v_load(&x); }
+#define AS_PD as_double
+#define OF_PD v_ffill
 INLINE vec v_fadd(vec a, vec b) { return v_ffill(as_double(a) + as_double(b)); }
 INLINE vec v_fsub(vec a, vec b) { return v_ffill(as_double(a) - as_double(b)); }
 INLINE vec v_fmul(vec a, vec b) { return v_ffill(as_double(a) * as_double(b)); }

@@ -4,6 +4,7 @@
 
 #define VECTOR_BYTES 16
 typedef __m128i vec;
+typedef __m128d reals;
 typedef __m128i gate;
 typedef struct { __m128i low, high; } cells32;
 
@@ -66,6 +67,8 @@ INLINE vec v_shift64(vec a, const uint64_t *in, uint64_t *out) {
     return shifted;
 }
 
+INLINE reals load_reals(const double *p) { return _mm_loadu_pd(p); }
+INLINE void store_reals(double *p, reals a) { _mm_storeu_pd(p, a); }
 INLINE vec v_ffill(double x) { return OF_PD(_mm_set1_pd(x)); }
 INLINE vec v_fadd(vec a, vec b) { return OF_PD(_mm_add_pd(AS_PD(a), AS_PD(b))); }
 INLINE vec v_fsub(vec a, vec b) { return OF_PD(_mm_sub_pd(AS_PD(a), AS_PD(b))); }

@@ -57,6 +57,14 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_shift32(vec a, const u32* into_last_lane, u32* out_of_first_lane)
     vec v_shift64(vec a, const u64* into_last_lane, u64* out_of_first_lane)
 
+    # The same bits. GCC copies a `vec` of doubles that is carried round a loop, but not these.
+    ctypedef struct reals:
+        pass
+    reals as_reals "AS_PD"(vec a)
+    vec of_reals "OF_PD"(reals a)
+    reals load_reals(const double* unaligned)
+    void store_reals(double* unaligned, reals a)
+
     vec v_ffill(double x)
     vec v_fadd(vec a, vec b)
     vec v_fsub(vec a, vec b)

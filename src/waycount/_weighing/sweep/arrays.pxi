@@ -116,7 +116,7 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
     cdef u64 alarms = 0, alarm = alarm_past(limit)
     cdef vec more, squares = v_ffill(0)
     for index in range(job.lanes):
-        corners[index] = address_in(job, array, &job.group[min(index, job.grid_count - 1)], 0, 0)
+        corners[index] = address_in(job, array, &job.group[index * (index < job.grid_count)], 0, 0)
     while element < elements.end:
         count, common = min(DOUBLES, elements.end - element), job.window
         for index in range(DOUBLES):

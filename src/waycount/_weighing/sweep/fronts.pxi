@@ -99,21 +99,23 @@ cdef int combine_front(Job* job, intp front) except -1 nogil:
             )
             given.penalties = raw_at(job, front, job.layer_count + term.mask) if term.mask >= 0 else job.zeros
             if keep:
-                given.fractions, job.stack = job.stack, job.stack + room
+                given.parts, job.stack = job.stack, job.stack + room
         seeded = node.is_seed != 0 and seeds.end > 0
         if count == 0:
             close_front(job, out, size)
+            fill(job.stack, size * keep, 1)
         elif not (seeded and seeds.end - seeds.first == whole.end):
             combine_inputs(job, count, front, node, out, whole, node.masked != 0, keep)
         if seeded:      # the vectors that hold seeds are done again, with those as one more term
             given = &job.inputs[count]
-            given.values, given.penalties, given.fractions = job.zeros, job.zeros, job.stack
+            given.values, given.penalties, given.parts = job.zeros, job.zeros, job.stack + room     # soon written over
             if job.parts == 2:
                 given.values = job.ones
             if not job.seeds_everywhere:
                 given.penalties = job.inlet
             combine_inputs(job, count + 1, front, node, out, seeds, node.masked != 0 or not job.seeds_everywhere, keep)
         seal(job, out, size)
+        job.stack += keep * room
     if not job.seeds_everywhere:
         fill(job.inlet + seeds.first * DOUBLES, (seeds.end - seeds.first) * DOUBLES, job.closed)
     if job.stack != NULL and holds(job.result_fronts, front):

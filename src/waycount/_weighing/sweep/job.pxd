@@ -102,7 +102,7 @@ cdef struct Lane:
 cdef struct Input:      # a term as one front sees it
     const double* values
     const double* penalties     # 0, or what closes
-    double* fractions
+    double* parts               # of the sum, if they are kept
 
 cdef struct Ring:       # the numbers of the latest fronts: [slot][node][value, exponent]
     double* numbers
@@ -154,7 +154,7 @@ cdef struct Job:
     double* zeros
     double* inlet               # penalties that are 0 on the seeds
     Input* inputs
-    double* stack               # each term's fraction of its node's sum, and the results; NULL if they aren't kept
+    double* stack               # each node's parts and their sum, and then the results; NULL if they aren't kept
 
     # What comes out.
     Array* outputs              # [layer]

@@ -47,15 +47,19 @@ cdef inline intp reach_of(const Job* job, intp fronts) noexcept nogil:
     return (fronts + job.plan.depth) * job.plan.steepness
 
 
+cdef inline double stacked_arrays(const Job* job) noexcept nogil:
+    return job.plan.term_count + job.plan.node_count
+
+
 cdef intp chosen_block(const Job* job, const Passes* passes, intp fronts) noexcept nogil:
     cdef double numbers = job.parts * job.plan.node_count, depth = job.plan.depth, widest = job.widest
     cdef double block = sqrt(fronts * depth)
     if passes.work == TOTALS:
         return fronts
     if passes.work == SHARES:
-        if 8.0 * job.elements * job.plan.term_count <= CACHED_BYTES:
+        if 4 * job.elements * stacked_arrays(job) <= CACHED_BYTES:
             return fronts
-        block = sqrt(fronts * depth * numbers / (job.plan.term_count + 2))
+        block = sqrt(fronts * depth * numbers / (stacked_arrays(job) + 2))
     elif 8 * numbers * job.pitch * fronts <= CACHED_BYTES:
         return fronts
     elif job.parts == job.lanes == 1:
@@ -78,13 +82,13 @@ cdef double lay_out(Job* job, Passes* passes, char* memory) noexcept nogil:
     if passes.blocks > 1 and job.parts == job.lanes == 1:
         passes.kept.pitch = min(job.pitch, pitch_for(job, reach_of(job, passes.block) + 1))
     if passes.work == SHARES:
-        stacked = (min(job.elements, passes.block * job.pitch) * (job.plan.term_count + 2.0) + job.pitch) * sizeof(double)
+        stacked = (min(job.elements, passes.block * job.pitch) * (stacked_arrays(job) + 2) + job.pitch) * sizeof(double)
     elif passes.work != TOTALS:
         kept = numbers * passes.kept.pitch * (passes.block + job.plan.depth)
     if job.series.features:
         lay_out_series(job, &carver, job.series.x_slopes != NULL)
         if job.plan.probe_count == 0 and job.outputs.data == NULL:
-            job.window_size = 1     # only arrays are better met in runs
+            job.window_size = min(WINDOW, 1 + 512 // job.pitch)     # only arrays are better met in long runs
     job.inputs = <Input*>carve(&carver, (job.plan.term_count + HELD) * sizeof(Input))
     job.raw = <double*>carve(&carver, array * job.window_size * (job.layer_count + job.plan.mask_count))
     job.factors = <double*>carve(&carver, 2 * array * job.layer_count * (job.parts - 1))

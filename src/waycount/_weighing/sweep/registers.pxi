@@ -11,9 +11,10 @@ from libc.math cimport INFINITY
 
 from waycount._base.types cimport intp
 from waycount._simd.vector cimport (
-    DOUBLES, v_fadd, v_ffill, v_fill64, v_fma, v_fmax, v_fmul, v_fsub, v_load, v_or, v_store, v_xor, vec,
+    DOUBLES, as_reals, load_reals, of_reals, reals, store_reals,
+    v_fadd, v_ffill, v_fma, v_fmax, v_fmin, v_fmul, v_fsub, v_held, v_load, v_or, v_store, vec,
 )
-from waycount._weighing.sweep.job cimport ROW_LANES, SIGN_BIT, Range, Span, outside
+from waycount._weighing.sweep.job cimport ROW_LANES, Range, Span, outside
 
 cdef enum:
     RIGHT = 1
@@ -24,11 +25,11 @@ cdef enum:
 
 cdef enum Feed:
     WEIGHTS             # [column][row][lane]
-    SQUARED_GAPS        # of two series of one feature, as losses
+    SQUARED_GAPS        # of two series of one feature: the weight is minus the square
     GATED_GAPS          # the same, closed outside the spans
 
 cdef struct Chain:      # one vector of one row
-    vec left, corner
+    reals left, corner
 
 cdef struct Registers:
     int shape
@@ -42,44 +43,46 @@ cdef struct Registers:
 
 
 cdef inline vec arriving(const Chain* chain, vec above, int shape) noexcept nogil:
+    cdef vec left = of_reals(chain.left), corner = of_reals(chain.corner)
     if shape & WEIGHTED:
-        return v_fmax(above, chain.left)
+        return v_fmax(above, left)
     if shape & DIAGONAL:
-        above = v_fmax(chain.corner, above) if shape & DOWN else chain.corner
-    return v_fmax(above, chain.left) if shape & RIGHT else above
+        above = v_fmax(corner, above) if shape & DOWN else corner
+    return v_fmax(above, left) if shape & RIGHT else above
 
 
 cdef inline vec advance(
-    Chain* chain, vec above, vec best, vec weight, bint is_loss, int shape, const vec* tolls
+    Chain* chain, vec above, vec best, vec weight, bint is_gap, int shape, const vec* tolls
 ) noexcept nogil:
     """Return what the next row finds above."""
+    weight = v_fmul(weight, weight) if is_gap else weight
     if shape & WEIGHTED:
-        chain.left = v_fadd(best, v_fma(weight, tolls[0], tolls[3]))
-        above = v_fmax(v_fadd(best, v_fma(weight, tolls[1], tolls[4])), chain.corner)
-        chain.corner = v_fadd(best, v_fma(weight, tolls[2], tolls[5]))
+        chain.left = as_reals(v_fadd(best, v_fma(weight, tolls[0], tolls[3])))
+        above = v_fmax(v_fadd(best, v_fma(weight, tolls[1], tolls[4])), of_reals(chain.corner))
+        chain.corner = as_reals(v_fadd(best, v_fma(weight, tolls[2], tolls[5])))
         return above
-    chain.corner, chain.left = above, v_fsub(best, weight) if is_loss else v_fadd(best, weight)
-    return chain.left
+    chain.corner, chain.left = as_reals(above), as_reals(v_fsub(best, weight) if is_gap else v_fadd(best, weight))
+    return of_reals(chain.left)
 
 
 cdef inline Chain chain_at(const double* kept) noexcept nogil:
     cdef Chain chain
-    chain.left, chain.corner = v_load(kept), v_load(kept + DOUBLES)
+    chain.left, chain.corner = load_reals(kept), load_reals(kept + DOUBLES)
     return chain
 
 
 cdef inline void put_chain(double* kept, Chain chain) noexcept nogil:
-    v_store(kept, chain.left)
-    v_store(kept + DOUBLES, chain.corner)
+    store_reals(kept, chain.left)
+    store_reals(kept + DOUBLES, chain.corner)
 
 
-cdef inline void load_registers(const Registers* kept, Chain* chains, vec* tolls, bint is_loss, int shape) noexcept nogil:
+cdef inline void load_registers(const Registers* kept, Chain* chains, vec* tolls, bint is_gap, int shape) noexcept nogil:
     """Written out, as a loop would be made into a copy through the stack."""
     cdef intp index
     chains[0], chains[1] = chain_at(kept.chains), chain_at(kept.chains + 2 * DOUBLES)
     chains[2], chains[3] = chain_at(kept.chains + 4 * DOUBLES), chain_at(kept.chains + 6 * DOUBLES)
     for index in range(3 if shape & WEIGHTED else 0):
-        tolls[index] = v_ffill(-kept.scales[index] if is_loss else kept.scales[index])
+        tolls[index] = v_ffill(-kept.scales[index] if is_gap else kept.scales[index])
         tolls[3 + index] = v_ffill(kept.offsets[index])
 
 
@@ -93,60 +96,61 @@ cdef inline void store_registers(double* kept, const Chain* chains) noexcept nog
 cdef inline vec cross_cell(
     Chain* chain, vec above, vec weight, const Span* spans, intp column, Feed feed, int shape, const vec* tolls
 ) noexcept nogil:
-    if feed != WEIGHTS:
-        weight = v_fmul(weight, weight)
+    cdef vec best = arriving(chain, above, shape)
     if feed == GATED_GAPS:
-        weight = v_fmax(weight, v_xor(outside(spans, column), v_ffill(-INFINITY)))
-    return advance(chain, above, arriving(chain, above, shape), weight, feed != WEIGHTS, shape, tolls)
+        best = v_fmin(best, v_or(outside(spans, column), v_ffill(INFINITY)))
+    return advance(chain, above, best, weight, feed != WEIGHTS, shape, tolls)
+
+
+cdef inline vec given_at(const double* given, const vec* down, intp column, intp index, Feed feed) noexcept nogil:
+    """For the chain of that index: its weight, or its gap."""
+    if feed == WEIGHTS:
+        return v_load(given + 2 * column * ROW_LANES + index * DOUBLES)
+    return v_fsub(down[index], v_held(v_load(given + column * ROW_LANES + index % 2 * DOUBLES)))
 
 
 cdef inline void cross_column(
-    Chain* upper, Chain* lower, double* above, vec first, vec second, const Span* spans, intp column, Feed feed, int shape,
-    const vec* tolls,
+    Chain* chains, double* above, const double* given, const vec* down, const Span* spans, intp column, Feed feed,
+    int shape, const vec* tolls,
 ) noexcept nogil:
-    cdef vec value
-    if not shape & WEIGHTED:
-        lower.corner = upper.left   # so it needs no register between columns
-    value = cross_cell(upper, v_load(above), first, spans, column, feed, shape, tolls)
-    v_store(above, cross_cell(lower, value, second, spans + ROW_LANES, column, feed, shape, tolls))
+    cdef vec low = of_reals(load_reals(above + column * ROW_LANES))
+    cdef vec high = of_reals(load_reals(above + column * ROW_LANES + DOUBLES))
+    cdef intp index
+    if not shape & WEIGHTED:    # so these need no registers between columns
+        chains[2].corner, chains[3].corner = chains[0].left, chains[1].left
+    for index in range(0, 4, 2):
+        low = cross_cell(
+            &chains[index], low, given_at(given, down, column, index, feed), spans + index * DOUBLES, column, feed,
+            shape, tolls,
+        )
+        high = cross_cell(
+            &chains[index + 1], high, given_at(given, down, column, index + 1, feed), spans + (index + 1) * DOUBLES,
+            column, feed, shape, tolls,
+        )
+    store_reals(above + column * ROW_LANES, as_reals(low))
+    store_reals(above + column * ROW_LANES + DOUBLES, as_reals(high))
 
 
 cdef inline void run_two_rows(
-    const Registers* kept, Chain* chains, const vec* tolls, const double* weights, intp first, intp end, Feed feed, int shape
+    const Registers* kept, Chain* chains, const vec* tolls, const double* given, const vec* down, intp first, intp end,
+    Feed feed, int shape,
 ) noexcept nogil:
-    cdef double* above = kept.above + first * ROW_LANES
-    cdef const double* given = kept.across + first * ROW_LANES
+    cdef double* above = kept.above
     cdef const Span* spans = kept.spans
-    cdef vec upper_low, upper_high, lower_low, lower_high, point
-    cdef intp column
-    if feed == WEIGHTS:
-        given = weights + 2 * first * ROW_LANES
-    else:
-        upper_low, upper_high = v_load(kept.down), v_load(kept.down + DOUBLES)
-        lower_low, lower_high = v_load(kept.down + ROW_LANES), v_load(kept.down + ROW_LANES + DOUBLES)
-    for column in range(first, end):
-        point = v_load(given)
-        cross_column(
-            &chains[0], &chains[2], above,
-            point if feed == WEIGHTS else v_fsub(upper_low, point),
-            v_load(given + ROW_LANES) if feed == WEIGHTS else v_fsub(lower_low, point),
-            spans, column, feed, shape, tolls,
-        )
-        point = v_load(given + DOUBLES)
-        cross_column(
-            &chains[1], &chains[3], above + DOUBLES,
-            point if feed == WEIGHTS else v_fsub(upper_high, point),
-            v_load(given + ROW_LANES + DOUBLES) if feed == WEIGHTS else v_fsub(lower_high, point),
-            spans + DOUBLES, column, feed, shape, tolls,
-        )
-        above, given = above + ROW_LANES, given + (2 if feed == WEIGHTS else 1) * ROW_LANES
+    while first + 1 < end and feed != GATED_GAPS and not shape & WEIGHTED:    # by twos, no register is copied
+        cross_column(chains, above, given, down, spans, first, feed, shape, tolls)
+        cross_column(chains, above, given, down, spans, first + 1, feed, shape, tolls)
+        first += 2
+    while first < end:
+        cross_column(chains, above, given, down, spans, first, feed, shape, tolls)
+        first += 1
 
 
 cdef inline void weighed_rows(const Registers* kept, const double* weights, Range columns, int shape) noexcept nogil:
     cdef Chain chains[4]
     cdef vec tolls[6]
     load_registers(kept, chains, tolls, False, shape)
-    run_two_rows(kept, chains, tolls, weights, columns.first, columns.end, WEIGHTS, shape)
+    run_two_rows(kept, chains, tolls, weights, NULL, columns.first, columns.end, WEIGHTS, shape)
     store_registers(kept.chains, chains)
 
 
@@ -168,10 +172,13 @@ cdef inline void warped_rows(const Registers* kept, Range columns, Range common,
     cdef Chain chains[4]
     cdef vec tolls[6]
     cdef intp first = min(max(columns.first, common.first), columns.end), end = max(first, min(columns.end, common.end))
+    cdef vec down[4]
+    down[0], down[1] = v_load(kept.down), v_load(kept.down + DOUBLES)
+    down[2], down[3] = v_load(kept.down + ROW_LANES), v_load(kept.down + ROW_LANES + DOUBLES)
     load_registers(kept, chains, tolls, True, shape)
-    run_two_rows(kept, chains, tolls, NULL, columns.first, first, GATED_GAPS, shape)
-    run_two_rows(kept, chains, tolls, NULL, first, end, SQUARED_GAPS, shape)
-    run_two_rows(kept, chains, tolls, NULL, end, columns.end, GATED_GAPS, shape)
+    run_two_rows(kept, chains, tolls, kept.across, down, columns.first, first, GATED_GAPS, shape)
+    run_two_rows(kept, chains, tolls, kept.across, down, first, end, SQUARED_GAPS, shape)
+    run_two_rows(kept, chains, tolls, kept.across, down, end, columns.end, GATED_GAPS, shape)
     store_registers(kept.chains, chains)
 
 

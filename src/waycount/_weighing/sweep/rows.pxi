@@ -25,12 +25,13 @@ cdef struct Rows:
     Registers registers
     bint in_strips, traces
     bint alike          # all lanes have one shape
-    bint shares_down    # and one series down the rows
+    bint shares_down    # all have one series down the rows
+    bint from_corner    # the only seeds are at (0, 0), and can come in by a diagonal move
     intp tile_bits, tiles_across
     Range steady        # the rows that every lane has
     Span spans[2 * MOST_LANES]
     Span hull[LONGEST_WINDOW]
-    Points points[MOST_LANES]
+    Descent descents[MOST_LANES]
     double* edges       # [row & 3][left, corner][1 + lane]: what each strip hands on
     double* row_marks   # [tile row][column][lane]: the values above each tile
     double* column_marks    # [row][tile column][lane]: and those to its left
@@ -130,14 +131,14 @@ cdef inline Range span_of(const Job* job, const Lane* lane, intp row) noexcept n
     return columns if columns.first < columns.end else Range(0, 0)
 
 
-cdef inline Range find_spans(Job* job, Rows* rows, intp row, intp height) noexcept nogil:
+cdef inline Range find_spans(Job* job, Rows* rows, intp row, intp height, bint alike) noexcept nogil:
     """Return the columns that any lane has in these rows."""
     cdef Range columns, hull = Range(job.columns, 0), common = Range(0, job.columns)
     cdef intp step, index
     for step in range(height):
-        for index in range(1 if rows.alike else ROW_LANES):
+        for index in range(1 if alike else ROW_LANES):
             columns = span_of(job, &job.group[index * (index < job.grid_count)], row + step)
-            if rows.alike:
+            if alike:
                 v_store(&rows.spans[step * ROW_LANES], v_fill64(columns.first | columns.end << 32))
                 v_store(&rows.spans[step * ROW_LANES + DOUBLES], v_fill64(columns.first | columns.end << 32))
             else:
@@ -153,13 +154,26 @@ cdef inline bint lies_in(const Box* box, intp first_row, intp last_row) noexcept
     return first_row <= box.top <= last_row and box.left <= box.right
 
 
-cdef bint has_ends(const Job* job, intp row) noexcept nogil:
-    """In this row or the next."""
-    cdef intp index
+cdef bint needs_one_row(const Job* job, const Rows* rows, intp row) noexcept nogil:
+    """Whether this row or the next has ends that two rows at once can't take."""
+    cdef intp index, weighted = rows.registers.shape & WEIGHTED != 0
     for index in range(job.grid_count):
-        if lies_in(&job.group[index].seeds, row, row + 1) or lies_in(&job.group[index].results, row, row + 1):
+        if lies_in(&job.group[index].results, row, row + weighted):
             return True
-    return False
+        if lies_in(&job.group[index].seeds, row, row + 1) and not rows.from_corner:
+            return True
+    return row + 1 == job.rows
+
+
+cdef void collect_row(Job* job, intp row, Range columns, const double* values, intp pitch) noexcept nogil:
+    cdef intp index, column
+    cdef Lane* lane
+    for index in range(job.grid_count):
+        lane = &job.group[index]
+        if lane.results.top == row:
+            for column in range(max(columns.first, lane.results.left), min(columns.end, lane.results.right + 1)):
+                if values[column * pitch + index] >= lane.total:
+                    lane.total, lane.best_front, lane.best_row = values[column * pitch + index], column, row
 
 
 cdef void row_with_ends(Job* job, Rows* rows, intp row, Range columns) noexcept nogil:
@@ -171,35 +185,32 @@ cdef void row_with_ends(Job* job, Rows* rows, intp row, Range columns) noexcept 
         fill(ends + column * job.pitch, ROW_LANES, -INFINITY)
     for index in range(job.grid_count):
         lane = &job.group[index]
-        for column in range(max(columns.first, lane.seeds.left), min(columns.end, lane.seeds.right + 1) * (lane.seeds.top == row)):
-            ends[column * job.pitch + index] = 0
+        if lane.seeds.top == row:
+            for column in range(max(columns.first, lane.seeds.left), min(columns.end, lane.seeds.right + 1)):
+                ends[column * job.pitch + index] = 0
     one_row(&rows.registers, weights, columns)
-    for index in range(job.grid_count):
-        lane = &job.group[index]
-        for column in range(max(columns.first, lane.results.left), min(columns.end, lane.results.right + 1) * (lane.results.top == row)):
-            if ends[column * job.pitch + index] >= lane.total:
-                lane.total, lane.best_front, lane.best_row = ends[column * job.pitch + index], column, row
+    collect_row(job, row, columns, ends, job.pitch)
 
 
 cdef inline double* edge_at(const Rows* rows, intp row, intp part) noexcept nogil:
     return rows.edges + ((row & 3) * 2 + part) * 2 * ROW_LANES
 
 
-cdef inline void begin_chains(Rows* rows, intp row, intp first_column) noexcept nogil:
-    cdef double* chain
+cdef inline void begin_chains(const Rows* rows, intp row, intp first_column) noexcept nogil:
+    cdef double* chains = rows.registers.chains
+    cdef const double* corners = rows.registers.above + (first_column - 1) * ROW_LANES
     cdef intp index, half, own
     cdef bint weighted = rows.registers.shape & WEIGHTED
-    for index in range(4):
-        chain, own, half = rows.registers.chains + 2 * index * DOUBLES, row + index // 2 - LAG, index % 2 * DOUBLES
-        if rows.in_strips:
-            v_store(chain, v_load(edge_at(rows, own, 0) + half))
-            v_store(chain + DOUBLES, v_load((edge_at(rows, own, 1) if weighted else edge_at(rows, own - 1, 0)) + half))
-        else:
-            v_store(chain, v_ffill(-INFINITY))
-            v_store(
-                chain + DOUBLES,
-                v_ffill(-INFINITY) if weighted else v_load(rows.registers.above + (first_column - 1) * ROW_LANES + half),
-            )
+    if rows.in_strips:
+        for index in range(4):
+            own, half = row + index // 2 - LAG, index % 2 * DOUBLES
+            corners = edge_at(rows, own, 1) if weighted else edge_at(rows, own - 1, 0)
+            v_store(chains + 2 * index * DOUBLES, v_load(edge_at(rows, own, 0) + half))
+            v_store(chains + (2 * index + 1) * DOUBLES, v_load(corners + half))
+        return
+    fill(chains, 8 * DOUBLES, -INFINITY)
+    for half in range(0 if weighted else 2):
+        v_store(chains + (2 * half + 1) * DOUBLES, v_load(corners + half * DOUBLES))
 
 
 cdef inline void copy_chains(const Rows* rows, intp step, intp part, double* out) noexcept nogil:
@@ -216,12 +227,10 @@ cdef inline void mark_column(const Rows* rows, intp row, intp height, intp colum
         )
 
 
-cdef inline int cross_rows(Job* job, Rows* rows, intp row, intp height, Range hull) except -1 nogil:
+cdef int cross_rows(Job* job, Rows* rows, intp row, intp height, Range hull, bint fused) except -1 nogil:
     cdef intp tile = <intp>1 << rows.tile_bits
     cdef Range part = Range(hull.first, hull.first)
-    cdef bint fused = (
-        job.series.features == 1 and job.series.metric == SQUARES and height == 2 and rows.registers.shape >= ALL_THREE
-    )
+    job.wanted, job.spans = Range(row, row + height), &rows.spans[0] - row * ROW_LANES
     job.window.end = hull.end if fused else hull.first
     if rows.traces and rows.in_strips:
         mark_column(rows, row, height, 0)
@@ -242,7 +251,7 @@ cdef inline int cross_rows(Job* job, Rows* rows, intp row, intp height, Range hu
             row_with_ends(job, rows, row, part)
         if rows.traces and part.end & (tile - 1) == 0:
             mark_column(rows, row, height, part.end)
-    return spend(&job.watch, 32 + 4 * (hull.end - hull.first))
+    return 0
 
 
 cdef void begin_rows(Job* job, Rows* rows) noexcept nogil:
@@ -250,12 +259,14 @@ cdef void begin_rows(Job* job, Rows* rows) noexcept nogil:
     cdef Lane* lane
     rows.alike, rows.steady = job.band.table.grid_stride == 0 and not rows.in_strips, Range(0, job.rows)
     rows.shares_down = job.series.features > 0 and not rows.in_strips
+    rows.from_corner = rows.registers.shape & (WEIGHTED | DIAGONAL) == DIAGONAL
     for index in range(ROW_LANES):
         lane = &job.group[index * (index < job.grid_count)]
         rows.steady = Range(max(rows.steady.first, lane.seeds.top), min(rows.steady.end, lane.rows))
         rows.alike &= lane.grid.rows == job.group[0].grid.rows and lane.grid.columns == job.group[0].grid.columns
-        rows.points[index] = points_of(job, lane, True)
-        rows.shares_down &= rows.points[index].first == rows.points[0].first and lane.rows == job.group[0].rows
+        rows.descents[index] = descent_of(job, lane)
+        rows.shares_down &= rows.descents[index].origin == rows.descents[0].origin and lane.rows == job.group[0].rows
+        rows.from_corner &= lane.seeds.right <= 0 and (lane.seeds.right < 0 or lane.seeds.top == 0)
     for index in range(min(job.columns, LONGEST_WINDOW) if job.series.features == 0 else 0):
         job.origins[index], rows.hull[index] = index * job.pitch, Span(0, <i32>job.rows)
     fill(rows.registers.above - ROW_LANES, (job.columns + 2) * ROW_LANES, -INFINITY)
@@ -264,35 +275,48 @@ cdef void begin_rows(Job* job, Rows* rows) noexcept nogil:
 
 
 cdef int pass_rows(Job* job, Rows* rows) except -1 nogil:
-    cdef intp step, height, row = 0, in_tile = (<intp>1 << rows.tile_bits) - 1
+    cdef intp step, height, row = 0, in_tile = (<intp>1 << rows.tile_bits) - 1, features = job.series.features
     cdef Range hull = Range(0, 0), live = Range(0, 0)   # `above` holds no routes outside the live columns
     cdef double* above = rows.registers.above
-    cdef bint calm, spans_hold = False, weighted = rows.registers.shape & WEIGHTED
+    cdef bint calm, spans_hold = False, weighted = rows.registers.shape & WEIGHTED != 0, banded = is_banded(job)
+    cdef bint fuses = features == 1 and job.series.metric == SQUARES and rows.registers.shape >= ALL_THREE
     begin_rows(job, rows)
     while row < job.rows:
         calm = rows.steady.first < row < rows.steady.end - 2
-        height = 2 if (row + 1) & in_tile and (calm or (row + 1 < job.rows and not has_ends(job, row))) else 1
+        height = 2 if (row + 1) & in_tile and (calm or not needs_one_row(job, rows, row)) else 1
         if not (spans_hold and calm):
-            hull = find_spans(job, rows, row, height)
-        spans_hold = calm and height == 2 and not is_banded(job)
-        job.wanted, job.spans = Range(row, row + height), &rows.spans[0] - row * ROW_LANES
-        if job.series.features:
-            stage_down(job, rows.points, row, rows.shares_down)
+            hull = find_spans(job, rows, row, height, True) if rows.alike else find_spans(job, rows, row, height, False)
+        spans_hold = calm and height == 2 and not banded
+        if features == 1 and rows.shares_down:
+            stage_down(job, rows.descents, row, 1, True)
+        elif features:
+            stage_down(job, rows.descents, row, features, rows.shares_down)
         if rows.traces and row & in_tile == 0:
             memcpy(
                 rows.row_marks + ((row >> rows.tile_bits) * job.columns + live.first) * ROW_LANES,
                 above + live.first * ROW_LANES, (live.end - live.first) * ROW_LANES * sizeof(double),
             )
         begin_chains(rows, row, hull.first)
-        cross_rows(job, rows, row, height, hull)
+        for step in range(job.grid_count if row == hull.first == 0 and rows.from_corner else 0):
+            if job.group[step].seeds.right == 0:
+                rows.registers.chains[step + DOUBLES * (1 + step // DOUBLES)] = 0
+        if fuses and height == 2 and not rows.traces:
+            two_rows_of_gaps(&rows.registers, hull, job.common)
+        else:
+            cross_rows(job, rows, row, height, hull, fuses and height == 2)
+        if height == 2 and not calm:
+            collect_row(job, row + 1, hull, above, ROW_LANES)
         for step in range(height if rows.in_strips else 0):
             copy_chains(rows, step, 0, edge_at(rows, row + step, 0) + 1)
             copy_chains(rows, step, 1, edge_at(rows, row + step, 1) + 1)
-        fill(above + live.first * ROW_LANES, max(0, min(live.end, hull.first) - live.first) * ROW_LANES, -INFINITY)
-        fill(above + hull.end * ROW_LANES, max(0, live.end - hull.end) * ROW_LANES, -INFINITY)
+        for step in range(live.first, min(live.end, hull.first)):
+            fill(above + step * ROW_LANES, ROW_LANES, -INFINITY)
+        for step in range(hull.end, live.end):
+            fill(above + step * ROW_LANES, ROW_LANES, -INFINITY)
         if weighted:
             copy_chains(rows, height - 1, 1, above + hull.end * ROW_LANES)
         row, live = row + height, Range(hull.first, hull.end + weighted)
+        spend(&job.watch, 32 + 4 * (hull.end - hull.first))
     return 0
 
 

@@ -10,8 +10,8 @@ from waycount._base.carver cimport Carver, carve
 from waycount._base.types cimport intp
 from waycount._base.watch cimport spend
 from waycount._simd.vector cimport (
-    DOUBLES, v_and, v_fadd, v_fdiv, v_ffill, v_fill64, v_fless, v_fma, v_fmax, v_fmin, v_fmul, v_fsqrt, v_fsub, v_load,
-    v_or, v_store, v_xor, vec, vectors_for,
+    DOUBLES, as_reals, of_reals, reals, store_reals, v_and, v_fadd, v_fdiv, v_ffill, v_fill64, v_fless, v_fma, v_fmax,
+    v_fmin, v_fmul, v_fsqrt, v_fsub, v_held, v_load, v_or, v_store, v_xor, vec, vectors_for,
 )
 from waycount._weighing.sweep.job cimport (
     ABSOLUTES, CAREFUL_ROOT, ROOT, ROW_LANES, SIGN_BIT, SQUARES, Job, Lane, Metric, Range, Series, fill, outside, raw_at,
@@ -28,6 +28,10 @@ cdef struct Points:     # a lane's series along one axis of the sweep
     intp first, step    # in doubles
     bint is_x
 
+cdef struct Descent:    # a lane's series down the rows that it has
+    const double* origin
+    intp step, first, last
+
 
 cdef inline Points points_of(const Job* job, const Lane* lane, bint down) noexcept nogil:
     cdef intp rows = job.plan.down_rows if down else job.plan.right_rows, features = job.series.features
@@ -39,6 +43,11 @@ cdef inline Points points_of(const Job* job, const Lane* lane, bint down) noexce
 
 cdef inline const double* point_at(const Job* job, Points points, intp time) noexcept nogil:
     return (job.series.x if points.is_x else job.series.y) + points.first + time * points.step
+
+
+cdef inline Descent descent_of(const Job* job, const Lane* lane) noexcept nogil:
+    cdef Points points = points_of(job, lane, True)
+    return Descent(point_at(job, points, 0), points.step, lane.seeds.top, lane.rows - 1)
 
 
 cdef inline vec magnitude(vec a) noexcept nogil:
@@ -169,21 +178,20 @@ cdef int read_series(Job* job) except -1 nogil:
     return 0
 
 
-cdef int add_slopes(Job* job, intp front) except -1 nogil:
+cdef inline void add_front_slopes(const Job* job, intp front, intp layers, intp features, Metric metric) noexcept nogil:
     """From the shares in `raw`, the derivatives of the mean cost by both series."""
     cdef const Series* series = &job.series
-    cdef intp vector, index, layer, feature, features = series.features, top = top_of(job, front)
+    cdef intp vector, index, layer, feature, top = top_of(job, front)
     cdef intp down_pitch = series.down_pitch, across_pitch = series.pile_pitch * job.plan.skew
     cdef double* down = series.down + top * job.lanes
     cdef double* across = series.across + across_index(job, front - job.plan.skew * top)
     cdef const double* shares = raw_at(job, front, 0)
     cdef double* place
     cdef vec share, gap, length = v_ffill(1)
-    cdef Metric metric = series.metric
     for vector in range(vectors_for(size_of(job, front))):
         index = vector * DOUBLES
         share = v_load(shares + index)
-        for layer in range(1, job.layer_count):
+        for layer in range(1, layers):
             share = v_fma(v_load(raw_at(job, front, layer) + index), v_ffill(series.factors[layer] - 1), share)
         if metric >= ROOT:
             length = distance(down + index, down_pitch, across + index, across_pitch, features, metric, False)
@@ -200,7 +208,14 @@ cdef int add_slopes(Job* job, intp front) except -1 nogil:
             v_store(place, v_fadd(v_load(place), gap))
             place = across + (features + feature) * across_pitch + index
             v_store(place, v_fsub(v_load(place), gap))
-    return spend(&job.watch, size_of(job, front) * features)
+
+
+cdef int add_slopes(Job* job, intp front) except -1 nogil:
+    if job.layer_count == job.series.features == 1 and job.series.metric == SQUARES:
+        add_front_slopes(job, front, 1, 1, SQUARES)
+    else:
+        add_front_slopes(job, front, job.layer_count, job.series.features, job.series.metric)
+    return spend(&job.watch, size_of(job, front) * job.series.features)
 
 
 cdef void lay_out_rows_of_series(Job* job, Carver* carver) noexcept nogil:
@@ -224,40 +239,50 @@ cdef int stage_across(Job* job) except -1 nogil:
     return 0
 
 
-cdef inline void stage_down(Job* job, const Points* points, intp row, bint shared) noexcept nogil:
+cdef inline void stage_down(const Job* job, const Descent* descents, intp row, intp features, bint shared) noexcept nogil:
     """This row and the next. A lane that has no such row takes its nearest."""
-    cdef intp index, step, feature, features = job.series.features
-    cdef const Lane* lane
+    cdef intp index, step, feature
+    cdef const Descent* own
     cdef const double* point
+    cdef double* staged = job.series.down
     for step in range(2):
         for index in range(1 if shared else ROW_LANES):
-            lane = &job.group[index * (index < job.grid_count)]
-            point = point_at(job, points[index], max(lane.seeds.top, min(row + step, lane.rows - 1)))
+            own = &descents[index]
+            point = own.origin + own.step * max(own.first, min(row + step, own.last))
             for feature in range(features):
                 if shared:
-                    fill(job.series.down + (step * features + feature) * ROW_LANES, ROW_LANES, point[feature])
+                    v_store(staged + feature * ROW_LANES, v_ffill(point[feature]))
+                    v_store(staged + feature * ROW_LANES + DOUBLES, v_ffill(point[feature]))
                 else:
-                    job.series.down[(step * features + feature) * ROW_LANES + index] = point[feature]
+                    staged[feature * ROW_LANES + index] = point[feature]
+        staged += features * ROW_LANES
 
 
-cdef inline void two_by_two(const double* down, const double* across, intp features, Metric metric, double* out) noexcept nogil:
+cdef inline void add_gap(reals* total, vec gap, Metric metric) noexcept nogil:
+    total[0] = as_reals(with_gap(of_reals(total[0]), gap, metric == ABSOLUTES))
+
+
+cdef inline void two_by_two(
+    const double* down, const double* across, intp features, Metric metric, double* out
+) noexcept nogil:
     """The weights of two columns of two rows, so that each point that is loaded serves twice."""
-    cdef vec totals[8]
+    cdef reals totals[8]
     cdef vec point, first, second
-    cdef intp feature, half, step, index, next_point = features * ROW_LANES
+    cdef intp feature, half, step, index, chain, next_point = features * ROW_LANES
     for index in range(8):
-        totals[index] = v_ffill(0)
+        totals[index] = as_reals(v_ffill(0))
     for feature in range(features):
         for half in range(2):
             index = feature * ROW_LANES + half * DOUBLES
-            first, second = v_load(across + index), v_load(across + next_point + index)
+            first, second = v_held(v_load(across + index)), v_held(v_load(across + next_point + index))
             for step in range(2):
-                point = v_load(down + step * next_point + index)
-                totals[2 * step + half] = with_gap(totals[2 * step + half], v_fsub(point, first), metric == ABSOLUTES)
-                totals[4 + 2 * step + half] = with_gap(totals[4 + 2 * step + half], v_fsub(point, second), metric == ABSOLUTES)
+                point = v_held(v_load(down + step * next_point + index))
+                chain = 2 * step + half
+                add_gap(&totals[chain], v_fsub(point, first), metric)
+                add_gap(&totals[4 + chain], v_fsub(point, second), metric)
     for index in range(8):
-        point = v_fsqrt(totals[index]) if metric == ROOT else totals[index]
-        v_store(out + index * DOUBLES, v_xor(point, v_fill64(SIGN_BIT)))
+        point = of_reals(totals[index])
+        store_reals(out + index * DOUBLES, as_reals(v_fsub(v_ffill(0), v_fsqrt(point) if metric == ROOT else point)))
 
 
 cdef int read_rows_of_series(Job* job) except -1 nogil:
@@ -269,8 +294,10 @@ cdef int read_rows_of_series(Job* job) except -1 nogil:
         across, raw = job.series.across + column * features * ROW_LANES, raw_at(job, column, 0)
         if job.series.metric == ABSOLUTES:
             two_by_two(job.series.down, across, features, ABSOLUTES, raw)
+        elif job.series.metric == ROOT:
+            two_by_two(job.series.down, across, features, ROOT, raw)
         else:
-            two_by_two(job.series.down, across, features, ROOT if job.series.metric == ROOT else SQUARES, raw)
+            two_by_two(job.series.down, across, features, SQUARES, raw)
     for column in range(job.window.first, job.window.end if job.ragged else 0):
         for index in range(0 if job.common.first <= column < job.common.end else 4):
             raw = raw_at(job, column, 0) + index * DOUBLES

@@ -4,14 +4,16 @@ from libc.math cimport INFINITY, isnan, log
 
 from waycount._base.scaled cimport power_of_two
 from waycount._base.types cimport i64, intp
-from waycount._simd.lanes cimport LN_2, TWO_52, Floats, exponential, normalized
+from waycount._simd.lanes cimport (
+    LN_2, TWO_52, Floats, exponential, normalized, small_exponential, split_log, two_small_exponentials,
+)
 from waycount._simd.vector cimport (
     DOUBLES, v_fadd, v_fdiv, v_ffill, v_fma, v_fmax, v_fmul, v_fsub, v_load, v_shl64, v_store, vec, vectors_for,
 )
-from waycount._weighing.sweep.job cimport DEAD, Input, Job, Lane, Range, numbers_of, raw_at, size_of
+from waycount._weighing.sweep.job cimport DEAD, Input, Job, Lane, Range, numbers_of, raw_at, rounded_up, size_of
 
 cdef enum:
-    UNROLLED = 3    # up to this many terms are held in registers
+    UNROLLED = 3    # up to this many terms have their addresses in registers
 
 
 cdef inline Floats numbers_at(const double* values, intp pitch) noexcept nogil:
@@ -36,11 +38,11 @@ cdef inline vec scaled_by(vec value, vec difference) noexcept nogil:
 
 
 cdef inline void add_terms(
-    const Input* terms, intp count, const double* factors, double* out, Range vectors, intp pitch, bint masked, bint keep
+    const Input* terms, intp count, const double* factors, double* out, double* whole, Range vectors, intp pitch,
+    bint masked, bint keep,
 ) noexcept nogil:
     cdef Floats total
-    cdef vec part, inverse
-    cdef vec parts[UNROLLED]
+    cdef vec part
     cdef intp vector, index, term
     for vector in range(vectors.first, vectors.end):
         index = vector * DOUBLES
@@ -52,15 +54,10 @@ cdef inline void add_terms(
             if count > 1:
                 part = scaled_by(part, v_fsub(exponent_of(terms + term, index, pitch, masked), total.exponent))
             total.value = v_fadd(total.value, part) if term else part
-            if count <= UNROLLED:
-                parts[term] = part
-            elif keep:
-                v_store(terms[term].fractions + index, part)
+            if keep:
+                v_store(terms[term].parts + index, part)
         if keep:
-            inverse = v_fdiv(v_ffill(1), total.value)
-            for term in range(count):
-                part = parts[term] if count <= UNROLLED else v_load(terms[term].fractions + index)
-                v_store(terms[term].fractions + index, v_fmul(part, inverse))
+            v_store(whole + index, total.value)
         total.value = v_fmul(total.value, v_load(factors + index))
         total.exponent = v_fadd(total.exponent, v_load(factors + pitch + index))
         put_numbers(out + index, pitch, normalized(total))
@@ -72,19 +69,19 @@ cdef inline void add_any_terms(
     cdef Input few[UNROLLED]    # a copy, which no store can be thought to change
     few[0], few[1], few[2] = job.inputs[0], job.inputs[1], job.inputs[2]
     if count == 1:
-        add_terms(few, 1, factors, out, vectors, job.pitch, masked, keep)
+        add_terms(few, 1, factors, out, job.stack, vectors, job.pitch, masked, keep)
     elif count == 2:
-        add_terms(few, 2, factors, out, vectors, job.pitch, masked, keep)
+        add_terms(few, 2, factors, out, job.stack, vectors, job.pitch, masked, keep)
     elif count == 3:
-        add_terms(few, 3, factors, out, vectors, job.pitch, masked, keep)
+        add_terms(few, 3, factors, out, job.stack, vectors, job.pitch, masked, keep)
     elif count > UNROLLED:
-        add_terms(job.inputs, count, factors, out, vectors, job.pitch, masked, keep)
+        add_terms(job.inputs, count, factors, out, job.stack, vectors, job.pitch, masked, keep)
 
 
 cdef void sum_inputs(
     const Job* job, intp count, intp layer, double* out, Range vectors, bint masked, bint keep
 ) noexcept nogil:
-    """With `keep`, each input's fraction of the sum is stored."""
+    """With `keep`, each input's part of the sum is stored, and the sum goes on top of the stack."""
     cdef const double* factors = job.factors + 2 * layer * job.pitch if layer >= 0 else job.ones
     if masked and keep:
         add_any_terms(job, count, factors, out, vectors, True, True)
@@ -96,6 +93,23 @@ cdef void sum_inputs(
         add_any_terms(job, count, factors, out, vectors, False, False)
 
 
+cdef inline void exponentials(const double* logs, double* out, intp size, intp pitch) noexcept nogil:
+    """In two loops: the latencies of one long one would outlast what a CPU looks ahead."""
+    cdef intp vector, index
+    cdef vec low, high
+    for vector in range(vectors_for(size)):
+        put_numbers(out + vector * DOUBLES, pitch, split_log(v_load(logs + vector * DOUBLES), True))
+    for vector in range(0, vectors_for(size) - 1, 2):
+        index = vector * DOUBLES
+        low, high = v_load(out + index), v_load(out + index + DOUBLES)
+        two_small_exponentials(&low, &high)
+        v_store(out + index, low)
+        v_store(out + index + DOUBLES, high)
+    if vectors_for(size) & 1:
+        index = rounded_up(size) - DOUBLES
+        v_store(out + index, small_exponential(v_load(out + index)))
+
+
 cdef void make_factors(Job* job, intp front, intp size) noexcept nogil:
     cdef intp vector, layer, index, pitch = job.pitch
     cdef const double* logs
@@ -105,9 +119,7 @@ cdef void make_factors(Job* job, intp front, intp size) noexcept nogil:
     for layer in range(job.layer_count):
         logs, factors = raw_at(job, front, layer), job.factors + 2 * layer * pitch
         if isnan(job.bonuses[layer]):
-            for vector in range(vectors_for(size)):
-                index = vector * DOUBLES
-                put_numbers(factors + index, pitch, exponential(v_load(logs + index), True))
+            exponentials(logs, factors, size, pitch)
             continue
         constant = exponential(v_ffill(job.bonuses[layer]), True)
         for vector in range(vectors_for(size)):
