@@ -10,12 +10,14 @@ from waycount._drawing.grids import draw_grid
 from waycount._drawing.marks import draw_places, draw_route
 from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
+from waycount._drawing.series import draw_series
 from waycount._roads.routes import RoadRoutes, points_of, road_source_of
 from waycount._roads.shapes import part_of
 from waycount._roads.street_data import NEEDS_GEOGRAPHY, require_geography
 from waycount._routes.on_grid import RoutesOnGrid
 from waycount._routes.results import Field, Flows, Scene, scene_of
 from waycount._routes.route_set import Routes, source_of
+from waycount._series.warping import Warping, pairs_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,14 +30,17 @@ TRAFFIC_COLOURS = HEAT_COLOURS[1:]
 NO_COST = -1
 
 
-def plot(routes: Routes[Any] | Field | Flows, ax: "Axes | None" = None) -> "Axes":
-    """Draw a heat map with a colour bar, and return the axes.
+def plot(routes: Routes[Any] | Field | Flows | Warping, ax: "Axes | None" = None) -> "Axes":
+    """Draw a result, and return the axes.
 
     `Routes` show their shares, the central route, the start and the goal; a `Field` its costs and places;
     `Flows` their loads and destinations. Those of a `Landscape` are drawn in its map coordinates.
+    A `Warping` shows its two series and their links, or with `gamma` above 0 its shares and its path.
     """
-    if not isinstance(routes, Routes | Field | Flows):
-        raise TypeError(f"routes must come from routes(), shortest(), a GridMap or a RoadNetwork, not {shown(routes)}")
+    if not isinstance(routes, Routes | Field | Flows | Warping):
+        raise TypeError(
+            f"routes must come from routes(), shortest(), dtw(), a GridMap or a RoadNetwork, not {shown(routes)}"
+        )
     import_extra("matplotlib.colors", "plot", "plot()")
     if isinstance(routes, RoadRoutes):
         require_geography(road_source_of(routes).geography, "plot()")
@@ -43,6 +48,13 @@ def plot(routes: Routes[Any] | Field | Flows, ax: "Axes | None" = None) -> "Axes
         raise ValueError(f"plot() {NEEDS_GEOGRAPHY}")
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot", "plot", "plot()").subplots(layout="constrained")
+    keys = _plot_warping(ax, routes) if isinstance(routes, Warping) else _plot_on_map(ax, routes)
+    if keys:
+        ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.5, ncols=3, frameon=False)
+    return ax
+
+
+def _plot_on_map(ax: "Axes", routes: Routes[Any] | Field | Flows) -> list[Any]:
     images, lines = len(ax.images), len(ax.lines)
     if isinstance(routes, Field):
         keys = _plot_field(ax, routes)
@@ -53,9 +65,7 @@ def plot(routes: Routes[Any] | Field | Flows, ax: "Axes | None" = None) -> "Axes
     origin = source_of(routes) if isinstance(routes, Routes) else scene_of(routes)
     if isinstance(origin, RoutesOnGrid | Scene) and origin.placement:
         move_onto_map(ax, ax.images[images:], ax.lines[lines:], origin.placement)
-    if keys:
-        ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.5, ncols=3, frameon=False)
-    return ax
+    return keys
 
 
 def _scale(colours: list[str], power: float, top: float) -> dict[str, Any]:
@@ -82,6 +92,18 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
     ax.figure.colorbar(heat, ax=ax, label="share of routes", shrink=0.8, ticks=[0, 0.01, 0.1, 0.25, 0.5, 1, 2, 3])
     ax.set_title(repr(routes)[1:-1].partition(": ")[2])
     return keys
+
+
+def _plot_warping(ax: "Axes", warping: Warping) -> list[Any]:
+    pairs, path = pairs_of(warping), warping.path
+    ax.set_title(repr(warping)[1:-1].partition(": ")[2] if len(path) else "no warping")
+    if pairs.options.gamma == 0:
+        return draw_series(ax, pairs.xs.points, pairs.ys.points, path)
+    shares = warping.share()
+    heat, _ = draw_grid(ax, np.broadcast_to(np.uint8(0), shares.shape), shares, _heat_scale(1))
+    ax.figure.colorbar(heat, ax=ax, label="share of warpings", shrink=0.8, ticks=[0, 0.01, 0.1, 0.25, 0.5, 1])
+    ax.set(xlabel="time in y", ylabel="time in x")
+    return draw_route(ax, path, path[0], path[-1], "cheapest path") if len(path) else []
 
 
 def _rising(values: Any) -> Any:
