@@ -125,6 +125,50 @@ double polymer(const double *weights, int64_t rows, int64_t columns) {
     return east;
 }
 
+static inline double lesser(double a, double b) { return a < b ? a : b; }
+
+/* The cost of warping two series of one length. */
+static double warp(const double *x, const double *y, int64_t times, double *row) {
+    for (int64_t j = 0; j < times; j++) row[j] = INFINITY;
+    for (int64_t i = 0; i < times; i++) {
+        double corner = i ? INFINITY : 0, left = INFINITY;
+        for (int64_t j = 0; j < times; j++) {
+            double gap = x[i] - y[j], above = row[j];
+            row[j] = left = gap * gap + lesser(lesser(corner, above), left);
+            corner = above;
+        }
+    }
+    return row[times - 1];
+}
+
+/* The sum of the costs of every two of the series. */
+double warp_pairs(const double *series, int64_t count, int64_t times) {
+    double *row = malloc(times * sizeof *row), total = 0;
+    for (int64_t a = 0; a < count; a++)
+        for (int64_t b = 0; b < a; b++) total += warp(series + a * times, series + b * times, times, row);
+    free(row);
+    return total;
+}
+
+/* The sum of the log weights of each grid's best route, right and down, as added up along the route traced back. */
+double best_routes(const double *weights, int64_t count, int64_t rows, int64_t columns) {
+    double *south = malloc(columns * sizeof *south), total = 0;
+    uint8_t *came_down = malloc(rows * columns);
+    for (int64_t grid = 0; grid < count; grid++, weights += rows * columns) {
+        for (int64_t c = 0; c < columns; c++) south[c] = c ? -INFINITY : 0;
+        for (int64_t r = 0, cell = 0; r < rows; r++) {
+            double east = -INFINITY;
+            for (int64_t c = 0; c < columns; c++, cell++) {
+                came_down[cell] = south[c] > east;
+                east = south[c] = (south[c] > east ? south[c] : east) + weights[cell];
+            }
+        }
+        for (int64_t cell = rows * columns - 1; cell >= 0; cell -= came_down[cell] ? columns : 1) total += weights[cell];
+    }
+    free(south), free(came_down);
+    return total;
+}
+
 /* Small grids, for sizes.py. Each function sums the counts of a batch, which are modulo `mod` or fit their words. */
 #define PLUS(a, b) (exact ? (a) + (b) : REDUCE((a) + (b), mod))
 enum { WIDEST = 256, SMALL_TURNS = 3 };

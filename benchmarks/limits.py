@@ -97,6 +97,23 @@ def gradient_memory() -> list[Figure]:
     return [("Weighted `PIPE` shares on 6000 x 6000: memory beyond the weights", memory / 36, 28, "bytes a cell")]
 
 
+def long_warping() -> list[Figure]:
+    x, y = np.random.default_rng(2).normal(size=(2, 50_000)).cumsum(1)
+    began, warping = time.perf_counter(), wc.dtw(x, y)
+    i, j = warping.path.T
+    name = f"The `dtw` path of two series of 50,000 ({time.perf_counter() - began:.1f} s): the whole process"
+    np.testing.assert_allclose(np.square(x[i] - y[j]).sum(), warping.cost)
+    return [(name, megabytes("VmHWM"), 300, "MB")]
+
+
+def narrow_band() -> list[Figure]:
+    def work() -> None:
+        route = wc.best(None, log_weights=np.broadcast_to(0.5, (10**6, 10**6)), band=5)
+        assert 2 * route.log_weight == len(route.cells) == 2 * 10**6 - 1
+
+    return [("`best` on 10^6 x 10^6 broadcast weights, with `band=5`", measured(work)[0], 5, "s")]
+
+
 def grid_trips() -> list[Figure]:
     def trip(site: wc.GridMap) -> Callable[[], Any]:
         return lambda: site.shortest((10, 10), (30, 40)).central()
@@ -292,7 +309,7 @@ def spots(osm: Path) -> list[Figure]:
 def table(osm: Path | None) -> Iterator[str]:
     yield from ("| what | measured | bound |", "| --- | ---: | ---: |")
     plain = (large_array, zarr_array, sparse, route_set, gradient_memory, shortest_growth, grid_trips, road_trips)
-    plain += (landscapes, text_file, ctrl_c, leaks)
+    plain += (long_warping, narrow_band, landscapes, text_file, ctrl_c, leaks)
     for job in [(function,) for function in plain] + [(roads, osm), (spots, osm)] * (osm is not None):
         with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             for name, value, bound, unit in process.submit(*job).result():

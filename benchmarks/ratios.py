@@ -128,6 +128,19 @@ def grid_cases() -> Iterator[Case]:
     yield city("At most 19 turns (40 states), 1000 x 1000", sparse, "city_19_turns", rules=wc.CITY.with_max_turns(19))
 
 
+def best_cases() -> Iterator[Case]:
+    generator = np.random.default_rng(2)
+    batch, pair, many = (generator.normal(size=shape) for shape in ((200, 128, 128), (2, 2000), (100, 256)))
+    yield (
+        "`best_many`, 200 of 128 x 128",
+        "C",
+        in_c("best_routes", batch),
+        lambda: sum(route.log_weight for route in wc.best_many(batch)),
+    )
+    yield "`dtw`, length 2000", "C", in_c("warp_pairs", pair), lambda: wc.dtw(*pair).cost
+    yield "`dtw_matrix`, 100 of length 256", "C", in_c("warp_pairs", many), lambda: wc.dtw_matrix(many).sum() / 2
+
+
 def shortest_case() -> Case:
     grid = town(256)
     free, edges = np.pad(grid == 0, 1), []
@@ -204,7 +217,7 @@ def table(osm: Path | None) -> Iterator[str]:
     backends = wc.backends()
     yield f"| case | against | its time | {' | '.join(f'`{name}`' for name in backends)} |"
     yield "| --- | --- |" + " ---: |" * (1 + len(backends))
-    for name, rival_name, rival, ours in (*grid_cases(), shortest_case(), road_case(osm)):
+    for name, rival_name, rival, ours in (*grid_cases(), *best_cases(), shortest_case(), road_case(osm)):
         ratios = []
         for backend in backends:
             expected, found = on(backend, rival), on(backend, ours)

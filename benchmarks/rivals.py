@@ -1,4 +1,4 @@
-"""Counts, fields, flows, matrices and gradients, beside the libraries that their users would pick. Answers must agree.
+"""Counts, fields, flows, matrices and warpings, beside the libraries that their users would pick. Answers must agree.
 
 The road rivals know no turns, so the network has no bans; waycount still searches its larger graph of turns.
 """
@@ -164,20 +164,74 @@ def hierarchies(osm: Path | None) -> Iterator[Case]:
 
 
 def gradients(osm: Path | None) -> Iterator[Case]:
-    from tslearn.metrics import SoftDTW
+    from tslearn.metrics import SoftDTW, SquaredEuclidean
 
-    def theirs(batch: Any) -> Any:
-        alignments = [SoftDTW(distances, gamma=1.0) for distances in batch]
-        return [(alignment.compute(), alignment.grad())[1] for alignment in alignments]
+    def theirs(x: Any, y: Any) -> Any:
+        distances = SquaredEuclidean(x, y)
+        alignment = SoftDTW(distances, gamma=1.0)
+        return np.append(alignment.compute(), distances.jacobian_product(alignment.grad()))
 
-    def ours(batch: Any) -> Any:
-        return wc.share_many(-batch, wc.DELANNOY).shares
+    def ours(x: Any, y: Any) -> Any:
+        warping = wc.dtw(x, y, gamma=1.0)
+        return np.append(warping.cost, warping.gradient()[0])
 
-    for length, pairs in ((24, 1), (24, 500), (200, 20), (2000, 1)):
-        x, y = np.random.default_rng(2).normal(size=(2, pairs, length))
-        batch = (x[:, :, None] - y[:, None, :]) ** 2
+    for length, pairs in ((200, 20), (2000, 1)):
+        xs, ys = np.random.default_rng(2).normal(size=(2, pairs, length, 1))
         name = f"Soft-DTW with its gradient, length {length}, {pairs} pair" + "s" * (pairs > 1)
-        yield name, "tslearn", functools.partial(theirs, batch), functools.partial(ours, batch)
+        yield (
+            name,
+            "tslearn",
+            lambda xs=xs, ys=ys: list(map(theirs, xs, ys)),
+            lambda xs=xs, ys=ys: list(map(ours, xs, ys)),
+        )
+
+
+def warpings(
+    rival: str, cost: Any, path: Any, matrix: Any, features: Any, arranged: Any = np.asarray
+) -> Iterator[Case]:
+    """The rival's calls, of which `matrix` takes a radius. `arranged` gives it its order of axes, untimed."""
+    generator = np.random.default_rng(2)
+    short, (x, y), many = (generator.normal(size=shape).cumsum(-1) for shape in ((2, 500, 100), (2, 2000), (100, 256)))
+    wide = generator.normal(size=(2, 1000, 13)).cumsum(1)
+    xs, ys = map(list, short)
+    their_wide = list(map(arranged, wide))
+    yield (
+        "DTW, one pair of length 100, 500 calls",
+        rival,
+        lambda: list(map(cost, xs, ys)),
+        lambda: [wc.dtw(*pair).cost for pair in zip(xs, ys)],
+    )
+    yield "DTW, one pair of length 2000", rival, lambda: cost(x, y), lambda: wc.dtw(x, y).cost
+    yield "The same with its path", rival, lambda: path(x, y), lambda: wc.dtw(x, y).path
+    yield "DTW matrix, 100 series of length 256", rival, lambda: matrix(many, None), lambda: wc.dtw_matrix(many)
+    yield "The same in a band of radius 25", rival, lambda: matrix(many, 25), lambda: wc.dtw_matrix(many, band=25)
+    yield "DTW, length 1000, 13 features", rival, lambda: features(*their_wide), lambda: wc.dtw(*wide).cost
+
+
+def dtaidistance_warpings(osm: Path | None) -> Iterator[Case]:
+    """Its C functions, on one thread, with their own default for pruning."""
+    from dtaidistance import dtw, dtw_ndim
+
+    return warpings(
+        "dtaidistance",
+        lambda x, y: dtw.distance_fast(x, y) ** 2,
+        dtw.warping_path_fast,
+        lambda many, radius: dtw.distance_matrix_fast(many, window=radius and radius + 1, parallel=False) ** 2,
+        lambda x, y: dtw_ndim.distance_fast(x, y) ** 2,
+    )
+
+
+def aeon_warpings(osm: Path | None) -> Iterator[Case]:
+    from aeon.distances import dtw_alignment_path, dtw_distance, dtw_pairwise_distance
+
+    return warpings(
+        "aeon",
+        dtw_distance,
+        lambda x, y: dtw_alignment_path(x, y)[0],
+        lambda many, radius: dtw_pairwise_distance(many, window=radius and radius / many.shape[1]),
+        dtw_distance,
+        lambda series: series.T.copy(),
+    )
 
 
 RIVALS = {
@@ -187,6 +241,8 @@ RIVALS = {
     "igraph": betweenness,
     "routingkit_cch": hierarchies,
     "tslearn": gradients,
+    "dtaidistance": dtaidistance_warpings,
+    "aeon": aeon_warpings,
 }
 
 
