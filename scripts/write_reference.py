@@ -1,5 +1,6 @@
 """Writes docs/reference.md from the installed package's docstrings: python scripts/write_reference.py"""
 
+import ast
 import inspect
 import re
 from collections.abc import Iterator
@@ -7,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import waycount as wc
+from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 SECTIONS = {
     "Counts": "count city_routes pipe_routes count_many count_table count_sparse",
-    "Weights and gradients": "log_count log_table log_count_many share_many Shares",
+    "Weights and gradients": "log_count log_table log_count_many share_many Shares best best_many Best",
+    "Two series": "dtw dtw_matrix Warping",
     "Rules": "Move Rules",
     "Sets of routes": "routes shortest Routes",
     "Many trips": "GridMap Landscape Field Flows",
@@ -56,6 +59,19 @@ def entry(name: str) -> Iterator[str]:
             yield described(bound)
 
 
+def torch_entries() -> Iterator[str]:
+    """From the source, because importing the module needs PyTorch."""
+    module = ast.parse(Path(wc.__file__).with_name("torch.py").read_text("utf-8"))
+    yield from ("## PyTorch", ast.get_docstring(module) or "")
+    for function in module.body:
+        if isinstance(function, ast.FunctionDef) and not function.name.startswith("_"):
+            for argument in (*function.args.args, *function.args.kwonlyargs):
+                argument.annotation = None
+            name, arguments = f"waycount.torch.{function.name}", ast.unparse(function.args)
+            arguments = arguments.replace("TOP_LEFT", repr(TOP_LEFT)).replace("BOTTOM_RIGHT", repr(BOTTOM_RIGHT))
+            yield from (f"### `{name}`", f"```python\n{name}({arguments})\n```", ast.get_docstring(function) or "")
+
+
 def reference() -> str:
     parts = [
         "# Reference",
@@ -63,6 +79,8 @@ def reference() -> str:
     ]
     for title, names in SECTIONS.items():
         parts += [f"## {title}", *(part for name in names.split() for part in entry(name))]
+        if title == "Two series":
+            parts += torch_entries()
         if title == "Rules":
             moves = (f"- `{name}`: {', '.join(rules.moves)}" for name, rules in PRESETS.items())
             parts += ["### Presets", "[Rules](rules.md#presets) describes their moves.", "\n".join(moves)]

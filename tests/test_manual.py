@@ -1,5 +1,6 @@
 """The manual is whole: its reference is current, and its links lead somewhere, on a package index too."""
 
+import ast
 import re
 import runpy
 from pathlib import Path
@@ -27,6 +28,12 @@ def test_the_reference_has_every_public_name():
             hasattr(base, member) for base in (tuple, wc.Routes, wc.GridMap) if base in getattr(wc, owner).__mro__[1:]
         )
         assert f"`{name}" in page or inherited or re.search(rf"### `{owner}`[^#]*\b{member}\b", page), name
+
+
+def test_the_reference_has_the_losses():
+    [exported] = re.findall(r"__all__ = (\[.*])", Path(wc.__file__).with_name("torch.py").read_text("utf-8"))
+    listed = re.findall(r"### `waycount\.torch\.(\w+)`", (ROOT / "docs/reference.md").read_text("utf-8"))
+    assert sorted(listed) == sorted(ast.literal_eval(exported))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

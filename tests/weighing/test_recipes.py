@@ -2,7 +2,6 @@
 
 import doctest
 import itertools
-import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,7 +15,7 @@ log_sum = np.logaddexp.reduce
 
 @pytest.fixture(scope="module")
 def page():
-    text, names = PAGE.read_text("utf-8").split("<!-- the rest needs")[0], {}
+    text, names = PAGE.read_text("utf-8"), {}
     for example in doctest.DocTestParser().get_examples(text):
         exec(example.source, names)
     return SimpleNamespace(**names)
@@ -30,13 +29,6 @@ def rng():
 def log_probabilities(rng, *shape):
     logits = 2 * rng.normal(size=shape)
     return logits - log_sum(logits, axis=-1, keepdims=True)
-
-
-def test_hard_dtw(page, rng):
-    line = re.search(r"Hard DTW is `(.*?)`", PAGE.read_text("utf-8"))[1]
-    for _ in range(20):
-        x, y = (rng.normal(size=(rng.integers(1, 9), 2)) for _ in range(2))
-        assert_allclose(eval(line, {**vars(page), "x": x, "y": y}), page.plain_dtw(x, y, min))
 
 
 def ctc_cases(rng):
