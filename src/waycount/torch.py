@@ -77,10 +77,14 @@ def log_count(
 ) -> "torch.Tensor":
     """Return `waycount.log_count_many` as a tensor, with gradients by `log_weights` and by each move's weights."""
     moves = move_log_weights if isinstance(move_log_weights, Mapping) else {}
-    tensors = {name: each for name, each in {None: log_weights, **moves}.items() if isinstance(each, torch.Tensor)}
+    tensors = {name: each for name, each in [(None, log_weights), *moves.items()] if isinstance(each, torch.Tensor)}
     options = {
         "move_log_weights": {name: _array(each) for name, each in moves.items()} if moves else move_log_weights,
-        "shapes": _array(shapes), "start": start, "goal": goal, "band": _array(band), "threads": threads,
+        "shapes": _array(shapes),
+        "start": start,
+        "goal": goal,
+        "band": _array(band),
+        "threads": threads,
     }
 
     def compute(with_gradients: bool) -> tuple[Floats, list[Floats] | None]:

@@ -8,11 +8,13 @@ from reference.counting import city_routes, count, count_many, count_sparse, cou
 from reference.grid_map import GridMap
 from reference.roads import RoadNetwork
 from reference.route_sets import routes, shortest
+from reference.series import Warping, dtw, dtw_matrix
 from reference.weighing import log_count, log_count_many, log_table, share_many
 
 __all__ = [
     "GridMap",
     "RoadNetwork",
+    "Warping",
     "best",
     "best_many",
     "city_routes",
@@ -20,6 +22,8 @@ __all__ = [
     "count_many",
     "count_sparse",
     "count_table",
+    "dtw",
+    "dtw_matrix",
     "log_count",
     "log_count_many",
     "log_table",

@@ -22,7 +22,7 @@ Indices = NDArray[np.int64]
 class _Order:
     """A numbering of the pairs in which one x meets a vector of ys, and the next x meets the same ones.
 
-    Series go by falling length, so that lanes waste little. With `halves`, an x meets only the ys from its own group on.
+    Series go by falling length, so lanes waste little. With `halves`, an x meets only its own group and later ones.
     """
 
     def __init__(self, x_lengths: Indices, y_lengths: Indices, *, halves: bool) -> None:

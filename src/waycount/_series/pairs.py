@@ -50,8 +50,8 @@ class Pairs:
             self.metric = ABSOLUTES
         elif options.metric == "euclidean":
             self.metric = CAREFUL_ROOT if xs.is_extreme or ys.is_extreme else ROOT
-        self.is_soft = options.gamma > 1e-290 and all(
-            factor < 1e300 * options.gamma and -penalty < LARGEST_SOFT_TOTAL / 10 * options.gamma
+        self.is_soft = options.gamma > 1e-307 and all(
+            factor < 1e307 * options.gamma and -penalty < LARGEST_SOFT_TOTAL / 10 * options.gamma
             for factor, penalty in options.tolls.values()
         )
 
@@ -110,4 +110,5 @@ def _directions(series: Series) -> tuple[Floats, Floats, Floats]:
 def _by_points(series: Series, slopes: Floats) -> Floats:
     directions, largest, lengths = _directions(series)
     along = 2 * np.einsum("ij,ij->i", slopes, directions)[:, None]
-    return (slopes - along * directions) / lengths / largest
+    by_points: Floats = (slopes - along * directions) / lengths / largest
+    return by_points

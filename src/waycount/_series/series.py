@@ -39,9 +39,8 @@ class Series(NamedTuple):
             feature = int(np.argmin(np.isfinite(self.points[point])))
             which = f", feature {feature}" * (self.points.shape[1] > 1)
             found = self.points[point, feature]
-            raise ValueError(
-                f"{self.place_of(point)}{which} is {'nan or missing' if np.isnan(found) else found}; expected a finite number"
-            )
+            value = "nan or missing" if np.isnan(found) else found
+            raise ValueError(f"{self.place_of(point)}{which} is {value}; expected a finite number")
         return self._replace(is_extreme=True) if is_extreme else self
 
 

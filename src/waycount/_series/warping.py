@@ -15,6 +15,7 @@ from waycount._weighing.driver import Floats, Route
 from waycount._weighing.region import checked_band
 
 SHRINKING = 2.0**-600  # no sum of squares of what this leaves can overflow
+TINY = 1e-100  # the squared gaps of smaller points may underflow, and make all warpings tie
 
 
 class Warping:
@@ -50,13 +51,20 @@ class Warping:
     def _route(self) -> Route:
         pairs = self._pairs
         total, route = pairs.question("path", self._shape, soft=False).heaviest()
-        if total == -math.inf and (pairs.xs.is_extreme or pairs.ys.is_extreme):  # perhaps every cost has overflowed
-            xs, ys = (each._replace(points=each.points * SHRINKING) for each in (pairs.xs, pairs.ys))
-            tolls = {name: (factor, 0.0) for name, (factor, _) in pairs.options.tolls.items()}
-            if pairs.options.metric != "cosine":
-                shrunk = Pairs(xs, ys, pairs.options._replace(tolls=tolls), pairs.region.band)
-                _, route = shrunk.question("path", self._shape, soft=False).heaviest()
+        if (pairs.xs.is_extreme or pairs.ys.is_extreme) and pairs.options.metric != "cosine":
+            tolls = pairs.options.tolls
+            if total == -math.inf:  # perhaps every cost has overflowed
+                return self._scaled_route(SHRINKING, {name: (factor, 0.0) for name, (factor, _) in tolls.items()})
+            is_tiny = max(abs(each).max() for each in pairs.points) < TINY
+            if is_tiny and not any(penalty for _, penalty in tolls.values()):
+                return self._scaled_route(1 / SHRINKING, tolls)
         return route
+
+    def _scaled_route(self, scale: float, tolls: dict[str, tuple[float, float]]) -> Route:
+        pairs = self._pairs
+        xs, ys = (each._replace(points=each.points * scale) for each in (pairs.xs, pairs.ys))
+        scaled = Pairs(xs, ys, pairs.options._replace(tolls=tolls), pairs.region.band)
+        return scaled.question("path", self._shape, soft=False).heaviest()[1]
 
     def share(self) -> Floats:
         """The fraction of the weight that passes each cell, of shape (len(x), len(y)). With `gamma=0`, 1 on `path`."""
