@@ -193,6 +193,24 @@ def random_weights(shape, rules, seed, spread=1, closed=0.02):
     return {"log_weights": array(), "move_log_weights": moves}
 
 
+def random_table(rows, columns, rng):
+    """Some are narrow, with gaps between their rows, and some hold both corners."""
+    table = np.sort(rng.integers(0, columns, rows))[:, None] + rng.integers(0, rng.choice([1, 3, columns]), 2) * [-1, 1]
+    table = np.sort(np.clip(table + rng.integers(0, 3, (rows, 2)) * [-1, 1] * (rng.random() < 0.7), 0, columns - 1), 0)
+    if rng.random() < 0.6:
+        table[0, 0], table[-1, 1] = 0, columns - 1
+    return table.astype(rng.choice(["i8", "i4", "u2"]))
+
+
+def common_rules(rng):
+    """Some of right, down and diagonal, in any order: the shapes that the register kernels take."""
+    names = [["right", "down", "diagonal"]] * 4 + [["right", "down"], ["down", "diagonal"], ["right", "diagonal"]] * 2
+    names += [["right"], ["down"], ["diagonal"]]
+    return wc.Rules(
+        {name: wc.DELANNOY.moves[name] for name in rng.permutation(names[rng.integers(len(names))]).tolist()}
+    )
+
+
 class Lazy:
     """An array that only gives slices of rows."""
 

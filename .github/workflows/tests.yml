@@ -18,6 +18,7 @@ jobs:
           - { python: "3.11", command: .ci/run }
           - { python: "3.11", command: scripts/sanitize.sh }
           - { python: "3.11", command: scripts/check_installs.sh }
+          - { python: "3.11", command: scripts/check_torch.sh }
           - { python: "3.11", command: scripts/check_versions.sh oldest }
           - { python: "3.x", command: scripts/check_versions.sh }
           - { python: "3.14t", command: scripts/check_versions.sh }

@@ -10,7 +10,17 @@ from hypothesis import strategies as st
 from reference.best import BestPuzzle
 from reference.grids import spans_of
 from reference.weighing import Table, grids_of_batch
-from support import Mirror, close, mirrors, on_every_backend, random_grid, random_rules, random_weights, seeds
+from support import (
+    Mirror,
+    close,
+    mirrors,
+    on_every_backend,
+    random_grid,
+    random_rules,
+    random_table,
+    random_weights,
+    seeds,
+)
 
 import waycount as wc
 
@@ -24,15 +34,6 @@ FORMS = [
     lambda w: np.flip(np.flip(w).astype("f4")),
     lambda w: w.repeat(3, -1)[..., ::3],
 ]
-
-
-def random_table(rows, columns, rng):
-    """Some are narrow, with gaps between their rows, and some hold both corners."""
-    table = np.sort(rng.integers(0, columns, rows))[:, None] + rng.integers(0, rng.choice([1, 3, columns]), 2) * [-1, 1]
-    table = np.sort(np.clip(table + rng.integers(0, 3, (rows, 2)) * [-1, 1] * (rng.random() < 0.7), 0, columns - 1), 0)
-    if rng.random() < 0.6:
-        table[0, 0], table[-1, 1] = 0, columns - 1
-    return table.astype(rng.choice(["i8", "i4", "u2"]))
 
 
 def random_region(shape, smallest, mirror, rng):

@@ -11,8 +11,18 @@ from hypothesis import strategies as st
 from reference.best import BestPuzzle
 from reference.grids import spans_of
 from reference.weighing import grids_of_batch
-from support import Mirror, close, on_every_backend, peak_memory, run_python
-from test_bands_and_sides import batch_problems, single_problems
+from support import (
+    Mirror,
+    assert_everywhere,
+    close,
+    common_rules,
+    on_every_backend,
+    peak_memory,
+    random_table,
+    run_python,
+    seeds,
+)
+from test_bands_and_sides import FORMS, batch_problems, single_problems
 
 import waycount as wc
 
@@ -79,6 +89,32 @@ def test_ties_go_in_a_batch_as_alone(problem):
         if all(grid["band"]):  # cropping can leave a row empty, which a table for one grid cannot say
             grid["band"] = [(span[0], span[-1]) for span in grid["band"]]
             assert plain(found) == plain(wc.best(None, rules, **grid))
+
+
+@settings(max_examples=settings().max_examples * 5)
+@given(seeds)
+def test_the_register_kernels_agree_with_the_general_pass(seed):
+    """An array of weights for a move sends the same problem through the general pass. The sums are exact."""
+    rng = np.random.default_rng(seed)
+    mirror = Mirror(rng.choice([0, 0, 4, rng.integers(8)]))
+    rules, count = mirror.rules(common_rules(rng)), rng.choice([1, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17])
+    shape = rng.integers(1, rng.choice([20, 72, 72, 72, 72, 600], 2)).tolist()
+    weights = rng.integers(-(spread := rng.choice([2, 2, 1000])), spread, (count, *shape)).astype(float)
+    weights[rng.random(weights.shape) < rng.choice([0, 0, 0.03])] = rng.choice([-math.inf, -1e30])
+    weights = FORMS[rng.integers(len(FORMS))](weights)
+    shapes = rng.integers(1, np.add(shape, 1), (count, 2)) if rng.random() < 0.5 else None
+    smallest = shape if shapes is None else shapes.min(0)
+    inner = [tuple(each) for each in np.sort(rng.integers(0, smallest, (2, 2)), axis=0).tolist()]
+    options = {
+        "start": [mirror.cell((0, 0)), "top", inner[0]][rng.choice(3, p=[0.55, 0.3, 0.15])],
+        "goal": [mirror.cell((-1, -1)), "bottom", inner[1]][rng.choice(3, p=[0.55, 0.3, 0.15])],
+        "band": [None, None, int(rng.choice([0, 1, 3, 9, 40])), random_table(*shape, rng)][rng.integers(4)],
+    }
+    general = {"move_log_weights": {next(iter(rules.moves)): np.zeros(shape)}}
+    expected = list(map(plain, wc.best_many(weights, rules, shapes=shapes, **general, **options)))
+    alone = plain(wc.best(None, rules, log_weights=weights[0], **general, **options))
+    assert_everywhere(expected, lambda: list(map(plain, wc.best_many(weights, rules, shapes=shapes, **options))))
+    assert_everywhere(alone, lambda: plain(wc.best(None, rules, log_weights=weights[0], **options)))
 
 
 def heaviest_delannoy(weights, band, start, goal):
