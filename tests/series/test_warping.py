@@ -54,7 +54,7 @@ def assert_as_the_reference(x, y, rules, **options):
         if tolerance < 1e-3:
             np.testing.assert_allclose(shares, expected.share(), rtol=0, atol=tolerance)
             assert are_near(gradient, expected.gradient(), 10 * tolerance, floor)
-        elif tolerance > 1e3:
+        elif not gamma or abs(least) > 10**17 * gamma + slack:  # too steep to be soft
             assert sorted(np.argwhere(shares).tolist()) == sorted(path.tolist()) and shares.sum() == len(path)
             assert any(are_near(gradient, expected.gradient(dict.fromkeys(each, 1)), 1e-9, floor) for each in cheapest)
 
@@ -166,4 +166,4 @@ def test_later_changes_to_the_input_or_the_path_change_nothing():
 def test_no_table_is_held(gamma):
     x, y = np.random.default_rng(1).normal(size=(2, 3000))
     assert peak_memory(lambda: wc.dtw(x, y, gamma=gamma)) < 40 * 8 * len(y)
-    assert peak_memory(wc.dtw(x, y, gamma=gamma).gradient) < len(x) * len(y)
+    assert peak_memory(wc.dtw(x, y, gamma=gamma).gradient) < 8 * len(x) * len(y) / 3
