@@ -53,7 +53,8 @@ class _Loss(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 
 
 def _loss(compute: Compute, inputs: Sequence["torch.Tensor"]) -> "torch.Tensor":
-    return _Loss.apply(compute, torch.is_grad_enabled() and any(each.requires_grad for each in inputs), *inputs)
+    apply: Callable[..., torch.Tensor] = _Loss.apply
+    return apply(compute, torch.is_grad_enabled() and any(each.requires_grad for each in inputs), *inputs)
 
 
 def _array(given: Any) -> Any:
