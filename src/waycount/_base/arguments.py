@@ -37,7 +37,7 @@ def truth(value: Any, name: str) -> bool:
 
 
 def real_number(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+    if isinstance(value, bool) or not (type(value) in (int, float) or isinstance(value, numbers.Real)):
         raise TypeError(f"{name} must be a number, not {shown(value)} ({type(value).__name__})")
     try:
         return float(value)

@@ -44,7 +44,7 @@ class Options(NamedTuple):
 
 def checked_options(rules: Any, gamma: Any, metric: Any, factors: Any, penalties: Any, subsequence: Any) -> Options:
     forward_rules(rules, None)
-    if not 0 <= (gamma := gamma if type(gamma) is float else real_number(gamma, "gamma")) < math.inf:
+    if not 0 <= (gamma := real_number(gamma, "gamma")) < math.inf:
         raise ValueError(f"gamma is {gamma}; expected a finite number, 0 or more")
     if not isinstance(metric, str) or metric not in METRICS:
         raise ValueError(f"metric is {shown(metric)}; expected one of {', '.join(map(repr, METRICS))}")
