@@ -162,7 +162,7 @@ def routes(
     goal: Cell = BOTTOM_RIGHT,
     heading: str | None = None,
 ) -> Routes[NDArray[np.int64]]:
-    """Return the set of all routes under forward rules, from one cell to another. The arguments are as in `log_count`."""
+    """Return the set of all routes from one cell to another, under forward rules. See `log_count` for the arguments."""
     if isinstance(start, str) or isinstance(goal, str):
         raise TypeError("start and goal must each be a cell (row, column); share_many() takes a side")
     question = question_of("routes", grid, rules, log_weights, move_log_weights, (start, goal), heading, copy=True)

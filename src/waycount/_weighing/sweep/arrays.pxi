@@ -1,12 +1,10 @@
 # Weights from the caller's arrays, a window of fronts at a time. Each row gives a run of cells, one to each front.
 
-from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs, isnan
 from libc.string cimport memcpy
 
 from waycount._base.platform cimport wc_prefetch
-from waycount._base.types cimport intp, u8, u64
-from waycount._base.watch cimport Watch, spend
+from waycount._base.types cimport intp, u64
 from waycount._grids.views cimport CLOSING_WEIGHT, number_at
 from waycount._rules.codes cimport WALL
 from waycount._simd.vector cimport (
@@ -14,8 +12,8 @@ from waycount._simd.vector cimport (
     v_or, v_store, v_xor, vec, vectors_for,
 )
 from waycount._weighing.sweep.job cimport (
-    MOST_LANES, ROW_LANES, SIGN_BIT, Array, Band, Grid, Job, Lane, Probe, Range, address_in, band_columns, columns_of, end_of, fill, raw_at,
-    size_of, stride_down, stride_right, top_of, window_origin,
+    MOST_LANES, ROW_LANES, SIGN_BIT, Array, Job, Probe, Range, address_in, end_of, fill, raw_at, size_of, stride_down,
+    stride_right, top_of, window_origin,
 )
 
 from waycount._base.errors import BadCellError
@@ -106,7 +104,7 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
     cdef const char* corners[MOST_LANES]
     cdef const char* cells[MOST_LANES]
     cdef const intp* origins = &job.origins[0] - job.window.first
-    cdef intp index, count, offset, stride = stride_right(job, array)
+    cdef intp index, row, count, offset, stride = stride_right(job, array)
     cdef intp next_row = stride_down(job, array) - job.plan.skew * stride
     cdef Range common, own, elements = window_elements(job)
     cdef intp element = elements.first
@@ -120,11 +118,15 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
     while element < elements.end:
         count, common = min(DOUBLES, elements.end - element), job.window
         for index in range(DOUBLES):
-            cells[index] = corners[(element + index) & (job.lanes - 1)] + ((element + index) >> job.lane_bits) * next_row
+            row = (element + index) >> job.lane_bits
+            cells[index] = corners[(element + index) & (job.lanes - 1)] + row * next_row
             own = fronts_of(job, element + index) if index < count else Range(0, 0)
             common = Range(max(common.first, own.first), min(common.end, own.end))
             for offset in range(0, (own.end - own.first) * size + 63 if foresees else 0, 64):
-                wc_prefetch(<size_t>cells[index] + ROWS_AHEAD * next_row + own.first * stride + (offset if stride > 0 else -offset))
+                wc_prefetch(
+                    <size_t>cells[index] + ROWS_AHEAD * next_row + own.first * stride
+                    + (offset if stride > 0 else -offset)
+                )
         if adjacent and common.end - common.first > 3:
             common.end -= (common.end - common.first) & 3
             if stride > 0:
@@ -170,70 +172,8 @@ cdef int settle_layer(Job* job, intp layer) except -1 nogil:
     return 0
 
 
-cdef inline void close_all(const Job* job, double* raw, const intp* origins, intp first, intp end) noexcept nogil:
-    cdef intp front
-    for front in range(first, end):
-        raw[origins[front]] = job.closed
-
-
-cdef void close_where_found(
-    const Job* job, const Lane* lane, const Probe* probe, intp row, Range fronts, double* raw, const intp* origins
-) noexcept nogil:
-    """Close the cells of a run from which the probe sees its code. Outside the grid and under a mask is wall."""
-    cdef const Array* weights = job.weights
-    cdef const char* cells
-    cdef intp front, stride, seen_row = row + probe.row, column = probe.column - job.plan.skew * row    # at front 0
-    cdef Range band, inside = Range(fronts.end, fronts.end)
-    if lane.whole.top <= seen_row <= lane.whole.bottom:
-        inside.first = min(max(fronts.first, lane.whole.left - column), fronts.end)
-        inside.end = max(min(fronts.end, lane.whole.right + 1 - column), inside.first)
-    close_all(job, raw, origins, fronts.first, inside.first)
-    close_all(job, raw, origins, inside.end, fronts.end)
-    if job.cells.data != NULL:
-        cells, stride = address_in(job, &job.cells, lane, seen_row, column), stride_right(job, &job.cells)
-        for front in range(inside.first, inside.end):
-            if <u8>cells[front * stride] == probe.code:
-                raw[origins[front]] = job.closed
-    if probe.code == WALL and (probe.row | probe.column) != 0 and inside.first < inside.end and not is_constant(weights):
-        cells, stride = address_in(job, weights, lane, seen_row, column), stride_right(job, weights)
-        band = columns_of(job, lane, seen_row)
-        for front in range(max(inside.first, band.first - column), min(inside.end, band.end - column)):
-            if weight_at(cells + front * stride, weights.size) < CLOSING_WEIGHT:
-                raw[origins[front]] = job.closed
-
-
-cdef void close_layer(const Job* job, const Probe* probe, intp layer) noexcept nogil:
-    cdef Range fronts, elements = window_elements(job)
-    cdef intp element
-    for element in range(elements.first, elements.end):
-        fronts = fronts_of(job, element)
-        if fronts.first < fronts.end:
-            close_where_found(
-                job, &job.group[element & (job.lanes - 1)], probe, element >> job.lane_bits, fronts,
-                window_origin(job, layer) + element, &job.origins[0] - job.window.first,
-            )
-
-
-cdef void read_masks(const Job* job) noexcept nogil:
-    cdef intp index, front
-    for index in range(job.plan.mask_count):
-        for front in range(job.window.first, job.window.end):
-            fill(raw_at(job, front, job.layer_count + index), size_of(job, front), 0)
-    for index in range(job.plan.probe_count):
-        close_layer(job, &job.probes[index], job.layer_count + job.probes[index].mask)
-
-
-cdef bint mask_is_closed(const Job* job, const Lane* lane, intp mask, intp front, intp row) noexcept nogil:
-    cdef double penalty = 0
-    cdef intp index, origin = 0
-    for index in range(job.plan.probe_count):
-        if job.probes[index].mask == mask:
-            close_where_found(job, lane, &job.probes[index], row, Range(front, front + 1), &penalty, &origin - front)
-    return penalty != 0
-
-
 cdef int read_arrays(Job* job) except -1 nogil:
-    cdef intp front, layer, size, vector
+    cdef intp front, layer, size, vector, index
     cdef const Array* weights
     cdef double* raw
     cdef const double* cell_logs
@@ -259,7 +199,8 @@ cdef int read_arrays(Job* job) except -1 nogil:
         for front in range(job.window.first, job.window.end if layer else 0):
             raw, cell_logs = raw_at(job, front, layer), raw_at(job, front, 0)
             for vector in range(vectors_for(size_of(job, front))):
-                v_store(raw + vector * DOUBLES, v_fadd(v_load(raw + vector * DOUBLES), v_load(cell_logs + vector * DOUBLES)))
+                index = vector * DOUBLES
+                v_store(raw + index, v_fadd(v_load(raw + index), v_load(cell_logs + index)))
     return 0
 
 
@@ -285,48 +226,6 @@ cdef int note_constants(Job* job) except -1 nogil:
                     raise BadCellError
             job.bonuses[layer] = job.closed if weight < CLOSING_WEIGHT else weight
             job.may_overflow |= weight > -CLOSING_WEIGHT
-    return 0
-
-
-cdef inline bint is_plain(const char* cells, intp stride, intp size, intp count, u64 alarm) noexcept nogil:
-    cdef intp index
-    cdef u64 alarms = 0
-    for index in range(count):
-        alarms |= (bits_in(weight_at(cells + index * stride, size)) & ~SIGN_BIT) + alarm
-    return not alarms & SIGN_BIT
-
-
-cdef intp first_bad_cell(
-    const Array* weights, const Grid* grid, const Band* band, double largest, Watch* watch
-) except -2 nogil:
-    """Its number in row-major order, or -1."""
-    cdef intp row, column, count, stride = weights.column_stride
-    cdef const char* cells
-    cdef Range columns
-    cdef u64 alarm = alarm_past(largest)
-    for row in range(1 if is_constant(weights) else grid.rows):
-        columns = band_columns(band, grid, row)
-        cells = weights.data + grid.index * weights.grid_stride + row * weights.row_stride + columns.first * stride
-        count = min(columns.end - columns.first, grid.columns if stride else 1)
-        spend(watch, 8 + max(count, 0))
-        if stride == weights.size and (
-            is_plain(cells, 8, 8, count, alarm) if stride == 8 else is_plain(cells, 4, 4, count, alarm)
-        ):
-            continue
-        for column in range(count):
-            if is_bad(weight_at(cells + column * stride, weights.size), largest):
-                return row * grid.columns + columns.first + column
-    return -1
-
-
-cdef int check_group(Job* job) except -1 nogil:
-    """For the weights that the fronts won't meet."""
-    cdef intp index, layer
-    for index in range(job.grid_count):
-        for layer in range(job.layer_count):
-            if first_bad_cell(&job.weights[layer], &job.group[index].grid, &job.band, job.largest, &job.watch) >= 0:
-                with gil:
-                    raise BadCellError
     return 0
 
 

@@ -7,7 +7,9 @@ from libc.math cimport INFINITY
 
 from waycount._base.types cimport i32, intp
 from waycount._base.watch cimport spend
-from waycount._weighing.sweep.job cimport DEAD, MOST_LANES, Box, Grid, Job, Lane, Plan, Range, Span, columns_of, rounded_up
+from waycount._weighing.sweep.job cimport (
+    DEAD, MOST_LANES, Box, Grid, Job, Lane, Plan, Range, Span, columns_of, rounded_up,
+)
 
 
 cdef Box in_sweep(const Plan* plan, const Grid* grid, Box box) noexcept nogil:

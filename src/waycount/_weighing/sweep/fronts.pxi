@@ -1,14 +1,13 @@
 # One front: its weights are fetched, each node combines its terms and the seeds, and the results are collected.
 
-from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from waycount._base.types cimport intp
 from waycount._base.watch cimport spend
 from waycount._simd.vector cimport DOUBLES, vectors_for
 from waycount._weighing.sweep.job cimport (
-    DEAD, Input, Job, Lane, Node, Range, Term, end_of, fill, has_fractions, holds, nodes_on, numbers_of, raw_at,
-    rounded_up, rows_in, size_of, top_of,
+    Input, Job, Lane, Node, Range, Term, fill, has_fractions, holds, nodes_on, numbers_of, raw_at, rounded_up, rows_in,
+    size_of, top_of,
 )
 
 

@@ -6,7 +6,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.ref cimport PyObject
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
@@ -18,7 +18,7 @@ from waycount._base.watch cimport Watch, new_watch
 from waycount._base.wide cimport bit_length
 from waycount._grids.views cimport LARGEST_WEIGHT
 from waycount._weighing.sweep.job cimport (
-    DEAD, MOST_LANES, ROW_LANES, Array, Band, Box, Grid, Job, Lane, Metric, Node, Plan, Probe, Term,
+    DEAD, MOST_LANES, ROW_LANES, Array, Band, Box, Grid, Job, Lane, Node, Plan, Probe, Term,
 )
 
 import numpy as np
@@ -29,7 +29,10 @@ from waycount._base.errors import TooLargeError
 include "cells.pxi"
 # Their weights.
 include "arrays.pxi"
+include "walls.pxi"
+include "checks.pxi"
 include "series.pxi"
+include "series_rows.pxi"
 # How routes combine.
 include "sums.pxi"
 include "maxima.pxi"
@@ -41,6 +44,7 @@ include "walks.pxi"
 include "fronts.pxi"
 include "passes.pxi"
 include "rows.pxi"
+include "tiles.pxi"
 
 cdef enum:
     SMALL_JOB = 1 << 16     # bytes; not worth looking up the limit for
@@ -234,7 +238,8 @@ cdef class Sweep:
         cdef bint same = count == self.staged_count and self.job.plan.down_rows != 0
         cdef intp index
         for index in range(count):
-            same &= grids[index].y_first == self.staged[index].y_first and grids[index].columns == self.staged[index].columns
+            same &= grids[index].y_first == self.staged[index].y_first
+            same &= grids[index].columns == self.staged[index].columns
             self.staged[index] = grids[index]
         self.staged_count = 0 if self.rows.in_strips else count
         return same and not self.rows.in_strips
@@ -309,7 +314,7 @@ cdef class Sweep:
                 first += count
 
     def take_routes(self):
-        """The cells and moves of each route walked since the last call. With no route, or an unsure one, both are empty."""
+        """The cells and moves of each route since the last call. With no route, or an unsure one, both are empty."""
         cdef intp index, end, first = 0, moved = 0
         cdef list routes = []
         cells, moves = array_of(&self.walked.cells).reshape(-1, 2), array_of(&self.walked.moves)

@@ -1,10 +1,10 @@
 # The passes over a group's fronts, and the memory that they take.
 #
-# Shares and walks need the numbers in the opposite order to that in which they are found. Unless all fit in the cache, a
-# first pass keeps only a checkpoint before each block of fronts, and each block is then combined again as it is needed.
+# Shares and walks need the numbers in the opposite order to that in which they are found. Unless all fit in the cache,
+# a first pass keeps only a checkpoint before each block of fronts, and each block is combined again as it is needed.
 # Walks need that only for the rows that they can reach within the block.
 
-from libc.math cimport INFINITY, cbrt, sqrt
+from libc.math cimport cbrt, sqrt
 from libc.string cimport memcpy
 
 from waycount._base.carver cimport CACHE_LINE, Carver, carve
@@ -13,7 +13,7 @@ from waycount._base.types cimport i32, intp
 from waycount._base.wide cimport bit_length
 from waycount._simd.vector cimport DOUBLES
 from waycount._weighing.sweep.job cimport (
-    DEAD, WINDOW, Input, Job, Range, Ring, fill, is_alive, numbers_of, rounded_up, size_of, top_of,
+    WINDOW, Input, Job, Lane, Range, Ring, fill, is_alive, numbers_of, rounded_up, size_of, top_of,
 )
 
 cdef enum Work:
@@ -53,7 +53,7 @@ cdef inline double stacked_arrays(const Job* job) noexcept nogil:
 
 cdef intp chosen_block(const Job* job, const Passes* passes, intp fronts) noexcept nogil:
     cdef double numbers = job.parts * job.plan.node_count, depth = job.plan.depth, widest = job.widest
-    cdef double block = sqrt(fronts * depth)
+    cdef double cheap, block = sqrt(fronts * depth)
     if passes.work == TOTALS:
         return fronts
     if passes.work == SHARES:
@@ -65,7 +65,8 @@ cdef intp chosen_block(const Job* job, const Passes* passes, intp fronts) noexce
     elif job.parts == job.lanes == 1:
         # A block then takes the square of its length, in time and in memory.
         block = cbrt(fronts * depth * widest / 2) if block < widest else block
-        block = min(block, max(sqrt(4 * depth * widest), 8 * numbers * depth * job.pitch * fronts / <double>CHEAP_BYTES))
+        cheap = 8 * numbers * depth * job.pitch * fronts / <double>CHEAP_BYTES
+        block = min(block, max(sqrt(4 * depth * widest), cheap))
     return min(fronts, WINDOW * <intp>(1 + block / <double>WINDOW))
 
 
@@ -199,7 +200,8 @@ cdef int walk_back(Job* job, Passes* passes, Walked* walked) except -1 nogil:
         for index in range(count):
             walker = &passes.walkers[index]
             if walker.node >= 0 and walker.front >= first:
-                rows, end = Range(min(rows.first, walker.row), max(rows.end, walker.row + 1)), max(end, walker.front + 1)
+                rows = Range(min(rows.first, walker.row), max(rows.end, walker.row + 1))
+                end = max(end, walker.front + 1)
         if passes.blocks > 1 and end > first:
             job.wanted = Range(max(0, rows.first - reach_of(job, end - first)), rows.end)
             begin_block(job, passes, block, True)

@@ -11,8 +11,8 @@ from libc.math cimport INFINITY
 
 from waycount._base.types cimport intp
 from waycount._simd.vector cimport (
-    DOUBLES, as_reals, load_reals, of_reals, reals, store_reals,
-    v_fadd, v_ffill, v_fma, v_fmax, v_fmin, v_fmul, v_fsub, v_held, v_load, v_or, v_store, vec,
+    DOUBLES, as_reals, load_reals, of_reals, reals, store_reals, v_fadd, v_ffill, v_fma, v_fmax, v_fmin, v_fmul, v_fsub,
+    v_held, v_load, v_or, v_store, vec,
 )
 from waycount._weighing.sweep.job cimport ROW_LANES, Range, Span, outside
 
@@ -76,7 +76,9 @@ cdef inline void put_chain(double* kept, Chain chain) noexcept nogil:
     store_reals(kept + DOUBLES, chain.corner)
 
 
-cdef inline void load_registers(const Registers* kept, Chain* chains, vec* tolls, bint is_gap, int shape) noexcept nogil:
+cdef inline void load_registers(
+    const Registers* kept, Chain* chains, vec* tolls, bint is_gap, int shape
+) noexcept nogil:
     """Written out, as a loop would be made into a copy through the stack."""
     cdef intp index
     chains[0], chains[1] = chain_at(kept.chains), chain_at(kept.chains + 2 * DOUBLES)
@@ -201,7 +203,8 @@ cdef void one_row(const Registers* kept, double* weights, Range columns) noexcep
     load_registers(kept, chains, tolls, False, shape)
     for column in range(columns.first, columns.end):
         for half in range(2):
-            value, ends = v_load(kept.above + column * ROW_LANES + half * DOUBLES), weights + (4 * column + 2 + half) * DOUBLES
+            value = v_load(kept.above + column * ROW_LANES + half * DOUBLES)
+            ends = weights + (4 * column + 2 + half) * DOUBLES
             best, weight = v_fmax(arriving(&chains[half], value, shape), v_load(ends)), v_load(ends - ROW_LANES)
             v_store(ends, v_fadd(best, weight))
             value = advance(&chains[half], value, best, weight, False, shape, tolls)

@@ -10,12 +10,11 @@ from waycount._base.carver cimport Carver, carve
 from waycount._base.types cimport intp
 from waycount._base.watch cimport spend
 from waycount._simd.vector cimport (
-    DOUBLES, as_reals, of_reals, reals, store_reals, v_and, v_fadd, v_fdiv, v_ffill, v_fill64, v_fless, v_fma, v_fmax,
-    v_fmin, v_fmul, v_fsqrt, v_fsub, v_held, v_load, v_or, v_store, v_xor, vec, vectors_for,
+    DOUBLES, v_and, v_fadd, v_fdiv, v_ffill, v_fill64, v_fless, v_fma, v_fmax, v_fmin, v_fmul, v_fsqrt, v_fsub, v_load,
+    v_or, v_store, v_xor, vec, vectors_for,
 )
 from waycount._weighing.sweep.job cimport (
-    ABSOLUTES, CAREFUL_ROOT, ROOT, ROW_LANES, SIGN_BIT, SQUARES, Job, Lane, Metric, Range, Series, fill, outside, raw_at,
-    size_of, top_of,
+    ABSOLUTES, CAREFUL_ROOT, ROOT, SIGN_BIT, SQUARES, Job, Lane, Metric, Series, fill, outside, raw_at, size_of, top_of,
 )
 
 cdef extern from *:
@@ -69,7 +68,8 @@ cdef inline vec distance(
     cdef vec gap, unit = v_ffill(DBL_MIN), total = v_ffill(0)
     cdef intp feature
     for feature in range(features if metric == CAREFUL_ROOT else 0):
-        unit = v_fmax(unit, v_fmin(magnitude(gap_at(a + feature * a_step, b + feature * b_step, spread)), v_ffill(DBL_MAX)))
+        gap = gap_at(a + feature * a_step, b + feature * b_step, spread)
+        unit = v_fmax(unit, v_fmin(magnitude(gap), v_ffill(DBL_MAX)))
     for feature in range(features):
         gap = gap_at(a + feature * a_step, b + feature * b_step, spread)
         total = with_gap(total, v_fdiv(gap, unit) if metric == CAREFUL_ROOT else gap, metric == ABSOLUTES)
@@ -149,7 +149,7 @@ cdef void scaled_distances(const Job* job, intp front, double scale, double leas
 cdef int read_series(Job* job) except -1 nogil:
     """A move's layer is the cell's times its factor, plus its offset."""
     cdef const Series* series = &job.series
-    cdef double least = LEAST_SOFT_WEIGHT if job.parts == 2 else -INFINITY
+    cdef double scale, least = LEAST_SOFT_WEIGHT if job.parts == 2 else -INFINITY
     cdef intp front, layer, vector, index, size
     cdef double* costs
     cdef double* raw
@@ -161,11 +161,11 @@ cdef int read_series(Job* job) except -1 nogil:
         size, costs = size_of(job, front), raw_at(job, front, 0)
         scaled_distances(job, front, series.scale if alike else 1, least, costs)
         for layer in range(-1 if alike else job.layer_count - 1, -1, -1):
-            raw = raw_at(job, front, layer)
+            raw, scale = raw_at(job, front, layer), series.factors[layer] * series.scale
             for vector in range(vectors_for(size) if isnan(job.bonuses[layer]) else 0):
                 index, weight = vector * DOUBLES, v_ffill(series.offsets[layer])
-                if series.factors[layer]:   # 0 times an overflow would be NaN
-                    weight = v_fadd(weight, v_fmul(v_load(costs + index), v_ffill(series.factors[layer] * series.scale)))
+                if scale:   # 0 times an overflow would be NaN
+                    weight = v_fadd(weight, v_fmul(v_load(costs + index), v_ffill(scale)))
                 v_store(raw + index, v_fmax(weight, v_ffill(least)))
         for layer in range(job.layer_count if job.ragged else 0):
             raw = raw_at(job, front, layer)
@@ -216,107 +216,3 @@ cdef int add_slopes(Job* job, intp front) except -1 nogil:
     else:
         add_front_slopes(job, front, job.layer_count, job.series.features, job.series.metric)
     return spend(&job.watch, size_of(job, front) * job.series.features)
-
-
-cdef void lay_out_rows_of_series(Job* job, Carver* carver) noexcept nogil:
-    """For rows, the points are staged as [time][feature][lane]: all across, and two down."""
-    cdef double point = job.series.features * ROW_LANES * sizeof(double)
-    job.series.down, job.series.across = <double*>carve(carver, 2 * point), <double*>carve(carver, point * (job.columns + 1))
-
-
-cdef int stage_across(Job* job) except -1 nogil:
-    cdef intp index, time, feature, features = job.series.features
-    cdef const double* point
-    cdef Points points
-    fill(job.series.across, (job.columns + 1) * features * ROW_LANES, 0)
-    for index in range(job.grid_count):
-        points = points_of(job, &job.group[index], False)
-        for time in range(job.group[index].columns):
-            point = point_at(job, points, time)
-            for feature in range(features):
-                job.series.across[(time * features + feature) * ROW_LANES + index] = point[feature]
-        spend(&job.watch, features * job.columns)
-    return 0
-
-
-cdef inline void stage_down(const Job* job, const Descent* descents, intp row, intp features, bint shared) noexcept nogil:
-    """This row and the next. A lane that has no such row takes its nearest."""
-    cdef intp index, step, feature
-    cdef const Descent* own
-    cdef const double* point
-    cdef double* staged = job.series.down
-    for step in range(2):
-        for index in range(1 if shared else ROW_LANES):
-            own = &descents[index]
-            point = own.origin + own.step * max(own.first, min(row + step, own.last))
-            for feature in range(features):
-                if shared:
-                    v_store(staged + feature * ROW_LANES, v_ffill(point[feature]))
-                    v_store(staged + feature * ROW_LANES + DOUBLES, v_ffill(point[feature]))
-                else:
-                    staged[feature * ROW_LANES + index] = point[feature]
-        staged += features * ROW_LANES
-
-
-cdef inline void add_gap(reals* total, vec gap, Metric metric) noexcept nogil:
-    total[0] = as_reals(with_gap(of_reals(total[0]), gap, metric == ABSOLUTES))
-
-
-cdef inline void two_by_two(
-    const double* down, const double* across, intp features, Metric metric, double* out
-) noexcept nogil:
-    """The weights of two columns of two rows, so that each point that is loaded serves twice."""
-    cdef reals totals[8]
-    cdef vec point, first, second
-    cdef intp feature, half, step, index, chain, next_point = features * ROW_LANES
-    for index in range(8):
-        totals[index] = as_reals(v_ffill(0))
-    for feature in range(features):
-        for half in range(2):
-            index = feature * ROW_LANES + half * DOUBLES
-            first, second = v_held(v_load(across + index)), v_held(v_load(across + next_point + index))
-            for step in range(2):
-                point = v_held(v_load(down + step * next_point + index))
-                chain = 2 * step + half
-                add_gap(&totals[chain], v_fsub(point, first), metric)
-                add_gap(&totals[4 + chain], v_fsub(point, second), metric)
-    for index in range(8):
-        point = of_reals(totals[index])
-        store_reals(out + index * DOUBLES, as_reals(v_fsub(v_ffill(0), v_fsqrt(point) if metric == ROOT else point)))
-
-
-cdef int read_rows_of_series(Job* job) except -1 nogil:
-    cdef intp column, index, features = job.series.features
-    cdef const double* across
-    cdef double* raw
-    cdef vec closing
-    for column in range(job.window.first, job.window.end, 2):
-        across, raw = job.series.across + column * features * ROW_LANES, raw_at(job, column, 0)
-        if job.series.metric == ABSOLUTES:
-            two_by_two(job.series.down, across, features, ABSOLUTES, raw)
-        elif job.series.metric == ROOT:
-            two_by_two(job.series.down, across, features, ROOT, raw)
-        else:
-            two_by_two(job.series.down, across, features, SQUARES, raw)
-    for column in range(job.window.first, job.window.end if job.ragged else 0):
-        for index in range(0 if job.common.first <= column < job.common.end else 4):
-            raw = raw_at(job, column, 0) + index * DOUBLES
-            closing = v_or(outside(job.spans + job.wanted.first * ROW_LANES + index * DOUBLES, column), v_ffill(INFINITY))
-            v_store(raw, v_fmin(v_load(raw), closing))
-    return spend(&job.watch, (job.window.end - job.window.first) * features * 4)
-
-
-cdef void one_row_of_series(const Job* job, const Lane* lane, intp row, Range columns, double* out) noexcept nogil:
-    """The same weights to the last bit, for one lane."""
-    cdef const double* down = point_at(job, points_of(job, lane, True), row)
-    cdef Points points = points_of(job, lane, False)
-    cdef const double* across = point_at(job, points, 0)
-    cdef double found[8]
-    cdef intp column
-    if job.series.features == 1 and job.series.metric == SQUARES:
-        for column in range(columns.first, columns.end):
-            out[column] = -((down[0] - across[column * points.step]) * (down[0] - across[column * points.step]))
-        return
-    for column in range(columns.first, columns.end):
-        v_store(found, distance(down, 1, across + column * points.step, 1, job.series.features, job.series.metric, True))
-        out[column] = -found[0]

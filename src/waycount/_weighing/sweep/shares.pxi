@@ -18,6 +18,7 @@ cdef void pour_in(Job* job, intp front, intp size) noexcept nogil:
     cdef double* flows = job.flows + flow_index(job, front, job.plan.result)
     cdef const Lane* lane
     cdef intp index, row, element
+    cdef i64 halvings
     cdef Range rows
     job.stack -= 2 * size
     for index in range(job.grid_count):
@@ -25,9 +26,8 @@ cdef void pour_in(Job* job, intp front, intp size) noexcept nogil:
         rows = rows_in(job, &lane.results, front)
         for row in range(rows.first, rows.end if is_alive(job, lane) else 0):
             element = (row - top_of(job, front)) * job.lanes + index
-            flows[element] += (
-                job.stack[element] / lane.total * power_of_two(<i64>max(job.stack[size + element] - lane.exponent, -2000))
-            )
+            halvings = <i64>min(lane.exponent - job.stack[size + element], 2000)
+            flows[element] += job.stack[element] / lane.total * power_of_two(-halvings)
 
 
 cdef inline void drain(double* flows, double* sums, double* shares, intp size, bint divides, bint adds) noexcept nogil:

@@ -35,7 +35,9 @@ cdef struct Walked:     # routes, end to end
     List ends           # how many cells there are up to each route's last
 
 
-cdef inline const double* source_of(const Job* job, const Guide* guide, const Walker* at, const Term* term) noexcept nogil:
+cdef inline const double* source_of(
+    const Job* job, const Guide* guide, const Walker* at, const Term* term
+) noexcept nogil:
     """NULL if the term is closed."""
     cdef intp front = at.front - term.delay
     if term.mask >= 0 and guide.is_closed(job, &job.group[at.lane], term.mask, at.front, at.row):
@@ -179,7 +181,8 @@ cdef int push_log_shares(Job* job, const Guide* guide, intp front) except -1 nog
                 term, part = &job.terms[node.first_term + index], guide.terms[index]
                 if part.value:
                     part = scaled(part.value * flow.value / total.value, part.exponent + flow.exponent - total.exponent)
-                    target = &flows[flow_index(job, front - term.delay, term.source) + element + shift_of(job, front, term)]
+                    target = flows + flow_index(job, front - term.delay, term.source) + shift_of(job, front, term)
+                    target += element
                     target[0] = plus(target[0], part) if target.value else part
         (<double*>address_in(job, job.outputs, job.group, row, front - job.plan.skew * row))[0] = log_of(share)
         spend(&job.watch, 16 + 16 * job.plan.term_count)
