@@ -18,3 +18,14 @@ static inline simde__m512i align_right(simde__m512i high, simde__m512i low, int 
 #define _mm512_alignr_epi32(high, low, lanes) align_right(high, low, 4 * (lanes))
 #undef _mm512_alignr_epi64
 #define _mm512_alignr_epi64(high, low, lanes) align_right(high, low, 8 * (lanes))
+
+#define __m512d simde__m512d
+static inline simde__m512d widened(__m256 floats) {
+    float given[8];
+    double wide[8];
+    memcpy(given, &floats, sizeof given);
+    for (int lane = 0; lane < 8; lane++) wide[lane] = given[lane];
+    return simde_mm512_loadu_pd(wide);
+}
+#undef _mm512_cvtps_pd
+#define _mm512_cvtps_pd widened
