@@ -14,7 +14,7 @@ from waycount._simd.vector cimport (
     DOUBLES, as_reals, load_reals, of_reals, reals, store_reals, v_fadd, v_ffill, v_fma, v_fmax, v_fmin, v_fmul, v_fsub,
     v_held, v_load, v_or, v_store, vec,
 )
-from waycount._weighing.sweep.job cimport ROW_LANES, Range, Span, outside
+from waycount._weighing.sweep.job cimport ROW_LANES, Range, Span, fill, outside
 
 cdef enum:
     RIGHT = 1
@@ -27,6 +27,8 @@ cdef enum Feed:
     WEIGHTS             # [column][row][lane]
     SQUARED_GAPS        # of two series of one feature: the weight is minus the square
     GATED_GAPS          # the same, closed outside the spans
+    UPPER_GAPS          # or closed in the lower row
+    LOWER_GAPS
 
 cdef struct Chain:      # one vector of one row
     reals left, corner
@@ -96,12 +98,15 @@ cdef inline void store_registers(double* kept, const Chain* chains) noexcept nog
 
 
 cdef inline vec cross_cell(
-    Chain* chain, vec above, vec weight, const Span* spans, intp column, Feed feed, int shape, const vec* tolls
+    Chain* chains, intp index, vec above, vec weight, const Span* spans, intp column, Feed feed, int shape,
+    const vec* tolls,
 ) noexcept nogil:
-    cdef vec best = arriving(chain, above, shape)
+    cdef vec best = arriving(&chains[index], above, shape)
     if feed == GATED_GAPS:
-        best = v_fmin(best, v_or(outside(spans, column), v_ffill(INFINITY)))
-    return advance(chain, above, best, weight, feed != WEIGHTS, shape, tolls)
+        best = v_fmin(best, v_or(outside(spans + index * DOUBLES, column), v_ffill(INFINITY)))
+    elif feed == (LOWER_GAPS if index < 2 else UPPER_GAPS):
+        best, weight = v_ffill(-INFINITY), v_ffill(0)
+    return advance(&chains[index], above, best, weight, feed != WEIGHTS, shape, tolls)
 
 
 cdef inline vec given_at(const double* given, const vec* down, intp column, intp index, Feed feed) noexcept nogil:
@@ -115,20 +120,16 @@ cdef inline void cross_column(
     Chain* chains, double* above, const double* given, const vec* down, const Span* spans, intp column, Feed feed,
     int shape, const vec* tolls,
 ) noexcept nogil:
-    cdef vec low = of_reals(load_reals(above + column * ROW_LANES))
+    cdef vec weight, low = of_reals(load_reals(above + column * ROW_LANES))
     cdef vec high = of_reals(load_reals(above + column * ROW_LANES + DOUBLES))
     cdef intp index
     if not shape & WEIGHTED:    # so these need no registers between columns
         chains[2].corner, chains[3].corner = chains[0].left, chains[1].left
     for index in range(0, 4, 2):
-        low = cross_cell(
-            &chains[index], low, given_at(given, down, column, index, feed), spans + index * DOUBLES, column, feed,
-            shape, tolls,
-        )
-        high = cross_cell(
-            &chains[index + 1], high, given_at(given, down, column, index + 1, feed), spans + (index + 1) * DOUBLES,
-            column, feed, shape, tolls,
-        )
+        weight = given_at(given, down, column, index, feed)
+        low = cross_cell(chains, index, low, weight, spans, column, feed, shape, tolls)
+        weight = given_at(given, down, column, index + 1, feed)
+        high = cross_cell(chains, index + 1, high, weight, spans, column, feed, shape, tolls)
     store_reals(above + column * ROW_LANES, as_reals(low))
     store_reals(above + column * ROW_LANES + DOUBLES, as_reals(high))
 
@@ -139,7 +140,7 @@ cdef inline void run_two_rows(
 ) noexcept nogil:
     cdef double* above = kept.above
     cdef const Span* spans = kept.spans
-    while first + 1 < end and feed != GATED_GAPS and not shape & WEIGHTED:    # by twos, no register is copied
+    while first + 1 < end and feed < GATED_GAPS and not shape & WEIGHTED:    # by twos, no register is copied
         cross_column(chains, above, given, down, spans, first, feed, shape, tolls)
         cross_column(chains, above, given, down, spans, first + 1, feed, shape, tolls)
         first += 2
@@ -190,6 +191,32 @@ cdef void two_rows_of_gaps(const Registers* kept, Range columns, Range common) n
         warped_rows(kept, columns, common, ALL_THREE)
     else:
         warped_rows(kept, columns, common, WEIGHTED)
+
+
+cdef inline void two_even_rows(
+    const Registers* kept, double upper_point, double lower_point, Range upper, Range lower, int shape
+) noexcept nogil:
+    """From start to end, where all lanes have the same two points and the same columns. The lower row begins within the
+    upper one, and ends no sooner. Nothing to the left of the upper row is read again, but for its corner.
+    """
+    cdef Chain chains[4]
+    cdef vec tolls[6]
+    cdef vec down[4]
+    cdef double* corners = kept.above + (upper.first - 1) * ROW_LANES
+    down[0] = down[1] = v_ffill(upper_point)
+    down[2] = down[3] = v_ffill(lower_point)
+    load_registers(kept, chains, tolls, True, shape)
+    chains[0].left = chains[0].corner = as_reals(v_ffill(-INFINITY))
+    chains[1] = chains[2] = chains[3] = chains[0]
+    if not shape & WEIGHTED:
+        chains[0].corner, chains[1].corner = load_reals(corners), load_reals(corners + DOUBLES)
+        fill(corners, ROW_LANES, -INFINITY)
+    run_two_rows(kept, chains, tolls, kept.across, down, upper.first, lower.first, UPPER_GAPS, shape)
+    run_two_rows(kept, chains, tolls, kept.across, down, lower.first, upper.end, SQUARED_GAPS, shape)
+    run_two_rows(kept, chains, tolls, kept.across, down, upper.end, lower.end, LOWER_GAPS, shape)
+    if shape & WEIGHTED:
+        store_reals(kept.above + lower.end * ROW_LANES, chains[2].corner)
+        store_reals(kept.above + lower.end * ROW_LANES + DOUBLES, chains[3].corner)
 
 
 cdef void one_row(const Registers* kept, double* weights, Range columns) noexcept nogil:

@@ -275,6 +275,23 @@ cdef void begin_rows(Job* job, Rows* rows) noexcept nogil:
     rows.registers.down, rows.registers.across, rows.registers.spans = job.series.down, job.series.across, rows.spans
 
 
+cdef inline intp cross_evenly(Job* job, const Rows* rows, intp row, Range* live, int shape) except -1 nogil:
+    """Go on while one series meets several of one length, without the cares of `pass_rows`. Return the next row."""
+    cdef Descent down = rows.descents[0]
+    cdef Range upper, lower
+    cdef intp extra = shape == WEIGHTED
+    while row < rows.steady.end - 2:
+        upper, lower = span_of(job, job.group, row), span_of(job, job.group, row + 1)
+        if not (live.first <= upper.first <= lower.first < upper.end <= lower.end and live.end <= lower.end + extra):
+            break
+        two_even_rows(
+            &rows.registers, down.origin[row * down.step], down.origin[(row + 1) * down.step], upper, lower, shape
+        )
+        row, live[0] = row + 2, Range(upper.first, lower.end + extra)
+        spend(&job.watch, 4 * (lower.end - upper.first))
+    return row
+
+
 cdef int pass_rows(Job* job, Rows* rows) except -1 nogil:
     cdef intp step, height, row = 0, in_tile = (<intp>1 << rows.tile_bits) - 1, features = job.series.features
     cdef Range hull = Range(0, 0), live = Range(0, 0)   # `above` holds no routes outside the live columns
@@ -283,6 +300,11 @@ cdef int pass_rows(Job* job, Rows* rows) except -1 nogil:
     cdef bint fuses = features == 1 and job.series.metric == SQUARES and rows.registers.shape >= ALL_THREE
     begin_rows(job, rows)
     while row < job.rows:
+        if row and fuses and rows.alike and rows.shares_down and not rows.traces:
+            if weighted:
+                row = cross_evenly(job, rows, row, &live, WEIGHTED)
+            else:
+                row = cross_evenly(job, rows, row, &live, ALL_THREE)
         calm = rows.steady.first < row < rows.steady.end - 2
         height = 2 if (row + 1) & in_tile and (calm or not needs_one_row(job, rows, row)) else 1
         if not (spans_hold and calm):
