@@ -15,7 +15,7 @@ SECTIONS = {
     "Counts": "count city_routes pipe_routes count_many count_table count_sparse",
     "Weights and gradients": "log_count log_table log_count_many share_many Shares best best_many Best",
     "Two series": "dtw dtw_matrix Warping",
-    "Rules": "Move Rules",
+    "Moves and rules": "Move Rules",
     "Sets of routes": "routes shortest Routes",
     "Many trips": "GridMap Landscape Field Flows",
     "Roads": "RoadNetwork RoadRoutes RoadRoute Spots",
@@ -46,7 +46,7 @@ def entry(name: str) -> Iterator[str]:
     is_called = not inspect.isclass(value) or value in MADE_BY_USERS
     yield f"### `{name}`"
     if is_called:
-        yield f"```python\n{name}{signature(value)}\n```"
+        yield f"`{name}{signature(value)}`"
     yield described(value)
     for member, part in vars(value).items() if inspect.isclass(value) else ():
         if (
@@ -69,21 +69,20 @@ def torch_entries() -> Iterator[str]:
                 argument.annotation = None
             name, arguments = f"waycount.torch.{function.name}", ast.unparse(function.args)
             arguments = arguments.replace("TOP_LEFT", repr(TOP_LEFT)).replace("BOTTOM_RIGHT", repr(BOTTOM_RIGHT))
-            yield from (f"### `{name}`", f"```python\n{name}({arguments})\n```", ast.get_docstring(function) or "")
+            yield from (f"### `{name}`", f"`{name}({arguments})`", ast.get_docstring(function) or "")
 
 
 def reference() -> str:
     parts = [
         "# Reference",
-        "Every public name, from its docstring. `python scripts/write_reference.py` writes this page.",
+        "This page lists every public name. `scripts/write_reference.py` writes it from the docstrings.",
     ]
     for title, names in SECTIONS.items():
         parts += [f"## {title}", *(part for name in names.split() for part in entry(name))]
         if title == "Two series":
             parts += torch_entries()
-        if title == "Rules":
-            moves = (f"- `{name}`: {', '.join(rules.moves)}" for name, rules in PRESETS.items())
-            parts += ["### Presets", "[Rules](rules.md#presets) describes their moves.", "\n".join(moves)]
+        if title == "Moves and rules":
+            parts.append(f"The [presets](rules.md#presets) are {', '.join(f'`{name}`' for name in PRESETS)}.")
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""The functions in docs/cookbook-weights.md, as they stand there, against textbook recurrences."""
+"""The functions in docs/aligning.md and docs/counting.md, as they stand there, against textbook recurrences."""
 
 import doctest
 import itertools
@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-PAGE = Path(__file__).parents[2] / "docs" / "cookbook-weights.md"
+PAGES = [Path(__file__).parents[2] / "docs" / name for name in ("counting.md", "aligning.md")]
 log_sum = np.logaddexp.reduce
 
 
 @pytest.fixture(scope="module")
 def page():
-    text, names = PAGE.read_text("utf-8"), {}
+    text, names = "\n".join(each.read_text("utf-8") for each in PAGES), {}
     for example in doctest.DocTestParser().get_examples(text):
         exec(example.source, names)
     return SimpleNamespace(**names)
