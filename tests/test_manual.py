@@ -16,7 +16,16 @@ LINK = re.compile(r"]\((?!\w+:)([^)#]*)#?([^)]*)\)")
 
 
 def prose(page):
-    return re.sub(r"(?s)```.*?```|`[^`\n]*]\([^`\n]*`", "", page.read_text("utf-8"))
+    """Without blocks of code, and without the brackets in short code, which could look like links."""
+    text = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+    return re.sub(r"`[^`]*`", lambda code: re.sub(r"[][]", "", code[0]), text)
+
+
+def anchors(page):
+    """As GitHub makes them: it numbers a heading that comes again."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    names = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+    return [f"{name}-{before}" if (before := names[:at].count(name)) else name for at, name in enumerate(names)]
 
 
 def test_the_reference_has_every_public_name():
@@ -41,12 +50,13 @@ def test_links(page):
     for path, anchor in LINK.findall(prose(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
-                path,
-                anchor,
-            )
+        assert not anchor or anchor in anchors(target), (path, anchor)
+
+
+def test_a_link_may_have_code_for_its_label(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("[`Rules`](rules.md#bans) and `then`, but not `calls[0](x)`", "utf-8")
+    assert LINK.findall(prose(page)) == [("rules.md", "bans")]
 
 
 def test_the_readme_names_every_page():
