@@ -14,7 +14,7 @@ from support import close, peak_memory, run_python
 import waycount as wc
 from waycount._base import cgroups, threads
 from waycount._cli import main
-from waycount._rules.sizes import CACHE
+from waycount._rules.cache import CACHE
 
 
 def refused(call, *arguments):

@@ -7,7 +7,7 @@ import pytest
 from road_samples import import_osm
 
 import waycount as wc
-from waycount._roads import saving
+from waycount._roads import restoring, saving
 from waycount._roads.network import contents_of
 from waycount._roads.street_data import unsnappable
 
@@ -53,7 +53,7 @@ def test_a_code_without_a_text_is_refused(network):
     contents = contents_of(network)
     geography = contents.geography._replace(names=contents.geography.names._replace(texts=("one",)))
     with pytest.raises(ValueError, match="bad names"):
-        saving.from_bytes(saving.to_bytes(contents._replace(geography=geography)), "file")
+        restoring.from_bytes(saving.to_bytes(contents._replace(geography=geography)), "file")
 
 
 def test_from_networkx():

@@ -34,7 +34,7 @@ class Case:
         forward = [edge for edge, reverse in enumerate(reverses) if not 0 <= reverse < edge]
         places = [(draw.choice(forward[:5]), draw.choice(SIXTEENTHS) / 16) for _ in range(count if forward else 0)]
         rows = np.array([(edge, reverses[edge], fraction, 0, 0, 0) for edge, fraction in places], SPOT)
-        self.spots = wc.Spots(rows, self.networks[0]._terrain.fingerprint)
+        self.spots = wc.Spots(rows, self.networks[0]._router.fingerprint)
         self.split = Split(whole, places, reverses)
         self.places = [self.split.junction_at(*place) for place in places]
 
@@ -186,8 +186,8 @@ def test_the_stretches_within_a_limit(seed, outward):
     """Each direction of a road counts alone, so a point is reached if the part that it begins or ends is."""
     case = Case(seed, 6)
     (places, sources), limit, split = case.some(3), case.draw.choice([0.3, 2.3, 5.3]), case.split
-    terrain = case.networks[0]._terrain.including(places=places)
-    edges, begins, ends = stretches(terrain, terrain.sites_of(places, "places"), limit, outward)
+    router = case.networks[0]._router.including(places=places)
+    edges, begins, ends = stretches(router, router.sites_of(places, "places"), limit, outward)
     needed, least = split.needed_for(sources), dict.fromkeys(range(len(split.parts)), math.inf)
     waiting = [(0, (source, ())) for source in sources] if outward else []
     while waiting:
@@ -209,7 +209,7 @@ def test_the_stretches_within_a_limit(seed, outward):
 
 def test_spots_are_indexed_pickled_and_tied_to_their_network():
     network = wc.RoadNetwork([1, 2], [2, 1], [80, 80], [8, 8])
-    spots = wc.Spots(np.array([(0, 1, at, 0, 0, 0) for at in (0.25, 0.5, 1)], SPOT), network._terrain.fingerprint)
+    spots = wc.Spots(np.array([(0, 1, at, 0, 0, 0) for at in (0.25, 0.5, 1)], SPOT), network._router.fingerprint)
     assert [len(spots[index]) for index in (0, -1, slice(1, None), [], [0, 0], spots.fraction < 1)] == [
         1,
         1,

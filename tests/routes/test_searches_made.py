@@ -6,7 +6,7 @@ import reference
 from road_samples import assert_same_flows, plain_and_prepared, town
 
 import waycount as wc
-from waycount._grid_search.terrain import GridTerrain
+from waycount._grid_search.router import GridRouter
 
 CELLS = [(0, 0), (3, 4), (0, 0), (2, 1), (3, 4), (0, 0), (1, 5)]
 GRID = np.zeros((4, 6), int)
@@ -15,8 +15,8 @@ GRID = np.zeros((4, 6), int)
 @pytest.fixture
 def asked(monkeypatch):
     """The number of sites that each search on a grid is asked for."""
-    sizes, search = [], GridTerrain.search
-    monkeypatch.setattr(GridTerrain, "search", lambda *given: sizes.append(len(given[3].sites)) or search(*given))
+    sizes, search = [], GridRouter.search
+    monkeypatch.setattr(GridRouter, "search", lambda *given: sizes.append(len(given[3].sites)) or search(*given))
     return sizes
 
 

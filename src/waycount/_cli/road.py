@@ -10,7 +10,7 @@ from waycount._cli.overwriting import is_same_file
 from waycount._cli.road_input import can_prepare, is_saved_network, open_network, snapped
 from waycount._drawing.geojson import route_features
 from waycount._roads.network import contents_of
-from waycount._roads.routes import road_source_of
+from waycount._roads.routes import road_store_of
 from waycount._roads.spots import nearer_ends
 from waycount._roads.street_data import require_geography
 
@@ -60,7 +60,7 @@ def _end(network: RoadNetwork, place: int | Spots) -> _End:
 
 def _report(found: RoadRoutes, origin: _End, destination: _End, options: argparse.Namespace) -> None:
     if options.geojson or options.plot:
-        require_geography(road_source_of(found).geography, "--geojson" if options.geojson else "--plot")
+        require_geography(road_store_of(found).geography, "--geojson" if options.geojson else "--plot")
     if options.json:
         facts: dict[str, Any] = {"count": str(found.count), "time": found.time, "distance": found.distance}
         facts |= {"mean_time": found.mean_time, "origin": origin.junction, "destination": destination.junction}

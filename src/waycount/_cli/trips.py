@@ -9,10 +9,10 @@ import numpy as np
 from waycount._base.errors import shown
 from waycount._base.threads import thread_count
 from waycount._cli.grid_input import input_files
-from waycount._cli.grid_site import GridSite
+from waycount._cli.opened_grid import OpenedGrid
+from waycount._cli.opened_roads import MAP_ENDINGS, OpenedRoads
 from waycount._cli.output import check_outputs, ending_of, progress_bar, save_picture
 from waycount._cli.road_input import holds_roads
-from waycount._cli.road_site import MAP_ENDINGS, RoadSite
 from waycount._cli.tables import TABLE_ENDINGS, csv_lines, save_table
 from waycount._drawing.geojson import load_features, pair_features
 from waycount._formats.raster_output import RASTER_ENDINGS
@@ -21,17 +21,19 @@ BUSIEST_SHOWN = 10
 
 
 def run_flows(options: argparse.Namespace) -> None:
-    site = _site(options)
-    origins, amounts = site.places(options.origins, "--from", True) if options.origins else (site.every_place(), None)
-    destinations, at_destinations = site.places(options.destinations, "--to")
+    opened = _open_map(options)
+    origins, amounts = (
+        opened.places(options.origins, "--from", True) if options.origins else (opened.every_place(), None)
+    )
+    destinations, at_destinations = opened.places(options.destinations, "--to")
     demand = np.broadcast_to(1.0, len(origins)) if amounts is None else np.array(amounts)
     with progress_bar("routing") as bar:
         settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
-        flows = site.map.flows(origins, destinations, demand if options.nearest else demand[:, None], **settings)
+        flows = opened.map.flows(origins, destinations, demand if options.nearest else demand[:, None], **settings)
     if options.out and ending_of(options.out) not in MAP_ENDINGS:
-        site.save_loads(flows.load, options.out)
-    if isinstance(site, RoadSite):
-        site.save_maps(partial(load_features, site.map, flows.load))
+        opened.save_loads(flows.load, options.out)
+    if isinstance(opened, OpenedRoads):
+        opened.save_maps(partial(load_features, opened.map, flows.load))
     if options.plot:
         save_picture(flows, options.plot)
     trips = demand.sum() * (1 if options.nearest else len(at_destinations))
@@ -39,30 +41,30 @@ def run_flows(options: argparse.Namespace) -> None:
     if not (options.out or options.plot or options.geojson):
         print("busiest:")
         for index in _busiest(flows.load.ravel()):
-            print(f"  {site.name_of(index)}: {flows.load.flat[index]:.10g}")
+            print(f"  {opened.name_of(index)}: {flows.load.flat[index]:.10g}")
 
 
 def run_matrix(options: argparse.Namespace) -> None:
-    site = _site(options)
-    origins, _ = site.places(options.origins, "--from")
-    destinations = site.places(options.destinations, "--to")[0] if options.destinations else origins
+    opened = _open_map(options)
+    origins, _ = opened.places(options.origins, "--from")
+    destinations = opened.places(options.destinations, "--to")[0] if options.destinations else origins
     with progress_bar("routing") as bar:
-        costs = site.map.matrix(origins, destinations, threads=options.threads, progress=bar)
+        costs = opened.map.matrix(origins, destinations, threads=options.threads, progress=bar)
     if options.out and ending_of(options.out) not in MAP_ENDINGS:
         save_table(costs, options.out)
-    if isinstance(site, RoadSite):
-        site.save_maps(partial(pair_features, site.map, origins, destinations, costs))
+    if isinstance(opened, OpenedRoads):
+        opened.save_maps(partial(pair_features, opened.map, origins, destinations, costs))
     if not (options.out or options.geojson):
         for line in csv_lines(costs):
             print(line)
 
 
 def run_field(options: argparse.Namespace) -> None:
-    site, outward = _site(options), options.origins is not None
-    places, _ = site.places(options.origins or options.destinations, "--from" if outward else "--to")
-    field = site.map.field(places, outward=outward, limit=options.limit)
+    opened, outward = _open_map(options), options.origins is not None
+    places, _ = opened.places(options.origins or options.destinations, "--from" if outward else "--to")
+    field = opened.map.field(places, outward=outward, limit=options.limit)
     if options.out:
-        site.save_costs(field.cost, options.out)
+        opened.save_costs(field.cost, options.out)
     if options.plot:
         save_picture(field, options.plot)
     if options.out or options.plot:
@@ -71,11 +73,11 @@ def run_field(options: argparse.Namespace) -> None:
         if reached.any():
             print(f"largest cost: {field.cost.max(where=reached, initial=0):.12g}")
     else:
-        for line in site.cost_lines(field.cost):
+        for line in opened.cost_lines(field.cost):
             print(line)
 
 
-def _site(options: argparse.Namespace) -> GridSite | RoadSite:
+def _open_map(options: argparse.Namespace) -> OpenedGrid | OpenedRoads:
     """Read the map, once the options that need no map have been checked."""
     thread_count(options.threads)
     outputs = {"--out": options.out, "--geojson": options.geojson, "--plot": options.plot}
@@ -83,7 +85,7 @@ def _site(options: argparse.Namespace) -> GridSite | RoadSite:
     on_roads = holds_roads(options.file)
     if options.out is not None:
         _check_ending(options.out, options.command, on_roads)
-    return RoadSite(options) if on_roads else GridSite(options)
+    return OpenedRoads(options) if on_roads else OpenedGrid(options)
 
 
 def _check_ending(path: str, command: str, on_roads: bool) -> None:

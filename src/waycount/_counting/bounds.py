@@ -12,8 +12,8 @@ import math
 from typing import NamedTuple
 
 from waycount._rules.automaton import skew_of
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules
 
 MOST_MOVES_WITH_WORTH = 16
 

@@ -7,8 +7,9 @@ from waycount._base.arguments import Cell
 from waycount._counting.program import Program
 from waycount._counting.recurrence import Channel, Recurrence, halo_of, recurrence_of
 from waycount._rules.automaton import WALL
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules, most_transitions
+from waycount._rules.sizes import most_transitions
 from waycount._rules.turning import forward_turn, turned_rules
 
 SMALL_RULES = 150  # transitions

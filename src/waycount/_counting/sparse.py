@@ -126,7 +126,7 @@ def _count_in_words(points: list[Cell], modulus: int, job: str) -> int:
 
 
 def _count_in_integers(points: list[Cell], free_routes: Callable[[int, int], int], modulus: int | None) -> int:
-    """The recurrence of sparse.pyx, for numbers longer than a word."""
+    """The recurrence of binomials.pyx, for numbers longer than a word."""
     reaching: list[int] = []
     for row, column in points:
         count = free_routes(row, column) - sum(
@@ -139,7 +139,7 @@ def _count_in_integers(points: list[Cell], free_routes: Callable[[int, int], int
 
 
 class _Binomials:
-    """The factorial tables of sparse.pyx, for a modulus longer than a word."""
+    """The factorial tables of binomials.pyx, for a modulus longer than a word."""
 
     def __init__(self, goal: Cell, modulus: int) -> None:
         self._modulus, self._primes = modulus, []

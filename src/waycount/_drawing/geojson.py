@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from waycount._roads.network import RoadNetwork, contents_of
-from waycount._roads.routes import RoadRoutes, road_source_of
+from waycount._roads.routes import RoadRoutes, road_store_of
 from waycount._roads.shapes import part_of
 from waycount._roads.spots import Spots, nearer_ends
 from waycount._roads.street_data import Geography, Streets, require_geography
@@ -36,14 +36,14 @@ def _edge(
 
 def route_features(routes: RoadRoutes) -> Iterator[Feature]:
     """A line for each edge that some route takes, which is cut at a spot."""
-    source, central = road_source_of(routes), dict[int, list[tuple[float, float]]]()
+    store, central = road_store_of(routes), dict[int, list[tuple[float, float]]]()
     if routes:
         route = routes.central()
         for edge, span in zip(route.edges.tolist(), route._spans or [(0.0, 1.0)] * len(route.edges)):
             central.setdefault(edge, []).append(span)
-    for edge, begin, end, share in source.used_stretches():
+    for edge, begin, end, share in store.used_stretches():
         is_central = any(first <= begin and end <= last for first, last in central.get(edge, ()))
-        yield _edge(source.streets, source.geography, edge, begin, end, share=share, central=is_central)
+        yield _edge(store.streets, store.geography, edge, begin, end, share=share, central=is_central)
 
 
 def load_features(network: RoadNetwork, load: Any) -> Iterator[Feature]:

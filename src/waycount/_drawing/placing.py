@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from waycount._routes.terrain import Placement
+from waycount._routes.backdrop import Placement
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

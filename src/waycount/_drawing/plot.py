@@ -11,12 +11,13 @@ from waycount._drawing.marks import draw_places, draw_route
 from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
 from waycount._drawing.series import draw_series
-from waycount._roads.routes import RoadRoutes, points_of, road_source_of
+from waycount._roads.routes import RoadRoutes, points_of, road_store_of
 from waycount._roads.shapes import part_of
 from waycount._roads.street_data import NEEDS_GEOGRAPHY, require_geography
+from waycount._routes.backdrop import Backdrop
 from waycount._routes.on_grid import RoutesOnGrid
-from waycount._routes.results import Field, Flows, Scene, scene_of
-from waycount._routes.route_set import Routes, source_of
+from waycount._routes.results import Field, Flows, backdrop_of
+from waycount._routes.route_set import Routes, store_of
 from waycount._series.warping import Warping, pairs_of
 
 if TYPE_CHECKING:
@@ -43,8 +44,8 @@ def plot(routes: Routes[Any] | Field | Flows | Warping, ax: "Axes | None" = None
         )
     import_extra("matplotlib.colors", "plot", "plot()")
     if isinstance(routes, RoadRoutes):
-        require_geography(road_source_of(routes).geography, "plot()")
-    elif isinstance(routes, Field | Flows) and scene_of(routes).marks is None:
+        require_geography(road_store_of(routes).geography, "plot()")
+    elif isinstance(routes, Field | Flows) and backdrop_of(routes).marks is None:
         raise ValueError(f"plot() {NEEDS_GEOGRAPHY}")
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot", "plot", "plot()").subplots(layout="constrained")
@@ -62,8 +63,8 @@ def _plot_on_map(ax: "Axes", routes: Routes[Any] | Field | Flows) -> list[Any]:
         keys = _plot_flows(ax, routes)
     else:
         keys = _plot_routes(ax, routes)
-    origin = source_of(routes) if isinstance(routes, Routes) else scene_of(routes)
-    if isinstance(origin, RoutesOnGrid | Scene) and origin.placement:
+    origin = store_of(routes) if isinstance(routes, Routes) else backdrop_of(routes)
+    if isinstance(origin, RoutesOnGrid | Backdrop) and origin.placement:
         move_onto_map(ax, ax.images[images:], ax.lines[lines:], origin.placement)
     return keys
 
@@ -85,10 +86,10 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
     if isinstance(routes, RoadRoutes):
         heat, keys = _draw_road_routes(ax, routes, style)
     else:
-        source = source_of(routes)
-        assert isinstance(source, RoutesOnGrid)
-        heat, keys = draw_grid(ax, source.cells, shares, style)
-        keys += draw_route(ax, routes.central() if routes else None, *source.ends)
+        store = store_of(routes)
+        assert isinstance(store, RoutesOnGrid)
+        heat, keys = draw_grid(ax, store.cells, shares, style)
+        keys += draw_route(ax, routes.central() if routes else None, *store.ends)
     ax.figure.colorbar(heat, ax=ax, label="share of routes", shrink=0.8, ticks=[0, 0.01, 0.1, 0.25, 0.5, 1, 2, 3])
     ax.set_title(repr(routes)[1:-1].partition(": ")[2])
     return keys
@@ -113,10 +114,10 @@ def _rising(values: Any) -> Any:
 
 
 def _draw_road_routes(ax: "Axes", routes: RoadRoutes, style: dict[str, Any]) -> tuple[Any, list[Any]]:
-    source = road_source_of(routes)
-    geography = require_geography(source.geography, "plot()")
-    ends = points_of(np.array(source.trip), geography, source.stops)
-    stretches = sorted(source.used_stretches(), key=lambda stretch: stretch[3])
+    store = road_store_of(routes)
+    geography = require_geography(store.geography, "plot()")
+    ends = points_of(np.array(store.trip), geography, store.stops)
+    stretches = sorted(store.used_stretches(), key=lambda stretch: stretch[3])
     # They follow the edges, as further shapes.
     shapes = [part_of(geography.shape_of(edge), begin, end) for edge, begin, end, _ in stretches]
     firsts = np.append(geography.shape_firsts[:-1], np.cumsum([len(geography.shape_points), *map(len, shapes)]))
@@ -125,41 +126,41 @@ def _draw_road_routes(ax: "Axes", routes: RoadRoutes, style: dict[str, Any]) -> 
     return heat, draw_route(ax, routes.central().coordinates if routes else None, *ends)
 
 
-def _draw_road_costs(ax: "Axes", scene: Scene, costs: Any, style: dict[str, Any]) -> Any:
+def _draw_road_costs(ax: "Axes", backdrop: Backdrop, costs: Any, style: dict[str, Any]) -> Any:
     """An open edge whose two ends are reached shows the mean of their times."""
-    ends = np.stack([costs[scene.tails], costs[scene.heads]])
-    reached = np.flatnonzero((ends != NO_COST).all(0) & (scene.times != np.inf))
+    ends = np.stack([costs[backdrop.tails], costs[backdrop.heads]])
+    reached = np.flatnonzero((ends != NO_COST).all(0) & (backdrop.times != np.inf))
     times, width = ends[:, reached].mean(0), width_for(len(reached))
-    return draw_roads(ax, scene.shape_firsts, scene.shape_points, scene.marks, reached, times, style, width)
+    return draw_roads(ax, backdrop.shape_firsts, backdrop.shape_points, backdrop.marks, reached, times, style, width)
 
 
-def _draw_road_loads(ax: "Axes", scene: Scene, load: Any, style: dict[str, Any]) -> Any:
+def _draw_road_loads(ax: "Axes", backdrop: Backdrop, load: Any, style: dict[str, Any]) -> Any:
     used = _rising(load)
     thinnest = width_for(len(used)) / 2
     widths = thinnest + (WIDEST - thinnest) * np.sqrt(load[used] / load.max(initial=0)) if len(used) else WIDEST
-    return draw_roads(ax, scene.shape_firsts, scene.shape_points, scene.marks, used, load[used], style, widths)
+    return draw_roads(ax, backdrop.shape_firsts, backdrop.shape_points, backdrop.marks, used, load[used], style, widths)
 
 
 def _plot_field(ax: "Axes", field: Field) -> list[Any]:
-    scene, costs = scene_of(field), np.where(np.isfinite(field.cost), field.cost, NO_COST)
+    backdrop, costs = backdrop_of(field), np.where(np.isfinite(field.cost), field.cost, NO_COST)
     most = costs.max(initial=NO_COST)
-    if scene.cells is None:
-        heat, keys = _draw_road_costs(ax, scene, costs, _scale(TIME_COLOURS, 1, max(most, 0))), list[Any]()
+    if backdrop.cells is None:
+        heat, keys = _draw_road_costs(ax, backdrop, costs, _scale(TIME_COLOURS, 1, max(most, 0))), list[Any]()
         label, title = "least time (s)", f"least time, up to {most:,.6g} s"
     else:
-        heat, keys = draw_grid(ax, scene.cells, costs, _scale(COST_COLOURS, 1, max(most, 0)), NO_COST)
+        heat, keys = draw_grid(ax, backdrop.cells, costs, _scale(COST_COLOURS, 1, max(most, 0)), NO_COST)
         label, title = "least cost", f"least cost, up to {most:,.6g}"
     ax.figure.colorbar(heat, ax=ax, label=label, shrink=0.8)
     ax.set_title(title if most >= 0 else "no routes")
-    return keys + draw_places(ax, scene.marks, "place")
+    return keys + draw_places(ax, backdrop.marks, "place")
 
 
 def _plot_flows(ax: "Axes", flows: Flows) -> list[Any]:
-    scene, busiest = scene_of(flows), flows.load.max(initial=0)
-    if scene.cells is None:
-        heat, keys = _draw_road_loads(ax, scene, flows.load, _scale(TRAFFIC_COLOURS, 0.5, busiest)), list[Any]()
+    backdrop, busiest = backdrop_of(flows), flows.load.max(initial=0)
+    if backdrop.cells is None:
+        heat, keys = _draw_road_loads(ax, backdrop, flows.load, _scale(TRAFFIC_COLOURS, 0.5, busiest)), list[Any]()
     else:
-        heat, keys = draw_grid(ax, scene.cells, flows.load, _heat_scale(busiest))
+        heat, keys = draw_grid(ax, backdrop.cells, flows.load, _heat_scale(busiest))
     ax.figure.colorbar(heat, ax=ax, label="load", shrink=0.8)
     ax.set_title(f"load, up to {busiest:,.6g}" + (f"; {flows.unserved:,.6g} unserved" if flows.unserved else ""))
-    return keys + draw_places(ax, scene.marks, "destination")
+    return keys + draw_places(ax, backdrop.marks, "destination")

@@ -7,7 +7,7 @@ import numpy as np
 
 from waycount._drawing.blocks import block_majorities, block_maxima
 from waycount._routes.on_grid import RoutesOnGrid
-from waycount._routes.route_set import Routes, source_of
+from waycount._routes.route_set import Routes, store_of
 from waycount._rules.automaton import WALL
 
 # Each level of share: its upper bound, its character, and its background among the 256 colours.
@@ -21,9 +21,9 @@ def _painted(text: str, background: int | None) -> str:
 
 def draw_text(routes: Routes[Any], width: int, colour: bool) -> str:
     """No line is wider than `width`; a wide grid is drawn in blocks of cells."""
-    source = source_of(routes)
-    assert isinstance(source, RoutesOnGrid)
-    rows, columns = source.cells.shape
+    store = store_of(routes)
+    assert isinstance(store, RoutesOnGrid)
+    rows, columns = store.cells.shape
     # A character is about twice as tall as it is wide.
     repeat = 2 if 2 * columns <= width else 1
     across = math.ceil(columns / max(width, 1))
@@ -31,12 +31,12 @@ def draw_text(routes: Routes[Any], width: int, colour: bool) -> str:
     shares = block_maxima(routes.share(), down, across)
     levels = np.where(shares > 0, np.searchsorted([bound for bound, _, _ in LEVELS], shares), -1)
     marks = np.array([" " if colour else character for _, character, _ in LEVELS] + [" "])[levels]
-    walls = block_majorities(source.cells == WALL, down, across) & (shares == 0)
+    walls = block_majorities(store.cells == WALL, down, across) & (shares == 0)
     marks[walls] = "#"
-    marks[block_majorities(source.cells == 2, down, across)] = "+"
+    marks[block_majorities(store.cells == 2, down, across)] = "+"
     if routes:
         marks[tuple((routes.central() // (down, across)).T)] = "o"
-    for (row, column), mark in zip(source.ends, "SG"):
+    for (row, column), mark in zip(store.ends, "SG"):
         marks[row // down, column // across] = mark
     backgrounds = np.where(walls, WALL_BACKGROUND, np.array([shade for _, _, shade in LEVELS] + [None])[levels])
     lines = [

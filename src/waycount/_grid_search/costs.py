@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import typed_number
 from waycount._base.errors import GridError, RulesError, shown
-from waycount._grid_search.frame import Frame
+from waycount._grid_search.padding import Padding
 from waycount._grid_search.rounding import survey, to_units
 from waycount._grid_search.units import LARGEST, SMALLEST, Lengths, Pair, TurnCosts, cost_exponent, turn_exponent
 from waycount._grids.base import Grid, refuse_cell
@@ -61,24 +61,24 @@ def checked_turn_costs(given: Any, rules: Rules, *, any_sign: bool) -> TurnCosts
 
 
 class Surveyed(NamedTuple):
-    floats: NDArray[np.float64]  # in the frame
+    floats: NDArray[np.float64]  # with the padding
     is_single: bool
     largest: float
     total: float
     finest: int  # exponent
 
 
-def copy_costs(frame: Frame, given: Grid, cells: NDArray[np.uint8], *, any_sign: bool) -> Surveyed:
+def copy_costs(padding: Padding, given: Grid, cells: NDArray[np.uint8], *, any_sign: bool) -> Surveyed:
     """Make each inf or NaN a wall in `cells`."""
-    floats, is_single = np.zeros(frame.size), True
-    for first, end in frame.bands():
-        frame.inside(floats)[first:end] = band = given.band(first, end)
+    floats, is_single = np.zeros(padding.size), True
+    for first, end in padding.bands():
+        padding.inside(floats)[first:end] = band = given.band(first, end)
         is_single &= band.dtype == np.float32
     least, largest, total, finest = survey(floats, cells, is_single)
 
     def refuse(found: NDArray[np.bool_], expected: str) -> NoReturn:
-        cell = np.argwhere(frame.inside(found & (cells != WALL)))[0].tolist()
-        refuse_cell("cost", cell, frame.inside(floats)[tuple(cell)], expected)
+        cell = np.argwhere(padding.inside(found & (cells != WALL)))[0].tolist()
+        refuse_cell("cost", cell, padding.inside(floats)[tuple(cell)], expected)
 
     if largest > LARGEST:
         refuse(abs(floats) > LARGEST, f"a number, not too large: within +-{LARGEST:g}, or inf for a wall")
@@ -89,15 +89,17 @@ def copy_costs(frame: Frame, given: Grid, cells: NDArray[np.uint8], *, any_sign:
     return Surveyed(floats, is_single, largest, total, finest)
 
 
-def in_units(frame: Frame, costs: Surveyed, cells: NDArray[np.uint8], lengths: Lengths, turns: TurnCosts) -> CellCosts:
+def in_units(
+    padding: Padding, costs: Surveyed, cells: NDArray[np.uint8], lengths: Lengths, turns: TurnCosts
+) -> CellCosts:
     """The floats are used up."""
     floats, is_single, largest, total, finest = costs
     by_cells = max(finest, cost_exponent(largest, total, lengths)) if largest else 0
-    exponent = max(by_cells, turn_exponent(turns, lengths, frame.size))
+    exponent = max(by_cells, turn_exponent(turns, lengths, padding.size))
     lowest, highest, coarse = to_units(floats, cells, is_single, exponent, largest)
     values = floats.view(np.int64)
     if coarse:
-        small, dear = frame.cells_at(np.array([coarse[0], abs(values).argmax()])).tolist()
+        small, dear = padding.cells_at(np.array([coarse[0], abs(values).argmax()])).tolist()
         beside = "{:g} at row {}, column {}".format(largest, *dear)
         if exponent > by_cells:
             beside = f"a turn_cost of {max(abs(cost) for _, cost in turns):g}"

@@ -12,9 +12,9 @@ from waycount._base.errors import GridError
 from waycount._base.labels import require_same_order
 from waycount._base.progress import Progress
 from waycount._grid_search.costs import CellCosts
-from waycount._grid_search.ground import Ground
 from waycount._grid_search.lengths import Exact, view_of
-from waycount._grid_search.terrain import GridRoutes, GridTerrain
+from waycount._grid_search.priced_grid import PricedGrid
+from waycount._grid_search.router import GridRouter, GridRoutes
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid, grid_with_floats
 from waycount._routes import trips
@@ -45,9 +45,9 @@ def shortest(
     cells, costs = grid_with_floats(grid, cost, "cost", masked_as=math.nan)
     checked_rules(rules, heading)
     ends = cell_in(cells.shape, start, "start"), cell_in(cells.shape, goal, "goal")
-    ground = Ground(cells, costs, rules, turn_cost, charge, any_sign=True)
-    found: GridRoutes = GridTerrain(ground).trip(
-        ground.frame.place(ends[0]), ground.frame.place(ends[1]), None, heading
+    priced = PricedGrid(cells, costs, rules, turn_cost, charge, any_sign=True)
+    found: GridRoutes = GridRouter(priced).trip(
+        priced.padding.place(ends[0]), priced.padding.place(ends[1]), None, heading
     )
     return found
 
@@ -68,8 +68,8 @@ class GridMap:
     """
 
     __module__ = "waycount"
-    __slots__ = ("__weakref__", "_terrain", "_turn_cost")
-    _terrain: GridTerrain
+    __slots__ = ("__weakref__", "_router", "_turn_cost")
+    _router: GridRouter
     _turn_cost: TurnCost
 
     def __init__(
@@ -87,17 +87,17 @@ class GridMap:
             arrays = {f"lengths[{name!r}]": each for name, each in lengths.items()}
             require_same_order({"grid": grid, "cost": cost, **arrays}, GridError)
         rules = checked_rules(rules, None)
-        self._adopt(Ground(cells, costs, rules, turn_cost, charge, lengths, any_sign=False), turn_cost)
+        self._adopt(PricedGrid(cells, costs, rules, turn_cost, charge, lengths, any_sign=False), turn_cost)
 
-    def _adopt(self, ground: Ground, turn_cost: TurnCost) -> None:
-        ground.cells.flags.writeable = False
-        object.__setattr__(self, "_terrain", GridTerrain(ground))
+    def _adopt(self, priced: PricedGrid, turn_cost: TurnCost) -> None:
+        priced.cells.flags.writeable = False
+        object.__setattr__(self, "_router", GridRouter(priced))
         object.__setattr__(self, "_turn_cost", dict(turn_cost) if isinstance(turn_cost, Mapping) else turn_cost)
 
     @property
     def shape(self) -> Cell:
         """The grid's `(rows, columns)`."""
-        return self._terrain.ground.frame.shape
+        return self._router.priced.padding.shape
 
     def shortest(self, start: Cell, goal: Cell, *, heading: str | None = None) -> GridRoutes:
         """Return all the cheapest routes, as the function `shortest` does."""
@@ -109,7 +109,7 @@ class GridMap:
 
     def field(self, places: Any, *, outward: bool = False, limit: float = math.inf) -> Field:
         """Return the least cost from every cell to any of `places`, or with `outward` from any, up to `limit`."""
-        return trips.field(self._terrain, places, outward, limit)
+        return trips.field(self._router, places, outward, limit)
 
     def matrix(
         self, origins: Any, destinations: Any = None, *, along: Any = None, threads: int = 1, progress: Progress = None
@@ -118,7 +118,7 @@ class GridMap:
 
         With `along`, a value for each cell, return its mean sum over each trip's cheapest routes instead, or NaN.
         """
-        return trips.matrix(self._terrain, origins, destinations, along, threads, progress)
+        return trips.matrix(self._router, origins, destinations, along, threads, progress)
 
     def flows(
         self,
@@ -141,30 +141,30 @@ class GridMap:
             threads: how many threads may work; -1 is every core.
             progress: True for a bar on stderr, or a callable that takes `(searches done, searches in all)`.
         """
-        return trips.flows(self._terrain, origins, destinations, demand, nearest, theta, threads, progress)
+        return trips.flows(self._router, origins, destinations, demand, nearest, theta, threads, progress)
 
     def _trip(self, start: Cell, goal: Cell, heading: str | None, theta: float | None) -> GridRoutes:
-        terrain = self._terrain
-        checked_rules(terrain.ground.rules, heading)
-        return terrain.trip_between(terrain.group_of(start, "start"), terrain.group_of(goal, "goal"), theta, heading)
+        router = self._router
+        checked_rules(router.priced.rules, heading)
+        return router.trip_between(router.group_of(start, "start"), router.group_of(goal, "goal"), theta, heading)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is immutable")
 
     def __repr__(self) -> str:
         return "<{}: {} x {} cells, {} moves>".format(
-            type(self).__name__, *self.shape, len(self._terrain.ground.rules.moves)
+            type(self).__name__, *self.shape, len(self._router.priced.rules.moves)
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        ground = self._terrain.ground
-        state = {"cells": ground.frame.inside(ground.cells), "rules": ground.given_rules, "charge": ground.charge}
+        priced = self._router.priced
+        state = {"cells": priced.padding.inside(priced.cells), "rules": priced.given_rules, "charge": priced.charge}
         # As integers, since rounding them again need not give the same ones.
-        values, *summary = ground.costs
-        units = None if values is None else (ground.frame.inside(values), *summary)
-        if ground.rulers:
-            views = (view_of(ground.rulers, ground.frame, move) for move in range(len(ground.rules.moves)))
-            state["lengths"] = dict(zip(ground.rules.moves, views)), ground.lengths.exponent
+        values, *summary = priced.costs
+        units = None if values is None else (priced.padding.inside(values), *summary)
+        if priced.rulers:
+            views = (view_of(priced.rulers, priced.padding, move) for move in range(len(priced.rules.moves)))
+            state["lengths"] = dict(zip(priced.rules.moves, views)), priced.lengths.exponent
         return {**state, "turn_cost": self._turn_cost, "cost_units": units}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -172,8 +172,8 @@ class GridMap:
         cells, costs, turn_cost = as_grid(state["cells"]), units and CellCosts(*units), state["turn_cost"]
         tables, exponent = state.get("lengths", ({}, 0))
         lengths = {name: Exact(units, exponent) for name, units in tables.items()} or None
-        ground = Ground(cells, costs, state["rules"], turn_cost, state["charge"], lengths, any_sign=False)
-        self._adopt(ground, turn_cost)
+        priced = PricedGrid(cells, costs, state["rules"], turn_cost, state["charge"], lengths, any_sign=False)
+        self._adopt(priced, turn_cost)
 
 
 def _from_millionths(values: NDArray[np.int64], unit: int, least: int, most: int) -> CellCosts:

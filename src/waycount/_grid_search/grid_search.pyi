@@ -4,12 +4,12 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._grid_search.board import Board
+from waycount._grid_search.state_graph import StateGraph
 from waycount._routes.search import Search
 
 @final
 class GridSearch(Search):
-    def begin(self, board: Board, outward: bool, efficient: bool, limit: float) -> None: ...
+    def begin(self, graph: StateGraph, outward: bool, efficient: bool, limit: float) -> None: ...
     def settle_by_key(
         self,
         seeds: NDArray[np.int64],

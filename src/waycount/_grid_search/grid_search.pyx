@@ -1,4 +1,4 @@
-"""The least costs on a board, from its seeds outward or toward them. Totals are integers, so ties are exact.
+"""The least costs in a state graph, from its seeds outward or toward them. Totals are integers, so ties are exact.
 
 The queue's keys are totals in coarse units, of which every move gains one at least. So no node can improve
 another that has its key, and the order within a bucket doesn't matter. Aimed at one site, a key also holds an
@@ -19,8 +19,9 @@ from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i32, i64, intp, u32, u64
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._base.wide cimport lowest_bit, wide, wide_add, wide_less, wide_pair, wide_sub
-from waycount._grid_search.board cimport (
-    MASK_MOVES, Board, Layout, Link, Side, cell_of, has_states, is_allowed, length_of, links_of, measured, node_at,
+from waycount._grid_search.state_graph cimport (
+    MASK_MOVES, Link, Side, StateGraph, StateGraphView, cell_of, has_states, is_allowed, length_of, links_of, measured,
+    node_at,
 )
 from waycount._grid_search.totals cimport (
     Total, added, difference, is_less, is_reached, is_same, key_of, product, ratio, seed_label, whole,
@@ -34,7 +35,7 @@ cdef enum:
     BATCH = 128
 
 cdef struct Run:
-    Layout* layout
+    StateGraphView* view
     const Side* away        # from the seeds
     const Side* back
     bint outward, efficient, aimed, overflowed
@@ -48,42 +49,44 @@ cdef struct Run:
     Watch watch
 
 
-cdef inline Total move_price(Total* kind, const Layout* layout, i64 length, intp landing, intp other) noexcept nogil:
-    if layout.costs == NULL:
+cdef inline Total move_price(
+    Total* kind, const StateGraphView* view, i64 length, intp landing, intp other
+) noexcept nogil:
+    if view.costs == NULL:
         return whole(kind, length)
-    if layout.mean:
-        return added(product(kind, length, layout.costs[landing]), product(kind, length, layout.costs[other]))
-    return product(kind, length, layout.costs[landing])
+    if view.mean:
+        return added(product(kind, length, view.costs[landing]), product(kind, length, view.costs[other]))
+    return product(kind, length, view.costs[landing])
 
 
-cdef inline Total link_price(Total* kind, const Layout* layout, intp cell, const Link* link) noexcept nogil:
-    cdef i64 length = length_of(layout, cell, link)
-    cdef Total price = move_price(kind, layout, length, cell + link.offset - link.left, cell + link.left)
-    return added(price, product(kind, link.turn, layout.turn_scale))
+cdef inline Total link_price(Total* kind, const StateGraphView* view, intp cell, const Link* link) noexcept nogil:
+    cdef i64 length = length_of(view, cell, link)
+    cdef Total price = move_price(kind, view, length, cell + link.offset - link.left, cell + link.left)
+    return added(price, product(kind, link.turn, view.turn_scale))
 
 
 cdef struct Around:     # a cell whose moves are read from its mask
-    const Layout* layout
+    const StateGraphView* view
     const Side* side
     intp cell
     const i64* lengths
 
 
-cdef inline Around around(const Layout* layout, const Side* side, intp cell, i64* room) noexcept nogil:
+cdef inline Around around(const StateGraphView* view, const Side* side, intp cell, i64* room) noexcept nogil:
     """`room` takes the lengths of the moves, if they vary."""
     cdef intp move
-    if layout.rulers == NULL:
-        return Around(layout, side, cell, &layout.lengths[0])
-    memset(room, 0, sizeof(layout.lengths))
-    for move in range(layout.states - 1):
-        room[move] = measured(layout, move, cell if side.is_backward else cell + side.offsets[move])
-    return Around(layout, side, cell, room)
+    if view.rulers == NULL:
+        return Around(view, side, cell, &view.lengths[0])
+    memset(room, 0, sizeof(view.lengths))
+    for move in range(view.states - 1):
+        room[move] = measured(view, move, cell if side.is_backward else cell + side.offsets[move])
+    return Around(view, side, cell, room)
 
 
 cdef inline Total masked_price(Total* kind, Around at, int move, bint costed) noexcept nogil:
     if not costed:
         return whole(kind, at.lengths[move])
-    cdef const i64* costs = at.layout.costs + at.cell
+    cdef const i64* costs = at.view.costs + at.cell
     cdef i64 charge = (costs[0] & at.side.charged_here) + (costs[at.side.offsets[move]] & at.side.charged_there)
     return product(kind, at.lengths[move], charge)
 
@@ -101,36 +104,36 @@ cdef inline u32 compare_around(Total* labels, Around at, int moves, bint costed,
 
 cdef inline u32 moves_around(Total* labels, Around at, bint tight) noexcept nogil:
     # With constant arguments the loop unrolls. The offsets of moves that the rules lack are 0.
-    if at.layout.costs != NULL and at.layout.states <= 5:
+    if at.view.costs != NULL and at.view.states <= 5:
         return compare_around(labels, at, 4, True, tight)
-    if at.layout.costs != NULL:
+    if at.view.costs != NULL:
         return compare_around(labels, at, MASK_MOVES, True, tight)
-    if at.layout.states <= 5:
+    if at.view.states <= 5:
         return compare_around(labels, at, 4, False, tight)
     return compare_around(labels, at, MASK_MOVES, False, tight)
 
 
-cdef inline void prefetch_around(Total* labels, const Layout* layout, const Side* side, intp node) noexcept nogil:
+cdef inline void prefetch_around(Total* labels, const StateGraphView* view, const Side* side, intp node) noexcept nogil:
     cdef intp row, column, cell
     for row in range(-1, 2):
-        cell = node + row * layout.pitch
+        cell = node + row * view.pitch
         wc_prefetch(<size_t>labels + cell * sizeof(Total))
-        wc_prefetch(<size_t>layout.costs + cell * sizeof(i64))
-        for column in range(-1, 2 if layout.measures_per_cell and not side.is_backward else -1):
-            wc_prefetch(<size_t>layout.measures + (cell + column) * layout.measures_per_cell * sizeof(i64))
-    wc_prefetch(<size_t>layout.measures + node * layout.measures_per_cell * sizeof(i64))
+        wc_prefetch(<size_t>view.costs + cell * sizeof(i64))
+        for column in range(-1, 2 if view.measures_per_cell and not side.is_backward else -1):
+            wc_prefetch(<size_t>view.measures + (cell + column) * view.measures_per_cell * sizeof(i64))
+    wc_prefetch(<size_t>view.measures + node * view.measures_per_cell * sizeof(i64))
     wc_prefetch(<size_t>side.masks + node)
 
 
-cdef inline u32 mask_of(const Layout* layout, const Side* side, intp node) noexcept nogil:
-    return side.masks[node] if side.masks != NULL and node < layout.size else 0
+cdef inline u32 mask_of(const StateGraphView* view, const Side* side, intp node) noexcept nogil:
+    return side.masks[node] if side.masks != NULL and node < view.size else 0
 
 
 cdef inline i64 estimate(const Run* run, intp cell) noexcept nogil:
     if not run.aimed:
         return 0
-    cdef i64 row = <u32>cell // <u32>run.layout.pitch
-    cdef i64 rows = row - run.aim_row, columns = cell - row * run.layout.pitch - run.aim_column
+    cdef i64 row = <u32>cell // <u32>run.view.pitch
+    cdef i64 rows = row - run.aim_row, columns = cell - row * run.view.pitch - run.aim_column
     rows, columns = max(rows, -rows), max(columns, -columns)
     return run.per_long_side * max(rows, columns) + run.per_short_side * min(rows, columns)
 
@@ -156,32 +159,32 @@ cdef inline int improve(Total* labels, Run* run, intp node, intp cell, Total lab
 
 
 cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state) except -1 nogil:
-    cdef const Layout* layout = run.layout
+    cdef const StateGraphView* view = run.view
     cdef const Side* side = run.away
     cdef const Link* link
     cdef const Link* end
     cdef Total after, label = labels[node]
-    cdef u32 mask = mask_of(layout, side, node)
+    cdef u32 mask = mask_of(view, side, node)
     cdef intp target
     cdef int move
     if mask == 0:
-        link = links_of(layout, side, cell, state, &end)
+        link = links_of(view, side, cell, state, &end)
         run.watch.budget -= 4 * (end - link)
         while link < end:
-            if layout.cells[cell + link.offset] != WALL:
-                target = node_at(layout, cell + link.offset, link.state)
-                after = added(label, link_price(labels, layout, cell, link))
-                if is_less(after, labels[target]) and is_allowed(layout, cell, link):
+            if view.cells[cell + link.offset] != WALL:
+                target = node_at(view, cell + link.offset, link.state)
+                after = added(label, link_price(labels, view, cell, link))
+                if is_less(after, labels[target]) and is_allowed(view, cell, link):
                     improve(labels, run, target, cell + link.offset, after)
             link += 1
         return 0
     cdef i64 room[MASK_MOVES]
-    cdef Around at = around(layout, side, cell, room)
+    cdef Around at = around(view, side, cell, room)
     mask &= moves_around(labels, at, False)
     while mask:
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
-        after = added(label, masked_price(labels, at, move, layout.costs != NULL))
+        after = added(label, masked_price(labels, at, move, view.costs != NULL))
         if is_less(after, labels[target]):  # two moves may share a step
             improve(labels, run, target, target, after)
     return 0
@@ -189,7 +192,7 @@ cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state
 
 cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp count) except -1 nogil:
     """On uneven ground no branch can be foreseen, so the improvements of several nodes are first listed without any."""
-    cdef const Layout* layout = run.layout
+    cdef const StateGraphView* view = run.view
     cdef const Side* side = run.away
     cdef i64 room[MASK_MOVES]
     cdef i32 targets[BATCH * MASK_MOVES + 1]
@@ -201,17 +204,17 @@ cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp 
     cdef int move
     for index in range(count):
         if index + 4 < count:
-            prefetch_around(labels, layout, side, nodes[index + 4])
-        mask = mask_of(layout, side, nodes[index])
+            prefetch_around(labels, view, side, nodes[index + 4])
+        mask = mask_of(view, side, nodes[index])
         if mask == 0:
-            cell = cell_of(layout, nodes[index], &state)
+            cell = cell_of(view, nodes[index], &state)
             settle(labels, run, nodes[index], cell, state)
             continue
-        at, label = around(layout, side, nodes[index], room), labels[nodes[index]]
-        for move in range(MASK_MOVES if layout.states > 5 else 4):
+        at, label = around(view, side, nodes[index], room), labels[nodes[index]]
+        for move in range(MASK_MOVES if view.states > 5 else 4):
             target = at.cell + side.offsets[move]
             targets[listed] = <i32>target
-            offers[listed] = added(label, masked_price(labels, at, move, layout.costs != NULL))
+            offers[listed] = added(label, masked_price(labels, at, move, view.costs != NULL))
             listed += is_less(offers[listed], labels[target]) & (mask >> move)
     for index in range(listed):
         if is_less(offers[index], labels[targets[index]]):
@@ -219,19 +222,19 @@ cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp 
     return 0
 
 
-cdef inline intp states_at(const Layout* layout, intp cell, bint at_goal, intp* first) noexcept nogil:
+cdef inline intp states_at(const StateGraphView* view, intp cell, bint at_goal, intp* first) noexcept nogil:
     """Routes begin, or end, in the states from `first` up to the one returned."""
-    first[0] = at_goal and not layout.accepts_no_moves
-    if layout.cells[cell] == WALL:
+    first[0] = at_goal and not view.accepts_no_moves
+    if view.cells[cell] == WALL:
         return 0
-    return layout.states if at_goal and has_states(layout, cell) else 1
+    return view.states if at_goal and has_states(view, cell) else 1
 
 
 cdef inline Total least_at(Total* labels, const Run* run, intp cell) noexcept nogil:
     cdef Total label, least = whole(labels, 0)
-    cdef intp state, first, end = states_at(run.layout, cell, run.outward, &first)
+    cdef intp state, first, end = states_at(run.view, cell, run.outward, &first)
     for state in range(first, end):
-        label = labels[node_at(run.layout, cell, state)]
+        label = labels[node_at(run.view, cell, state)]
         if is_less(label, least):
             least = label
     return least
@@ -240,9 +243,9 @@ cdef inline Total least_at(Total* labels, const Run* run, intp cell) noexcept no
 cdef int sow(Total* labels, Run* run, const i64[::1] seeds) except -1 nogil:
     cdef intp index, state, first, end, node
     for index in range(seeds.shape[0]):
-        end = states_at(run.layout, seeds[index], not run.outward, &first)
+        end = states_at(run.view, seeds[index], not run.outward, &first)
         for state in range(first, end):
-            node = node_at(run.layout, seeds[index], state)
+            node = node_at(run.view, seeds[index], state)
             if not is_reached(labels[node]):
                 improve(labels, run, node, seeds[index], seed_label(labels))
         spend(&run.watch, 8 * end)
@@ -252,26 +255,26 @@ cdef int sow(Total* labels, Run* run, const i64[::1] seeds) except -1 nogil:
 cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted, i64 last_key) except -1 nogil:
     """Go on until `wanted` sites are final, or for ever if it is -1, but not past `last_key`."""
     cdef Run copy = shared[0]   # which no store to a label can be thought to change
-    cdef Layout layout = shared.layout[0]
+    cdef StateGraphView view = shared.view[0]
     cdef Side side = shared.away[0]
     cdef Run* run = &copy
     cdef List bucket
     cdef Total least
     cdef intp index, first, node, cell, state, final = 0
-    cdef bint is_uneven = side.masks != NULL and (layout.costs != NULL or layout.rulers != NULL)
-    copy.layout, copy.away = &layout, &side
+    cdef bint is_uneven = side.masks != NULL and (view.costs != NULL or view.rulers != NULL)
+    copy.view, copy.away = &view, &side
     while take_least(run.queue, &bucket):
         first = run.settled
         for index in range(bucket.size if is_uneven else 0):    # entries go stale at random, so no branch drops them
             run.order[run.settled] = node = <i32>bucket.items[index]
-            cell = cell_of(&layout, node, &state) if run.aimed else 0
+            cell = cell_of(&view, node, &state) if run.aimed else 0
             run.settled += key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key
         while first < run.settled:
             settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
             first += BATCH
         for index in range(0 if is_uneven else bucket.size):
             node = bucket.items[index]
-            cell = cell_of(&layout, node, &state)
+            cell = cell_of(&view, node, &state)
             if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
                 run.order[run.settled] = <i32>node
                 run.settled += 1
@@ -279,7 +282,7 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
         spend(&run.watch, 16 * bucket.size)
         while final < wanted:
             least = least_at(labels, run, sites[final])
-            if layout.cells[sites[final]] != WALL and not (
+            if view.cells[sites[final]] != WALL and not (
                 is_reached(least) and key_of(least, run.shift) <= run.queue.key
             ):
                 break
@@ -295,8 +298,8 @@ cdef int settle_by_cell(Total* labels, Run* run, intp first, intp last) except -
     cdef intp passed, cell, state, node
     for passed in range(last + 1 - first):
         cell = first + passed if run.outward else last - passed
-        for state in range(run.layout.states if has_states(run.layout, cell) else 1):
-            node = node_at(run.layout, cell, state)
+        for state in range(run.view.states if has_states(run.view, cell) else 1):
+            node = node_at(run.view, cell, state)
             if is_reached(labels[node]):
                 settle(labels, run, node, cell, state)
         spend(&run.watch, 8)
@@ -320,32 +323,32 @@ cdef inline bint takes(const Run* run, Total label, Total after, Total price, do
         return is_same(added(after, price), label)
     if not is_less(after, label):
         return False
-    excess[0] = ratio(difference(added(after, price), label), run.layout.scale, run.layout.scale_rest)
+    excess[0] = ratio(difference(added(after, price), label), run.view.scale, run.view.scale_rest)
     return True
 
 
 cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, i32* place) noexcept nogil:
-    cdef const Layout* layout = run.layout
+    cdef const StateGraphView* view = run.view
     cdef const Side* side = run.back
     cdef const Link* link
     cdef const Link* end
     cdef Total price, label = labels[node]
-    cdef u32 mask = mask_of(layout, side, node)
-    cdef intp target, state, count = 0, cell = cell_of(layout, node, &state)
+    cdef u32 mask = mask_of(view, side, node)
+    cdef intp target, state, count = 0, cell = cell_of(view, node, &state)
     cdef int move
     place[0] = <i32>cell
     if mask == 0:
-        link = links_of(layout, side, cell, state, &end)
+        link = links_of(view, side, cell, state, &end)
         while link < end:
-            if layout.cells[cell + link.offset] != WALL:
-                target = node_at(layout, cell + link.offset, link.state)
+            if view.cells[cell + link.offset] != WALL:
+                target = node_at(view, cell + link.offset, link.state)
                 arcs[count].head, arcs[count].move = <i32>target, <i32>link.move
-                if takes(run, label, labels[target], link_price(labels, layout, cell, link), &arcs[count].excess):
-                    count += is_allowed(layout, cell, link)
+                if takes(run, label, labels[target], link_price(labels, view, cell, link), &arcs[count].excess):
+                    count += is_allowed(view, cell, link)
             link += 1
         return count
     cdef i64 room[MASK_MOVES]
-    cdef Around at = around(layout, side, cell, room)
+    cdef Around at = around(view, side, cell, room)
     if not run.efficient:
         mask &= moves_around(labels, at, True)
         while mask:
@@ -355,34 +358,34 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
         arcs[count].head, arcs[count].move = <i32>target, move
-        price = masked_price(labels, at, move, layout.costs != NULL)
+        price = masked_price(labels, at, move, view.costs != NULL)
         count += takes(run, label, labels[target], price, &arcs[count].excess)
     return count
 
 
 cdef inline intp cheapest_nodes(Total* labels, const Run* run, intp cell, Arc* arcs, double* cost) noexcept nogil:
-    cdef bint alone = not has_states(run.layout, cell)
+    cdef bint alone = not has_states(run.view, cell)
     cdef Total least = labels[cell] if alone else least_at(labels, run, cell)
     cdef intp state, first, end, count = 0
     if not is_reached(least):
         return 0
     if cost != NULL:
-        cost[0] = ratio(difference(least, seed_label(labels)), run.layout.scale, run.layout.scale_rest)
+        cost[0] = ratio(difference(least, seed_label(labels)), run.view.scale, run.view.scale_rest)
     if alone:
         arcs[0].head = <i32>cell
         return 1
-    end = states_at(run.layout, cell, run.outward, &first)
+    end = states_at(run.view, cell, run.outward, &first)
     for state in range(first, end):
-        arcs[count].head = <i32>node_at(run.layout, cell, state)
+        arcs[count].head = <i32>node_at(run.view, cell, state)
         count += is_same(labels[arcs[count].head], least)
     return count
 
 
 @cython.final
 cdef class GridSearch(Search):
-    """Choose a board with `begin`, then call one of the two `settle_` methods."""
+    """Choose a state graph with `begin`, then call one of the two `settle_` methods."""
 
-    cdef Board board
+    cdef StateGraph graph
     cdef Run run
     cdef Queue queue
     cdef void* labels
@@ -393,11 +396,11 @@ cdef class GridSearch(Search):
     def __dealloc__(self):
         free_queue(&self.queue)
 
-    def begin(self, Board board not None, bint outward, bint efficient, double limit):
+    def begin(self, StateGraph graph not None, bint outward, bint efficient, double limit):
         cdef Run* run = &self.run
-        cdef Layout* layout = &board.layout
+        cdef StateGraphView* view = &graph.view
         cdef List bucket
-        cdef intp state, size = layout.nodes * (sizeof(wide) if layout.is_wide else sizeof(i64))
+        cdef intp state, size = view.nodes * (sizeof(wide) if view.is_wide else sizeof(i64))
         if size > self.label_bytes or run.queue == NULL:
             self.label_memory, self.label_bytes = None, 0
             self.label_memory = np.zeros(size // 8, np.int64)
@@ -406,17 +409,17 @@ cdef class GridSearch(Search):
                 pass
         else:
             with nogil:
-                if run.layout.is_wide:
+                if run.view.is_wide:
                     clear(<wide*>self.labels, run)
                 else:
                     clear(<i64*>self.labels, run)
-        self.board, self.nodes, self.places, self.limit = board, layout.nodes, layout.size, limit
-        run.layout, run.outward, run.efficient, run.queue = layout, outward, efficient, NULL
-        run.away = &layout.forward if outward else &layout.backward
-        run.back = &layout.backward if outward else &layout.forward
+        self.graph, self.nodes, self.places, self.limit = graph, view.nodes, view.size, limit
+        run.view, run.outward, run.efficient, run.queue = view, outward, efficient, NULL
+        run.away = &view.forward if outward else &view.backward
+        run.back = &view.backward if outward else &view.forward
         run.settled, run.overflowed = 0, False
-        self.most_arcs = run.back.firsts[layout.states] if layout.compact else layout.states
-        for state in range(layout.states):
+        self.most_arcs = run.back.firsts[view.states] if view.compact else view.states
+        for state in range(view.states):
             self.most_arcs = max(self.most_arcs, run.back.firsts[state + 1] - run.back.firsts[state])
         self.most_arcs += 1
 
@@ -437,11 +440,11 @@ cdef class GridSearch(Search):
         bound_labels(run, min(62 + shift, 125))
         if run.aimed:
             run.per_long_side, run.per_short_side = rates
-            run.aim_row, run.aim_column = divmod(sites[0], run.layout.pitch)
+            run.aim_row, run.aim_column = divmod(sites[0], run.view.pitch)
         run.watch = new_watch()
         run.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
         with nogil:
-            if run.layout.is_wide:
+            if run.view.is_wide:
                 sow(<wide*>self.labels, run, seeds)
                 settle_by_key(<wide*>self.labels, run, first_site, wanted, last_key)
             else:
@@ -455,25 +458,25 @@ cdef class GridSearch(Search):
     def settle_by_cell(self, const i64[::1] seeds not None, intp first, intp last):
         """Under forward rules, find the costs of the cells from `first` to `last`."""
         cdef Run* run = &self.run
-        cdef Layout* layout = run.layout
+        cdef StateGraphView* view = run.view
         cdef intp index
         run.aimed, run.watch = False, new_watch()
         bound_labels(run, 125)
         with nogil:
-            if layout.is_wide:
+            if view.is_wide:
                 sow(<wide*>self.labels, run, seeds)
                 settle_by_cell(<wide*>self.labels, run, first, last)
             else:
                 sow(<i64*>self.labels, run, seeds)
                 settle_by_cell(<i64*>self.labels, run, first, last)
         self.settled_count, self.reach = self.nodes, 1
-        for index in range(layout.forward.firsts[layout.states]):
-            self.reach = max(self.reach, (layout.forward.links[index].offset + 1) * (self.nodes // layout.size))
+        for index in range(view.forward.firsts[view.states]):
+            self.reach = max(self.reach, (view.forward.links[index].offset + 1) * (self.nodes // view.size))
         if run.overflowed:
             raise OverflowError
 
     cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
-        if self.run.layout.is_wide:
+        if self.run.view.is_wide:
             return arcs_back(<wide*>self.labels, &self.run, node, arcs, place)
         return arcs_back(<i64*>self.labels, &self.run, node, arcs, place)
 
@@ -482,7 +485,7 @@ cdef class GridSearch(Search):
         cdef double own_cost
         if cost == NULL and self.limit < INFINITY:
             cost = &own_cost
-        if self.run.layout.is_wide:
+        if self.run.view.is_wide:
             count = cheapest_nodes(<wide*>self.labels, &self.run, site, arcs, cost)
         else:
             count = cheapest_nodes(<i64*>self.labels, &self.run, site, arcs, cost)
@@ -490,13 +493,13 @@ cdef class GridSearch(Search):
 
     cdef intp site_of(self, intp node) noexcept nogil:
         cdef intp state
-        return cell_of(self.run.layout, node, &state)
+        return cell_of(self.run.view, node, &state)
 
     cdef intp settled(self, intp position) noexcept nogil:
-        """In the order of cells this needs a board without extra nodes."""
+        """In the order of cells this needs a state graph without extra nodes."""
         cdef intp node = position if self.run.outward else self.nodes - 1 - position
         if self.run.queue != NULL:
             return self.run.order[position]
-        if self.run.layout.is_wide:
+        if self.run.view.is_wide:
             return node if is_reached((<wide*>self.labels)[node]) else -1
         return node if is_reached((<i64*>self.labels)[node]) else -1

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, RulesError, shown
 from waycount._base.masks import with_masks
-from waycount._grid_search.frame import Frame
+from waycount._grid_search.padding import Padding
 from waycount._grid_search.rounding import survey, to_units
 from waycount._grid_search.units import FEWEST_UNITS, LARGEST, ONE_WORD, SMALLEST, Lengths, exponent_for, lengths_of
 from waycount._grids.base import native_floats, refuse_cell
@@ -34,13 +34,13 @@ class Rulers(NamedTuple):
 class GivenLengths:
     """The shapes are checked at once. The values are read later, one array at a time, so they may be lazy."""
 
-    def __init__(self, given: Any, rules: Rules, frame: Frame) -> None:
+    def __init__(self, given: Any, rules: Rules, padding: Padding) -> None:
         if not isinstance(given, Mapping):
             raise TypeError(f"lengths must map the names of moves to numbers or arrays, not {shown(given)}")
         for name in (name for name in given if name not in rules.moves):
             raise RulesError(f"lengths names the unknown move {shown(name)}; expected {listed_names(rules.moves)}")
         own = lengths_of(rules)
-        self._frame = frame
+        self._padding = padding
         self._values = {
             name: self._shaped(given[name], name) if name in given else Exact(np.array([[length]]), own.exponent)
             for name, length in zip(rules.moves, own.values)
@@ -55,20 +55,20 @@ class GivenLengths:
             return value
         try:
             value = value if hasattr(value, "shape") else with_masks(value)
-            fits = np.broadcast_shapes(value.shape, self._frame.shape) == self._frame.shape
+            fits = np.broadcast_shapes(value.shape, self._padding.shape) == self._padding.shape
         except ValueError:
             fits = False
         if not fits:
             found = f"has the shape {value.shape}" if hasattr(value, "shape") else f"is {shown(value)}"
-            expected = f"a number, or an array that broadcasts to {self._frame.shape}"
+            expected = f"a number, or an array that broadcasts to {self._padding.shape}"
             raise GridError(f"lengths[{shown(name)}] {found}; expected {expected}")
         is_spread = type(value) is np.ndarray and 0 in value.strides  # as np.broadcast_to makes it
         return value[tuple(slice(None if stride else 1) for stride in value.strides)] if is_spread else value
 
     def measure(self, cells: NDArray[np.uint8]) -> tuple[Lengths, Rulers]:
         """A length under a wall is never read."""
-        frame, kinds = self._frame, self._kinds
-        counts = {"cell": frame.size, "row": frame.size // frame.pitch + 1, "move": 1}
+        padding, kinds = self._padding, self._kinds
+        counts = {"cell": padding.size, "row": padding.size // padding.pitch + 1, "move": 1}
         table = np.zeros(sum(counts[kind] for kind in kinds), np.int64)
         steps, parts, first = np.zeros((len(kinds), 3), np.int64), {}, 0
         for kind, count in counts.items():  # a cell's lengths lie together, since a search reads them together
@@ -79,7 +79,7 @@ class GivenLengths:
         rulers, ranges = Rulers(table, steps), []
         for move, (name, value) in enumerate(self._values.items()):
             units, exponent = value if isinstance(value, Exact) else self._exact(value, name, cells)
-            view_of(rulers, frame, move)[:] = units
+            view_of(rulers, padding, move)[:] = units
             ranges.append((int(units.min(where=units > 0, initial=units.max())), int(units.max()), exponent))
         unit = self._common_unit(ranges)
         for moves, part in parts.values():
@@ -94,8 +94,8 @@ class GivenLengths:
         given = native_floats(with_masks(value), label)
         floats = np.array(np.ma.filled(given, math.inf), np.float64, order="C", ndmin=2)
         if floats.shape[1] > 1:
-            floats = floats if floats.shape == self._frame.shape else np.tile(floats, (self._frame.shape[0], 1))
-            floats[self._frame.inside(cells) == WALL] = math.inf
+            floats = floats if floats.shape == self._padding.shape else np.tile(floats, (self._padding.shape[0], 1))
+            floats[self._padding.inside(cells) == WALL] = math.inf
         if (is_bad := ~(floats >= SMALLEST) | ((floats > LARGEST) & (floats < math.inf))).any():
             expected = f"a positive length, from {SMALLEST:g} to {LARGEST:g}, or inf to close the move"
             if floats.size == 1:
@@ -136,10 +136,10 @@ def _rescale(units: Any, shifts: Any) -> Any:
     return units
 
 
-def view_of(rulers: Rulers, frame: Frame, move: int) -> NDArray[np.int64]:
+def view_of(rulers: Rulers, padding: Padding, move: int) -> NDArray[np.int64]:
     """One move's lengths, in a shape that broadcasts to the grid."""
     first, per_cell, per_row = rulers.steps[move].tolist()
     if per_cell:
-        return frame.inside(rulers.table[first::per_cell][: frame.size])
-    rows = rulers.table[first + frame.margin[0] * per_row :: per_row or 1]
-    return rows[: frame.shape[0] if per_row else 1, None]
+        return padding.inside(rulers.table[first::per_cell][: padding.size])
+    rows = rulers.table[first + padding.margin[0] * per_row :: per_row or 1]
+    return rows[: padding.shape[0] if per_row else 1, None]

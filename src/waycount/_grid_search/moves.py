@@ -1,18 +1,18 @@
-"""An automaton's transitions as links between the cells of a frame, with their prices in integers."""
+"""An automaton's transitions as links between the cells of a padded grid, with their prices in integers."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._grid_search.frame import Frame
+from waycount._grid_search.padding import Padding
 from waycount._grid_search.units import Tariff
 from waycount._rules.automaton import cell_codes
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.minimal import compact_form, minimal_form
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules
 
-# Cython holds this to the struct in board.pxd.
+# Cython holds this to the struct in state_graph.pxd.
 _FIELDS = "offset left state first_clear end_clear closed length turn move rows columns"
 LINK = np.dtype([(name, np.int64) for name in _FIELDS.split()])
 
@@ -41,13 +41,13 @@ class Moves(NamedTuple):
 
 
 @cached_for_rules
-def moves_across(rules: Rules, frame: Frame, heading: str | None, compact: bool, tariff: Tariff) -> Moves:
+def moves_across(rules: Rules, padding: Padding, heading: str | None, compact: bool, tariff: Tariff) -> Moves:
     automaton = compact_form(rules) if compact else minimal_form(rules, heading, cell_codes(rules), tuple(rules.moves))
     turn_costs = dict(tariff.turns)
     clears, described, closed_sets = [0], {}, dict[frozenset[int], int]()
     for number, (name, move) in enumerate(rules.moves.items()):
-        described[name] = number, frame.offset(move.step), len(clears), len(clears) + len(move.clear)
-        clears += map(frame.offset, move.clear)
+        described[name] = number, padding.offset(move.step), len(clears), len(clears) + len(move.clear)
+        clears += map(padding.offset, move.clear)
     forward: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
     backward: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
     for source, (transitions, last) in enumerate(zip(automaton.leaving, automaton.last_moves)):

@@ -1,4 +1,4 @@
-"""The cells that a caller names, as places in a frame."""
+"""The cells that a caller names, as places in a padded grid."""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -9,15 +9,15 @@ from waycount._base.arguments import cell_in
 from waycount._base.errors import GridError, shown
 from waycount._base.labels import by_headings
 from waycount._base.masks import with_masks
-from waycount._grid_search.frame import Frame
-from waycount._routes.terrain import Sites
+from waycount._grid_search.padding import Padding
+from waycount._routes.router import Sites
 
 
 def _are_truths(values: Any) -> bool:
     return set(map(type, values)) <= {bool, np.bool_}
 
 
-def checked_places(frame: Frame, given: Any, name: str) -> Sites:
+def checked_places(padding: Padding, given: Any, name: str) -> Sites:
     """One cell, a sequence or an array of cells, or a mask."""
     if isinstance(given, str | bytes | Set | Mapping) or not (
         isinstance(given, Iterable) or hasattr(given, "__array__")
@@ -36,23 +36,23 @@ def checked_places(frame: Frame, given: Any, name: str) -> Sites:
         array = array.astype(bool)  # pandas' nullable booleans
     if array.dtype == np.bool_:
         array = np.ma.filled(array, False)
-        if array.shape != frame.shape:
-            raise GridError(f"{name} is a mask of the shape {array.shape}; expected the grid's, {frame.shape}")
+        if array.shape != padding.shape:
+            raise GridError(f"{name} is a mask of the shape {array.shape}; expected the grid's, {padding.shape}")
         places = np.flatnonzero(array).astype(np.int64, copy=False)
-        return places + places // frame.shape[1] * frame.margin[1] + frame.first
+        return places + places // padding.shape[1] * padding.margin[1] + padding.first
     if array.shape in ((0,), (0, 2)):
         return np.zeros(0, np.int64)
     if array.ndim == 0 or (array.ndim == 1 and not isinstance(given[0] if type(given) is list else array[0], Iterable)):
-        return np.array([frame.place(cell_in(frame.shape, given, name))], np.int64)
+        return np.array([padding.place(cell_in(padding.shape, given, name))], np.int64)
     if array.ndim > 1 and array.shape[1:] != (2,):
         raise GridError(
             f"{name} has the shape {array.shape}; expected pairs (row, column), as np.argwhere gives,"
-            f" or a boolean mask of the shape {frame.shape}"
+            f" or a boolean mask of the shape {padding.shape}"
         )
     is_plain = array.dtype.kind in "iu" and not np.ma.is_masked(array)
-    if not (is_plain and ((array < frame.shape) & (array >= np.negative(frame.shape))).all()):
+    if not (is_plain and ((array < padding.shape) & (array >= np.negative(padding.shape))).all()):
         entries = array if hasattr(given, "__array__") else given
-        array = np.array([cell_in(frame.shape, cell, f"{name}[{index}]") for index, cell in enumerate(entries)])
-    rows, columns = (np.asarray(array, np.int64) % frame.shape).T
-    sites: Sites = frame.first + rows * frame.pitch + columns
+        array = np.array([cell_in(padding.shape, cell, f"{name}[{index}]") for index, cell in enumerate(entries)])
+    rows, columns = (np.asarray(array, np.int64) % padding.shape).T
+    sites: Sites = padding.first + rows * padding.pitch + columns
     return sites

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from waycount._base.errors import RulesError, shown
 from waycount._grid_search.rounding import typed
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.rules import Move, Rules
-from waycount._rules.sizes import cached_for_rules
 
 SMALLEST, LARGEST = 1e-100, 1e100  # of the largest cost, and of any length
 ONE_WORD, SIGNED_WORD, TWO_WORDS = 2**62, 9.2e18, 2**123

@@ -54,7 +54,7 @@ class Band:
             self._refuse_row(row)
 
     def copy_into(self, codes: Any, weights: Any) -> None:
-        """Check and copy the rows. A weight that closes its cell becomes 0 and a wall; `weights` may be None."""
+        """Check and copy the rows. A closing weight becomes 0 and a wall. `weights` is None if there are none."""
         if codes.strides[1] != 1 and codes.shape[1] > 1:  # the kernel writes along rows
             plain = codes.copy(), None if weights is None else weights.copy()
             self.copy_into(*plain)

@@ -55,10 +55,10 @@ def copy_rows(
     cdef View* view = &cells.view
     cdef const u8* known = defined
     cdef Watch watch = new_watch()
-    cdef double unkept[2048]
     cdef intp row, column, count
-    cdef bint good = True, weighted = weights is not None, keeping = logs is not None
+    cdef bint good = True, weighted = weights is not None
     assert len(defined) == 256 and codes.shape[0] == view.rows and codes.shape[1] == view.columns
+    assert weighted == (logs is not None)
     with nogil:
         for row in range(view.rows):
             for column in range(0, view.columns, 2048):
@@ -67,8 +67,7 @@ def copy_rows(
                 good &= all_defined(&codes[row, column], count, known)
                 if weighted:
                     good &= read_weights(
-                        &weights.view, view.first_row + row, column, count, &logs[row, column] if keeping else unkept,
-                        &codes[row, column],
+                        &weights.view, view.first_row + row, column, count, &logs[row, column], &codes[row, column]
                     )
                 spend(&watch, count)
     return good

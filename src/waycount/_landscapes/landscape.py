@@ -16,9 +16,9 @@ from waycount._grids.wrapping import as_grid
 from waycount._landscapes.crs import metres_up, parsed
 from waycount._landscapes.distances import Distances
 from waycount._landscapes.layers import checked_transform, floats_of, layer_of, require_coordinates, shared_position
+from waycount._landscapes.router import LandscapeRouter
 from waycount._landscapes.shapes import cells_of
 from waycount._landscapes.steps import lengths_of, require_neighbours
-from waycount._landscapes.terrain import LandTerrain
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
 from waycount._rules.presets import QUEEN
@@ -33,7 +33,7 @@ class Landscape(GridMap):
 
     Args:
         cost: the cost of a metre in each cell, as a raster's path or an array; 1 by default. No-data is a wall.
-        rules: the moves allowed, to neighbouring cells only. The ground's lengths replace their own.
+        rules: the moves allowed, to neighbouring cells only. The priced's lengths replace their own.
         elevation: heights in metres, as a path or an array. A length is then the seconds that walking it takes.
         transform: where arrays lie: an `Affine`, or its six numbers. It must agree with any file's.
         crs: anything that pyproj takes. It must agree with any file's. With none, the transform's units are kept.
@@ -42,7 +42,7 @@ class Landscape(GridMap):
 
     __module__ = "waycount"
     __slots__ = ()
-    _terrain: LandTerrain
+    _router: LandscapeRouter
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class Landscape(GridMap):
         self._place(position)
 
     def _place(self, position: Position) -> None:
-        object.__setattr__(self, "_terrain", LandTerrain(self._terrain.ground, position))
+        object.__setattr__(self, "_router", LandscapeRouter(self._router.priced, position))
 
     @property
     def transform(self) -> Any:
@@ -104,17 +104,17 @@ class Landscape(GridMap):
         try:
             from affine import Affine
         except ImportError:
-            return self._terrain.position.transform
-        return Affine(*self._terrain.position.transform)
+            return self._router.position.transform
+        return Affine(*self._router.position.transform)
 
     @property
     def crs(self) -> Any:
         """The `pyproj.CRS`, or None."""
-        return parsed(text) if (text := self._terrain.position.crs) else None
+        return parsed(text) if (text := self._router.position.crs) else None
 
     def save(self, path: str | os.PathLike[str], values: GridLike | Field | Flows) -> None:
         """Write an array, a `Field` or `Flows` as `.tif` or `.asc`, in this position. Inf, NaN or masked is no-data."""
-        position = self._terrain.position
+        position = self._router.position
         floats = floats_of(np.asarray(values) if isinstance(values, Field | Flows) else values, "values")
         if floats.shape != self.shape:
             raise GridError(f"values has the shape {floats.shape}; expected the landscape's, {self.shape}")
@@ -123,10 +123,10 @@ class Landscape(GridMap):
 
     def _cells_of(self, geometries: Any, name: str) -> list[NDArray[np.int64]]:
         """For each shape, an array of `(row, column)`."""
-        return cells_of(geometries, name, self._terrain.position, self.shape)
+        return cells_of(geometries, name, self._router.position, self.shape)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "position": tuple(self._terrain.position)}
+        return {**super().__getstate__(), "position": tuple(self._router.position)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

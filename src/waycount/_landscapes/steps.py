@@ -21,7 +21,7 @@ def require_neighbours(rules: Rules) -> None:
     for name, move in rules.moves.items():
         if max(map(abs, move.step)) > 1:
             raise RulesError(
-                f"the move {shown(name)} has the step {move.step}, which would jump over the ground between;"
+                f"the move {shown(name)} has the step {move.step}, which would jump over the priced between;"
                 " a landscape expects steps to neighbouring cells"
             )
 

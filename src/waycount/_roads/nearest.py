@@ -10,8 +10,8 @@ from waycount._base.arguments import typed_number
 from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._roads.adjacency import ranges
+from waycount._roads.contents import Contents
 from waycount._roads.given_points import GivenPoints
-from waycount._roads.saving import Contents
 from waycount._roads.segment_tree import Floats, SegmentTree
 from waycount._roads.shapes import arc_length, in_degrees, on_sphere
 from waycount._roads.spots import SPOT

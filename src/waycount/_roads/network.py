@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from waycount._base.cached import cached
 from waycount._base.labels import require_edge_order
 from waycount._base.progress import Progress, reporting
-from waycount._roads import old_pickles, saving
+from waycount._roads import old_pickles, restoring, saving
+from waycount._roads.contents import Contents
 from waycount._roads.frames import edge_frame, junction_frame
 from waycount._roads.from_networkx import read_graph
 from waycount._roads.isochrones import isochrone_frame
@@ -20,15 +21,14 @@ from waycount._roads.osm.importing import read_osm
 from waycount._roads.osm.profiles import profile_named
 from waycount._roads.preparing import build_hierarchy
 from waycount._roads.retiming import plan_for, retimed
+from waycount._roads.router import RoadRouter
 from waycount._roads.routes import RoadRoutes
-from waycount._roads.saving import Contents
 from waycount._roads.spots import Spots
 from waycount._roads.street_data import checked_streets, checked_times
-from waycount._roads.terrain import RoadTerrain
 from waycount._roads.turn_graph import timed, turn_graph
 from waycount._routes import trips
 from waycount._routes.results import Field, Flows
-from waycount._routes.terrain import Job
+from waycount._routes.router import Job
 
 Places = ArrayLike | Spots | Sequence[int | Spots]
 Banned = Iterable[Iterable[int]]
@@ -69,19 +69,19 @@ class RoadNetwork:
 
     def __setstate__(self, state: bytes | tuple[Any, ...]) -> None:
         if isinstance(state, bytes):
-            self._adopt(saving.from_bytes(state, "the pickled network"))
+            self._adopt(restoring.from_bytes(state, "the pickled network"))
         else:
             self._adopt(old_pickles.contents_of(state))
 
     @property
     def _contents(self) -> Contents:
-        return self._terrain.contents
+        return self._router.contents
 
     def _adopt(self, contents: Contents) -> None:
         for array in contents.streets[:4]:
             array.flags.writeable = False
         # One attribute, so that a query during `prepare` gets searches that fit its contents.
-        self._terrain = RoadTerrain(contents)
+        self._router = RoadRouter(contents)
 
     @classmethod
     def _of(cls, contents: Contents) -> Self:
@@ -116,7 +116,7 @@ class RoadNetwork:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote."""
-        return cls._of(saving.load(path))
+        return cls._of(restoring.load(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the network, and its precomputation if any. A failure leaves an existing file as it was."""
@@ -169,7 +169,7 @@ class RoadNetwork:
 
     def field(self, places: Places, *, outward: bool = False, limit: float = math.inf) -> Field:
         """Return the least time from every junction to any of `places`, or with `outward` from any, up to `limit`."""
-        return trips.field(self._terrain, places, outward, limit)
+        return trips.field(self._router, places, outward, limit)
 
     def matrix(
         self,
@@ -184,7 +184,7 @@ class RoadNetwork:
 
         With `along`, a value for each edge, return its mean sum over each trip's fastest routes instead, or NaN.
         """
-        return trips.matrix(self._terrain, origins, destinations, along, threads, progress, self._terrain_for)
+        return trips.matrix(self._router, origins, destinations, along, threads, progress, self._router_for)
 
     def flows(
         self,
@@ -199,20 +199,20 @@ class RoadNetwork:
     ) -> Flows:
         """Return the load on each edge. Places are junction ids or `Spots`, and the rest is as for `GridMap.flows`."""
         return trips.flows(
-            self._terrain, origins, destinations, demand, nearest, theta, threads, progress, self._terrain_for
+            self._router, origins, destinations, demand, nearest, theta, threads, progress, self._router_for
         )
 
-    def _terrain_for(self, terrain: RoadTerrain, job: Job) -> RoadTerrain:
+    def _router_for(self, router: RoadRouter, job: Job) -> RoadRouter:
         """Prepare where that pays, and leave the hierarchy aside where its sweeps would not fit the memory limit."""
-        contents = terrain.contents
-        if not terrain.has_room_to_sweep(job):
+        contents = router.contents
+        if not router.has_room_to_sweep(job):
             plain = contents.hierarchy is None
-            return terrain if plain else RoadTerrain(contents._replace(hierarchy=None)).with_stops(terrain.stops)
-        if contents.hierarchy is not None or not terrain.is_worth_preparing(job):
-            return terrain
-        if self._contents.hierarchy is None and (hierarchy := terrain.effort.hierarchy(contents.turns)):
+            return router if plain else RoadRouter(contents._replace(hierarchy=None)).with_stops(router.stops)
+        if contents.hierarchy is not None or not router.is_worth_preparing(job):
+            return router
+        if self._contents.hierarchy is None and (hierarchy := router.effort.hierarchy(contents.turns)):
             self._adopt(contents._replace(hierarchy=hierarchy))
-        return self._terrain.with_stops(terrain.stops)
+        return self._router.with_stops(router.stops)
 
     def with_times(self, times: ArrayLike) -> Self:
         """Return a network that differs only in each edge's seconds; inf closes one. It is prepared if this one is."""
@@ -223,7 +223,7 @@ class RoadNetwork:
                 f"times has {len(seconds)} items; expected one for each of {len(contents.streets.tails)} edges"
             )
         turns, hierarchy = timed(contents.turns, seconds), contents.hierarchy
-        effort = self._terrain.effort
+        effort = self._router.effort
         if hierarchy is None:
             hierarchy = effort.known_hierarchy(turns)
         else:
@@ -234,7 +234,7 @@ class RoadNetwork:
         changed = self._of(
             contents._replace(streets=contents.streets._replace(times=seconds), turns=turns, hierarchy=hierarchy)
         )
-        changed._terrain.effort = effort
+        changed._router.effort = effort
         if "_index" in vars(self):  # it doesn't depend on the times
             vars(changed)["_index"] = self._index
         return changed
@@ -256,14 +256,14 @@ class RoadNetwork:
 
         Arrays give a spot for each point. A point over `within` metres from every such road is refused.
         """
-        return Spots(self._index.snap(lat, lon, within, self.times < math.inf), self._terrain.fingerprint)
+        return Spots(self._index.snap(lat, lon, within, self.times < math.inf), self._router.fingerprint)
 
     def isochrone(self, places: Places, limit: float, *, outward: bool = True) -> Any:
         """Return a GeoDataFrame of the road within `limit` seconds from `places`, or without `outward` to them.
 
         Each row is a stretch: its shape, its `edge`, the fractions `begin` and `end` of that edge, and its `length`.
         """
-        return isochrone_frame(self._terrain, places, limit, outward)
+        return isochrone_frame(self._router, places, limit, outward)
 
     def to_geodataframe(self, **columns: ArrayLike) -> Any:
         """Return a GeoDataFrame with a row for each edge: shape, tail, head, length, time, osm_ways and `columns`.
@@ -286,9 +286,9 @@ class RoadNetwork:
         return RoadIndex(self._contents, "finding a place by lat and lon")
 
     def _trip(self, origin: int | Spots, destination: int | Spots, theta: float | None) -> RoadRoutes:
-        terrain = self._terrain.including(origin=origin, destination=destination)
-        found: RoadRoutes = terrain.trip(
-            terrain.site_of(origin, "origin"), terrain.site_of(destination, "destination"), theta
+        router = self._router.including(origin=origin, destination=destination)
+        found: RoadRoutes = router.trip(
+            router.site_of(origin, "origin"), router.site_of(destination, "destination"), theta
         )
         return found
 

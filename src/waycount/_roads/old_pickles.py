@@ -8,8 +8,8 @@ from types import ModuleType
 from typing import Any
 
 from waycount._roads.adjacency import Arcs
+from waycount._roads.contents import Contents
 from waycount._roads.preparing import Hierarchy
-from waycount._roads.saving import Contents
 from waycount._roads.street_data import Geography, checked_streets
 from waycount._roads.ticks import FEWEST_DECIMALS
 from waycount._roads.turn_graph import turn_graph

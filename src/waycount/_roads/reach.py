@@ -4,17 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.adjacency import NEVER
-from waycount._roads.terrain import RoadTerrain
+from waycount._roads.router import RoadRouter
 from waycount._roads.ticks import ticks_per_unit
-from waycount._routes.terrain import Sites
+from waycount._routes.router import Sites
 
 Floats = NDArray[np.float64]
 
 
-def stretches(terrain: RoadTerrain, seeds: Sites, limit: float, outward: bool) -> tuple[Sites, Floats, Floats]:
+def stretches(router: RoadRouter, seeds: Sites, limit: float, outward: bool) -> tuple[Sites, Floats, Floats]:
     """Each one's edge, and the fractions of it at which it begins and ends, in order."""
-    turns, stops, ticks = terrain.contents.turns, terrain.stops, limit * ticks_per_unit(terrain.contents.turns.decimals)
-    times, whole = terrain.search_everywhere(seeds, outward, limit).state_times(), turns.edge_times
+    turns, stops, ticks = router.contents.turns, router.stops, limit * ticks_per_unit(router.contents.turns.decimals)
+    times, whole = router.search_everywhere(seeds, outward, limit).state_times(), turns.edge_times
     spent = times[: len(whole)]  # from each edge's end; or outward, up to its beginning
     if outward:
         arcs, spent = turns.backward, np.where(np.isin(turns.tails, seeds), 0, NEVER)

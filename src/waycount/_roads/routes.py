@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from waycount._base.cached import cached
 from waycount._base.errors import shown
-from waycount._roads.saving import Contents
+from waycount._roads.contents import Contents
 from waycount._roads.shapes import part_of
 from waycount._roads.stops import Pieces, Stops, on_edges, pieces_of
 from waycount._roads.street_data import Geography, Streets, require_geography
 from waycount._roads.ticks import in_ticks, ticks_per_unit
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
-from waycount._routes.source import FoundRoutes, Places
+from waycount._routes.store import FoundRoutes, Places
 
 
 class _RouteFields(NamedTuple):
@@ -81,7 +81,7 @@ def points_of(sites: Places, geography: Geography, stops: Stops | None) -> NDArr
     return points
 
 
-class RoadSource(FoundRoutes[RoadRoute]):
+class FoundOnRoads(FoundRoutes[RoadRoute]):
     """Routes whose places are edges, and the pieces of stops. Origins and destinations are sites."""
 
     cost: float
@@ -168,26 +168,26 @@ class RoadRoutes(Routes[RoadRoute]):
     """Routes on a road network. `share()` is per edge, and each route is a `RoadRoute`."""
 
     __module__ = "waycount"
-    _source: RoadSource
+    _store: FoundOnRoads
 
     @property
     def time(self) -> float:
         """The least time, in seconds; inf with no route. `cost` is the same."""
-        return self._source.cost
+        return self._store.cost
 
     @property
     def distance(self) -> float:
         """The length in metres of the shortest among the fastest routes; inf with no route."""
-        return self._source.distance
+        return self._store.distance
 
     @property
     def mean_time(self) -> float:
         """The mean time over all the routes, weighted under `theta`, in seconds; inf with no route."""
-        return self.time + self._source.onward.mean_excess() if self else math.inf
+        return self.time + self._store.onward.mean_excess() if self else math.inf
 
     def _details(self) -> str:
         return f", {self.time:.1f} s, {self.distance:.0f} m" if self else ""
 
 
-def road_source_of(routes: RoadRoutes) -> RoadSource:
-    return routes._source
+def road_store_of(routes: RoadRoutes) -> FoundOnRoads:
+    return routes._store

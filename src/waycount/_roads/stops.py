@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from waycount._roads.adjacency import NEVER, Arcs, ranges
 from waycount._roads.turn_graph import TurnGraph
-from waycount._routes.terrain import Sites
+from waycount._routes.router import Sites
 
 
 class Pieces(NamedTuple):

@@ -12,7 +12,7 @@ from waycount._roads.contraction import mark_above, restricted
 from waycount._roads.preparing import Hierarchy
 from waycount._roads.stops import junction_ends
 from waycount._roads.turn_graph import TurnGraph
-from waycount._routes.terrain import Sites
+from waycount._routes.router import Sites
 from waycount._simd.dispatch import dispatched
 
 if TYPE_CHECKING:

@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._routes.loading import mean_sums
-from waycount._routes.terrain import CostWriter, Groups, Question, Sites, Terrain, Workspace
+from waycount._routes.means import mean_sums
+from waycount._routes.router import CostWriter, Groups, Question, Router, Sites, Workspace
 
 
 def sum_writer(
-    terrain: Terrain[Any], near: Groups, seeds: Sites, far: Groups, outward: bool, values: NDArray[np.float64]
+    router: Router[Any], near: Groups, seeds: Sites, far: Groups, outward: bool, values: NDArray[np.float64]
 ) -> CostWriter[Any]:
-    """As `Terrain.cost_writer`. The seeds are keys of `near`."""
+    """As `Router.cost_writer`. The seeds are keys of `near`."""
     question, firsts, sizes = Question(far.sites, outward), far.edges()[:-1], np.diff(far.edges())
 
     def write(space: Workspace[Any], part: slice, rows: NDArray[np.float64]) -> None:
         searches = (
-            terrain.search_each(space, seeds[part], [question] * len(rows))
+            router.search_each(space, seeds[part], [question] * len(rows))
             if near.firsts is None
-            else (terrain.search(space, near.pick(seed).sites, question) for seed in seeds[part, None])
+            else (router.search(space, near.pick(seed).sites, question) for seed in seeds[part, None])
         )
         for search, row in zip(searches, rows):
             if far.firsts is None:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
+from waycount._routes.router import CostWriter, Groups, Question, Router, Sites, Workspace
 from waycount._routes.search import Search
-from waycount._routes.terrain import CostWriter, Groups, Question, Sites, Terrain, Workspace
 
 Floats = NDArray[np.float64]
 
@@ -37,20 +37,20 @@ def joined(dag: Dag) -> Dag:
     return Dag.of_tables(vertices, np.append(arcs, more_arcs))
 
 
-def group_cost_writer(terrain: Terrain[Any], near: Groups, seeds: Sites, far: Groups, outward: bool) -> CostWriter[Any]:
-    """As `Terrain.cost_writer`. The seeds are keys of `near`."""
+def group_cost_writer(router: Router[Any], near: Groups, seeds: Sites, far: Groups, outward: bool) -> CostWriter[Any]:
+    """As `Router.cost_writer`. The seeds are keys of `near`."""
     question, firsts = Question(far.sites, outward), far.edges()[:-1]
 
     def write(space: Workspace[Any], part: slice, rows: Floats) -> None:
         for seed, row in zip(seeds[part, None], rows):
-            search = terrain.search(space, near.pick(seed).sites, question)
+            search = router.search(space, near.pick(seed).sites, question)
             row[:] = np.minimum.reduceat(_costs(search, far.sites), firsts)
 
     return write
 
 
 def split_demand(
-    terrain: Terrain[Any], dag: Dag, search: Search, far: Groups, demand: Floats, efficient: bool, theta: float
+    router: Router[Any], dag: Dag, search: Search, far: Groups, demand: Floats, efficient: bool, theta: float
 ) -> Floats:
     """For each site, its part of its place's demand. Sites that tie share it as their routes do."""
     if far.firsts is None:
@@ -59,7 +59,7 @@ def split_demand(
 
     def log_weight(site: Sites) -> float:
         dag.write(search, site)
-        return terrain.routes_of(ListedGraph(dag, efficient), 0, site, site, theta).log_count
+        return router.routes_of(ListedGraph(dag, efficient), 0, site, site, theta).log_count
 
     for first, end, amount in zip(edges, edges[1:], demand):
         tied = first + np.flatnonzero(costs[first:end] == costs[first:end].min())

@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import Cell
 from waycount._base.errors import RulesError, shown
-from waycount._routes.source import RouteSource
-from waycount._routes.terrain import Placement
+from waycount._routes.backdrop import Placement
+from waycount._routes.store import RouteStore
 from waycount._rules.automaton import WALL
 from waycount._rules.rules import Rules, listed_names
 
 
-class RoutesOnGrid(RouteSource[NDArray[np.int64]]):
+class RoutesOnGrid(RouteStore[NDArray[np.int64]]):
     rules: Rules
     placement: Placement | None = None
 

@@ -7,15 +7,14 @@ from numpy.typing import DTypeLike, NDArray
 
 from waycount._base.cached import cached
 from waycount._base.memory import require_memory
+from waycount._routes.backdrop import Backdrop
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.reversing import reversed_dag
 from waycount._routes.route_set import Routes
+from waycount._routes.router import Groups, Router
 from waycount._routes.tallies import tally_memory, tally_routes
-from waycount._routes.terrain import Groups, Scene, Terrain
-
-__all__ = ["Field", "Flows", "Scene", "scene_of"]
 
 
 def _as_array(values: NDArray[np.float64], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
@@ -30,19 +29,19 @@ class Field:
 
     __module__ = "waycount"
 
-    def __init__(self, terrain: Terrain[Any], sites: Groups, outward: bool, limit: float, /) -> None:
-        if not isinstance(terrain, Terrain):
+    def __init__(self, terrain: Router[Any], sites: Groups, outward: bool, limit: float, /) -> None:
+        if not isinstance(terrain, Router):
             raise TypeError("a Field comes from GridMap.field() or RoadNetwork.field()")
-        self._terrain, self._outward, self._limit = terrain, outward, limit
+        self._router, self._outward, self._limit = terrain, outward, limit
         self._seeds, self._ranks = (each.astype(np.int64) for each in np.unique(sites.sites, return_index=True))
         self._place_count = len(self._seeds)
         if sites.firsts is not None:
             self._ranks = sites.firsts.searchsorted(self._ranks, "right").astype(np.int64) - 1
             self._place_count = sites.places
-        self._search = terrain.search_everywhere(self._seeds, outward, limit)
-        costs = np.empty(terrain.site_count)
+        self._search = self._router.search_everywhere(self._seeds, outward, limit)
+        costs = np.empty(self._router.site_count)
         self._search.write_costs(None, costs)
-        self._cost: NDArray[np.float64] = terrain.by_site(costs)
+        self._cost: NDArray[np.float64] = self._router.by_site(costs)
 
     @property
     def cost(self) -> NDArray[np.float64]:
@@ -61,17 +60,17 @@ class Field:
 
     def routes(self, place: Any) -> Routes[Any]:
         """Return those routes for one place. Only a spot needs another search."""
-        terrain, search = self._terrain.including(place=place), self._search
-        if terrain is not self._terrain:
-            search = terrain.search_everywhere(self._seeds, self._outward, self._limit)
-        (sites, cost), dag = cheapest_of(search, terrain.group_of(place, "place")), Dag()
+        router, search = self._router.including(place=place), self._search
+        if router is not self._router:
+            search = router.search_everywhere(self._seeds, self._outward, self._limit)
+        (sites, cost), dag = cheapest_of(search, router.group_of(place, "place")), Dag()
         found = dag.write(search, sites)
         if found and self._outward:
             dag = reversed_dag(dag, search, self._seeds, self._ranks)
         elif len(sites) > 1:
             dag = joined(dag)
         ends = (self._seeds, sites) if self._outward else (sites, self._seeds)
-        return terrain.routes_of(ListedGraph(dag if found else None, False), cost, *ends)
+        return router.routes_of(ListedGraph(dag if found else None, False), cost, *ends)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return _as_array(self._cost, dtype, copy)
@@ -85,11 +84,11 @@ class Field:
 
     @cached
     def _tallies(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-        sites = self._terrain.site_count
+        sites = self._router.site_count
         require_memory(tally_memory(self._search) + 12 * sites, "a field's counts", "its cost needs less")
         log_counts, nearest = np.full(sites, -np.inf), np.full(sites, -1, np.int32)
         tally_routes(self._search, self._seeds, self._ranks, log_counts, nearest)
-        return self._terrain.by_site(log_counts), self._terrain.by_site(nearest)
+        return self._router.by_site(log_counts), self._router.by_site(nearest)
 
 
 class Flows:
@@ -97,10 +96,10 @@ class Flows:
 
     __module__ = "waycount"
 
-    def __init__(self, load: NDArray[np.float64], unserved: float, scene: Scene, /) -> None:
-        if not isinstance(scene, Scene):
+    def __init__(self, load: NDArray[np.float64], unserved: float, scene: Backdrop, /) -> None:
+        if not isinstance(scene, Backdrop):
             raise TypeError("Flows come from GridMap.flows() or RoadNetwork.flows()")
-        self._load, self._unserved, self._scene = load, unserved, scene
+        self._load, self._unserved, self._backdrop = load, unserved, scene
 
     @property
     def load(self) -> NDArray[np.float64]:
@@ -119,11 +118,11 @@ class Flows:
         return f"<Flows: peak load {self._load.max(initial=0):.6g}, unserved {self._unserved:.6g}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"load": self._load, "unserved": self._unserved, "scene": self._scene._asdict()}
+        return {"load": self._load, "unserved": self._unserved, "scene": self._backdrop._asdict()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._load, self._unserved, self._scene = state["load"], state["unserved"], Scene(**state["scene"])
+        self._load, self._unserved, self._backdrop = state["load"], state["unserved"], Backdrop(**state["scene"])
 
 
-def scene_of(result: Field | Flows) -> Scene:
-    return result._scene if isinstance(result, Flows) else result._terrain.scene(result._seeds)
+def backdrop_of(result: Field | Flows) -> Backdrop:
+    return result._backdrop if isinstance(result, Flows) else result._router.backdrop(result._seeds)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from waycount._routes.dag import Dag
+from waycount._routes.router import Sites
 from waycount._routes.search import Search
-from waycount._routes.terrain import Sites
 
 
 def reversed_dag(dag: Dag, search: Search, seeds: Sites, ranks: Sites) -> Dag:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from waycount._base.arguments import whole_number
 from waycount._base.cached import cached
 from waycount._base.errors import shown
-from waycount._routes.source import Route, RouteSource
+from waycount._routes.store import Route, RouteStore
 
 
 class Routes(Generic[Route]):
@@ -23,10 +23,10 @@ class Routes(Generic[Route]):
 
     __module__ = "waycount"
 
-    def __init__(self, source: RouteSource[Route], /) -> None:
-        if not isinstance(source, RouteSource):
+    def __init__(self, source: RouteStore[Route], /) -> None:
+        if not isinstance(source, RouteStore):
             raise TypeError("Routes come from routes(), shortest() and a RoadNetwork's queries")
-        self._source = source
+        self._store = source
 
     @property
     def count(self) -> int:
@@ -41,19 +41,19 @@ class Routes(Generic[Route]):
     @property
     def cost(self) -> float:
         """The least cost, or inf with no route. Those from `routes` have none."""
-        if self._source.cost is None:
+        if self._store.cost is None:
             raise AttributeError("these routes have no cost; shortest() finds the cheapest ones")
-        return self._source.cost
+        return self._store.cost
 
     def __bool__(self) -> bool:
-        return self._source.has_a_route()
+        return self._store.has_a_route()
 
     def share(self, move: str | None = None) -> NDArray[np.float64]:
         """The mean number of visits that a route pays each cell, or each edge of a road network.
 
         With the name of a `move`, on a grid, only the landings by that move count.
         """
-        return self._source.share(move)
+        return self._store.share(move)
 
     def sample(self, n: int, *, rng: Any = None) -> list[Route]:
         """Draw `n` routes with replacement, uniformly or by weight. `rng` is as `default_rng` takes it."""
@@ -61,12 +61,12 @@ class Routes(Generic[Route]):
             raise ValueError(f"n must be 0 or more, not {shown(n)}")
         generator = np.random.default_rng(rng)
         self._require_a_route("sample")
-        return self._source.sample(n, generator) if n else []
+        return self._store.sample(n, generator) if n else []
 
     def central(self) -> Route:
         """The route whose every step goes where the share is largest. On a tie, the earlier move wins."""
         self._require_a_route("central")
-        return self._source.central()
+        return self._store.central()
 
     def __getitem__(self, k: int) -> Route:
         if not hasattr(k, "__index__"):
@@ -74,10 +74,10 @@ class Routes(Generic[Route]):
         rank = operator.index(k)
         if not -self.count <= rank < self.count:
             raise IndexError(f"route {shown(rank)} is out of range: the count is {shown(self.count)}")
-        return self._source.route_of(self._source.ranks.route(rank % self.count))
+        return self._store.route_of(self._store.ranks.route(rank % self.count))
 
     def __iter__(self) -> Iterator[Route]:
-        return self._source.in_order() if self else iter(())
+        return self._store.in_order() if self else iter(())
 
     def __repr__(self) -> str:
         log_count, count = self._rough_count
@@ -99,25 +99,25 @@ class Routes(Generic[Route]):
         return self
 
     def _details(self) -> str:
-        return "" if self._source.cost is None else f", cost {self._source.cost:.10g}"
+        return "" if self._store.cost is None else f", cost {self._store.cost:.10g}"
 
     def _require_a_route(self, method: str) -> None:
         if not self:
-            raise ValueError(f"{method}() needs a route, and {self._source.why_no_route()}")
+            raise ValueError(f"{method}() needs a route, and {self._store.why_no_route()}")
 
     @cached
     def _rough_count(self) -> tuple[float, int | None]:
-        return self._source.rough_count()
+        return self._store.rough_count()
 
     @cached
     def _count(self) -> int:
-        return self._source.count()
+        return self._store.count()
 
     @cached
     def _log_count(self) -> float:
-        return self._source.log_count()
+        return self._store.log_count()
 
 
-def source_of(routes: Routes[Route]) -> RouteSource[Route]:
+def store_of(routes: Routes[Route]) -> RouteStore[Route]:
     """For the pictures and the command line, which show more than a `Routes` makes public."""
-    return routes._source
+    return routes._store

@@ -19,10 +19,10 @@ from waycount._routes.groups import group_cost_writer, split_demand
 from waycount._routes.labelled_demand import End, in_order
 from waycount._routes.loading import load_routes
 from waycount._routes.results import Field, Flows
-from waycount._routes.terrain import Groups, Job, Question, Sites, Terrain
+from waycount._routes.router import Groups, Job, Question, Router, Sites
 
-# Given a terrain and a job, returns the terrain to do it on. That has the same sites and places.
-Chooser = Callable[[Any, Job], Terrain[Any]]
+# Given a router and a job, returns the router to do it on. That has the same sites and places.
+Chooser = Callable[[Any, Job], Router[Any]]
 
 
 def checked_theta(theta: Any) -> float:
@@ -31,16 +31,16 @@ def checked_theta(theta: Any) -> float:
     return value
 
 
-def field(terrain: Terrain[Any], places: Any, outward: Any, limit: Any) -> Field:
+def field(router: Router[Any], places: Any, outward: Any, limit: Any) -> Field:
     if not (most := typed_number(limit, "limit")) >= 0:
         raise ValueError(f"limit is {shown(limit)}; expected a cost of 0 or more, or inf for none")
-    terrain = terrain.including(places=places)
-    return Field(terrain, terrain.groups_of(places, "places"), truth(outward, "outward"), most)
+    router = router.including(places=places)
+    return Field(router, router.groups_of(places, "places"), truth(outward, "outward"), most)
 
 
-def _ends(terrain: Terrain[Any], origins: Any, destinations: Any) -> tuple[Groups, Groups]:
-    places = terrain.groups_of(origins, "origins")
-    return places, places if destinations is None else terrain.groups_of(destinations, "destinations")
+def _ends(router: Router[Any], origins: Any, destinations: Any) -> tuple[Groups, Groups]:
+    places = router.groups_of(origins, "origins")
+    return places, places if destinations is None else router.groups_of(destinations, "destinations")
 
 
 def _has_fewer(sites: Sites, others: Sites) -> bool:
@@ -65,12 +65,12 @@ def _without_repeats(sites: Sites) -> tuple[Sites, Indices | None]:
     return sites[ordered], ordered.searchsorted(firsts)[inverse]
 
 
-def _at_once(terrain: Terrain[Any], seeds: Sites, threads: int) -> int:
-    return max(1, min(terrain.seeds_at_once, -(-len(seeds) // threads)))
+def _at_once(router: Router[Any], seeds: Sites, threads: int) -> int:
+    return max(1, min(router.seeds_at_once, -(-len(seeds) // threads)))
 
 
 def matrix(
-    terrain: Terrain[Any],
+    router: Router[Any],
     origins: Any,
     destinations: Any,
     along: Any,
@@ -78,41 +78,41 @@ def matrix(
     progress: Progress,
     choose: Chooser | None = None,
 ) -> NDArray[np.float64]:
-    terrain = terrain.including(origins=origins, destinations=destinations)
-    sources, targets = _ends(terrain, origins, destinations)
+    router = router.including(origins=origins, destinations=destinations)
+    sources, targets = _ends(router, origins, destinations)
     starts, goals = sources.keys, targets.keys
     outward = destinations is None or not _has_fewer(goals, starts)
     (seeds, repeats), others = _without_repeats(starts if outward else goals), goals if outward else starts
     threads = max(1, min(thread_count(threads), len(seeds)))
     near, far = (sources, targets) if outward else (targets, sources)
-    values = None if along is None else terrain.values_at_places(along, "along")
+    values = None if along is None else router.values_at_places(along, "along")
 
     def search_at(index: int) -> tuple[Sites, Question]:
         return near.pick(seeds[index : index + 1]).sites, Question(far.sites, outward)
 
     if choose:
-        terrain = choose(terrain, Job(len(seeds), search_at, threads, 8 * len(starts) * len(goals)))
+        router = choose(router, Job(len(seeds), search_at, threads, 8 * len(starts) * len(goals)))
     require_memory(
-        8 * len(starts) * len(goals) + threads * terrain.workspace_memory(),
+        8 * len(starts) * len(goals) + threads * router.workspace_memory(),
         f"a matrix of {len(starts)} x {len(goals)} costs",
         "fewer origins at a time need less, and so do field() and flows()",
     )
     costs = np.empty((len(starts), len(goals)))
     rows = costs if outward else costs.T
     if values is not None:
-        write = sum_writer(terrain, near, seeds, far, outward, values)
+        write = sum_writer(router, near, seeds, far, outward, values)
     elif sources.firsts is None and targets.firsts is None:
-        write = terrain.cost_writer(Question(others, outward), seeds)
+        write = router.cost_writer(Question(others, outward), seeds)
     else:
-        write = group_cost_writer(terrain, near, seeds, far, outward)
+        write = group_cost_writer(router, near, seeds, far, outward)
 
     def work(tasks: Tasks) -> None:
-        with terrain.workspace(tasks.poll) as space:
+        with router.workspace(tasks.poll) as space:
             for part in tasks:
                 write(space, part, rows[part])
 
     with reporting(progress) as report:
-        share_out(len(seeds), _at_once(terrain, seeds, threads), threads, report, work)
+        share_out(len(seeds), _at_once(router, seeds, threads), threads, report, work)
     if repeats is not None:
         # From the end, so that no row is overwritten before it is copied.
         for first, end in reversed(list(band_edges(len(rows), max(1, CELLS_PER_COPY // max(len(others), 1))))):
@@ -128,7 +128,7 @@ def _grouped(sites: Sites, indices: Indices) -> tuple[Sites, list[Indices]]:
 
 
 def flows(
-    terrain: Terrain[Any],
+    router: Router[Any],
     origins: Any,
     destinations: Any,
     demand: Any,
@@ -138,8 +138,8 @@ def flows(
     progress: Progress,
     choose: Chooser | None = None,
 ) -> Flows:
-    terrain = terrain.including(origins=origins, destinations=destinations)
-    sources, targets = _ends(terrain, origins, destinations)
+    router = router.including(origins=origins, destinations=destinations)
+    sources, targets = _ends(router, origins, destinations)
     starts, goals = sources.keys, targets.keys
     nearest, efficient, rate = (
         truth(nearest, "nearest"),
@@ -153,7 +153,7 @@ def flows(
         else End("destinations", destinations, targets.leaders)
     ]
     ends = ends[: 1 if nearest else 2]
-    trips = checked_demand(in_order(demand, terrain, ends), tuple(len(end.sites) for end in ends))
+    trips = checked_demand(in_order(demand, router, ends), tuple(len(end.sites) for end in ends))
     if nearest:
         outward, seeds, lines_of = False, goals, [np.zeros(1, np.intp)]
     else:
@@ -171,26 +171,26 @@ def flows(
         return sown.sites, Question(far.pick(others[places]).sites, outward, efficient)
 
     if choose:
-        terrain = choose(terrain, Job(searches, search_at, threads, threads * 8 * terrain.place_count))
-    size = threads * (8 * terrain.place_count + terrain.workspace_memory())
+        router = choose(router, Job(searches, search_at, threads, threads * 8 * router.place_count))
+    size = threads * (8 * router.place_count + router.workspace_memory())
     require_memory(size, "flows on this map", "fewer threads need less" if threads > 1 else "a part of it needs less")
     together = nearest or near.firsts is not None  # whether one search has several seeds
-    at_once = 1 if together else _at_once(terrain, seeds, threads)
+    at_once = 1 if together else _at_once(router, seeds, threads)
 
     def work(tasks: Tasks) -> tuple[NDArray[np.float64], float]:
-        load, unserved = np.zeros(terrain.place_count), 0.0
-        with terrain.workspace(tasks.poll) as space:
+        load, unserved = np.zeros(router.place_count), 0.0
+        with router.workspace(tasks.poll) as space:
             for part in tasks:
                 lines = [trips.line(indices, of_origin=outward) for indices in lines_of[part]]
                 wanted = [far.pick(others[places]) for places, _ in lines]
                 asked = [Question(groups.sites, outward, efficient) for groups in wanted]
                 found = (
-                    [terrain.search(space, near.pick(seeds if nearest else seeds[part]).sites, asked[0])]
+                    [router.search(space, near.pick(seeds if nearest else seeds[part]).sites, asked[0])]
                     if together
-                    else terrain.search_each(space, seeds[part], asked)
+                    else router.search_each(space, seeds[part], asked)
                 )
                 for search, groups, (_, amounts) in zip(found, wanted, lines):
-                    amounts = split_demand(terrain, space.dag, search, groups, amounts, efficient, rate)
+                    amounts = split_demand(router, space.dag, search, groups, amounts, efficient, rate)
                     unserved += load_routes(space.dag, search, groups.sites, amounts, rate, load)
         return load, unserved
 
@@ -199,4 +199,4 @@ def flows(
     for more_load, more_unserved in rest:
         load += more_load
         unserved += more_unserved
-    return Flows(terrain.by_place(load), unserved, terrain.scene(targets.sites)._replace(times=None))
+    return Flows(router.by_place(load), unserved, router.backdrop(targets.sites)._replace(times=None))

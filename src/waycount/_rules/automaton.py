@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 from waycount._base.arguments import Cell
 from waycount._base.errors import RulesError, shown
 from waycount._base.memory import require_memory
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.rules import ANY, Move, Rules, listed_names
-from waycount._rules.sizes import cached_for_rules, compiled_size
+from waycount._rules.sizes import compiled_size
 
 WALL = 1
 STRAIGHT_ONLY = 2

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from waycount._rules.automaton import STRAIGHT_ONLY, Transition, automaton_of
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules
 
 MOST_WORK = 200_000  # transitions looked at; a long chain of states takes a round for each
 _ALL_BUT_STRAIGHT_ONLY = frozenset(range(256)) - {STRAIGHT_ONLY}

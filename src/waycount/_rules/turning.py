@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from waycount._base.arguments import Cell
 from waycount._base.errors import RulesError, shown
 from waycount._rules.automaton import checked_rules
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.rules import Move, Rules
-from waycount._rules.sizes import cached_for_rules
 
 
 class Turn(NamedTuple):

@@ -15,7 +15,7 @@ from waycount._grids.bands import CLOSING_WEIGHT, copying_edges
 from waycount._grids.base import GridLike
 from waycount._routes.on_grid import RoutesOnGrid
 from waycount._routes.route_set import Routes
-from waycount._routes.source import Places
+from waycount._routes.store import Places
 from waycount._rules.automaton import WALL, skew_of
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules

@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple
 
 from waycount._base.arguments import Cell
 from waycount._rules.automaton import WALL, Transition, fitted, goes_left, skew_of
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.minimal import Minimal, minimal_form
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules
 from waycount._rules.turning import checked_turn, turned_rules
 
 NO_WEIGHT, CELL_WEIGHT = -1, 0  # weight k above those is the cell's and the k-th weighted move's

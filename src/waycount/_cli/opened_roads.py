@@ -31,7 +31,7 @@ MAP_ENDINGS = (".geojson", ".gpkg")
 _DEGREES = re.compile(r"(?i)([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?")
 
 
-class RoadSite:
+class OpenedRoads:
     def __init__(self, options: argparse.Namespace) -> None:
         for flag in GRID_OPTIONS:
             if flag in options.flags:

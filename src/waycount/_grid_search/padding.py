@@ -1,4 +1,4 @@
-"""A private copy of a grid, padded with walls so that kernels need no bounds checks."""
+"""The walls that pad a private copy of a grid, so that kernels need no bounds checks."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,12 +10,12 @@ from waycount._base.arguments import Cell
 from waycount._grids.bands import CELLS_PER_COPY, Band, band_edges, copying_edges
 from waycount._grids.base import Grid
 from waycount._rules.automaton import WALL, cell_codes
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules
 from waycount._rules.turning import UNTURNED, Turn
 
 
-class Frame(NamedTuple):
+class Padding(NamedTuple):
     """Where a grid's cells lie in a flat array. One gap between rows pads both of their ends.
 
     The array holds the grid under `turn`, so that rules which that makes forward only ever go to later places.
@@ -26,7 +26,7 @@ class Frame(NamedTuple):
     turn: Turn = UNTURNED
 
     @classmethod
-    def around(cls, shape: Cell, rules: Rules, turn: Turn = UNTURNED) -> "Frame":
+    def around(cls, shape: Cell, rules: Rules, turn: Turn = UNTURNED) -> "Padding":
         rows, columns = map(min, _reach(rules), shape)
         return cls(shape, turn.shape((rows, columns)), turn)
 
@@ -81,11 +81,11 @@ def _reach(rules: Rules) -> Cell:
     return max(abs(rows) for rows, _ in offsets), max(abs(columns) for _, columns in offsets)
 
 
-def copy_cells(frame: Frame, grid: Grid, rules: Rules) -> NDArray[np.uint8]:
+def copy_cells(padding: Padding, grid: Grid, rules: Rules) -> NDArray[np.uint8]:
     """Check and copy the cells."""
-    cells = np.empty(frame.size, np.uint8)
-    for first in range(0, frame.size, 16 * CELLS_PER_COPY):
+    cells = np.empty(padding.size, np.uint8)
+    for first in range(0, padding.size, 16 * CELLS_PER_COPY):
         cells[first : first + 16 * CELLS_PER_COPY] = WALL
-    for first, end in frame.bands():
-        Band(grid, None, cell_codes(rules), first, end).copy_into(frame.inside(cells)[first:end], None)
+    for first, end in padding.bands():
+        Band(grid, None, cell_codes(rules), first, end).copy_into(padding.inside(cells)[first:end], None)
     return cells

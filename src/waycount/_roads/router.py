@@ -15,19 +15,20 @@ from waycount._base.errors import shown
 from waycount._base.labels import require_edge_order
 from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import Arcs
+from waycount._roads.contents import Contents
 from waycount._roads.effort import Effort
 from waycount._roads.preparing import Hierarchy
 from waycount._roads.road_search import RoadSearch
-from waycount._roads.routes import RoadRoutes, RoadSource, points_of
-from waycount._roads.saving import Contents
+from waycount._roads.routes import FoundOnRoads, RoadRoutes, points_of
 from waycount._roads.spots import Spots, fingerprint, spots_in
 from waycount._roads.stops import Stops, junction_ends, on_edges, pieces_of
 from waycount._roads.street_data import junction_ids
 from waycount._roads.sweeping import LANES, Sweep, Times, kernels, ranked, sweep_between, sweep_everywhere
 from waycount._roads.ticks import ticks_per_unit
+from waycount._routes.backdrop import Backdrop
 from waycount._routes.graph import ListedGraph
+from waycount._routes.router import CostWriter, Job, Question, Router, Sites, Workspace, finite_values
 from waycount._routes.search import Search
-from waycount._routes.terrain import CostWriter, Job, Question, Scene, Sites, Terrain, Workspace, finite_values
 
 BYTES_PER_NODE = 20  # a label, and its number in a dag
 # Filling in a time on demand costs about this many times what a lane of a sweep does.
@@ -35,7 +36,7 @@ SWEEP_ADVANTAGE = 10
 SEARCHES_PER_SAMPLE, MOST_SAMPLES = 32, 4
 
 
-class RoadTerrain(Terrain[RoadSearch]):
+class RoadRouter(Router[RoadSearch]):
     stops: Stops | None = None
 
     def __init__(self, contents: Contents) -> None:
@@ -51,7 +52,7 @@ class RoadTerrain(Terrain[RoadSearch]):
     def fingerprint(self) -> int:
         return fingerprint(self.contents.streets)
 
-    def including(self, **places: Any) -> "RoadTerrain":
+    def including(self, **places: Any) -> "RoadRouter":
         rows = [self.stops.rows] if self.stops else []
         for name, given in places.items():
             for spots in spots_in(given):
@@ -62,7 +63,7 @@ class RoadTerrain(Terrain[RoadSearch]):
             return self
         return self.with_stops(Stops(self.contents.turns, np.concatenate(rows)))
 
-    def with_stops(self, stops: Stops | None) -> "RoadTerrain":
+    def with_stops(self, stops: Stops | None) -> "RoadRouter":
         if stops is None:
             return self
         extended = copy.copy(self)  # which shares the workspaces and the sweeps
@@ -243,14 +244,14 @@ class RoadTerrain(Terrain[RoadSearch]):
 
         return write
 
-    def scene(self, marked: Sites) -> Scene:
+    def backdrop(self, marked: Sites) -> Backdrop:
         geography, turns = self.contents.geography, self.contents.turns
         if geography is None:
-            return Scene(None)
+            return Backdrop(None)
         marks, times = points_of(marked, geography, self.stops), self.contents.streets.times
-        return Scene(marks, None, *geography[:3], turns.tails, turns.heads, times)
+        return Backdrop(marks, None, *geography[:3], turns.tails, turns.heads, times)
 
     def routes_of(
         self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0
     ) -> RoadRoutes:
-        return RoadRoutes(RoadSource(graph, self.contents, self.stops, origins, destinations, cost, theta))
+        return RoadRoutes(FoundOnRoads(graph, self.contents, self.stops, origins, destinations, cost, theta))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from waycount._base.masks import with_masks
 from waycount._grids.base import native_floats
+from waycount._routes.backdrop import Backdrop
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.route_set import Routes
@@ -17,22 +18,6 @@ from waycount._routes.search import Search
 Sites = NDArray[np.int64]
 Poll = Callable[[], object] | None
 Searcher = TypeVar("Searcher")
-# Where a grid lies: its affine transform, and 360 if that gives degrees. Plain, since `Flows` pickles it.
-Placement = tuple[tuple[float, ...], float | None]
-
-
-class Scene(NamedTuple):
-    """What a picture shows beside a result. Points are (row, column), or (latitude, longitude)."""
-
-    marks: NDArray[Any] | None
-    cells: NDArray[np.uint8] | None = None
-    junction_points: NDArray[np.float64] | None = None
-    shape_firsts: NDArray[np.int64] | None = None
-    shape_points: NDArray[np.float64] | None = None
-    tails: NDArray[np.int32] | None = None  # as indices into the junctions
-    heads: NDArray[np.int32] | None = None
-    times: NDArray[np.float64] | None = None  # of the edges
-    placement: Placement | None = None
 
 
 class Groups(NamedTuple):
@@ -104,8 +89,11 @@ class Workspace(Generic[Searcher]):
         return self._words
 
 
-class Terrain(Generic[Searcher]):
-    """An immutable map, and its idle workspaces. Sites are its cells or junctions, and places its cells or edges."""
+class Router(Generic[Searcher]):
+    """Runs the searches of one immutable map, and keeps their idle workspaces.
+
+    Sites are where trips begin and end: cells or junctions. Places are what carries load: cells or edges.
+    """
 
     site_count: int
     place_count: int
@@ -128,7 +116,7 @@ class Terrain(Generic[Searcher]):
         space.dag.poll_with(None)
         self._idle.append(space)
 
-    def including(self, **places: Any) -> "Terrain[Searcher]":
+    def including(self, **places: Any) -> "Router[Searcher]":
         """This map, or one that also has sites for those of the places that lie between its own."""
         return self
 
@@ -215,7 +203,7 @@ class Terrain(Generic[Searcher]):
         space.dag.write(search, question.sites)
         return search, space.dag
 
-    def scene(self, marked: Sites) -> Scene:
+    def backdrop(self, marked: Sites) -> Backdrop:
         raise NotImplementedError
 
 

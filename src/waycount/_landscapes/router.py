@@ -5,24 +5,24 @@ from typing import Any
 import numpy as np
 
 from waycount._formats.position import Position
-from waycount._grid_search.ground import Ground
-from waycount._grid_search.terrain import GridTerrain
+from waycount._grid_search.priced_grid import PricedGrid
+from waycount._grid_search.router import GridRouter
 from waycount._landscapes.crs import full_turn
 from waycount._landscapes.shapes import are_shapes, cells_of
-from waycount._routes.terrain import Groups, Sites
+from waycount._routes.router import Groups, Sites
 
 
-class LandTerrain(GridTerrain):
-    def __init__(self, ground: Ground, position: Position) -> None:
-        super().__init__(ground)
+class LandscapeRouter(GridRouter):
+    def __init__(self, priced: PricedGrid, position: Position) -> None:
+        super().__init__(priced)
         self.position, self.placement = position, (position.transform, full_turn(position.crs))
 
     def groups_of(self, given: Any, name: str) -> Groups:
         if not are_shapes(given):
             return super().groups_of(given, name)
-        frame = self.ground.frame
-        shapes = cells_of(given, name, self.position, frame.shape)
-        return Groups.joining([frame.first + cells @ np.array([frame.pitch, 1]) for cells in shapes])
+        padding = self.priced.padding
+        shapes = cells_of(given, name, self.position, padding.shape)
+        return Groups.joining([padding.first + cells @ np.array([padding.pitch, 1]) for cells in shapes])
 
     def group_of(self, given: Any, name: str) -> Sites:
         if not are_shapes(given):

@@ -21,7 +21,7 @@ Places = NDArray[np.int64]
 SMALL_TABLE = 1 << 16  # bytes; not worth looking up the limit for
 
 
-class RouteSource(Generic[Route]):
+class RouteStore(Generic[Route]):
     """A graph of routes, which gives their count and their order. Subclasses say what its places mean."""
 
     graph: Graph
@@ -83,7 +83,7 @@ class RouteSource(Generic[Route]):
         return map(self.route_of, self.unweighted.in_order())
 
 
-class FoundRoutes(RouteSource[Route]):
+class FoundRoutes(RouteStore[Route]):
     """The routes that a search has listed. Each weighs `exp(-theta * its cost)`."""
 
     graph: ListedGraph

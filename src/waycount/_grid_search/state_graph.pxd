@@ -25,7 +25,7 @@ cdef struct Side:           # the links in one direction
     i64 offsets[MASK_MOVES]
     i64 charged_here, charged_there     # all ones if a move pays that cell's cost
 
-cdef struct Layout:
+cdef struct StateGraphView:
     const u8* cells
     const i64* clears
     const u8* closed
@@ -47,61 +47,61 @@ cdef struct Layout:
     bint is_wide            # totals may need 128 bits
 
 
-cdef class Board:
-    cdef Layout layout
+cdef class StateGraph:
+    cdef StateGraphView view
     cdef readonly object moves
     cdef readonly intp nodes
     cdef readonly bint is_wide
     cdef object arrays
 
 
-cdef inline bint has_states(const Layout* layout, intp cell) noexcept nogil:
-    return not layout.compact or (layout.first_extras != NULL and layout.cells[cell] == STRAIGHT)
+cdef inline bint has_states(const StateGraphView* view, intp cell) noexcept nogil:
+    return not view.compact or (view.first_extras != NULL and view.cells[cell] == STRAIGHT)
 
 
-cdef inline intp node_at(const Layout* layout, intp cell, intp state) noexcept nogil:
-    if not layout.compact:
-        return cell * layout.states + state
-    return layout.first_extras[cell] + state - 1 if state and has_states(layout, cell) else cell
+cdef inline intp node_at(const StateGraphView* view, intp cell, intp state) noexcept nogil:
+    if not view.compact:
+        return cell * view.states + state
+    return view.first_extras[cell] + state - 1 if state and has_states(view, cell) else cell
 
 
-cdef inline intp cell_of(const Layout* layout, intp node, intp* state) noexcept nogil:
-    cdef u32 whole, each = <u32>(layout.states - layout.compact)
-    if layout.compact and node < layout.size:
+cdef inline intp cell_of(const StateGraphView* view, intp node, intp* state) noexcept nogil:
+    cdef u32 whole, each = <u32>(view.states - view.compact)
+    if view.compact and node < view.size:
         state[0] = 0
         return node
-    node -= layout.size * layout.compact
+    node -= view.size * view.compact
     whole = <u32>node // each
-    state[0] = node - whole * each + layout.compact
-    return layout.extra_cells[whole] if layout.compact else whole
+    state[0] = node - whole * each + view.compact
+    return view.extra_cells[whole] if view.compact else whole
 
 
 cdef inline const Link* links_of(
-    const Layout* layout, const Side* side, intp cell, intp state, const Link** end
+    const StateGraphView* view, const Side* side, intp cell, intp state, const Link** end
 ) noexcept nogil:
     """The one node of an open cell is left as a start is, and reached as any state is."""
-    end[0] = side.links + side.firsts[layout.states if side.is_backward and not has_states(layout, cell) else state + 1]
+    end[0] = side.links + side.firsts[view.states if side.is_backward and not has_states(view, cell) else state + 1]
     return side.links + side.firsts[state]
 
 
-cdef inline i64 measured(const Layout* layout, intp move, intp landing) noexcept nogil:
-    cdef const Ruler* ruler = layout.rulers + move
+cdef inline i64 measured(const StateGraphView* view, intp move, intp landing) noexcept nogil:
+    cdef const Ruler* ruler = view.rulers + move
     cdef intp index = ruler.first + landing * ruler.per_cell
     if ruler.per_row:
-        index += <u32>landing // <u32>layout.pitch * ruler.per_row
-    return layout.measures[index] * layout.length_scale
+        index += <u32>landing // <u32>view.pitch * ruler.per_row
+    return view.measures[index] * view.length_scale
 
 
-cdef inline i64 length_of(const Layout* layout, intp cell, const Link* link) noexcept nogil:
-    return link.length if layout.rulers == NULL else measured(layout, link.move, cell + link.offset - link.left)
+cdef inline i64 length_of(const StateGraphView* view, intp cell, const Link* link) noexcept nogil:
+    return link.length if view.rulers == NULL else measured(view, link.move, cell + link.offset - link.left)
 
 
-cdef inline bint is_allowed(const Layout* layout, intp cell, const Link* link) noexcept nogil:
-    cdef const u8* left = layout.cells + cell + link.left
+cdef inline bint is_allowed(const StateGraphView* view, intp cell, const Link* link) noexcept nogil:
+    cdef const u8* left = view.cells + cell + link.left
     cdef intp index
-    if layout.cells[cell + link.offset] == WALL or layout.closed[link.closed + left[0]]:
+    if view.cells[cell + link.offset] == WALL or view.closed[link.closed + left[0]]:
         return False
     for index in range(link.first_clear, link.end_clear):
-        if left[layout.clears[index]] == WALL:
+        if left[view.clears[index]] == WALL:
             return False
-    return length_of(layout, cell, link) != 0
+    return length_of(view, cell, link) != 0

@@ -1,4 +1,4 @@
-"""A checked copy of a grid with its rules and costs, and the boards that are laid over it."""
+"""A checked copy of a grid with its rules and costs, and the state graphs that are made from it."""
 
 import math
 from fractions import Fraction
@@ -9,23 +9,23 @@ import numpy as np
 from waycount._base.cached import cached
 from waycount._base.errors import TooLargeError
 from waycount._base.memory import require_memory
-from waycount._grid_search.board import Board
 from waycount._grid_search.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs, in_units
-from waycount._grid_search.frame import Frame, copy_cells
 from waycount._grid_search.lengths import GivenLengths, Rulers
 from waycount._grid_search.moves import moves_across
+from waycount._grid_search.padding import Padding, copy_cells
+from waycount._grid_search.state_graph import StateGraph
 from waycount._grid_search.units import lengths_of, tariff_of
 from waycount._grids.bands import Band
 from waycount._grids.base import Grid
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
+from waycount._rules.cache import cached_for_rules
 from waycount._rules.minimal import only_forbids_reversing
 from waycount._rules.rules import Rules
-from waycount._rules.sizes import cached_for_rules
 from waycount._rules.turning import UNTURNED, forward_turn, turned_rules
 
 MOST_NODES = 2**31 - 1
 BYTES_PER_NODE = 16  # a label, its place in the order, and its number in a dag; 8 more for a wide label
-MOST_BOARDS = 32
+MOST_GRAPHS = 32
 
 
 @cached_for_rules
@@ -38,7 +38,7 @@ def _has_distinct_steps(rules: Rules) -> bool:
     return len({move.step for move in rules.moves.values()}) == len(rules.moves)
 
 
-class Ground:
+class PricedGrid:
     """`loose` are the rules without their turn limit. With `any_sign`, forward rules take costs of any sign."""
 
     def __init__(
@@ -58,38 +58,38 @@ class Ground:
         self.loose, self.is_forward = _without_limit(self.rules), turn is not None
         any_sign = any_sign and self.is_forward
         self.lengths, turns = lengths_of(rules), checked_turn_costs(turn_cost, rules, any_sign=any_sign)
-        self.charge, self.frame = checked_charge(charge), Frame.around(grid.shape, rules, turn or UNTURNED)
+        self.charge, self.padding = checked_charge(charge), Padding.around(grid.shape, rules, turn or UNTURNED)
         self.forgets = not turns and only_forbids_reversing(self.loose)
-        given = None if lengths is None else GivenLengths(lengths, rules, self.frame)
-        self._own_bytes = self.frame.size * ((3 if costs is None else 11) + (given.bytes_per_cell if given else 0))
-        self._require_least_board(grid)
-        self.cells = copy_cells(self.frame, grid, rules)
-        floats = copy_costs(self.frame, costs, self.cells, any_sign=any_sign) if isinstance(costs, Grid) else None
+        given = None if lengths is None else GivenLengths(lengths, rules, self.padding)
+        self._own_bytes = self.padding.size * ((3 if costs is None else 11) + (given.bytes_per_cell if given else 0))
+        self._require_least_graph(grid)
+        self.cells = copy_cells(self.padding, grid, rules)
+        floats = copy_costs(self.padding, costs, self.cells, any_sign=any_sign) if isinstance(costs, Grid) else None
         self.rulers: Rulers | None
         self.lengths, self.rulers = given.measure(self.cells) if given else (self.lengths, None)
-        self.costs = in_units(self.frame, floats, self.cells, self.lengths, turns) if floats else CellCosts()
+        self.costs = in_units(self.padding, floats, self.cells, self.lengths, turns) if floats else CellCosts()
         if isinstance(costs, CellCosts):
-            values = np.zeros(self.frame.size, np.int64)
-            self.frame.inside(values)[:] = costs.values
+            values = np.zeros(self.padding.size, np.int64)
+            self.padding.inside(values)[:] = costs.values
             self.costs = costs._replace(values=values)
-        self.tariff = tariff_of(self.lengths, turns, *self.costs[1:], self.frame.size)
-        self._boards: dict[tuple[Rules, str | None, bool], Board] = {}
+        self.tariff = tariff_of(self.lengths, turns, *self.costs[1:], self.padding.size)
+        self._graphs: dict[tuple[Rules, str | None, bool], StateGraph] = {}
 
-    def _require_least_board(self, grid: Grid) -> None:
+    def _require_least_graph(self, grid: Grid) -> None:
         """Before a cell is copied. The straight-only cells are counted only if they could matter."""
-        size, moves = self.frame.size, len(self.rules.moves)
+        size, moves = self.padding.size, len(self.rules.moves)
         self.require(size if self.forgets else size * len(automaton_of(self.loose, None).leaving))
         if self.forgets and size > 1 << 17:
             try:
                 self.require(size * (moves + 1))
             except TooLargeError:
-                bands = (Band(grid, None, cell_codes(self.rules), *edges) for edges in self.frame.bands())
+                bands = (Band(grid, None, cell_codes(self.rules), *edges) for edges in self.padding.bands())
                 straight = sum(int(np.count_nonzero(np.equal(band.cell_rows, STRAIGHT_ONLY))) for band in bands)
                 self.require(size + moves * straight)
 
     def require(self, nodes: int, *, is_wide: bool = False) -> None:
-        job = "a search of {} x {} cells".format(*self.frame.shape)
-        cheaper = "fewer moves and no turn limits need less" if nodes > self.frame.size else "a part of it needs less"
+        job = "a search of {} x {} cells".format(*self.padding.shape)
+        cheaper = "fewer moves and no turn limits need less" if nodes > self.padding.size else "a part of it needs less"
         require_memory(self._own_bytes + nodes * (BYTES_PER_NODE + 8 * is_wide), job, cheaper)
         if nodes > MOST_NODES:
             raise TooLargeError(f"{job} would have {nodes:,} states, over the limit of {MOST_NODES:,}; {cheaper}")
@@ -112,34 +112,34 @@ class Ground:
         """Whether every move costs something."""
         return self.costs.least > 0 and all(turn > 0 for _, turn in self.tariff.turns)
 
-    def loose_board(self, heading: str | None = None) -> Board:
+    def loose_graph(self, heading: str | None = None) -> StateGraph:
         """Exact but for the turn limit."""
-        return self.board(self.loose, heading, compact=self.can_be_compact and heading is None and not self.has_bans)
+        return self.graph(self.loose, heading, compact=self.can_be_compact and heading is None and not self.has_bans)
 
-    def board(self, rules: Rules, heading: str | None, *, compact: bool = False) -> Board:
-        if (board := self._boards.get((rules, heading, compact))) is None:
-            board = self._new_board(rules, heading, compact)
-            if len(self._boards) < MOST_BOARDS:
-                self._boards[rules, heading, compact] = board
-        return board
+    def graph(self, rules: Rules, heading: str | None, *, compact: bool = False) -> StateGraph:
+        if (graph := self._graphs.get((rules, heading, compact))) is None:
+            graph = self._new_graph(rules, heading, compact)
+            if len(self._graphs) < MOST_GRAPHS:
+                self._graphs[rules, heading, compact] = graph
+        return graph
 
-    def _new_board(self, rules: Rules, heading: str | None, compact: bool) -> Board:
-        frame, costs, tariff = self.frame, self.costs, self.tariff
-        moves = moves_across(rules, frame, heading, compact, tariff)
+    def _new_graph(self, rules: Rules, heading: str | None, compact: bool) -> StateGraph:
+        padding, costs, tariff = self.padding, self.costs, self.tariff
+        moves = moves_across(rules, padding, heading, compact, tariff)
         extra_cells = None
         if compact and self._highest_code >= STRAIGHT_ONLY:
             extra_cells = np.flatnonzero(self.cells == STRAIGHT_ONLY).astype(np.int64, copy=False)
         mean = self.charge == "mean" and costs.values is not None
         dearest = (max(tariff.lengths) * max(costs.most, -costs.least, 1) + tariff.dearest_turn) * (1 + mean)
         # A cheapest route meets no node twice, and under forward rules no skewed diagonal.
-        longest = frame.size * (1 if compact and extra_cells is None else moves.states)
+        longest = padding.size * (1 if compact and extra_cells is None else moves.states)
         if self.is_forward:
-            longest = skew_of(turned_rules(rules, frame.turn)) * sum(frame.shape)
+            longest = skew_of(turned_rules(rules, padding.turn)) * sum(padding.shape)
         is_wide, may_mask = dearest * longest >= 2**61, not mean or max(costs.most, -costs.least) < 2**62
         rulers = (
             self.rulers if self.rulers and (self.rulers.steps[:, 1:].any() or not self.rulers.table.all()) else None
         )
-        return Board(self.cells, frame.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask, rulers)
+        return StateGraph(self.cells, padding.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask, rulers)
 
     @property
     def cheapest_move(self) -> int:

@@ -7,7 +7,7 @@ from waycount._grid_search.lengths import Rulers
 from waycount._grid_search.moves import Moves
 
 @final
-class Board:
+class StateGraph:
     def __new__(
         cls,
         cells: NDArray[np.uint8],

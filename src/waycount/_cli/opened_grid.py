@@ -23,7 +23,7 @@ ROAD_OPTIONS = ("--geojson", "--profile", "--within")
 CELL_COLUMNS: Columns = {"row": ("row", "rows", "r"), "column": ("column", "columns", "col", "cols", "c")}
 
 
-class GridSite:
+class OpenedGrid:
     def __init__(self, options: argparse.Namespace) -> None:
         self._given = given = read_input(options)
         for flag in ROAD_OPTIONS:

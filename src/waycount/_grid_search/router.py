@@ -13,78 +13,79 @@ from numpy.typing import NDArray
 from waycount._base.arguments import cell_in
 from waycount._base.errors import GridError
 from waycount._base.memory import memory_limit
-from waycount._grid_search.board import Board
+from waycount._grid_search.found import FoundOnGrid
 from waycount._grid_search.grid_search import GridSearch
-from waycount._grid_search.ground import BYTES_PER_NODE, MOST_NODES, Ground
 from waycount._grid_search.places import checked_places
+from waycount._grid_search.priced_grid import BYTES_PER_NODE, MOST_NODES, PricedGrid
 from waycount._grid_search.sieve import Sieve
-from waycount._grid_search.source import GridSource
+from waycount._grid_search.state_graph import StateGraph
+from waycount._routes.backdrop import Backdrop, Placement
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.route_set import Routes
+from waycount._routes.router import Poll, Question, Router, Sites, Workspace, finite_values
 from waycount._routes.search import Search
-from waycount._routes.terrain import Placement, Poll, Question, Scene, Sites, Terrain, Workspace, finite_values
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL
 
 GridRoutes = Routes[NDArray[np.int64]]
 
 
-class GridTerrain(Terrain[GridSearch]):
+class GridRouter(Router[GridSearch]):
     placement: Placement | None = None
 
-    def __init__(self, ground: Ground) -> None:
+    def __init__(self, priced: PricedGrid) -> None:
         super().__init__()
-        self.ground = ground
-        self.site_count = self.place_count = ground.frame.size
+        self.priced = priced
+        self.site_count = self.place_count = priced.padding.size
         self._fitting_nodes = 0
 
     def new_searcher(self) -> GridSearch:
         return GridSearch()
 
     def workspace_memory(self) -> int:
-        board = self.ground.loose_board()
-        return board.nodes * (BYTES_PER_NODE + 8 * board.is_wide)
+        graph = self.priced.loose_graph()
+        return graph.nodes * (BYTES_PER_NODE + 8 * graph.is_wide)
 
     def sites_of(self, given: Any, name: str) -> Sites:
-        return checked_places(self.ground.frame, given, name)
+        return checked_places(self.priced.padding, given, name)
 
     def site_of(self, given: Any, name: str) -> int:
-        return self.ground.frame.place(cell_in(self.ground.frame.shape, given, name))
+        return self.priced.padding.place(cell_in(self.priced.padding.shape, given, name))
 
     def labels_of(self, sites: Sites) -> list[Any]:
-        return list(map(tuple, self.ground.frame.cells_at(sites).tolist()))
+        return list(map(tuple, self.priced.padding.cells_at(sites).tolist()))
 
     def has_any_label(self, labels: list[Any]) -> bool:
         return any(type(label) is tuple and list(map(type, label)) == [int, int] for label in labels)
 
     def by_site(self, values: NDArray[Any]) -> NDArray[Any]:
-        return self.ground.frame.unpadded(values)
+        return self.priced.padding.unpadded(values)
 
     by_place = by_site
 
     def values_at_places(self, given: Any, name: str) -> NDArray[np.float64]:
-        frame, values = self.ground.frame, np.zeros(self.place_count)
-        frame.inside(values)[:] = finite_values(given, name, frame.inside(self.ground.cells) != WALL, "cell")
+        padding, values = self.priced.padding, np.zeros(self.place_count)
+        padding.inside(values)[:] = finite_values(given, name, padding.inside(self.priced.cells) != WALL, "cell")
         return values
 
-    def scene(self, marked: Sites) -> Scene:
-        frame = self.ground.frame
-        return Scene(frame.cells_at(marked), frame.inside(self.ground.cells), placement=self.placement)
+    def backdrop(self, marked: Sites) -> Backdrop:
+        padding = self.priced.padding
+        return Backdrop(padding.cells_at(marked), padding.inside(self.priced.cells), placement=self.placement)
 
     def routes_of(
         self, graph: ListedGraph, cost: float, origins: Sites, destinations: Sites, theta: float = 0
     ) -> GridRoutes:
-        return Routes(GridSource(graph, cost, theta, self.ground, (origins, destinations), self.placement))
+        return Routes(FoundOnGrid(graph, cost, theta, self.priced, (origins, destinations), self.placement))
 
     def search(
         self, space: Workspace[GridSearch], seeds: Sites, question: Question, limit: float | None = None
     ) -> Search:
-        ground, search = self.ground, space.searcher
-        if self._may_turn_too_often(self._run(search, ground.loose_board(), seeds, question, space.poll, limit)):
+        priced, search = self.priced, space.searcher
+        if self._may_turn_too_often(self._run(search, priced.loose_graph(), seeds, question, space.poll, limit)):
             space.dag.write(search, question.sites if limit is None else np.arange(self.site_count, dtype=np.int64))
             if self._turns_too_often(space.dag):
-                self._run(search, ground.board(ground.rules, None), seeds, question, space.poll, limit)
+                self._run(search, priced.graph(priced.rules, None), seeds, question, space.poll, limit)
         return search
 
     def search_everywhere(self, seeds: Sites, outward: bool, limit: float) -> Search:
@@ -95,14 +96,14 @@ class GridTerrain(Terrain[GridSearch]):
         if len(starts) == len(goals) == 1:
             found: GridRoutes = self.trip(int(starts[0]), int(goals[0]), theta, heading)
             return found
-        ground, question = self.ground, Question(starts, False, theta is not None)
-        board = ground.loose_board(heading) if ground.rules.max_turns is None else ground.board(ground.rules, heading)
+        priced, question = self.priced, Question(starts, False, theta is not None)
+        graph = priced.loose_graph(heading) if priced.rules.max_turns is None else priced.graph(priced.rules, heading)
         with self.workspace() as space:
-            self._run(space.searcher, board, goals, question, None)
+            self._run(space.searcher, graph, goals, question, None)
             starts, cost = cheapest_of(space.searcher, starts)
             has_routes = space.dag.write(space.searcher, starts)
-            graph = ListedGraph(joined(space.dag) if has_routes else None, question.efficient)
-        return self.routes_of(graph, cost, starts, goals, theta or 0)
+            listed = ListedGraph(joined(space.dag) if has_routes else None, question.efficient)
+        return self.routes_of(listed, cost, starts, goals, theta or 0)
 
     def follow_trip(
         self, space: Workspace[GridSearch], goals: Sites, question: Question, heading: str | None
@@ -110,75 +111,81 @@ class GridTerrain(Terrain[GridSearch]):
         return space.searcher, self._dag_of_trip(space, goals, question, heading)
 
     def _dag_of_trip(self, space: Workspace[GridSearch], goals: Sites, question: Question, heading: str | None) -> Dag:
-        ground, dag = self.ground, space.dag
+        priced, dag = self.priced, space.dag
 
-        def find(board: Board) -> float:
-            most_moves = self._run(space.searcher, board, goals, question, None)
+        def find(graph: StateGraph) -> float:
+            most_moves = self._run(space.searcher, graph, goals, question, None)
             space.dag.write(space.searcher, question.sites)
             return most_moves
 
-        if ground.can_be_compact and not question.efficient and (heading is not None or ground.has_bans):
-            most_moves = find(ground.board(ground.loose, None, compact=True))
-            if len(dag) and (heading is not None or dag.passes(ground.cells, STRAIGHT_ONLY + 1)):
-                dag = self._sieved(dag, ground.loose_board(heading)) or dag
-                most_moves = find(ground.loose_board(heading)) if dag is space.dag else most_moves
+        if priced.can_be_compact and not question.efficient and (heading is not None or priced.has_bans):
+            most_moves = find(priced.graph(priced.loose, None, compact=True))
+            if len(dag) and (heading is not None or dag.passes(priced.cells, STRAIGHT_ONLY + 1)):
+                dag = self._sieved(dag, priced.loose_graph(heading)) or dag
+                most_moves = find(priced.loose_graph(heading)) if dag is space.dag else most_moves
         else:
-            most_moves = find(ground.loose_board(heading))
+            most_moves = find(priced.loose_graph(heading))
         if not (self._may_turn_too_often(most_moves) and self._turns_too_often(dag, heading)):
             return dag
-        strict = ground.board(ground.rules, heading)
+        strict = priced.graph(priced.rules, heading)
         if not question.efficient and (sieved := self._sieved(dag, strict)):
             return sieved
         find(strict)
         return space.dag
 
-    def _sieved(self, dag: Dag, strict: Board) -> Dag | None:
+    def _sieved(self, dag: Dag, strict: StateGraph) -> Dag | None:
         nodes, sieved = len(dag) * strict.moves.states, Dag()
         if nodes > MOST_NODES or (nodes > 1 << 16 and 5 * nodes > memory_limit()):
             return None
         return sieved if sieved.write(Sieve(dag, strict), np.zeros(1, np.int64)) else None
 
     def _may_turn_too_often(self, most_moves: float) -> bool:
-        return self.ground.rules.max_turns is not None and most_moves > self.ground.rules.max_turns
+        return self.priced.rules.max_turns is not None and most_moves > self.priced.rules.max_turns
 
     def _turns_too_often(self, dag: Dag, heading: str | None = None) -> bool:
         """Against a heading, the first move is taken to be a turn."""
-        rules = self.ground.rules
+        rules = self.priced.rules
         directions = np.array([64 * move.step[0] + move.step[1] for move in rules.moves.values()], np.int64)
         return len(dag) > 0 and dag.most_turns(directions) + (heading is not None) > (rules.max_turns or 0)
 
     def _run(
-        self, search: GridSearch, board: Board, seeds: Sites, question: Question, poll: Poll, limit: float | None = None
+        self,
+        search: GridSearch,
+        graph: StateGraph,
+        seeds: Sites,
+        question: Question,
+        poll: Poll,
+        limit: float | None = None,
     ) -> float:
         """With a `limit`, search everywhere within it. Return a bound on the moves of the routes."""
-        ground, (sites, outward, efficient) = self.ground, question
+        priced, (sites, outward, efficient) = self.priced, question
 
         def most_moves(key: int, shift: int) -> float:
-            return math.inf if efficient else ((key + 1) << shift) / ground.cheapest_move
+            return math.inf if efficient else ((key + 1) << shift) / priced.cheapest_move
 
-        if board.nodes > self._fitting_nodes:
-            ground.require(board.nodes, is_wide=board.is_wide)
-            self._fitting_nodes = board.nodes
-        search.begin(board, outward, efficient, math.inf if limit is None else limit)
+        if graph.nodes > self._fitting_nodes:
+            priced.require(graph.nodes, is_wide=graph.is_wide)
+            self._fitting_nodes = graph.nodes
+        search.begin(graph, outward, efficient, math.inf if limit is None else limit)
         try:
-            if not ground.has_plain_costs:
+            if not priced.has_plain_costs:
                 search.settle_by_cell(seeds, int(sites[0]), int(seeds[0]))
                 return math.inf
-            has_extra_nodes = board.moves.compact and board.nodes > self.site_count
-            if ground.is_forward and limit == math.inf and not has_extra_nodes:
+            has_extra_nodes = graph.moves.compact and graph.nodes > self.site_count
+            if priced.is_forward and limit == math.inf and not has_extra_nodes:
                 search.settle_by_cell(seeds, 0, self.site_count - 1)
                 return math.inf
             if len(sites) == 1 and not efficient:
                 try:
-                    shift, rates = ground.aim()
+                    shift, rates = priced.aim()
                     return most_moves(search.settle_by_key(seeds, sites, shift, rates, 2**62, poll), shift)
                 except OverflowError:  # its keys are finer, so they run out sooner
-                    search.begin(board, outward, efficient, math.inf)
-                    if ground.is_forward and len(seeds) == 1 and not outward:  # and that order needs none
+                    search.begin(graph, outward, efficient, math.inf)
+                    if priced.is_forward and len(seeds) == 1 and not outward:  # and that order needs none
                         search.settle_by_cell(seeds, int(sites[0]), int(seeds[0]))
                         return math.inf
-            shift = ground.cheapest_move.bit_length() - 1
-            last_key = ground.last_key(math.inf if limit is None else limit, shift)
+            shift = priced.cheapest_move.bit_length() - 1
+            last_key = priced.last_key(math.inf if limit is None else limit, shift)
             return most_moves(
                 search.settle_by_key(seeds, sites if limit is None else None, shift, None, last_key, poll), shift
             )

@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import Cell
-from waycount._grid_search.ground import Ground
+from waycount._grid_search.priced_grid import PricedGrid
+from waycount._routes.backdrop import Placement
 from waycount._routes.graph import ListedGraph
 from waycount._routes.on_grid import RoutesOnGrid
-from waycount._routes.source import FoundRoutes, Places
-from waycount._routes.terrain import Placement
+from waycount._routes.store import FoundRoutes, Places
 
 
-class GridSource(RoutesOnGrid, FoundRoutes[NDArray[np.int64]]):
+class FoundOnGrid(RoutesOnGrid, FoundRoutes[NDArray[np.int64]]):
     """It keeps the map's cells, but not its costs."""
 
     def __init__(
@@ -19,17 +19,17 @@ class GridSource(RoutesOnGrid, FoundRoutes[NDArray[np.int64]]):
         graph: ListedGraph,
         cost: float,
         theta: float,
-        ground: Ground,
+        priced: PricedGrid,
         starts_and_goals: tuple[Places, Places],
         placement: Placement | None,
     ) -> None:
         super().__init__(graph, cost, theta)
-        self.rules, self.placement = ground.rules, placement
-        self._frame, self._cells, self._starts_and_goals = ground.frame, ground.cells, starts_and_goals
+        self.rules, self.placement = priced.rules, placement
+        self._padding, self._cells, self._starts_and_goals = priced.padding, priced.cells, starts_and_goals
 
     @property
     def cells(self) -> NDArray[np.uint8]:
-        return self._frame.inside(self._cells)
+        return self._padding.inside(self._cells)
 
     @property
     def ends(self) -> tuple[Cell, Cell]:
@@ -41,13 +41,13 @@ class GridSource(RoutesOnGrid, FoundRoutes[NDArray[np.int64]]):
         if len(places) > 1 and self.has_a_route():
             row, column = self.central()[index].tolist()
         else:
-            row, column = self._frame.cells_at(np.concatenate([places, *self._starts_and_goals])[:1])[0].tolist()
+            row, column = self._padding.cells_at(np.concatenate([places, *self._starts_and_goals])[:1])[0].tolist()
         return row, column
 
     def route_of(self, places: Places) -> NDArray[np.int64]:
-        return self._frame.cells_at(self.graph.places[places])
+        return self._padding.cells_at(self.graph.places[places])
 
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        laid_out, cells = np.zeros(self._frame.shape), self._frame.cells_at(self.graph.places)
-        laid_out.ravel()[cells[:, 0] * self._frame.shape[1] + cells[:, 1]] = shares
+        laid_out, cells = np.zeros(self._padding.shape), self._padding.cells_at(self.graph.places)
+        laid_out.ravel()[cells[:, 0] * self._padding.shape[1] + cells[:, 1]] = shares
         return laid_out

@@ -1,0 +1,133 @@
+"""A grid padded with walls, with the rules as links between its nodes. A node is a cell and a state."""
+
+cimport cython
+from libc.string cimport memset
+
+from waycount._base.types cimport i32, i64, intp, u8
+from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._rules.codes cimport WALL
+
+import numpy as np
+
+
+@cython.final
+cdef class StateGraph:
+    """Immutable. A compact one heeds only the straight-only cells in `extra_cells`, which are all or none.
+
+    Masks add two costs in one word, so `may_mask` must be false if that could wrap.
+    """
+
+    def __cinit__(
+        self, const u8[::1] cells not None, intp pitch, moves, const i64[::1] extra_cells = None,
+        const i64[::1] costs = None, bint mean = False, bint is_wide = False, bint may_mask = True,
+        rulers = None,
+    ):
+        cdef const i64[::1] clears = moves.clears
+        cdef const u8[::1] closed = moves.closed
+        cdef StateGraphView* view = &self.view
+        self.moves, self.arrays, self.is_wide = moves, [cells, extra_cells, costs, rulers], is_wide
+        view.cells, view.clears, view.closed = &cells[0], &clears[0], &closed[0]
+        view.forward, view.backward = view_side(moves.forward, False), view_side(moves.backward, True)
+        view.states, view.size, view.pitch = moves.states, cells.shape[0], pitch
+        view.accepts_no_moves, view.compact = moves.accepts_no_moves, moves.compact
+        view.costs = &costs[0] if costs is not None else NULL
+        view.turn_scale, view.mean, view.is_wide = moves.tariff.turn_scale * (1 + mean), mean, is_wide
+        scale = moves.tariff.scale * (1 + mean)
+        view.scale = float(scale)
+        view.scale_rest = float(scale - type(scale)(view.scale))
+        if rulers is not None:
+            view_rulers(view, rulers.table, rulers.steps)
+            view.length_scale = moves.tariff.length_scale
+        view.nodes = view.size if view.compact else view.size * view.states
+        if extra_cells is not None and extra_cells.shape[0]:
+            self.arrays.append(add_extra_nodes(view, extra_cells))
+        view.forward.charged_there = view.backward.charged_here = -1
+        view.forward.charged_here = view.backward.charged_there = -mean
+        if view.compact and view.states - 1 <= MASK_MOVES and may_mask:
+            self.arrays.append(add_masks(view))
+        self.nodes = view.nodes
+
+
+cdef Side view_side(given, bint is_backward) except *:
+    cdef const Link[::1] links = given.links
+    cdef const i64[::1] firsts = given.firsts
+    cdef Side side
+    memset(&side, 0, sizeof(side))
+    side.links, side.firsts, side.is_backward, side.masks = &links[0], &firsts[0], is_backward, NULL
+    return side
+
+
+cdef void view_rulers(StateGraphView* view, const i64[::1] table, const i64[:, ::1] steps) noexcept:
+    cdef intp move
+    view.measures, view.rulers = &table[0], <const Ruler*>&steps[0, 0]
+    for move in range(steps.shape[0]):
+        view.measures_per_cell = max(view.measures_per_cell, view.rulers[move].per_cell)
+
+
+cdef object add_extra_nodes(StateGraphView* view, const i64[::1] extra_cells):
+    cdef i32[::1] first_extras = np.empty(view.size, np.int32)
+    cdef intp index
+    for index in range(extra_cells.shape[0]):
+        first_extras[extra_cells[index]] = <i32>view.nodes
+        view.nodes += view.states - 1
+    view.first_extras, view.extra_cells = &first_extras[0], &extra_cells[0]
+    return first_extras
+
+
+cdef object add_masks(StateGraphView* view):
+    cdef u8[:, ::1] masks = np.zeros((2, view.size), np.uint8)
+    cdef const Link* link
+    cdef intp move, index, first, margin = 0, moves = view.states - 1
+    cdef Watch watch = new_watch()
+    closing = {0: 255}  # for each offset, the moves that a wall there closes
+    for move in range(moves):
+        link = &view.forward.links[move]
+        view.forward.offsets[move], view.backward.offsets[move] = link.offset, -link.offset
+        view.lengths[move] = link.length
+        for offset in [link.offset, *[view.clears[index] for index in range(link.first_clear, link.end_clear)]]:
+            closing[offset] = closing.get(offset, 0) | 1 << move
+            margin = max(margin, abs(offset))
+    cdef i64[:, ::1] probes = np.array(list(closing.items()), np.int64)
+    cdef u8* forward = &masks[0, 0]
+    cdef u8* backward = &masks[1, 0]
+    with nogil:
+        for first in range(margin, view.size - margin, 8192):
+            index = min(8192, view.size - margin - first)
+            memset(forward + first, (1 << moves) - 1, index)
+            for move in range(probes.shape[0]):
+                close_at_walls(forward + first, view.cells + first + probes[move, 0], <u8>probes[move, 1], index)
+            for move in range(moves if view.rulers != NULL else 0):
+                close_unmeasured(forward, view, move, first, first + index)
+            spend(&watch, 8192)
+        for first in range(margin, view.size - margin, 8192):
+            index = min(8192, view.size - margin - first)
+            for move in range(moves):
+                copy_bit(backward + first, forward + first + view.backward.offsets[move], <u8>(1 << move), index)
+            spend(&watch, 8192)
+        for index in range((view.nodes - view.size) // moves):
+            first = view.extra_cells[index]
+            forward[first] = backward[first] = 0
+            for move in range(moves):
+                forward[first - view.forward.offsets[move]] = backward[first + view.forward.offsets[move]] = 0
+    view.forward.masks, view.backward.masks = forward, backward
+    return masks
+
+
+cdef inline void close_at_walls(u8* masks, const u8* cells, u8 moves, intp count) noexcept nogil:
+    cdef intp index
+    for index in range(count):
+        masks[index] &= ~(moves & -<u8>(cells[index] == WALL))
+
+
+cdef inline void close_unmeasured(
+    u8* masks, const StateGraphView* view, intp move, intp first, intp end
+) noexcept nogil:
+    cdef intp cell
+    for cell in range(first, end):
+        masks[cell] &= ~(<u8>(measured(view, move, cell + view.forward.offsets[move]) == 0) << move)
+
+
+cdef inline void copy_bit(u8* masks, const u8* source, u8 bit, intp count) noexcept nogil:
+    cdef intp index
+    for index in range(count):
+        masks[index] |= source[index] & bit
