@@ -74,12 +74,12 @@ def assert_same_road_routes(found, expected):
     for name in ("distance", "mean_time", "log_count"):
         assert getattr(found, name) == pytest.approx(getattr(expected, name), rel=1e-9, abs=1e-9), name
     np.testing.assert_allclose(found.share(), expected.share(), rtol=1e-9, atol=1e-290)
-    listed = [(route.nodes, route.edges, route.distance, route.time) for route in expected]
+    listed = [(route.nodes.tolist(), route.edges.tolist(), route.distance, route.time) for route in expected]
     assert [(r.nodes.tolist(), r.edges.tolist(), pytest.approx(r.distance), r.time) for r in found] == listed
     if expected:
-        assert found[-1].edges.tolist() == expected[-1].edges
-        assert found.central().edges.tolist() == expected.central().edges
-        assert found.sample(1, rng=1)[0].edges.tolist() in [route.edges for route in expected]
+        assert found[-1].edges.tolist() == expected[-1].edges.tolist()
+        assert found.central().edges.tolist() == expected.central().edges.tolist()
+        assert found.sample(1, rng=1)[0].edges.tolist() in [route.edges.tolist() for route in expected]
 
 
 def assert_same_flows(found, expected):

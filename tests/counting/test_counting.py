@@ -58,7 +58,7 @@ def test_random_problems_often_have_routes():
 def test_count_table(problem, mod):
     grid, rules, ends = problem
     ends.pop("goal", None)
-    expected = reference.count_table(grid, rules, mod=mod, **ends)
+    expected = reference.count_table(grid, rules, mod=mod, **ends).tolist()
     assert_everywhere(expected, lambda: wc.count_table(grid, rules, mod=mod, **ends).tolist())
 
 

@@ -8,6 +8,7 @@ import weakref
 
 import numpy as np
 import pytest
+from reference.landscape import metres, walking_seconds
 
 import waycount as wc
 
@@ -22,16 +23,6 @@ def costs(shape):
     return cost
 
 
-def metres(transform, crs, one, other):
-    a, b, c, d, e, f = transform
-    ends = [(a * (x + 0.5) + b * (y + 0.5) + c, d * (x + 0.5) + e * (y + 0.5) + f) for y, x in (one, other)]
-    if crs is None:
-        return np.hypot(*np.subtract(*ends))
-    pyproj = pytest.importorskip("pyproj")
-    unproject = pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform
-    return pyproj.Geod(ellps="WGS84").inv(*unproject(*ends[0]), *unproject(*ends[1]))[2]
-
-
 def explicit(cost, transform, crs, heights=None):
     sparse, graphs = pytest.importorskip("scipy.sparse"), pytest.importorskip("scipy.sparse.csgraph")
     cells = np.indices(cost.shape).reshape(2, -1)
@@ -40,7 +31,7 @@ def explicit(cost, transform, crs, heights=None):
     tails, heads = tuple(tails[:, inside]), tuple(heads[:, inside])
     length = metres(transform, crs, tails, heads)
     if heights is not None:
-        length = length / (6 / 3.6 * np.exp(-3.5 * abs((heights[heads] - heights[tails]) / length + 0.05)))
+        length = walking_seconds(length, heights[heads] - heights[tails])
     weights, ids = length * (cost[tails] + cost[heads]) / 2, np.arange(cost.size).reshape(cost.shape)
     kept = np.isfinite(weights)
     graph = sparse.csr_matrix((weights[kept], (ids[tails][kept], ids[heads][kept])), (cost.size,) * 2)

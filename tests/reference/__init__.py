@@ -1,19 +1,33 @@
-"""waycount in plain Python: slow, obvious, and with the same signatures and errors.
+"""waycount in plain Python: slow, obvious, and with the same signatures, types of result and errors.
 
 It shares the `Rules` class and the exceptions with the package, and none of its logic.
+tests/test_reference.py lists what it leaves out.
 """
 
-from reference.best import best, best_many
+from reference.best import Best, best, best_many
 from reference.counting import city_routes, count, count_many, count_sparse, count_table, pipe_routes
 from reference.grid_map import GridMap
-from reference.roads import RoadNetwork
-from reference.route_sets import routes, shortest
+from reference.landscape import Landscape
+from reference.road_network import RoadNetwork
+from reference.roads import RoadRoute, RoadRoutes
+from reference.route_sets import Routes, routes, shortest
 from reference.series import Warping, dtw, dtw_matrix
-from reference.weighing import log_count, log_count_many, log_table, share_many
+from reference.spots import Spots
+from reference.trips import Field, Flows
+from reference.weighing import Shares, log_count, log_count_many, log_table, share_many
 
 __all__ = [
+    "Best",
+    "Field",
+    "Flows",
     "GridMap",
+    "Landscape",
     "RoadNetwork",
+    "RoadRoute",
+    "RoadRoutes",
+    "Routes",
+    "Shares",
+    "Spots",
     "Warping",
     "best",
     "best_many",

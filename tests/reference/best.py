@@ -42,7 +42,7 @@ class BestPuzzle(WeightedPuzzle):
     def result(self, states):
         cells = np.array([cell for cell, _ in states], np.int64).reshape(-1, 2)
         moves = [list(self.rules.moves).index(name) for _, (name, _, _) in states[1:]]
-        return Best(self.weight_of(states), cells, np.array(moves, np.int64))
+        return Best(float(self.weight_of(states)), cells, np.array(moves, np.int64))
 
     def from_list(self):
         return self.result(max(self.every_route(), key=self.weight_of, default=()))

@@ -3,6 +3,8 @@
 import decimal
 from collections import defaultdict
 
+import numpy as np
+
 from reference import grids as checks
 from waycount import CITY, PIPE, GridError
 
@@ -35,15 +37,16 @@ def pipe_routes(house):
 
 def count(grid, rules=CITY, *, start=(0, 0), goal=(-1, -1), heading=None, mod=None, threads=1, progress=None):
     table = count_table(grid, rules, start=start, heading=heading, mod=mod)
-    row, column = checks.cell_in((len(table), len(table[0])), goal)
-    return table[row][column]
+    row, column = checks.cell_in(table.shape, goal)
+    return int(table[row, column])
 
 
 def count_table(grid, rules=CITY, *, start=(0, 0), heading=None, mod=None):
     checks.check_rules(rules, heading, forward=True)
     mod = checks.modulus_of(mod)
     table = table_of(checks.cells_of(grid, rules), rules, start, heading)
-    return [[ways % mod if mod else ways for ways in row] for row in table]
+    kind = np.int64 if mod and mod <= 2**63 else object
+    return np.array([[ways % mod if mod else ways for ways in row] for row in table], kind)
 
 
 def count_many(grids, rules=CITY, *, start=(0, 0), goal=(-1, -1), heading=None, mod=None, threads=1, progress=None):

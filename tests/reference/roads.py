@@ -12,10 +12,17 @@ from fractions import Fraction
 import numpy as np
 
 from reference.counting import WIDE
+from reference.geography import known
 from reference.route_sets import Routes, Trail, walks
 from reference.trips import ManyTrips, amount, still_needed
 
-Route = namedtuple("Route", "nodes edges distance time")
+
+class RoadRoute(namedtuple("RoadRoute", "nodes edges distance time")):
+    """Whoever makes one sets `draw`, which gives its shape."""
+
+    @property
+    def coordinates(self):
+        return self.draw()
 
 
 class RoadRoutes(Routes):
@@ -35,18 +42,25 @@ class RoadRoutes(Routes):
         self.distance = min((route.distance for route in self if route.time == self.time), default=math.inf)
 
     def __getitem__(self, k):
-        network, edges = self.network, list(self.listed[k])
-        nodes = [self.origins[k]] + [network.heads[edge] for edge in edges]
-        return Route(nodes, edges, sum(network.lengths[edge] for edge in edges), self.times[k])
+        return self.network.route_of(self.origins[k], self.listed[k], self.times[k])
+
+    def share(self, move=None):
+        return self.network.on_edges(super().share(move))
 
 
-class RoadNetwork(ManyTrips):
-    def __init__(self, tails, heads, lengths, times, *, banned=(), turn_times=None, u_turns=False, no_through=()):
+class Streets(ManyTrips):
+    """Trips between junctions. `geography` is None where nobody knows how the streets lie."""
+
+    geography = None
+
+    def __init__(
+        self, tails, heads, lengths, times, *, banned=(), turn_times=None, u_turns=False, no_through=(), junctions=()
+    ):
         self.tails, self.heads, self.lengths = list(tails), list(heads), list(lengths)
         self.banned, self.turn_times, self.u_turns = set(map(tuple, banned)), turn_times or {}, u_turns
         if len({len(self.tails), len(self.heads), len(self.lengths)}) > 1:
             raise ValueError("unequal lengths")
-        if not all(isinstance(junction, int) for junction in self.tails + self.heads):
+        if not all(isinstance(junction, numbers.Integral) for junction in self.tails + self.heads):
             raise TypeError("ids are integers")
         if not all(0 <= value < math.inf for value in [*self.lengths, *self.turn_times.values()]):
             raise ValueError("bad length or turn time")
@@ -55,9 +69,8 @@ class RoadNetwork(ManyTrips):
                 raise ValueError("expected two or more edges")
             if any(self.heads[a] != self.tails[b] for a, b in itertools.pairwise(edges)):
                 raise ValueError("the edges don't join")
-        self.every_place = sorted({*self.tails, *self.heads})
-        self.junctions = np.array(self.every_place, np.int64)
-        self.field_shape, self.load_shape = len(self.junctions), len(self.tails)
+        self.every_place = sorted({*self.tails, *self.heads, *junctions})
+        self.field_shape, self.load_shape = len(self.every_place), len(self.tails)
         self.no_through = set(self.places_of(no_through))
         self.memory = max([2, *map(len, self.banned)]) - 1
         self.set_times(times)
@@ -74,8 +87,24 @@ class RoadNetwork(ManyTrips):
         changed.set_times(times)
         return changed
 
-    def prepare(self):
-        return self
+    def parts_of(self, driven):
+        """Each as an edge, and the fractions of it at which the drive begins and ends."""
+        return [(edge, 0, 1) for edge in driven]
+
+    def on_edges(self, load):
+        return load
+
+    def route_of(self, origin, driven, time):
+        nodes = [node for node in [origin, *(self.heads[edge] for edge in driven)] if node in self.every_place]
+        parts = self.parts_of(driven)
+        edges = [edge for at, (edge, begin, _) in enumerate(parts) if not at or not begin]
+        distance = float(sum(self.lengths[edge] for edge in driven))
+        route = RoadRoute(np.array(nodes, np.int64), np.array(edges, np.int64), distance, time)
+        route.draw = lambda: known(self.geography).line_along(parts) if parts else self.point_at(origin)
+        return route
+
+    def point_at(self, junction):
+        return np.array([known(self.geography).points[junction]], float)
 
     def fastest(self, origin, destination):
         return self.trip([self.place_of(origin)], [self.place_of(destination)])
@@ -121,13 +150,16 @@ class RoadNetwork(ManyTrips):
     def needed_for(self, destinations):
         ends = frozenset(destinations)
         if ends not in self.searched:
-            firsts = [(junction, ()) for junction in self.every_place]
+            firsts = [(junction, ()) for junction in {*self.every_place, *self.tails, *self.heads}]
             self.searched[ends] = still_needed(firsts, self.priced, lambda state: state[0] in ends)
         return self.searched[ends]
 
     def least_cost(self, origin, destination):
         total = self.needed_for([destination]).get((origin, ()))
         return math.inf if total is None else Fraction(total, self.per_unit)
+
+    def is_efficient(self, state, after, needed):
+        return needed[after] < needed[state]
 
     def trip(self, origins, destinations, theta=None):
         needed = self.needed_for(destinations)
@@ -136,7 +168,7 @@ class RoadNetwork(ManyTrips):
             arcs = [(after, price) for after, price in self.priced(state) if after in needed]
             if theta is None:
                 return [after for after, price in arcs if needed[state] == price + needed[after]]
-            return [after for after, _ in arcs if needed[after] < needed[state]]
+            return [after for after, _ in arcs if self.is_efficient(state, after, needed)]
 
         firsts = [(origin, ()) for origin in origins if (origin, ()) in needed]
         found = [states for first in firsts for states in walks(first, successors, lambda state: not needed[state])]

@@ -35,9 +35,14 @@ class Routes:
         return bool(self.listed)
 
     def __getitem__(self, k):
-        return np.array(self.listed[k])
+        return np.array(self.listed[k], np.int64)
 
-    def share(self):
+    def __iter__(self):
+        return (self[k] for k in range(self.count))
+
+    def share(self, move=None):
+        if move is not None:
+            raise TypeError("only a grid has moves")
         shares = np.zeros(self.shape)
         for place, share in self.shares.items():
             shares[place] = float(share)

@@ -153,10 +153,13 @@ class Warping:
             shares[cell] += float(share)
         return shares
 
+    def gradient(self):
+        return self.gradient_over(self.visits)
+
     @in_decimals
-    def gradient(self, visits=None):
+    def gradient_over(self, visits):
         by_x, by_y = (np.zeros(np.shape(points), object) for points in (self.x, self.y))
-        for ((i, j), (move, _, _)), share in (self.visits if visits is None else visits).items():
+        for ((i, j), (move, _, _)), share in visits.items():
             by_x[i] += np.array(slope(self.x[i], self.y[j], self.metric)) * share * self.factors[move]
             by_y[j] += np.array(slope(self.y[j], self.x[i], self.metric)) * share * self.factors[move]
         return by_x.astype(float).reshape(self.shapes[0]), by_y.astype(float).reshape(self.shapes[1])

@@ -5,7 +5,7 @@ import heapq
 import itertools
 import math
 import numbers
-from collections import defaultdict, namedtuple
+from collections import defaultdict
 
 import numpy as np
 
@@ -52,7 +52,10 @@ def still_needed(firsts, priced, is_end):
     return needed
 
 
-class Flows(namedtuple("Flows", "load unserved")):
+class Flows:
+    def __init__(self, load, unserved):
+        self.load, self.unserved = load, unserved
+
     def __array__(self, dtype=None, copy=None):
         return np.array(self.load, dtype)
 
@@ -71,7 +74,9 @@ class Field:
         return least, costs.index(least)
 
     def routes(self, place):
-        place = self.site.place_of(place)
+        if (site := self.site.including(place)) is not self.site:
+            return Field(site, self.places, self.outward, self.limit).routes(place)
+        place = site.place_of(place)
         least, index = self.best(place)
         if index < 0:
             return self.site.trip([], [])
@@ -80,8 +85,8 @@ class Field:
             return self.site.trip([other for other in distinct if self.site.least_cost(other, place) == least], [place])
         return self.site.trip([place], distinct)
 
-    def table(self, value_at):
-        return np.reshape([value_at(place) for place in self.site.every_place], self.site.field_shape)
+    def table(self, value_at, kind=np.float64):
+        return np.array([value_at(place) for place in self.site.every_place], kind).reshape(self.site.field_shape)
 
     @functools.cached_property
     def cost(self):
@@ -89,7 +94,7 @@ class Field:
 
     @functools.cached_property
     def nearest(self):
-        return self.table(lambda place: self.best(place)[1])
+        return self.table(lambda place: self.best(place)[1], np.int32)
 
     @functools.cached_property
     def log_count(self):
@@ -107,6 +112,10 @@ class ManyTrips:
     - `trip(origins, destinations, theta=None)` holds the routes from each origin in turn to whichever destination
       they reach first: the cheapest, or with `theta` the efficient ones.
     """
+
+    def including(self, *places):
+        """A map that has these places. Only spots on roads need a new one."""
+        return self
 
     def field(self, places, *, outward=False, limit=math.inf):
         return Field(self, self.places_of(places), outward, amount(limit, "limit", finite=False))

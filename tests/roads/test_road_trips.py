@@ -42,7 +42,8 @@ def random_case(seed, folder):
             networks = pickle.loads(pickle.dumps(networks))
     for prepared, network in enumerate(networks):
         assert ("prepared" in repr(network)) == prepared
-        assert (network.junctions.tolist(), network.times.tolist()) == (expected.every_place, expected.times)
+        assert network.junctions.tolist() == expected.junctions.tolist()
+        assert network.times.tolist() == expected.times.tolist()
     return expected, networks, draw
 
 
@@ -54,7 +55,7 @@ def some_places(network, draw):
 def test_single_trips(tmp_path_factory, seed):
     expected, networks, draw = random_case(seed, tmp_path_factory.getbasetemp())
     for _ in range(4):
-        trip, theta = draw.choices(expected.every_place, k=2), draw.choice([0, 1e-6, 0.5])
+        trip, theta = draw.choices(expected.junctions.tolist(), k=2), draw.choice([0, 1e-6, 0.5])
         for network in networks:
             assert_same_road_routes(network.fastest(*trip), expected.fastest(*trip))
             assert_same_road_routes(*(each.efficient_routes(*trip, theta=theta) for each in (network, expected)))
@@ -70,7 +71,7 @@ def test_field(tmp_path_factory, outward, seed):
         field = network.field(places, outward=outward, limit=limit)
         assert (np.asarray(field).tolist(), field.nearest.tolist()) == (answer.cost.tolist(), answer.nearest.tolist())
         np.testing.assert_allclose(field.log_count, answer.log_count, atol=1e-12)
-        for place in expected.every_place:
+        for place in expected.junctions.tolist():
             assert_same_road_routes(field.routes(place), answer.routes(place))
 
 

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 import pytest
+from reference.geography import metres_to_arcs
 from road_samples import TWO_CROSSINGS, import_osm
 
 import waycount as wc
 from waycount._roads.network import contents_of
-from waycount._roads.shapes import EARTH_RADIUS, arc_length, on_sphere, part_of
+from waycount._roads.shapes import on_sphere, part_of
 from waycount._roads.street_data import Texts
 
 
@@ -21,15 +22,6 @@ def imported(tmp_path):
 class Shape:
     def __init__(self, points):
         self.coords = points[:, ::-1].tolist()
-
-
-def metres_to_arcs(target, begins, ends):
-    """By the plane of each great circle."""
-    normals = np.cross(begins, ends - begins)
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    is_beside = (np.cross(normals, begins) @ target > 0) & (np.cross(normals, ends) @ target < 0)
-    to_ends = arc_length(np.minimum(*(np.linalg.norm(each - target, axis=1) for each in (begins, ends))))
-    return np.where(is_beside, EARTH_RADIUS * np.arcsin(abs(normals @ target) / EARTH_RADIUS), to_ends)
 
 
 @pytest.mark.parametrize(("centre", "spread"), [((41, -8), 0.01), ((60, 180), 0.05), ((0, 180), 25), ((89.9, 0), 0.09)])

@@ -59,7 +59,7 @@ def some_weights(grid, rules, seed, form):
 @given(turned_problems(40), moduli, forms)
 def test_counts(problem, mod, form):
     grid, rules, ends = problem
-    table, (row, column) = reference.count_table(grid, rules, mod=mod, **without_goal(ends)), ends["goal"]
+    table, (row, column) = reference.count_table(grid, rules, mod=mod, **without_goal(ends)).tolist(), ends["goal"]
     assert_everywhere(table, lambda: wc.count_table(form(grid), rules, mod=mod, **without_goal(ends)).tolist())
     for progress in (None, unwatched):
         assert_everywhere(table[row][column], lambda: wc.count(form(grid), rules, mod=mod, progress=progress, **ends))  # noqa: B023

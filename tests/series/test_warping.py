@@ -56,7 +56,9 @@ def assert_as_the_reference(x, y, rules, **options):
             assert are_near(gradient, expected.gradient(), 10 * tolerance, floor)
         elif not gamma or abs(least) > 10**17 * gamma + slack:  # too steep to be soft
             assert sorted(np.argwhere(shares).tolist()) == sorted(path.tolist()) and shares.sum() == len(path)
-            assert any(are_near(gradient, expected.gradient(dict.fromkeys(each, 1)), 1e-9, floor) for each in cheapest)
+            assert any(
+                are_near(gradient, expected.gradient_over(dict.fromkeys(each, 1)), 1e-9, floor) for each in cheapest
+            )
 
 
 @settings(max_examples=settings().max_examples * 3)

@@ -1,0 +1,116 @@
+"""A grid map with each step measured on the ground. It takes arrays, and reads no files."""
+
+import math
+
+import numpy as np
+import pytest
+
+from reference.grid_map import GridMap
+from reference.grids import first_memory
+from waycount import QUEEN, GridError
+
+
+def metres(transform, crs, one, other):
+    a, b, c, d, e, f = transform
+    ends = [(a * (x + 0.5) + b * (y + 0.5) + c, d * (x + 0.5) + e * (y + 0.5) + f) for y, x in (one, other)]
+    if crs is None:
+        return np.hypot(*np.subtract(*ends))
+    pyproj = pytest.importorskip("pyproj")
+    unproject = pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform
+    return pyproj.Geod(ellps="WGS84").inv(*unproject(*ends[0]), *unproject(*ends[1]))[2]
+
+
+def walking_seconds(length, rise):
+    return length / (6 / 3.6 * np.exp(-3.5 * abs(rise / length + 0.05)))
+
+
+def lengths_of(rules, shape, transform, crs):
+    """For each move, its metres at the cell landed on."""
+    landed = np.indices(shape)
+
+    def measured(crs):
+        lefts = {name: landed - np.reshape(move.step, (2, 1, 1)) for name, move in rules.moves.items()}
+        return {name: metres(transform, crs, left, landed) for name, left in lefts.items()}
+
+    if crs is None:
+        return measured(None)
+    flat = {name: each * crs.axis_info[0].unit_conversion_factor for name, each in measured(None).items()}
+    if crs.geodetic_crs is None:
+        return flat
+    true = measured(crs)
+    if crs.is_projected and all(np.allclose(flat[name], true[name], 0.01) for name in flat):
+        return flat
+    return {name: np.where(each > 0, each, math.inf) for name, each in true.items()}
+
+
+class Zone(tuple):
+    """The cells of a shape, which are one place."""
+
+
+def cells_in(place):
+    return place if isinstance(place, Zone) else [place]
+
+
+class Landscape(GridMap):
+    """It never closes a cliff for being too steep, as the package does."""
+
+    def __init__(self, cost=None, rules=QUEEN, *, elevation=None, transform=None, crs=None, turn_cost=0, charge="mean"):
+        if transform is None or (cost is None and elevation is None):
+            raise TypeError("a Landscape needs a transform, and cost or elevation")
+        self.numbers, shape = tuple(transform)[:6], np.shape(elevation if cost is None else cost)
+        self.crs = None if crs is None else pytest.importorskip("pyproj").CRS(crs)
+        grid, lengths = np.zeros(shape, int), lengths_of(rules, shape, self.numbers, self.crs)
+        if elevation is not None:
+            heights = np.ma.masked_invalid(np.ma.asarray(elevation, float))
+            up = [axis.unit_conversion_factor for axis in getattr(self.crs, "axis_info", ()) if axis.direction == "up"]
+            grid, heights = np.ma.getmaskarray(heights), heights.filled(0) * math.prod(up)
+            for name, move in rules.moves.items():
+                lengths[name] = walking_seconds(lengths[name], heights - np.roll(heights, move.step, (0, 1)))
+        super().__init__(grid, rules, cost=cost, turn_cost=turn_cost, charge=charge, lengths=lengths)
+
+    @property
+    def transform(self):
+        try:
+            from affine import Affine
+        except ImportError:
+            return self.numbers
+        return Affine(*self.numbers)
+
+    def zone_of(self, geometry):
+        import shapely.affinity
+
+        a, b, c, d, e, f = self.numbers
+        (a, b, c), (d, e, f), _ = np.linalg.inv([[a, b, c], [d, e, f], [0, 0, 1]])
+        shape = shapely.affinity.affine_transform(geometry, (a, b, d, e, c, f))  # x is the column, and y the row
+        covered = [(y, x) for y, x in self.every_place if shape.area and shape.covers(shapely.Point(x + 0.5, y + 0.5))]
+        touched = [(y, x) for y, x in self.every_place if shape.intersects(shapely.box(x, y, x + 1, y + 1))]
+        if not touched:
+            raise GridError("the shape lies outside the raster")
+        return Zone(touched[-1:] if shape.geom_type == "Point" else covered or touched)
+
+    def place_of(self, place):
+        if hasattr(place, "to_crs"):
+            (zone,) = self.places_of(place)
+            return zone
+        return self.zone_of(place) if hasattr(place, "geom_type") else super().place_of(place)
+
+    def places_of(self, places):
+        if hasattr(places, "to_crs"):
+            places = list((places.to_crs(self.crs) if places.crs and self.crs else places).geometry)
+        elif hasattr(places, "geom_type"):
+            places = [places]
+        if any(hasattr(place, "geom_type") for place in places):
+            return list(map(self.zone_of, places))
+        return super().places_of(places)
+
+    def least_cost(self, origin, destination):
+        between = super().least_cost
+        return min(between(one, other) for one in cells_in(origin) for other in cells_in(destination))
+
+    def trip(self, origins, destinations, theta=None, heading=None):
+        goals, starts = [cell for place in destinations for cell in cells_in(place)], []
+        needed, memory = self.needed(goals, heading), first_memory(self.rules, heading)
+        for origin in origins:
+            costs = {cell: needed.get((cell, memory), math.inf) for cell in cells_in(origin)}
+            starts += [cell for cell in costs if costs[cell] == min(costs.values()) and cell not in starts]
+        return super().trip(starts, goals, theta, heading)

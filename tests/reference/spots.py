@@ -1,0 +1,150 @@
+"""Points on roads, and trips between them on streets that are split there."""
+
+import itertools
+import math
+from collections import deque, namedtuple
+
+import numpy as np
+
+from reference.roads import Streets
+from reference.trips import still_needed
+
+# `reverse` is the edge that is the same road backwards, or -1.
+Spot = namedtuple("Spot", "edge reverse fraction lat lon distance")
+
+
+class Spots:
+    def __init__(self, listed):
+        self.listed = listed
+        self.edge = np.array([spot.edge for spot in listed], np.int64)
+        self.fraction, self.lat, self.lon, self.distance = np.array(listed, float).reshape(-1, 6).T[2:]
+
+    def __len__(self):
+        return len(self.listed)
+
+    def __getitem__(self, index):
+        return Spots([self.listed[at] for at in np.arange(len(self))[index].flat])
+
+    def __iter__(self):
+        return (Spots([spot]) for spot in self.listed)
+
+
+def spots_in(places):
+    if isinstance(places, list | tuple):
+        return [spot for place in places for spot in spots_in(place)]
+    return places.listed if isinstance(places, Spots) else []
+
+
+class Split(Streets):
+    """Its turns are those of the whole network, and at a spot a route only goes on."""
+
+    def __init__(self, whole, spots):
+        self.whole, self.spots, self.parts, self.names = whole, spots, [], {}
+        for edge, reverse, fraction, *_ in spots:
+            if 0 < fraction < 1:
+                name = self.names.setdefault((edge, fraction), 7**20 + len(self.names))
+                if reverse >= 0:
+                    self.names.setdefault((reverse, 1 - fraction), name)
+        for edge in range(len(whole.tails)):
+            cuts = sorted({0, 1, *(fraction for on, fraction in self.names if on == edge)})
+            self.parts += [(edge, *pair) for pair in itertools.pairwise(cuts)]
+        tails, heads = ([self.junction_at(part[0], part[end]) for part in self.parts] for end in (1, 2))
+        lengths, times = (
+            [values[edge] * (end - begin) for edge, begin, end in self.parts] for values in (whole.lengths, whole.times)
+        )
+        super().__init__(tails, heads, lengths, times)
+        self.per_unit, self.geography = whole.per_unit, whole.geography
+        self.every_place, self.field_shape, self.load_shape = whole.every_place, whole.field_shape, whole.load_shape
+
+    def including(self, *places):
+        more = [spot for spot in spots_in(places) if spot not in self.spots]
+        return Split(self.whole, self.spots + more) if more else self
+
+    def place_of(self, place):
+        if not isinstance(place, Spots):
+            return self.whole.place_of(place)
+        (spot,) = place.listed
+        return self.junction_at(spot.edge, spot.fraction)
+
+    def parts_of(self, driven):
+        return [self.parts[part] for part in driven]
+
+    def point_at(self, junction):
+        points = [(spot.lat, spot.lon) for spot in self.spots if self.junction_at(spot.edge, spot.fraction) == junction]
+        return np.array(points[:1]) if points else self.whole.point_at(junction)
+
+    def junction_at(self, edge, fraction):
+        return (
+            {0: self.whole.tails[edge], 1: self.whole.heads[edge]}.get(fraction)
+            if fraction in (0, 1)
+            else self.names[edge, fraction]
+        )
+
+    def edges_of(self, parts):
+        return tuple(self.parts[part][0] for part in parts)
+
+    def cost(self, driven, part):
+        turn = 0 if self.parts[part][1] else self.whole.turn_times.get(self.edges_of((*driven[-1:], part)), 0)
+        edge, begin, end = self.parts[part]
+        ticks = self.whole.cost((), edge)
+        return max(1, round(ticks * end) - round(ticks * begin)) + round(turn * self.per_unit)
+
+    def priced(self, state):
+        junction, driven = state
+        leaving = [part for part, tail in enumerate(self.tails) if tail == junction and self.times[part] < math.inf]
+        if junction in self.whole.every_place:
+            allowed = self.whole.exits(junction, self.edges_of(driven))
+            leaving = [part for part in leaving if self.parts[part][0] in allowed]
+        elif driven:
+            leaving = [driven[-1] + 1]
+        return [((self.heads[part], self.recent((*driven, part))), self.cost(driven, part)) for part in leaving]
+
+    def recent(self, driven):
+        """One part for each of the last edges."""
+        return (*driven[: -2 if self.parts[driven[-1]][1] else -1], driven[-1])[-self.whole.memory :]
+
+    def on_edges(self, load):
+        edges, begins, ends = np.reshape(self.parts, (-1, 3)).T
+        return np.bincount(edges.astype(int), load * (ends - begins), len(self.whole.tails)).astype(float)
+
+    def is_efficient(self, state, after, needed):
+        """A spot that is only passed doesn't make two moves of an edge."""
+        if state[1] and state[0] not in self.every_place:
+            return True
+        while needed[after] and after[0] not in self.every_place:
+            ((after, _),) = self.priced(after)
+        return needed[after] < needed[state]
+
+    def ticks_to_parts(self, origins):
+        """The least time at which each part is entered."""
+        least, waiting, entered = {}, deque((0, (origin, ())) for origin in origins), {}
+        while waiting:
+            total, state = waiting.popleft()
+            if total < least.get(state, math.inf):
+                least[state] = total
+                for after, price in self.priced(state):
+                    part = after[1][-1]
+                    entered[part] = min(entered.get(part, math.inf), total + price - self.cost((), part))
+                    waiting.append((total + price, after))
+        return entered
+
+    def stretches(self, places, limit, outward):
+        """[edge, begin, end] of all road within the limit. Each direction of a road counts alone."""
+        if outward:
+            spent = self.ticks_to_parts(places)
+        else:
+            firsts = [(head, (part,)) for part, head in enumerate(self.heads) if self.times[part] < math.inf]
+            needed = still_needed(firsts, self.priced, lambda state: state[0] in places)
+            spent = {first[1][0]: needed[first] for first in firsts if first in needed}
+        found = []
+        for part in sorted(spent):
+            (edge, begin, end), covered = self.parts[part], (limit * self.per_unit - spent[part]) / self.cost((), part)
+            if covered <= 0:
+                continue
+            if covered < 1:
+                reach = covered * (end - begin)
+                begin, end = (begin, begin + reach) if outward else (end - reach, end)
+            if found and found[-1][::2] == [edge, begin]:
+                begin = found.pop()[1]
+            found.append([edge, begin, end])
+        return found
