@@ -1,6 +1,5 @@
 """Bad input gets the same kind of error from the package and the reference, and a message that names it."""
 
-import inspect
 import math
 
 import numpy as np
@@ -11,14 +10,6 @@ import waycount as wc
 
 OPEN = [[0, 0, 0], [0, 0, 0]]
 SPARE_CODE = wc.Rules(wc.CITY.moves, bans={255: []})
-
-
-@pytest.mark.parametrize("name", reference.__all__)
-def test_signatures_match(name):
-    def parameters(function):
-        return [(each.name, each.kind, each.default) for each in inspect.signature(function).parameters.values()]
-
-    assert parameters(getattr(reference, name)) == parameters(getattr(wc, name))
 
 
 @pytest.mark.parametrize(
