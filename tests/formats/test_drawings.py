@@ -1,12 +1,12 @@
 """Drawings with spaces and letters, and `walls=` and `passable=`."""
 
-import contextlib
 import io
 import json
 
+import damage
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import waycount as wc
@@ -158,9 +158,15 @@ def test_a_framed_maze_keeps_every_cell(inside):
     assert read("\n".join(rows)) == [[int(cell == "#") for cell in row] for row in rows]
 
 
-@settings(max_examples=settings().max_examples * 10)
-@given(st.sampled_from(sorted(DRAWINGS)), st.integers(0, 200), st.text('#. \n\t,|"S1', max_size=3), st.integers(0, 30))
-def test_damaged_drawings_are_read_or_refused(kind, place, inserted, removed):
+# Under `walls` or `passable` any character is a cell. So a stray one widens the drawing, and broken JSON is a drawing.
+KNOWN_MISREADS = {
+    damage.with_stray_character: ["walls", "walls, titled", "walls, separated", "passable", "blocks"],
+    damage.with_zeroed_character: ["json rows", "json cells"],
+    damage.cut_short: ["json rows", "json cells"],
+}
+
+
+@pytest.mark.parametrize(("kind", "spoil"), damage.cases(DRAWINGS, KNOWN_MISREADS))
+def test_damaged_drawings_are_refused_or_right(kind, spoil):
     text, options = DRAWINGS[kind]
-    with contextlib.suppress(wc.GridError):
-        assert read(text[: place % len(text)] + inserted + text[place % len(text) + removed :], **options)[0]
+    damage.assert_refused_or_right(lambda text: read(text, **options), text, spoil, MAZE)

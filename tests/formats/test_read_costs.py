@@ -1,13 +1,11 @@
 """Tables of costs as programs save them."""
 
-import contextlib
 import gzip
 import io
 
+import damage
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import waycount as wc
 from waycount._formats.reading import read_sheet
@@ -153,12 +151,20 @@ def test_errors(text, message):
         read(text)
 
 
-@settings(max_examples=settings().max_examples * 10)
-@given(st.sampled_from(sorted(TABLES)), st.integers(0, 200), st.text(',;\t\n" 1', max_size=4), st.integers(0, 30))
-def test_damaged_tables_are_read_or_refused(kind, place, inserted, removed):
-    text = TABLES[kind]
-    with contextlib.suppress(wc.GridError):
-        assert not np.isnan(read(text[: place % len(text)] + inserted + text[place % len(text) + removed :])).any()
+KNOWN_MISREADS = {
+    # With the line of names spoilt, the last bar opens an empty column.
+    damage.with_stray_character: ["markdown"],
+    # When the whole rows end in an empty cell, a last row that lacks a cell passes, and that column is lost.
+    damage.cut_short: [
+        *("empty cells", "quoted", "tabs", "titled", "names", "markdown"),
+        *("pandas", "pandas with float labels", "pandas with scientific labels"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("kind", "spoil"), damage.cases(TABLES, KNOWN_MISREADS))
+def test_damaged_tables_are_refused_or_right(kind, spoil):
+    damage.assert_refused_or_right(read, TABLES[kind], spoil, COSTS)
 
 
 @pytest.mark.parametrize("row", ['15,"1,200"', "15;1,200", "15\t1,200", "15;1.200", "15\t1.200"])

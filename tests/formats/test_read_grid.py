@@ -1,16 +1,14 @@
 """Grid files as people save them."""
 
 import codecs
-import contextlib
 import gzip
 import io
 import json
 import sys
 
+import damage
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import waycount as wc
 
@@ -231,13 +229,13 @@ def test_a_typo_in_the_first_row_is_never_a_title(separator, typo, columns):
             read("\n".join(separator.join(row) for row in [first] + [["0"] * columns] * 3))
 
 
-@settings(max_examples=settings().max_examples * 10)
-@given(st.sampled_from(sorted(TEXTS)), st.integers(0, 400), st.binary(max_size=3), st.integers(0, 3))
-def test_damaged_text_is_read_or_refused(kind, place, inserted, removed):
-    text = TEXTS[kind].encode()
-    with contextlib.suppress(wc.GridError):
-        grid = read(text[: place % len(text)] + inserted + text[place % len(text) + removed :])
-        assert grid.ndim == 2 and grid.size
+# A spoilt line of names passes for a title, and the row labels are then read as cells.
+KNOWN_MISREADS = {damage.with_stray_character: ["printed frame", "r", "r table"]}
+
+
+@pytest.mark.parametrize(("kind", "spoil"), damage.cases(TEXTS, KNOWN_MISREADS))
+def test_damaged_text_is_refused_or_right(kind, spoil):
+    damage.assert_refused_or_right(lambda text: read(text).tolist(), TEXTS[kind], spoil, GRID)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", ">i4", "f8"])

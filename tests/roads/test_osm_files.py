@@ -1,11 +1,12 @@
 """Histories, editors' files and Overpass answers."""
 
 import bz2
-import contextlib
 import gzip
 import os
 import random
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from road_samples import osm_text, short_cut, takes_short_cut
 from support import peak_memory, run_python, with_room
@@ -157,11 +158,28 @@ def test_an_import_keeps_to_the_memory_limit(tmp_path, monkeypatch, form, shape)
     assert len(wc.RoadNetwork.from_osm(tmp_path / f"map.{form}").tails) == 2 * shape[0]
 
 
-def test_garbled_files_are_read_or_refused(tmp_path):
+def street_in(text):
+    """The id and the point of each node, by a parser that shares nothing with the product."""
+    return [
+        (int(node.get("ref")), [float(node.get("lat")), float(node.get("lon"))])
+        for way in ElementTree.fromstring(text).findall("way")
+        if way.find("tag[@k='highway'][@v='residential']") is not None
+        for node in way.findall("nd[@lat][@lon]")
+    ]
+
+
+def test_garbled_files_are_refused_or_read_as_they_stand(tmp_path):
     draw, opened = random.Random(1), 0
     for _ in range(100):
         place = draw.randrange(len(OVERPASS))
-        with contextlib.suppress(ValueError):
-            network = read(tmp_path, OVERPASS[:place] + draw.choice('-.9e %,<"') + OVERPASS[place + 1 :])
-            opened += len(network.tails) == 2
+        text = OVERPASS[:place] + draw.choice('-.9e %,<"') + OVERPASS[place + 1 :]
+        try:
+            network = read(tmp_path, text)
+        except ValueError:
+            continue
+        ids, points = zip(*street_in(text))
+        (route,) = network.fastest(ids[0], ids[-1])
+        assert (network.junctions.tolist(), len(network.tails)) == (sorted(ids), 2), text
+        np.testing.assert_allclose(route.coordinates, points, rtol=0, atol=1e-7, err_msg=text)
+        opened += 1
     assert 5 < opened < 95

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import math
 import os
+import pickle
 import random
 from pathlib import Path
 
@@ -53,20 +54,38 @@ def test_cut_short_damaged_or_newer(tmp_path, data):
     for place in range(24, len(data), 37):
         with pytest.raises(ValueError, match="damaged"):
             load_bytes(tmp_path, data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
+    for place in range(24):
+        with pytest.raises(ValueError, match=r"damaged|cut short|version|no saved road network"):
+            load_bytes(tmp_path, data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
     with pytest.raises(ValueError, match="version 4, from a newer waycount"):
         load_bytes(tmp_path, data[:8] + b"\4" + data[9:])
     with pytest.raises(ValueError, match="no saved road network"):
         load_bytes(tmp_path, b"<?xml")
 
 
+def test_a_damaged_pickle_is_refused():
+    network = wc.RoadNetwork.load(VERSION_1)
+    data, state = pickle.dumps(network), network.__getstate__()
+    for place in range(data.index(state) + 24, data.index(state) + len(state), 37):
+        with pytest.raises(ValueError, match="damaged"):
+            pickle.loads(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
+
+
 def test_forged_files_never_crash(tmp_path, data):
-    """With the checksum made good, a file either is refused or answers queries."""
-    draw, opened = random.Random(1), 0
+    """With the checksum made good it is another file: it is refused, or has the edges that it lists and answers."""
+    draw, opened, whole = random.Random(1), 0, load_bytes(tmp_path, data)
+    places = {name: data.index(getattr(whole, name).tobytes()) for name in ("tails", "heads", "lengths", "times")}
     for _ in range(500):
         forged = bytearray(data[:-32])
         forged[draw.randrange(12, len(forged))] = draw.choice([0, 1, 2, 9, 48, 127, 128, 255])
-        with contextlib.suppress(ValueError):
+        try:
             network = load_bytes(tmp_path, forged + hashlib.sha256(forged).digest())
+        except ValueError:
+            continue
+        for name, place in places.items():
+            column = getattr(network, name).tobytes()
+            assert column == forged[place : place + len(getattr(whole, name).tobytes())], name
+        with contextlib.suppress(ValueError):  # a query may still refuse what was forged
             for origin, destination in zip(network.tails.tolist(), network.heads[::-1].tolist()):
                 assert network.efficient_routes(origin, destination).share().min() >= 0
             for each in (network, network.with_times(network.times[::-1])):

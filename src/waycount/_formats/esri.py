@@ -15,13 +15,16 @@ from waycount._formats.request import Request, Sheet
 ESRI_NO_DATA = -9999.0  # the format's default
 _KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value")
 _SIZE_LINE = re.compile(rb'(?im)(?:^|\r|\xef\xbb\xbf)[ \t"]*+n(cols|rows)[ \t",;:=]++[-+]?\d')
+_OTHER_KEY = re.compile(rb"(?im)^[ \t]*+([xy]llc(orner|enter)|cellsize|nodata_value)[ \t]++[-+.\d]")
 _HEADER_LINE = re.compile(rb"\s*+(?!(?i:nan?|null|inf|infinity)\b)([A-Za-z]\w*+)([^\n]*+)")
 _NUMBER = re.compile(r"(?ai)[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d+)?|[-+]?inf")
 _NO_VALUE = re.compile(r"(?i)[-+]?(nan?|null|inf|infinity)")
 
 
 def is_esri(head: bytes) -> bool:
-    return len({key.lower() for key in _SIZE_LINE.findall(head)}) == 2
+    """Also with one size spoilt: as a table under titles, its no-data would pass for values."""
+    sizes = len({key.lower() for key in _SIZE_LINE.findall(head)})
+    return sizes == 2 or (sizes == 1 and bool(_OTHER_KEY.search(head)))
 
 
 def read_esri(text: bytearray, name: str) -> Sheet:

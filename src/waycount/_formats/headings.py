@@ -53,8 +53,18 @@ def is_prose(text: str) -> bool:
     )
 
 
+def _is_row_but_for_one_character(line: Line) -> bool:
+    """One character beyond ASCII, among nothing but cells, is a typo and no word."""
+    text = line.text[:4096].decode("utf-8", "replace")
+    plain = text.encode("ascii", "ignore")
+    tokens = re.findall(rb"""[^\s,;|"'\[\]()]+""", plain)
+    return len(text) == len(plain) + 1 and len(tokens) > 1 and all(map(_may_be_value, tokens))
+
+
 def may_be_title(line: Line) -> bool:
     """Judge a line that is no good row, before the grid's width is known."""
+    if _is_row_but_for_one_character(line):
+        return False
     tokens = _tokens(line)
     if is_rule(line) or is_date(line) or line.text.startswith(b"# ") or (len(tokens) > 1 and are_names(tokens)):
         return True

@@ -1,0 +1,44 @@
+"""Damage after which a text's content is still known. A changed digit makes another good file, so it is not here."""
+
+import re
+
+import pytest
+
+import waycount as wc
+
+LAST_CELL = re.compile(r'(?m)(?<=[,;\t ])"?[\w.+-]+"?(?: \|)?$|(?<=;)[\w,]+$')
+
+
+def with_stray_character(text):
+    return [text[:place] + "\u00a7" + text[place:] for place in range(len(text) + 1)]
+
+
+def with_zeroed_character(text):
+    return [text[:place] + "\0" + text[place + 1 :] for place in range(len(text))]
+
+
+def cut_short(text):
+    """In the last two lines, and not inside a line's last cell, as that would only be another value."""
+    first = len(text) - len("".join(text.splitlines(True)[-2:]))
+    last_cells = [range(*cell.span()) for cell in LAST_CELL.finditer(text)]
+    return [text[:place] for place in range(first, len(text)) if not any(place in cell for cell in last_cells)]
+
+
+def cases(kinds, known_misreads):
+    """Each kind of file with each damage. A known misread must still fail, so that its mending is noticed."""
+    misread = pytest.mark.xfail(reason="a known silent misread", raises=AssertionError, strict=True)
+    return [
+        pytest.param(kind, damage, marks=[misread] * (kind in known_misreads.get(damage, ())))
+        for kind in kinds
+        for damage in (with_stray_character, with_zeroed_character, cut_short)
+    ]
+
+
+def assert_refused_or_right(read, text, damage, rows):
+    """Nothing shows that whole rows are missing from most texts, so a cut may give the rows before it."""
+    for damaged in damage(text):
+        try:
+            found = read(damaged)
+        except wc.GridError:
+            continue
+        assert found == (rows[: max(1, len(found))] if damage is cut_short else rows), damaged
