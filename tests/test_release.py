@@ -49,6 +49,14 @@ def test_names_and_signatures(release, name):
     released, today = RELEASED[release]["names"][name], public_interface()[name]
     if released is None:
         return
+    # No caller can name a positional-only parameter.
+    released, today = (
+        [
+            [position if kind == "POSITIONAL_ONLY" else called, kind, default]
+            for position, (called, kind, default) in enumerate(each)
+        ]
+        for each in (released, today)
+    )
     by_name = {parameter[0]: parameter for parameter in today}
     for position, (parameter, kind, default) in enumerate(released):
         assert by_name[parameter][1] == kind

@@ -29,10 +29,10 @@ class Field:
 
     __module__ = "waycount"
 
-    def __init__(self, terrain: Router[Any], sites: Groups, outward: bool, limit: float, /) -> None:
-        if not isinstance(terrain, Router):
+    def __init__(self, router: Router[Any], sites: Groups, outward: bool, limit: float, /) -> None:
+        if not isinstance(router, Router):
             raise TypeError("a Field comes from GridMap.field() or RoadNetwork.field()")
-        self._router, self._outward, self._limit = terrain, outward, limit
+        self._router, self._outward, self._limit = router, outward, limit
         self._seeds, self._ranks = (each.astype(np.int64) for each in np.unique(sites.sites, return_index=True))
         self._place_count = len(self._seeds)
         if sites.firsts is not None:
@@ -96,10 +96,10 @@ class Flows:
 
     __module__ = "waycount"
 
-    def __init__(self, load: NDArray[np.float64], unserved: float, scene: Backdrop, /) -> None:
-        if not isinstance(scene, Backdrop):
+    def __init__(self, load: NDArray[np.float64], unserved: float, backdrop: Backdrop, /) -> None:
+        if not isinstance(backdrop, Backdrop):
             raise TypeError("Flows come from GridMap.flows() or RoadNetwork.flows()")
-        self._load, self._unserved, self._backdrop = load, unserved, scene
+        self._load, self._unserved, self._backdrop = load, unserved, backdrop
 
     @property
     def load(self) -> NDArray[np.float64]:

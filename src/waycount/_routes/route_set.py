@@ -23,10 +23,10 @@ class Routes(Generic[Route]):
 
     __module__ = "waycount"
 
-    def __init__(self, source: RouteStore[Route], /) -> None:
-        if not isinstance(source, RouteStore):
+    def __init__(self, store: RouteStore[Route], /) -> None:
+        if not isinstance(store, RouteStore):
             raise TypeError("Routes come from routes(), shortest() and a RoadNetwork's queries")
-        self._store = source
+        self._store = store
 
     @property
     def count(self) -> int:
