@@ -1,6 +1,5 @@
 """Networks and OpenStreetMap files for the tests."""
 
-import importlib.util
 import itertools
 import math
 import random
@@ -10,7 +9,7 @@ import pytest
 
 import waycount as wc
 
-CAN_PREPARE = importlib.util.find_spec("pymetis") is not None
+CAN_PREPARE = True
 
 
 def random_network(seed):

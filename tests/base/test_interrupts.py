@@ -30,8 +30,6 @@ def roads():
     ],
 )
 def test_nothing_is_imported_while_helpers_run(call):
-    if "prepare" in call:
-        pytest.importorskip("pymetis")
     code = f"""{SETUP}
 class Spy:
     def find_spec(self, name, *rest):

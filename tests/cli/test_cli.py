@@ -157,7 +157,7 @@ def test_plot(run):
 
 
 def test_road(run):
-    for module in ("osmium", "matplotlib", "pymetis"):
+    for module in ("osmium", "matplotlib"):
         pytest.importorskip(module)
     Path("map.osm").write_text(osm_text({**TWO_CROSSINGS, 8: ([32, 34], {})}))
     answer = run("road map.osm --from 21 --to 50.002,8.005 --json --save net --geojson trip.json --plot trip.svg")

@@ -1,12 +1,10 @@
 import pickle
-import sys
 
 import numpy as np
 import pytest
 
 import waycount as wc
-
-pytest.importorskip("pymetis")
+from waycount._roads.preparing import _without_repeats, choose_ranks, dissection_order, links_of
 
 
 @pytest.fixture
@@ -77,13 +75,51 @@ def test_work_counts_across_new_times(by_itself):
     np.testing.assert_allclose(found.load, expected.load, rtol=1e-10)
 
 
-@pytest.mark.parametrize("obstacle", ["extra", "memory"])
-def test_it_goes_on_unprepared(by_itself, monkeypatch, obstacle):
+def test_it_goes_on_unprepared_without_the_memory(by_itself, monkeypatch):
     network = town()
     expected = town().prepare().matrix(network.junctions)
-    if obstacle == "extra":
-        monkeypatch.setitem(sys.modules, "pymetis", None)
-    else:
-        monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "500000")
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "500000")
     np.testing.assert_array_equal(network.matrix(network.junctions), expected)
     assert not is_prepared(network)
+
+
+def order_of(nodes, pairs):
+    tails, heads = pairs[pairs[:, 0] != pairs[:, 1]].T.astype(np.int64)
+    return dissection_order(_without_repeats(nodes, np.r_[tails, heads], np.r_[heads, tails]))
+
+
+@pytest.mark.parametrize("nodes", [0, 1, 2, 3, 48, 49, 81, 501, 1500])
+def test_every_node_is_ordered_once(nodes):
+    generator, each = np.random.default_rng(nodes), np.arange(nodes)
+    path, star = np.c_[each[:-1], each[1:]], np.c_[each, each * 0]
+    clique = np.argwhere(np.ones((min(nodes, 200),) * 2))
+    scattered = [generator.integers(0, nodes or 1, (int(nodes * density), 2)) for density in (0, 0.5, 1, 2, 10)]
+    for pairs in (path, star, clique, *scattered):
+        np.testing.assert_array_equal(np.sort(order_of(nodes, pairs)), each)
+
+
+@pytest.mark.parametrize("bridges", [1, 2, 5])
+def test_the_bridges_between_two_towns_come_last(bridges):
+    generator, size = np.random.default_rng(bridges), 300
+    towns = [first + generator.integers(0, size, (20 * size, 2)) for first in (0, size)]
+    crossings = np.c_[np.arange(bridges), size + np.arange(bridges)]
+    names = generator.permutation(2 * size)
+    last = order_of(2 * size, names[np.concatenate([*towns, crossings])])[-bridges:]
+    assert np.isin(names[crossings], last).any(axis=1).all()
+
+
+def test_a_lattice_needs_few_shortcuts():
+    turns = town(40)._contents.turns
+    links, links_in_given_order = (
+        len(links_of(turns, ranks).heads)
+        for ranks in (choose_ranks(turns), np.arange(len(turns.edges), dtype=np.int32))
+    )
+    assert links < 30 * len(turns.edges) < links_in_given_order / 4
+
+
+@pytest.mark.parametrize("density", [0.7, 1.5, 3])
+def test_preparing_keeps_the_times_of_a_tangle(density):
+    generator = np.random.default_rng(0)
+    tails, heads, times = generator.integers(1, 300, (3, int(300 * density)))
+    plain, prepared = (wc.RoadNetwork(tails, heads, np.ones(len(times)), times) for _ in range(2))
+    np.testing.assert_array_equal(prepared.prepare().matrix(plain.junctions), plain.matrix(plain.junctions))

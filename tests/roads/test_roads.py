@@ -45,7 +45,6 @@ def test_a_grid_gives_the_grids_count():
     assert grid_network(np.zeros((9, 12))).efficient_routes(0, 107).count == math.comb(19, 8)
 
 
-@pytest.mark.skipif(not CAN_PREPARE, reason="needs pymetis")
 def test_many_threads_while_preparing():
     network = grid_network(random_grid(30, 30, 2, codes=()), random.Random(1))
     trips = np.random.default_rng(1).choice(network.tails, (300, 2)).tolist()

@@ -40,7 +40,7 @@ class Effort:
             if (hierarchy := self.known_hierarchy(turns)) is None:
                 hierarchy = self._found = build_hierarchy(turns)
             return hierarchy
-        except (ImportError, TooLargeError, MemoryError):
+        except (TooLargeError, MemoryError):
             self.refused = True
             return None
         finally:

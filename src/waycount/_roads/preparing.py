@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import TooLargeError
-from waycount._base.extras import import_extra
 from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.contraction import add_shortcuts, finite_arcs, link_up, make_exact
+from waycount._roads.dissection import dissection_order
 from waycount._roads.turn_graph import TurnGraph
 
 BYTES_PER_LINK = 72
@@ -59,15 +59,12 @@ def build_hierarchy(turns: TurnGraph) -> Hierarchy:
 
 
 def choose_ranks(turns: TurnGraph) -> NDArray[np.int32]:
-    pymetis = import_extra("pymetis", "prepare", "prepare()")
     states, arcs = len(turns.edges), turns.backward
     proper = arcs.heads != arcs.tails  # a loop shortens no route
     sources, targets = arcs.heads[proper].astype(np.int64), arcs.tails[proper]
-    ranks = np.arange(states, dtype=np.int32)
-    if len(sources):
-        neighbours = _without_repeats(states, np.concatenate([sources, targets]), np.concatenate([targets, sources]))
-        adjacency = pymetis.CSRAdjacency(neighbours.firsts, neighbours.heads.astype(np.int64))
-        ranks[:] = pymetis.nested_dissection(adjacency)[1]
+    neighbours = _without_repeats(states, np.concatenate([sources, targets]), np.concatenate([targets, sources]))
+    ranks = np.empty(states, np.int32)
+    ranks[dissection_order(neighbours)] = np.arange(states)
     return ranks
 
 
