@@ -18,7 +18,7 @@ check_extras() {
         win_*) target=${system#*_}-pc-windows-msvc ;;
     esac
     target=${target/arm64/aarch64}
-    python=(--python-version "$version")
+    python=(--python "$scratch/tools/bin/python" --python-version "$version")
     if [[ $version == *t ]]; then
         # Nor can a marker tell a free-threaded Python, which uv can only resolve for if it has one.
         uv python find "$version" >/dev/null 2>&1 || { echo "$1: not checked, as Python $version is missing"; return; }
