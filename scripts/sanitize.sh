@@ -2,7 +2,7 @@
 # Run the tests under AddressSanitizer and UBSan, with Cython's bounds checks on. Needs GCC on Linux.
 . "$(dirname "$0")/common.sh"
 copy_source "$scratch/source"
-new_environment "$scratch/env" pytest hypothesis networkx pymetis
+new_environment "$scratch/env" pytest hypothesis networkx
 WAYCOUNT_BOUNDSCHECK=1 CC=gcc CFLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover=all" \
     "$scratch/env/bin/python" -m pip install --quiet "$scratch/source"
 cd "$scratch/source"

@@ -2,7 +2,7 @@
 # Run the tests that use threads under ThreadSanitizer. Needs GCC on Linux.
 . "$(dirname "$0")/common.sh"
 copy_source "$scratch/source"
-new_environment "$scratch/env" pytest hypothesis pymetis
+new_environment "$scratch/env" pytest hypothesis
 CC=gcc CFLAGS="-g -fsanitize=thread" "$scratch/env/bin/python" -m pip install --quiet "$scratch/source"
 cd "$scratch/source"
 # Its runtime needs a predictable address space, and would report BLAS's threads, which it can't see into.

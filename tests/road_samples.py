@@ -9,8 +9,6 @@ import pytest
 
 import waycount as wc
 
-CAN_PREPARE = True
-
 
 def random_network(seed):
     """Few junctions and few distinct times, so that parallel edges, loops, ties and overlapping bans abound."""
@@ -65,7 +63,7 @@ def town(side, seed, unit=1):
 
 def plain_and_prepared(arrays, options):
     plain = wc.RoadNetwork(*arrays, **options)
-    return [plain, wc.RoadNetwork(*arrays, **options).prepare()] if CAN_PREPARE else [plain]
+    return [plain, wc.RoadNetwork(*arrays, **options).prepare()]
 
 
 def assert_same_road_routes(found, expected):

@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 import pytest
-from road_samples import CAN_PREPARE, assert_same_flows, import_osm, short_cut, takes_short_cut
+from road_samples import assert_same_flows, import_osm, short_cut, takes_short_cut
 
 pytest.importorskip("osmium")
 LOCAL, ONE_WAY = {"motor_vehicle": "destination"}, {"oneway": "yes"}
@@ -91,9 +91,8 @@ def test_random_towns(tmp_path, seed):
     for origin, destination in itertools.product(places[::4], places[1::4]):
         routes = [tuple(route.edges) for route in network.efficient_routes(origin, destination)]
         assert len(routes) == len(set(routes))
-    if CAN_PREPARE:
-        prepared = pickle.loads(pickle.dumps(import_osm(tmp_path, ways, bans, node_tags=node_tags).prepare()))
-        for same in (prepared, prepared.with_times(network.times)):
-            np.testing.assert_array_equal(same.matrix(places), times)
-            for theta in (None, 0.1):
-                assert_same_flows(same.flows(places, theta=theta), network.flows(places, theta=theta))
+    prepared = pickle.loads(pickle.dumps(import_osm(tmp_path, ways, bans, node_tags=node_tags).prepare()))
+    for same in (prepared, prepared.with_times(network.times)):
+        np.testing.assert_array_equal(same.matrix(places), times)
+        for theta in (None, 0.1):
+            assert_same_flows(same.flows(places, theta=theta), network.flows(places, theta=theta))

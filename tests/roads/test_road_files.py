@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference
-from road_samples import CAN_PREPARE, TWO_CROSSINGS, assert_same_flows, osm_text, random_network, random_times
+from road_samples import TWO_CROSSINGS, assert_same_flows, osm_text, random_network, random_times
 from support import stored_pickle
 
 import waycount as wc
@@ -41,7 +41,7 @@ def data(request, tmp_path):
         old = wc.RoadNetwork.load(VERSION_1)
         times = np.append(old.times[:-1], math.inf)
         network = wc.RoadNetwork(old.tails, old.heads, old.lengths, times, banned=[(0, 5, 7)], no_through=[24])
-    (network.prepare() if CAN_PREPARE else network).save(tmp_path / "new")
+    network.prepare().save(tmp_path / "new")
     assert (tmp_path / "new").read_bytes()[8] == 3
     return (tmp_path / "new").read_bytes()
 

@@ -4,14 +4,13 @@ import concurrent.futures
 import math
 import pickle
 import random
-import sys
 import types
 
 import numpy as np
 import pytest
 import reference
 from hypothesis import given, settings
-from road_samples import CAN_PREPARE, assert_same_road_routes, grid_network, random_network
+from road_samples import assert_same_road_routes, grid_network, random_network
 from support import random_grid, seeds
 
 import waycount as wc
@@ -22,10 +21,9 @@ import waycount as wc
 def test_against_the_reference(tmp_path_factory, seed):
     arrays, options = random_network(seed)
     expected, networks = reference.RoadNetwork(*arrays, **options), [wc.RoadNetwork(*arrays, **options)]
-    if CAN_PREPARE:
-        path = tmp_path_factory.getbasetemp() / "random.wcnet"
-        wc.RoadNetwork(*arrays, **options).prepare().save(path)
-        networks.append(wc.RoadNetwork.load(path))
+    path = tmp_path_factory.getbasetemp() / "random.wcnet"
+    wc.RoadNetwork(*arrays, **options).prepare().save(path)
+    networks.append(wc.RoadNetwork.load(path))
     draw = random.Random(seed)
     for _ in range(3):
         trip = draw.choice(arrays[0]), draw.choice(arrays[1])
@@ -39,9 +37,9 @@ def test_against_the_reference(tmp_path_factory, seed):
 def test_a_grid_gives_the_grids_count():
     grid = random_grid(40, 50, 1, codes=())
     network = grid_network(grid)
-    for _ in range(1 + CAN_PREPARE):
+    for _ in range(2):
         assert network.fastest(0, 1999).count == wc.count(grid) > 2**64
-        network = network.prepare() if CAN_PREPARE else network
+        network = network.prepare()
     assert grid_network(np.zeros((9, 12))).efficient_routes(0, 107).count == math.comb(19, 8)
 
 
@@ -137,12 +135,6 @@ def test_ids_and_sizes_beyond_the_limits():
         wc.RoadNetwork(np.uint64([2**63]), [1], [1], [1])
     with pytest.raises(wc.TooLargeError, match="turns"):
         wc.RoadNetwork(*np.zeros((4, 10**6), int))
-
-
-def test_missing_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pymetis", None)
-    with pytest.raises(ImportError, match="pip install pymetis"):
-        wc.RoadNetwork(*LINE).prepare()
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from waycount import __version__, backend, backends
 from waycount._base.memory import memory_limit, size_text
 from waycount._base.threads import usable_cores
 
-OPTIONAL_MODULES = ("geopandas", "matplotlib", "osmium", "PIL", "pymetis", "rasterio", "yaml")
+OPTIONAL_MODULES = ("geopandas", "matplotlib", "osmium", "PIL", "rasterio", "yaml")
 MODULE_PACKAGES = {"PIL": "pillow", "yaml": "pyyaml"}
 
 

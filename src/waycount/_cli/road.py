@@ -1,13 +1,12 @@
 """`waycount road`."""
 
 import argparse
-import sys
 from typing import Any, NamedTuple
 
 from waycount import RoadNetwork, RoadRoutes, Spots
 from waycount._cli.output import check_outputs, print_json, save_features, save_picture
 from waycount._cli.overwriting import is_same_file
-from waycount._cli.road_input import can_prepare, is_saved_network, open_network, snapped
+from waycount._cli.road_input import is_saved_network, open_network, snapped
 from waycount._drawing.geojson import route_features
 from waycount._roads.network import contents_of
 from waycount._roads.routes import road_source_of
@@ -27,10 +26,7 @@ def run_road(options: argparse.Namespace) -> None:
     )
     network = open_network(options)
     if options.save:
-        if can_prepare():
-            network.prepare()
-        elif contents_of(network).hierarchy is None:
-            print("waycount: saving unprepared; 'pip install pymetis' would make queries faster", file=sys.stderr)
+        network.prepare()
         network.save(options.save)
     if options.origin is not None:
         query = network.fastest if options.fastest else network.efficient_routes

@@ -3,7 +3,6 @@
 import argparse
 import bz2
 import gzip
-import importlib.util
 import os
 import re
 import zlib
@@ -65,7 +64,3 @@ def snapped(network: RoadNetwork, points: list[Any], sources: list[str], within:
     except PointError as error:
         fault = re.sub(r"\[\d+\]=", "=", str(error))
         raise ValueError(f"{sources[error.index]}: {fault}{' (see --within)' * error.is_far}") from None
-
-
-def can_prepare() -> bool:
-    return importlib.util.find_spec("pymetis") is not None
