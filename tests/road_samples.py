@@ -1,6 +1,5 @@
 """Networks and OpenStreetMap files for the tests."""
 
-import importlib.util
 import itertools
 import math
 import random
@@ -9,8 +8,6 @@ import numpy as np
 import pytest
 
 import waycount as wc
-
-CAN_PREPARE = importlib.util.find_spec("pymetis") is not None
 
 
 def random_network(seed):
@@ -66,7 +63,7 @@ def town(side, seed, unit=1):
 
 def plain_and_prepared(arrays, options):
     plain = wc.RoadNetwork(*arrays, **options)
-    return [plain, wc.RoadNetwork(*arrays, **options).prepare()] if CAN_PREPARE else [plain]
+    return [plain, wc.RoadNetwork(*arrays, **options).prepare()]
 
 
 def assert_same_road_routes(found, expected):
