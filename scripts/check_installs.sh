@@ -22,7 +22,7 @@ check_extras() {
     if [[ $version == *t ]]; then
         # Nor can a marker tell a free-threaded Python, which uv can only resolve for if it has one.
         uv python find "$version" >/dev/null 2>&1 || { echo "$1: not checked, as Python $version is missing"; return; }
-        python=(--python "$version") extras=${extras%,test}  # igraph has no wheels for it
+        python=(--python "$version")
     fi
     echo "$1: $extras"
     MACOSX_DEPLOYMENT_TARGET=15.0 uv pip compile --quiet --only-binary :all: "${python[@]}" \
