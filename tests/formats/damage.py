@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 import waycount as wc
 
 LAST_CELL = re.compile(r'(?m)(?<=[,;\t ])"?[\w.+-]+"?(?: \|)?$|(?<=;)[\w,]+$')
@@ -24,14 +22,7 @@ def cut_short(text):
     return [text[:place] for place in range(first, len(text)) if not any(place in cell for cell in last_cells)]
 
 
-def cases(kinds, known_misreads):
-    """Each kind of file with each damage. A known misread must still fail, so that its mending is noticed."""
-    misread = pytest.mark.xfail(reason="a known silent misread", raises=AssertionError, strict=True)
-    return [
-        pytest.param(kind, damage, marks=[misread] * (kind in known_misreads.get(damage, ())))
-        for kind in kinds
-        for damage in (with_stray_character, with_zeroed_character, cut_short)
-    ]
+DAMAGES = [with_stray_character, with_zeroed_character, cut_short]
 
 
 def assert_refused_or_right(read, text, damage, rows):

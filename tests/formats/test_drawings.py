@@ -158,15 +158,45 @@ def test_a_framed_maze_keeps_every_cell(inside):
     assert read("\n".join(rows)) == [[int(cell == "#") for cell in row] for row in rows]
 
 
-# Under `walls` or `passable` any character is a cell. So a stray one widens the drawing, and broken JSON is a drawing.
-KNOWN_MISREADS = {
-    damage.with_stray_character: ["walls", "walls, titled", "walls, separated", "passable", "blocks"],
-    damage.with_zeroed_character: ["json rows", "json cells"],
-    damage.cut_short: ["json rows", "json cells"],
-}
+# Here any character is a cell and rows may be short, so a stray character only makes another good drawing.
+FREELY_DRAWN = ["walls", "passable", "blocks"]
 
 
-@pytest.mark.parametrize(("kind", "spoil"), damage.cases(DRAWINGS, KNOWN_MISREADS))
+@pytest.mark.parametrize("kind", FREELY_DRAWN)
+def test_a_stray_character_in_a_free_drawing_is_a_cell(kind):
+    text, options = DRAWINGS[kind]
+    ((argument, listed),) = options.items()
+    for drawn in damage.with_stray_character(text)[:-1]:
+        rows = drawn.splitlines()
+        assert read(drawn, **options) == [
+            [int((cell in listed) == (argument == "walls")) for cell in row.ljust(7)] for row in rows
+        ]
+    with pytest.raises(wc.GridError, match="line 6: the row has 1 cells"):
+        read(text + "\u00a7", **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('\n["XX', "line 2: .*broken list or a drawing"),
+        ("X X X\nX gg X\nX X X\n", "line 2: two characters touch.*--passable"),
+        ("?2 4\nX..XX\nX...X\n", "line 1: the row has 4 cells"),
+    ],
+)
+def test_damage_that_leaves_two_readings_is_named(text, message):
+    with pytest.raises(wc.GridError, match=message):
+        read(text, walls="X")
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoil"),
+    [
+        (kind, spoil)
+        for kind in DRAWINGS
+        for spoil in damage.DAMAGES
+        if kind not in FREELY_DRAWN or spoil is not damage.with_stray_character
+    ],
+)
 def test_damaged_drawings_are_refused_or_right(kind, spoil):
     text, options = DRAWINGS[kind]
     damage.assert_refused_or_right(lambda text: read(text, **options), text, spoil, MAZE)

@@ -151,18 +151,21 @@ def test_errors(text, message):
         read(text)
 
 
-KNOWN_MISREADS = {
-    # With the line of names spoilt, the last bar opens an empty column.
-    damage.with_stray_character: ["markdown"],
-    # When the whole rows end in an empty cell, a last row that lacks a cell passes, and that column is lost.
-    damage.cut_short: [
-        *("empty cells", "quoted", "tabs", "titled", "names", "markdown"),
-        *("pandas", "pandas with float labels", "pandas with scientific labels"),
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("5,6,\n7,8", "line 2: .*cut short.*line break"),
+        ("a,b,c\n5,6,\n7,8\n", "line 3: 3 columns are named"),
+        ("| a | b |?\n|---|---|\n| 5 | 6 |\n| 7 | 9 |\n", "line 1: 3 columns are named, but the rule below has 2"),
     ],
-}
+)
+def test_a_column_is_never_lost_or_gained(text, message):
+    with pytest.raises(wc.GridError, match=message):
+        read(text)
 
 
-@pytest.mark.parametrize(("kind", "spoil"), damage.cases(TABLES, KNOWN_MISREADS))
+@pytest.mark.parametrize("spoil", damage.DAMAGES)
+@pytest.mark.parametrize("kind", TABLES)
 def test_damaged_tables_are_refused_or_right(kind, spoil):
     damage.assert_refused_or_right(read, TABLES[kind], spoil, COSTS)
 

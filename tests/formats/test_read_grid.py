@@ -229,11 +229,16 @@ def test_a_typo_in_the_first_row_is_never_a_title(separator, typo, columns):
             read("\n".join(separator.join(row) for row in [first] + [["0"] * columns] * 3))
 
 
-# A spoilt line of names passes for a title, and the row labels are then read as cells.
-KNOWN_MISREADS = {damage.with_stray_character: ["printed frame", "r", "r table"]}
+@pytest.mark.parametrize("text", ['a b c\n"7" 0 1 0\n"8" 2 0 0\n', "?,a,b,c\n7,0,1,0\n8,2,0,0\n"])
+def test_header_settles_doubtful_labels(text):
+    with pytest.raises(wc.GridError, match=r"line 1.*first column.*--header"):
+        read(text)
+    assert read(text, header=True).tolist() == [[0, 1, 0], [2, 0, 0]]
+    assert read(text, header=False).tolist() == [[7, 0, 1, 0], [8, 2, 0, 0]]
 
 
-@pytest.mark.parametrize(("kind", "spoil"), damage.cases(TEXTS, KNOWN_MISREADS))
+@pytest.mark.parametrize("spoil", damage.DAMAGES)
+@pytest.mark.parametrize("kind", TEXTS)
 def test_damaged_text_is_refused_or_right(kind, spoil):
     damage.assert_refused_or_right(lambda text: read(text).tolist(), TEXTS[kind], spoil, GRID)
 

@@ -120,6 +120,7 @@ def _without_separators(document: Document, rows: list[Row]) -> tuple[list[Row],
             raise document.error(start, message)
     if " " in listed or not any(" " in text.strip() for _, text in filled):
         return rows, False
+    _refuse_one_missing_space(document, filled)
     joined = [(start, text.replace(" ", "")) for start, text in filled]
     # Even rows of walls alone, with nothing between them, would be no maze.
     is_solid = len({text for _, text in joined}) == 1 and len(set(joined[0][1])) == 1
@@ -136,6 +137,14 @@ def _without_separators(document: Document, rows: list[Row]) -> tuple[list[Row],
         message = "the spaces in every second column may separate cells, or be cells; draw open cells as '.', or list"
         raise document.error(filled[0][0], f"{message} ' ' with --passable (in Python, passable=)", Ambiguity)
     return [(start, text[indent::2]) for start, text in rows], False
+
+
+def _refuse_one_missing_space(document: Document, rows: list[Row]) -> None:
+    """One typo must not turn all the separators into cells."""
+    odd = [(start, text) for start, text in rows if not re.fullmatch(r"\s*+\S(?: \S)++\s*+", text)]
+    if len(rows) > 2 and len(odd) == 1 and len(odd[0][1].split()) > 1 and len(re.findall(r"\S(?=\S)", odd[0][1])) == 1:
+        message = "two characters touch only here, so the spaces may separate cells, or be cells; mend the row, or list"
+        raise document.error(odd[0][0], f"{message} ' ' with --passable (in Python, passable=)", Ambiguity)
 
 
 def _of_fields(document: Document, split: list[tuple[int, list[str]]]) -> list[Row]:
@@ -204,6 +213,8 @@ def _laid_out(document: Document, rows: list[Row]) -> list[Row]:
     require_memory(12 * len(rows) * right, f"reading {document.name}", "draw it with '.' and '#' alone")
     short = [(start, text) for start, text in rows if len(text) < right]
     # Editors strip the spaces at a line's end.
+    if has_floor:  # spaces in the first line alone may be those of a title
+        has_spaces = any(" " in text.lstrip() for _, text in filled[1:])
     may_be_stripped = short and (has_spaces or len(indents) > 1 or _has_only_spaces_for_floor(document, filled))
     for start, text in short:
         is_remark = re.search(r"\w\w|^[\s#]*+\d[\s\dxX,;]*+$", document.unlisted(text))  # words, or a size

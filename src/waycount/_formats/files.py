@@ -56,7 +56,10 @@ def open_text(data: bytes, name: str, errors: str = "replace") -> io.TextIOWrapp
     """UTF-16 and UTF-32 show in the first bytes, as in JSON. All else is UTF-8, whose digits are any encoding's."""
     if kind := next((kind for magic, kind in _NO_TEXT.items() if data.startswith(magic)), None):
         raise GridError(f"{name} is {kind}; expected text, such as CSV")
-    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors)
+    encoding = json.detect_encoding(data)
+    if encoding.startswith("utf-16-") and len(data) > 2 and data.find(b"\0", 2) < 0:
+        encoding = "utf-8"  # with no byte order mark, one zero byte is damage
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors)
 
 
 def plain(text: str) -> str:

@@ -40,6 +40,11 @@ def is_rule(line: Line) -> bool:
     return bool(_RULE.fullmatch(line.text))
 
 
+def ruled_columns(rule: Line) -> int:
+    """How many columns a Markdown rule such as `|---|---|` marks out."""
+    return sum(b"-" in part for part in rule.text.split(b"|"))
+
+
 def is_date(line: Line) -> bool:
     return bool(_DATE.fullmatch(line.text))
 
@@ -142,6 +147,10 @@ def dialect_under_names(document: Document, line: Line, rows: list[Line], dialec
         is_quoted = all(row.text.startswith(b'"') and not row.text.rstrip().endswith(b'"') for row in rows)
         is_numbered = len(labels) > 1 and is_numbering(labels) and not any(map(_has_word, names))
         is_table = (is_quoted and line.text.startswith(b'"')) or is_numbered
+        if is_quoted and not is_table and not rows[0].text.rstrip(b" \t,;|").endswith(b'"'):
+            if not document.leaves_out(line.start, "the first column is in quotes, so it may be labels or cells"):
+                return dialect
+            is_table = True
         return dialect._replace(labelled=True, named=len(names)) if is_table else None
     if dialect.delimiter == UNSEPARATED or len(names) != len(first_row) or len(names) < 2:
         return None
@@ -161,4 +170,7 @@ def dialect_under_names(document: Document, line: Line, rows: list[Line], dialec
     if not are_names(names[1:] if index_name else names):
         return None
     has_labels = not names[0] or (index_name and len(labels) > 1) or not any(map(_may_be_value, labels))
+    is_sign = not re.search(r"[\w\ufffd]", names[0].decode("utf-8", "replace"))
+    if is_sign and not has_labels and len(labels) > 1 and _is_run(labels):
+        has_labels = document.leaves_out(line.start, "under a mere sign, the first column may be numbering or cells")
     return labelled if distinct and has_labels else dialect._replace(named=len(names))

@@ -8,7 +8,7 @@ import numpy as np
 
 from waycount._base.errors import GridError, shown
 from waycount._base.memory import require_memory
-from waycount._formats.document import Document, Line
+from waycount._formats.document import Ambiguity, Document, Line
 from waycount._formats.drawings import codes_of_characters
 from waycount._formats.npy import as_codes
 
@@ -21,6 +21,7 @@ _OPENING = re.compile(
           | (?:[-+\d.e]++|true|false|nan|inf|null) [\s,]*+ (?:[-\d.\])}]|true|false|nan|inf|null) ) )
     """
 )
+_BROKEN_OPENING = re.compile(rb"""\s*+\[[\s\[]*+(?:["']|\Z)""")
 _CLOSING = re.compile(r"""(?:\s*+,\s*+(?:dtype=[\w."<>|]++|shape=\[[\d, ]*+\]))*+[\s\];,]*+""")
 _NEXT_ROW = re.compile(r"[\s,]*+(?=\[)")
 _OTHER_SPELLINGS = re.compile(
@@ -45,6 +46,9 @@ def read_lists(document: Document, line: Line) -> Any:
     if opening is None:
         if re.compile(rb'\s*+\{\s*+["}]').match(document.text, line.start):
             raise document.error(line.start, "found a JSON object; expected a list of rows, alone or under one key")
+        if document.drawn_with is not None and _BROKEN_OPENING.match(document.text, line.start):
+            advice = "mend it, or list '[' with --walls or --passable (in Python, walls= or passable=)"
+            raise document.error(line.start, f"this may be a broken list or a drawing; {advice}", Ambiguity)
         return None
     require_memory(16 * len(document.text), f"reading {document.name}", "save it as CSV, or with numpy.save")
     rows = _parsed(document, opening.end())

@@ -11,6 +11,8 @@ from waycount._formats.document import Ambiguity, Document, LineError
 
 def without_empty_edges(document: Document, table: Any, starts: Any, named: int, is_framed: bool) -> Any:
     """`starts` holds where each row begins, and `named` how many columns have names."""
+    if 0 < table.shape[1] < named:
+        raise document.error(starts[-1], f"{named} columns are named, but a row has only {table.shape[1]} cells")
     if not (empty := np.isnan(table)).any():
         return table
     blank_rows = empty.all(1)
@@ -88,4 +90,11 @@ def _rectangle(document: Document, values: Any, lengths: Any, starts: Any) -> An
         )[0]
         message = f"the row has {lengths[odd]} cells; expected {lengths[first]}, as in the first row"
         raise document.error(starts[odd], message)
+    last = rows[-1]
+    is_unfinished = document.text.find(b"\n", starts[last]) < 0 and (lengths[rows[:-1]] > lengths[last]).all()
+    # Tiled ends its layers so, but fills every cell.
+    may_be_empty = document.costs or len(filled) < len(rows) * width
+    if is_unfinished and len(rows) > 1 and may_be_empty and (len(rows), width) not in document.shapes:
+        message = "the last row lacks the separator that ends the others, so the file may be cut short"
+        raise document.error(starts[last], f"{message}; if it is whole, end it with a line break", Ambiguity)
     return values[offsets[rows, None] + np.arange(width)], starts[rows]

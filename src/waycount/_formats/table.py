@@ -24,6 +24,7 @@ class Table:
         document, size = self._document, _SIZE.fullmatch(line.text)
         below = list(itertools.islice(document.lines(line.end), ROWS_TO_JUDGE_BY + 1))
         is_underline = bool(below) and headings.is_rule(below[0]) and document.drawn_with is None
+        ruled = headings.ruled_columns(below[0]) if is_underline else 0
         below = below[is_underline:][:ROWS_TO_JUDGE_BY]
         rows, alone = [line, *below][:ROWS_TO_JUDGE_BY], self._dialect([line])
         if size is None and drawings.is_row(document, line, below):
@@ -38,6 +39,8 @@ class Table:
             # Beside labels, a first row that doesn't read has a bad cell.
             is_labelled = shared and named and named.labelled and not headings.are_names(named.fields(below[0]))
             if named and (is_labelled or named.reads(document, below[0])):
+                if 1 < ruled < (columns := named.named + named.labelled):
+                    raise document.error(line.start, f"{columns} columns are named, but the rule below has {ruled}")
                 document.has_header = True
                 return self._read(below, named, line)
         if size is None and not alone.reads(document, line) and headings.may_be_title(line):
