@@ -130,7 +130,7 @@ def osm_text(ways, relations=(), missing=(), node_tags=None):
 
 
 def import_osm(folder, *contents, profile="car", **options):
-    (folder / "map.osm").write_text(osm_text(*contents, **options))
+    (folder / "map.osm").write_text(osm_text(*contents, **options), "utf-8")
     return wc.RoadNetwork.from_osm(folder / "map.osm", profile=profile)
 
 

@@ -22,6 +22,7 @@ MODULI = [1, 2, 20170805, PRIME, 2**61 - 1, 10**40 + 1, *(2**n + d for n in (31,
 # Either side of each vector and strip height; and of each plane, in-place width and tile.
 HEIGHTS = [1, 2, 3, *(n + d for n in (4, 8, 16, 32, 64) for d in (-1, 0, 1))]
 WIDTHS = [1, 2, 3, 12, 13, *(n + d for n in (16, 32, 64, 128, 160, 256, 512) for d in (-1, 0, 1))]
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 
 moduli = st.sampled_from([None, None, None, *MODULI])
 seeds = st.integers(0, 2**32)
@@ -251,7 +252,9 @@ def stored_pickle(path):
 def run_python(code, timeout=300, **options):
     # A shell's background jobs inherit an ignored Ctrl-C.
     code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{code}"
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=timeout, **options)
+    return subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, encoding="locale", timeout=timeout, **options
+    )
 
 
 def working_helpers():

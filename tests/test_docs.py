@@ -27,7 +27,7 @@ def run_console(block):
         if program == "cat":
             Path(*arguments).write_text(expected, "utf-8")
         else:
-            done = subprocess.run([sys.executable, "-m", program, *arguments], capture_output=True, text=True)
+            done = subprocess.run([sys.executable, "-m", program, *arguments], capture_output=True, encoding="locale")
             assert done.stdout + done.stderr == expected, command
 
 

@@ -67,7 +67,7 @@ def test_flags(release):
 
 def test_rules(tmp_path, capsys):
     assert stored_pickle(DATA / "rules.pickle") == {"rules": RULES, "move": RULES.moves["leap"], "preset": wc.PIPE}
-    (tmp_path / "grid.txt").write_text(".........\n" * 7)
+    (tmp_path / "grid.txt").write_text(".........\n" * 7, "utf-8")
     assert main(["count", str(tmp_path / "grid.txt"), "--rules", str(DATA / "rules.json")]) == 0
     assert int(capsys.readouterr().out) == reference.count([[0] * 9] * 7, RULES) > 0
 

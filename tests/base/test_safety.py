@@ -1,5 +1,6 @@
 """Nothing is lost, and jobs keep to the memory limit."""
 
+import contextlib
 import copy
 import math
 import os
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import close, peak_memory, run_python
+from support import UNDER_WINE, close, peak_memory, run_python
 
 import waycount as wc
 from waycount._base import cgroups, threads
@@ -109,10 +110,13 @@ if hasattr(os, 'geteuid') and os.geteuid() == 0:
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
         kept = Path(folder, "kept.png")
-        kept.write_text("old")
+        kept.write_text("old", "utf-8")
         kept.chmod(0o444)
+        if UNDER_WINE:
+            with contextlib.suppress(PermissionError), kept.open("ab"):
+                pytest.skip("Wine ignores write protection when root runs it")
         assert "Permission denied" in run_python(code, cwd=folder).stderr
-        assert kept.read_text() == "old"
+        assert kept.read_text("utf-8") == "old"
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 20])
@@ -215,7 +219,7 @@ except KeyboardInterrupt:
 def test_threads_follow_the_cpu_quota(tmp_path, monkeypatch, membership, files, expected):
     for name, text in {**files, "membership": membership}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
+        (tmp_path / name).write_text(text + "\n", "utf-8")
     monkeypatch.setattr(cgroups, "MEMBERSHIP", str(tmp_path / "membership"))
     monkeypatch.setattr(cgroups, "ROOT", str(tmp_path))
     monkeypatch.setattr(threads, "_quota", cgroups.core_limits)

@@ -43,7 +43,7 @@ FILES = {
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():
-        Path(name).write_text(text)
+        Path(name).write_text(text, "utf-8")
     wc.RoadNetwork([1, 2], [2, 2**63 - 1], [10, 20], [1.5, 2]).save("net")
 
     def call(line, status=0):
@@ -131,18 +131,18 @@ def test_a_field_as_a_raster_and_a_picture(run):
     pytest.importorskip("matplotlib")
     run("field land.asc --as-costs --from 0,0 --limit 100 --out a.asc --plot a.png")
     assert wc.read_costs("a.asc").tolist() == [[0, 45, 90], [30, math.inf, math.inf]]
-    assert f"xllcorner {WEST}" in Path("a.asc").read_text()
+    assert f"xllcorner {WEST}" in Path("a.asc").read_text("utf-8")
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_field_on_roads_as_points(run):
     pytest.importorskip("osmium")
-    Path("map").write_text(osm_text(TWO_CROSSINGS))
+    Path("map").write_text(osm_text(TWO_CROSSINGS), "utf-8")
     net = wc.RoadNetwork.from_osm("map")
     times = dict(zip(net.junctions.tolist(), net.field(21, outward=True).cost.tolist()))
     limit = max(filter(math.isfinite, times.values())) - 1
     run(f"field map --from 21 --limit {limit} --out a.geojson")
-    points = json.loads(Path("a.geojson").read_text())["features"]
+    points = json.loads(Path("a.geojson").read_text("utf-8"))["features"]
     assert [each["properties"] for each in points] == [
         {"junction": j, "time": t} for j, t in times.items() if t <= limit
     ]
@@ -156,7 +156,7 @@ def save_places(run):
     geopandas, shapely = pytest.importorskip("geopandas"), pytest.importorskip("shapely")
     shapes = [shapely.Point(WEST + 15, NORTH - 15), shapely.box(WEST + 61, NORTH - 59, WEST + 89, NORTH - 1)]
     series = geopandas.GeoSeries(shapes, crs=32633)
-    Path("ones.prj").write_text(series.crs.to_wkt("WKT1_ESRI"))
+    Path("ones.prj").write_text(series.crs.to_wkt("WKT1_ESRI"), "utf-8")
 
     def save(name, picks=(0, 1), layer=None, **columns):
         table = geopandas.GeoDataFrame(columns, geometry=series.iloc[list(picks)].values)
@@ -192,9 +192,9 @@ def test_bad_demand(run, save_places, demand):
 def test_bad_vector_files(run, save_places, monkeypatch):
     save_places("one.gpkg"), save_places("two.gpkg", layer="a"), save_places("two.gpkg", layer="b")
     Path("cut.gpkg").write_bytes(Path("one.gpkg").read_bytes()[:200])
-    Path("none.geojson").write_text('{"type": "FeatureCollection", "features": []}')
-    Path("far.geojson").write_text('{"type": "Point", "coordinates": [16, 37]}')
-    Path("other.vrt").write_text("<OGRVRTDataSource></OGRVRTDataSource>")
+    Path("none.geojson").write_text('{"type": "FeatureCollection", "features": []}', "utf-8")
+    Path("far.geojson").write_text('{"type": "Point", "coordinates": [16, 37]}', "utf-8")
+    Path("other.vrt").write_text("<OGRVRTDataSource></OGRVRTDataSource>", "utf-8")
     causes = {"two.gpkg": "layers", "cut.gpkg": "no vector file", "none.geojson": "no places", "lost.shp": "No such"}
     for name, cause in (causes | {"far.geojson": "outside", "other.vrt": "other sources"}).items():
         assert re.search(f"{name}.*{cause}", run(f"field ones.asc --as-costs --to @{name}", 2))
@@ -223,7 +223,7 @@ def test_a_link_in_a_vector_file_is_not_followed(run, save_places, monkeypatch):
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         crs = {"type": "link", "properties": {"href": f"http://127.0.0.1:{server.server_port}/crs"}}
-        Path("a.geojson").write_text(json.dumps({"type": "Point", "coordinates": [WEST, NORTH], "crs": crs}))
+        Path("a.geojson").write_text(json.dumps({"type": "Point", "coordinates": [WEST, NORTH], "crs": crs}), "utf-8")
         try:
             run("field ones.asc --as-costs --to @a.geojson", 2)
         finally:

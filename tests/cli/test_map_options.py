@@ -33,7 +33,7 @@ FILES = {
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():
-        Path(name).write_text(text)
+        Path(name).write_text(text, "utf-8")
 
     def call(line, status=0):
         assert main(line.split()) == status
@@ -101,14 +101,14 @@ def test_costs_alone_can_be_drawn(run):
 
 
 def test_rasters_that_lie_apart(run):
-    Path("moved.asc").write_text(LAND.replace("500000", "500030"))
+    Path("moved.asc").write_text(LAND.replace("500000", "500030"), "utf-8")
     error = run("matrix land.asc --walls 9 --cost moved.asc --from 0,0", 2)
     assert "--cost 'moved.asc' does not fit the grid 'land.asc': its first corner is at (500030.0, 4100060.0)" in error
     assert run("matrix land.asc --walls 9 --cost land.asc --from 0,0") == "0\n"
 
 
 def test_the_decimal_mark_of_costs(run):
-    Path("grouped.csv").write_text("15;1.200\n35;12\n")
+    Path("grouped.csv").write_text("15;1.200\n35;12\n", "utf-8")
     assert "--decimal" in run("matrix grouped.csv --as-costs --from 0,0 --to 0,1", 2)
     assert run("matrix grouped.csv --as-costs --decimal , --from 0,0 --to 0,1") == "1200\n"
 
@@ -127,7 +127,7 @@ def test_a_librarys_warning_is_not_shown(run, monkeypatch, recwarn):
 @pytest.mark.parametrize("source", ["land.asc --as-costs", "open.txt --cost land.asc"])
 def test_an_esri_raster_keeps_its_position_and_prj(run, source, out):
     rasterio = pytest.importorskip("rasterio")
-    Path("land.prj").write_text(rasterio.CRS.from_epsg(32633).to_wkt(version="WKT1_ESRI"))
+    Path("land.prj").write_text(rasterio.CRS.from_epsg(32633).to_wkt(version="WKT1_ESRI"), "utf-8")
     assert run(f"flows {source} {BY_SIDES} --to 1,2 --out {out}") == "trips: 5\nunserved: 0\n"
     with rasterio.open(out) as saved:
         assert saved.read(1).tolist() == LOAD
@@ -155,7 +155,7 @@ def test_a_geotiff_keeps_its_position(run, transform, out):
 def test_esri_output_needs_no_library(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "rasterio", None)
     run("flows open.txt --from 0,0 --to 1,1 --out a.asc")
-    assert Path("a.asc").read_text().split("\n")[2:5] == ["xllcorner 0.0", "yllcorner 0.0", "cellsize 1.0"]
+    assert Path("a.asc").read_text("utf-8").split("\n")[2:5] == ["xllcorner 0.0", "yllcorner 0.0", "cellsize 1.0"]
     assert wc.read_costs("a.asc").tolist() == [[1, 0.5, 0], [0.5, 1, 0]]
     assert not Path("a.prj").exists()
     assert "waycount[raster]" in run("flows open.txt --to 0,0 --out a.tif", 2)
@@ -163,18 +163,18 @@ def test_esri_output_needs_no_library(run, monkeypatch):
 
 def test_an_older_prj_is_refused_before_the_work(run, monkeypatch):
     monkeypatch.delattr(wc.GridMap, "flows")
-    Path("a.prj").write_text('LOCAL_CS["older"]')
+    Path("a.prj").write_text('LOCAL_CS["older"]', "utf-8")
     assert "no CRS but would get 'a.prj'" in run("flows open.txt --to 0,0 --out a.asc", 2)
 
 
 @pytest.mark.parametrize("line", ["flows map --to 25", "matrix map --from 21 --to 25"])
 def test_geojson_by_its_ending(run, line):
     pytest.importorskip("osmium")
-    Path("map").write_text(osm_text(TWO_CROSSINGS))
+    Path("map").write_text(osm_text(TWO_CROSSINGS), "utf-8")
     run(f"{line} --out a.geojson --geojson b.json")
     assert (
-        json.loads(Path("a.geojson").read_text())["features"]
-        == json.loads(Path("b.json").read_text())["features"]
+        json.loads(Path("a.geojson").read_text("utf-8"))["features"]
+        == json.loads(Path("b.json").read_text("utf-8"))["features"]
         != []
     )
 
@@ -182,7 +182,7 @@ def test_geojson_by_its_ending(run, line):
 @pytest.mark.parametrize("profile", ["car", "bike", "foot"])
 def test_profiles(run, profile):
     pytest.importorskip("osmium")
-    Path("map").write_text(osm_text(TWO_CROSSINGS))
+    Path("map").write_text(osm_text(TWO_CROSSINGS), "utf-8")
     time = wc.RoadNetwork.from_osm("map", profile=profile).fastest(21, 25).time
     assert json.loads(run(f"road map --profile {profile} --from 21 --to 25 --json"))["time"] == time
     assert float(run(f"matrix map --profile {profile} --from 21 --to 25")) == pytest.approx(time)
@@ -192,11 +192,11 @@ def test_profiles(run, profile):
     "places", ["row,col\n0,(1)\n", "0,(1)\n", "(0),1\n", '"0,(1)"\n', "(0, (1))\n", "r;c\n0;(1,0)\n", "(1),0,1\n"]
 )
 def test_a_number_in_brackets_may_be_negative(run, places):
-    Path("places.csv").write_text(places)
+    Path("places.csv").write_text(places, "utf-8")
     assert re.search(r"places.csv, line \d: .*'\(\d", run("matrix open.txt --from @places.csv", 2))
 
 
 def test_brackets_elsewhere_are_harmless(run):
     for places in ('"(0,1)"\n', "Gate (2),0,1\n", "row,col,debt\n0,1,(8.6)\n"):
-        Path("places.csv").write_text(places)
+        Path("places.csv").write_text(places, "utf-8")
         assert run("matrix open.txt --from @places.csv --to 0,0") == "1\n"

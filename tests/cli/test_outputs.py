@@ -23,8 +23,8 @@ FILES = {"plan.csv": "0,0,0\n0,1,0\n", "land.txt": LAND, "land.prj": f'LOCAL_CS[
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():
-        Path(name).write_text(text)
-    Path("map.osm").write_text(osm_text({1: ([1, 2], {})}))
+        Path(name).write_text(text, "utf-8")
+    Path("map.osm").write_text(osm_text({1: ([1, 2], {})}), "utf-8")
     wc.RoadNetwork([1], [2], [70], [7]).save("net")
 
 
@@ -34,7 +34,7 @@ def contents():
 
 def command(line, *flags, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.run([sys.executable, *flags, "-m", "waycount", *line.split()], text=True, **options)
+    return subprocess.run([sys.executable, *flags, "-m", "waycount", *line.split()], encoding="locale", **options)
 
 
 def assert_refused(line, capsys):
@@ -63,7 +63,7 @@ def test_a_disk_that_fills_at_the_last_byte(line, name, needs):
     assert main(line.split()) == 0
     room = Path(name).stat().st_size - 1
     for path in Path().glob("load.*"):
-        path.write_text("old")
+        path.write_text("old", "utf-8")
     before = contents()
     done = command(line, preexec_fn=with_room(room))
     assert done.returncode == 2
@@ -87,7 +87,7 @@ def test_a_save_that_fails_after_its_last_write(monkeypatch, step):
 @pytest.mark.parametrize("line", ["matrix plan.csv --from 0,0 --from 0,2", "--version"])
 def test_standard_output_on_a_full_disk(line, flags):
     room = len(command(line).stdout) - 1
-    with open("printed", "w") as printed:
+    with open("printed", "w", encoding="utf-8") as printed:
         done = command(line, *flags, stdout=printed, preexec_fn=with_room(room))
     assert (done.returncode, done.stderr) == (2, f"waycount: error: standard output: {os.strerror(errno.EFBIG)}\n")
 
@@ -102,15 +102,15 @@ def test_closed_standard_output(monkeypatch, capsys):
 
 @pytest.mark.parametrize("line", ["flows --to 0,0 --out plan.csv", "flows open.txt --cost - --to 0,0 --out plan.csv"])
 def test_an_output_that_is_standard_input(monkeypatch, capsys, line):
-    with open("plan.csv") as plan:
+    with open("plan.csv", encoding="utf-8") as plan:
         monkeypatch.setattr(sys, "stdin", plan)
         assert_refused(line, capsys)
 
 
 def test_an_output_that_standard_output_is_appended_to():
-    with open("to.csv", "a") as printed:
+    with open("to.csv", "a", encoding="utf-8") as printed:
         assert command("flows plan.csv --to 0,0 --out to.csv", stdout=printed).returncode == 2
-    assert Path("to.csv").read_text() == FILES["to.csv"]
+    assert Path("to.csv").read_text("utf-8") == FILES["to.csv"]
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -130,12 +130,12 @@ def test_two_new_outputs_that_are_one_file(monkeypatch, capsys):
 
 
 def test_the_prj_of_another_input(capsys):
-    Path("cost.txt").write_text(LAND)
-    Path("cost.prj").write_text('LOCAL_CS["other"]')
+    Path("cost.txt").write_text(LAND, "utf-8")
+    Path("cost.prj").write_text('LOCAL_CS["other"]', "utf-8")
     assert_refused("flows land.txt --walls 2 --cost cost.txt --to 0,0 --out cost.asc", capsys)
 
 
 def test_an_inputs_own_prj_serves_the_output_untouched():
     assert main(["flows", "land.txt", "--as-costs", "--to", "0,0", "--out", "land.asc"]) == 0
-    assert Path("land.prj").read_text() == FILES["land.prj"]
+    assert Path("land.prj").read_text("utf-8") == FILES["land.prj"]
     assert np.array_equal(wc.read_costs("land.asc"), [[4, 1], [1, 1]])

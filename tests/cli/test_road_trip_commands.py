@@ -32,14 +32,14 @@ def run(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def net(run):
     pytest.importorskip("osmium")
-    Path("map").write_text(osm_text(TWO_CROSSINGS))
+    Path("map").write_text(osm_text(TWO_CROSSINGS), "utf-8")
     network = wc.RoadNetwork.from_osm("map")
     network.save("net")
     return network
 
 
 def features(name):
-    return json.loads(Path(name).read_text(), parse_constant=pytest.fail)["features"]
+    return json.loads(Path(name).read_text("utf-8"), parse_constant=pytest.fail)["features"]
 
 
 def test_tables_keep_long_ids_and_closed_edges(run):
@@ -48,14 +48,14 @@ def test_tables_keep_long_ids_and_closed_edges(run):
     assert run(f"flows bare --to {BIG}") == f"trips: 3\nunserved: 0\n{busiest}"
     assert run("flows bare --to 2 --out a.csv") == "trips: 3\nunserved: 1\n"
     rows = ["edge,from,to,length,time,load", "0,1,2,10,1.5,1", f"1,2,{BIG},20,2,0", f"2,1,{BIG},5,inf,0"]
-    assert Path("a.csv").read_text().splitlines() == rows
+    assert Path("a.csv").read_text("utf-8").splitlines() == rows
 
 
 def test_roads_are_told_by_content(run, net):
     for name, pack in (("a.txt", bytes), ("b.txt", gzip.compress), ("c.txt", bz2.compress)):
         Path(name).write_bytes(pack(Path("map").read_bytes()))
         assert float(run(f"matrix {name} --from 21 --to 50.002,8.005")) == net.fastest(21, 25).time
-    Path("grid.osm").write_text("..\n..\n")
+    Path("grid.osm").write_text("..\n..\n", "utf-8")
     assert run("matrix grid.osm --from 0,0 --to 1,1") == "2\n"
     assert "--geojson is for roads" in run("matrix grid.osm --from 0,0 --geojson a.json", 2)
 
@@ -79,7 +79,7 @@ def test_no_route_is_null_in_geojson(run, net):
 
 def test_points_are_spots(run, net):
     west, east = net.snap(lat=[50.0021, 50.002], lon=[8.0025, 8.0035])
-    Path("two.csv").write_text("50.0021,8.0025\n50.002,8.0035\n")
+    Path("two.csv").write_text("50.0021,8.0025\n50.002,8.0035\n", "utf-8")
     printed = run("matrix net --from 21 --from @two.csv --to 50.002,8.0035")
     assert np.loadtxt(printed.split()).tolist() == net.matrix([21, west, east], east).ravel().tolist()
     assert run("flows net --from 21 --from @two.csv --to @two.csv").startswith("trips: 6\nunserved: 0\n")
@@ -104,7 +104,7 @@ def test_a_road_trip_begins_and_ends_at_its_spots(run, net, start, goal):
 
 
 def test_within(run, net):
-    Path("far.csv").write_text("50.002,8.005\n50.02,8.004\n50.03,8.004\n")
+    Path("far.csv").write_text("50.002,8.005\n50.02,8.004\n50.03,8.004\n", "utf-8")
     assert re.search(r"line 2: lat=50.02, .*2 of 3.*--within", run("field net --to @far.csv", 2))
     assert run("field net --to @far.csv --within 4000").startswith("junction,time")
     assert "--to: lat=50.0021" in run("road net --from 21 --to 50.0021,8.003 --within 5", 2)
@@ -134,7 +134,7 @@ def test_a_geopackage_has_what_geojson_has(run, net, job):
     ],
 )
 def test_files_of_places(run, net, content):
-    Path("places.csv").write_text(content)
+    Path("places.csv").write_text(content, "utf-8")
     assert run("matrix net --from 21 --to @places.csv") == f"{net.fastest(21, 25).time:.15g},0\n"
 
 
@@ -152,7 +152,7 @@ def test_files_of_places(run, net, content):
     ],
 )
 def test_bad_files_of_places(run, net, content, message):
-    Path("places.csv").write_text(content)
+    Path("places.csv").write_text(content, "utf-8")
     assert re.fullmatch(f"waycount: error: places.csv, {message}.*\n", run("matrix net --from @places.csv", 2))
 
 
@@ -178,11 +178,11 @@ def test_bad_options(run, options, message):
     [("", "trips: 1040\nunserved: 0\n", [1000, 520, 0]), ("--nearest", "trips: 520\nunserved: 0\n", [500, 0, 0])],
 )
 def test_demand(run, option, printed, load):
-    Path("homes.csv").write_text("demand,node\n500,1\n20,2\n")
+    Path("homes.csv").write_text("demand,node\n500,1\n20,2\n", "utf-8")
     assert run(f"flows bare --from @homes.csv --to 2 --to {BIG} --out a.npy {option}") == printed
     assert np.load("a.npy").tolist() == load
 
 
 def test_demand_at_points(run, net):
-    Path("homes.csv").write_text("lat;lon;demand\n50,002;8,005;2,5\n")
+    Path("homes.csv").write_text("lat;lon;demand\n50,002;8,005;2,5\n", "utf-8")
     assert run("flows net --from @homes.csv --to 21").startswith("trips: 2.5\n")

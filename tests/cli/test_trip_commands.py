@@ -17,7 +17,7 @@ OPEN = np.array([[mark == "." for mark in row] for row in PLAN])
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    Path("plan.txt").write_text("\n".join(PLAN))
+    Path("plan.txt").write_text("\n".join(PLAN), "utf-8")
 
     def call(line, status=0):
         command, *options = line.split()
@@ -31,7 +31,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_matrix(run):
     assert run("matrix --from 0,0 --from -1,-3 --from -1,-1") == "0,5,inf\n5,0,inf\ninf,inf,0\n"
     assert run("matrix --from 0,0 --to 0,1 --to (2,0) --out m.CSV") == ""
-    assert Path("m.CSV").read_text() == "1,2\n"
+    assert Path("m.CSV").read_text("utf-8") == "1,2\n"
 
 
 def test_options_reach_the_map(run):
@@ -59,7 +59,7 @@ def test_the_busiest_places(run):
 def test_picture(run):
     pytest.importorskip("matplotlib")
     assert "busiest" not in run("flows --to 0,0 --plot flows.svg")
-    assert "3 unserved" in Path("flows.svg").read_text()
+    assert "3 unserved" in Path("flows.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize("line", ["flows --to 0,0", "matrix --from 0,0"])
@@ -110,7 +110,7 @@ def test_files_of_places(run, content):
     ],
 )
 def test_bad_files_of_places(run, content, message):
-    Path("places.csv").write_text(content)
+    Path("places.csv").write_text(content, "utf-8")
     assert re.fullmatch(f"waycount: error: places.csv.*{message}.*\n", run("matrix --from @places.csv", 2))
 
 
@@ -131,14 +131,14 @@ def test_bad_files_of_places(run, content, message):
     ],
 )
 def test_bad_options(run, line, message):
-    Path("a.csv").write_text("0,0\n")
+    Path("a.csv").write_text("0,0\n", "utf-8")
     assert re.fullmatch(f"waycount: error: .*{message}.*\n", run(line, 2))
-    assert Path("a.csv").read_text() == "0,0\n"
+    assert Path("a.csv").read_text("utf-8") == "0,0\n"
 
 
 @pytest.mark.parametrize(("option", "trips", "unserved"), [("", 1047, 6), ("--nearest", 523.5, 3)])
 def test_demand(run, option, trips, unserved):
-    Path("homes.csv").write_text("row,column,demand\n0,1,500\n2,2,19.5\n0,5,3\n0,2,0\n")
+    Path("homes.csv").write_text("row,column,demand\n0,1,500\n2,2,19.5\n0,5,3\n0,2,0\n", "utf-8")
     printed = run(f"flows --from 2,0 --from @homes.csv --to 0,0 --to 2,3 --out a.npy {option}")
     assert printed == f"trips: {trips}\nunserved: {unserved}\n"
     site, ends = wc.GridMap(PLAN), [(0, 0), (2, 3)]
@@ -148,7 +148,7 @@ def test_demand(run, option, trips, unserved):
 
 
 def test_only_the_origins_of_flows_have_demand(run):
-    Path("shops.csv").write_text("row,column,demand\n0,1,high\n")
+    Path("shops.csv").write_text("row,column,demand\n0,1,high\n", "utf-8")
     assert run("matrix --from @shops.csv") == "0\n"
     assert run("flows --from 0,0 --to @shops.csv").startswith("trips: 1\n")
     assert "shops.csv, line 2: the demand is 'high'" in run("flows --from @shops.csv --to 0,0", 2)

@@ -133,7 +133,7 @@ def ros_map(tmp_path, monkeypatch):
     def write(pixels=(254, 205, 0), name="site.yaml", **keys):
         Path("room.png").write_bytes(saved([pixels]).read())
         usual = {"image": "room.png", "resolution": "5e-1", "origin": [1, 2, 0], "negate": 0, "free_thresh": 0.25}
-        Path(name).write_text(yaml.safe_dump({**usual, "occupied_thresh": 0.65, **keys}))
+        Path(name).write_text(yaml.safe_dump({**usual, "occupied_thresh": 0.65, **keys}), "utf-8")
 
     return write
 

@@ -35,22 +35,22 @@ def test_values_no_data_and_position(name, least):
 @pytest.mark.parametrize(("height", "word"), [(30.000002, "cellsize"), (30.00001, "dx")])
 def test_cells_that_are_nearly_square(height, word):
     save_raster("a.asc", [[1]], Position((30, 0, 0, 0, -height, 0)))
-    assert Path("a.asc").read_text().splitlines()[4] == f"{word} 30.0"
+    assert Path("a.asc").read_text("utf-8").splitlines()[4] == f"{word} 30.0"
 
 
 def test_a_prj_is_kept_if_it_says_the_same_and_else_replaced():
     crs = pytest.importorskip("rasterio").CRS.from_epsg
-    Path("a.prj").write_text(mine := crs(32633).to_wkt(version="WKT1_ESRI") + "\n\n")
+    Path("a.prj").write_text(mine := crs(32633).to_wkt(version="WKT1_ESRI") + "\n\n", "utf-8")
     save_raster("a.asc", [[1]], Position(NORTH_UP, crs(32633).to_wkt()))
-    assert Path("a.prj").read_text() == mine
+    assert Path("a.prj").read_text("utf-8") == mine
     save_raster("a.asc", [[1]], Position(NORTH_UP, crs(32610).to_wkt()))
-    assert "Zone_10N" in Path("a.prj").read_text()
+    assert "Zone_10N" in Path("a.prj").read_text("utf-8")
 
 
 def test_without_rasterio(monkeypatch):
     monkeypatch.setitem(sys.modules, "rasterio", None)
     save_raster("a.asc", [[1, np.inf]], Position(NORTH_UP, 'LOCAL_CS["site"]'))
-    assert (wc.read_costs("a.asc").tolist(), Path("a.prj").read_text()) == ([[1, np.inf]], 'LOCAL_CS["site"]')
+    assert (wc.read_costs("a.asc").tolist(), Path("a.prj").read_text("utf-8")) == ([[1, np.inf]], 'LOCAL_CS["site"]')
     with pytest.raises(ImportError, match=r"waycount\[raster\]"):
         save_raster("a.tif", [[1]], None)
 
@@ -66,7 +66,7 @@ def test_without_rasterio(monkeypatch):
 )
 def test_a_refusal_writes_nothing(name, position, message):
     pytest.importorskip("rasterio")
-    Path("old.prj").write_text("old")
+    Path("old.prj").write_text("old", "utf-8")
     with pytest.raises((ValueError, FileExistsError), match=message):
         save_raster(name, [[1]], position)
-    assert {path.name: path.read_text() for path in Path().iterdir()} == {"old.prj": "old"}
+    assert {path.name: path.read_text("utf-8") for path in Path().iterdir()} == {"old.prj": "old"}

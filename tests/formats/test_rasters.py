@@ -209,7 +209,7 @@ def test_side_files_give_the_mask_and_the_scale(name):
     Path("b.tif.msk").rename(f"{name}.msk")
     assert read_sheet(name, costs=True).single
     band = '<PAMRasterBand band="1"><NoDataValue>9</NoDataValue><Scale>2</Scale></PAMRasterBand>'
-    Path(f"{name}.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+    Path(f"{name}.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>", "utf-8")
     sheet = read_sheet(name, costs=True)
     assert (sheet.values.tolist(), sheet.single) == ([[2, np.inf, 6]], False)
     assert side_files(name) == [f"{name}.aux.xml", f"{name}.msk"]
@@ -225,7 +225,7 @@ def test_a_side_file_opens_no_other(side):
     virtual = f'<VRTDataset rasterXSize="3" rasterYSize="2">{band}</VRTDataset>'
     link = f'<PAMDataset><Metadata domain="OVERVIEWS"><MDI key="OVERVIEW_FILE">{other}</MDI></Metadata></PAMDataset>'
     assert wc.read_costs("a.tif").sum() == 6
-    Path(side).write_text({"xml": link, "aux": f"EHFA_HEADER_TAG{virtual}"}.get(side[-3:], virtual))
+    Path(side).write_text({"xml": link, "aux": f"EHFA_HEADER_TAG{virtual}"}.get(side[-3:], virtual), "utf-8")
     with pytest.raises(wc.GridError, match=r"bad side file|another file"):
         wc.read_costs("a.tif")
 
@@ -240,8 +240,8 @@ def test_a_path_is_never_one_of_gdals_own():
 def test_a_picture_with_a_world_file(name, world):
     pytest.importorskip("rasterio")
     pillow = pytest.importorskip("PIL.Image")
-    Path(world).write_text("10\n0\n0\n-10\n105\n215\n")
-    Path("a.prj").write_text('LOCAL_CS["site"]')
+    Path(world).write_text("10\n0\n0\n-10\n105\n215\n", "utf-8")
+    Path("a.prj").write_text('LOCAL_CS["site"]', "utf-8")
 
     def read(pixels, palette=None, costs=False):
         picture = pillow.fromarray(np.array([pixels], "u1"))
@@ -270,7 +270,7 @@ def test_the_crs_of_esri_ascii_needs_no_rasterio(name, monkeypatch):
 
 @pytest.mark.parametrize("cells", ["1 1 1\n1 -1 1", "0 2.5 1\n0 0 0", "0 300 1\n0 0 0", "1 10 5\n0 0 0"])
 def test_costs_are_not_taken_for_cell_codes(cells, capsys):
-    Path("a.asc").write_text(HEADER + cells)
+    Path("a.asc").write_text(HEADER + cells, "utf-8")
     assert main(["shortest", "a.asc"]) == 2
     assert all(word in error for error in [capsys.readouterr().err] for word in ("--as-costs", "--walls", "read_costs"))
 
@@ -282,7 +282,7 @@ def test_single_precision_keeps_its_ties(name, capsys):
     Path(name).write_bytes(geotiff(costs)) if name == "a.tif" else np.save(name, costs)
     np.testing.assert_array_equal(wc.read_costs(name), costs.astype("f8"), strict=True)
     assert wc.shortest(None, cost=wc.read_costs(name)).count == 1
-    Path("open.txt").write_text("...\n" * 3)
+    Path("open.txt").write_text("...\n" * 3, "utf-8")
     for words in ([name, "--as-costs"], ["open.txt", "--cost", name]):
         assert main(["shortest", *words, "--rules", "four-way", "--charge", "landing"]) == 0
         assert "count: 2\n" in capsys.readouterr().out

@@ -274,7 +274,7 @@ def test_bad_npy(data, message):
 
 
 def test_size_limits(tmp_path, monkeypatch):
-    (tmp_path / "grid").write_text("0 " * 10_000)
+    (tmp_path / "grid").write_text("0 " * 10_000, "utf-8")
     monkeypatch.setattr("waycount._formats.files.LARGEST_TEXT", 10_000)
     for source in (tmp_path / "grid", io.StringIO("0 " * 10_000)):
         with pytest.raises(wc.TooLargeError, match="over the limit"):

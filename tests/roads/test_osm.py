@@ -182,9 +182,9 @@ def test_a_cut_is_no_dead_end(imported, tmp_path):
     assert network.report["node: no turning where the extract cuts a road"] == 1
     bounds = '<bounds minlat="50" minlon="8" maxlat="51" maxlon="8.003"/>'
     both = bounds + '<bounds minlat="50" minlon="8.003" maxlat="51" maxlon="9"/>'
-    (tmp_path / "two.osm").write_text(osm_text(MUST_TURN, [ONLY_LEFT]).replace("<node", f"{both}<node", 1))
+    (tmp_path / "two.osm").write_text(osm_text(MUST_TURN, [ONLY_LEFT]).replace("<node", f"{both}<node", 1), "utf-8")
     assert "node: no turning where the extract cuts a road" not in wc.RoadNetwork.from_osm(tmp_path / "two.osm").report
-    (tmp_path / "box.osm").write_text(osm_text(MUST_TURN, [ONLY_LEFT]).replace("<node", f"{bounds}<node", 1))
+    (tmp_path / "box.osm").write_text(osm_text(MUST_TURN, [ONLY_LEFT]).replace("<node", f"{bounds}<node", 1), "utf-8")
     assert wc.RoadNetwork.from_osm(tmp_path / "box.osm").fastest(32, 12).count == 0
 
 
@@ -217,8 +217,8 @@ def test_negative_ids(imported):
 
 def test_file_kinds(tmp_path):
     lines = osm_text(TWO_CROSSINGS).splitlines()
-    (tmp_path / "plain.osm").write_text("\n".join(lines))
-    (tmp_path / "WAYS_FIRST.XML").write_text("\n".join([*lines[:2], *lines[-2:1:-1], lines[-1]]))
+    (tmp_path / "plain.osm").write_text("\n".join(lines), "utf-8")
+    (tmp_path / "WAYS_FIRST.XML").write_text("\n".join([*lines[:2], *lines[-2:1:-1], lines[-1]]), "utf-8")
     (tmp_path / "packed").write_bytes(gzip.compress("\n".join(lines).encode()))
     with osmium.SimpleWriter(str(tmp_path / "binary.osm.pbf")) as writer:
         for element in osmium.FileProcessor(str(tmp_path / "plain.osm")):
@@ -245,7 +245,7 @@ def test_nearest(imported):
     ids=["paths", "empty", "grid"],
 )
 def test_bad_files(tmp_path, text, message):
-    (tmp_path / "bad.osm").write_text(text)
+    (tmp_path / "bad.osm").write_text(text, "utf-8")
     with pytest.raises(ValueError, match=rf"bad\.osm.*{message}"):
         wc.RoadNetwork.from_osm(tmp_path / "bad.osm")
 

@@ -35,7 +35,7 @@ def data(request, tmp_path):
     if request.param == "ways":
         pytest.importorskip("osmium")
         ways = {**TWO_CROSSINGS, 8: ([12, 14], {"access": "destination"}), 9: ([32, 34], {})}
-        (tmp_path / "map.osm").write_text(osm_text(ways, node_tags={23: {"barrier": "block"}}))
+        (tmp_path / "map.osm").write_text(osm_text(ways, node_tags={23: {"barrier": "block"}}), "utf-8")
         network = wc.RoadNetwork.from_osm(tmp_path / "map.osm")
     else:
         old = wc.RoadNetwork.load(VERSION_1)
@@ -103,8 +103,8 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
         raise OSError("disk full")
 
     arrays, options = random_network(1)
-    (tmp_path / "net").write_text("old")
+    (tmp_path / "net").write_text("old", "utf-8")
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError, match="disk full"):
         wc.RoadNetwork(*arrays, **options).save(tmp_path / "net")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["old"]

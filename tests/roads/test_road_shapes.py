@@ -17,7 +17,7 @@ def points(*nodes):
 @pytest.fixture(params=["imported", "file", "pickle", "times"])
 def network(request, tmp_path):
     pytest.importorskip("osmium")
-    (tmp_path / "map.osm").write_text(osm_text(TWO_CROSSINGS | {4: ([22, 23], {}), 2**40: ([23, 24], {})}))
+    (tmp_path / "map.osm").write_text(osm_text(TWO_CROSSINGS | {4: ([22, 23], {}), 2**40: ([23, 24], {})}), "utf-8")
     network = wc.RoadNetwork.from_osm(tmp_path / "map.osm")
     network.save(tmp_path / "net")
     return {

@@ -6,6 +6,9 @@
 #define WIN32_LEAN_AND_MEAN
 #define NOMINMAX
 #include <windows.h>
+/* windows.h defines these as nothing, and our structs have fields of the same names. */
+#undef near
+#undef far
 static inline double wc_seconds(void) { return GetTickCount64() * 1e-3; }
 static inline void wc_yield(void) { SwitchToThread(); }
 #else

@@ -1,7 +1,6 @@
 """`waycount count` and `waycount shortest`."""
 
 import argparse
-import os
 import shutil
 import sys
 from typing import Any
@@ -12,6 +11,7 @@ from waycount._base.errors import shown
 from waycount._base.threads import thread_count
 from waycount._cli.grid_input import GridInput, cost_settings, input_files, map_of, read_input
 from waycount._cli.output import check_outputs, print_json, progress_bar, save_picture
+from waycount._cli.standard_output import colouring
 from waycount._drawing.terminal import draw_text
 
 
@@ -67,7 +67,7 @@ def _end(given: GridInput, place: Cell | str, option: str) -> Cell:
 def _draw(routes: wc.Routes[Any], options: argparse.Namespace) -> None:
     if options.show:
         stream = sys.stderr if options.json else sys.stdout  # JSON has stdout to itself
-        colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        print(draw_text(routes, shutil.get_terminal_size().columns, colour), file=stream)
+        with colouring(stream) as colour:
+            print(draw_text(routes, shutil.get_terminal_size().columns, colour), file=stream)
     if options.plot:
         save_picture(routes, options.plot)

@@ -18,6 +18,7 @@ from waycount._base.progress import Report
 from waycount._roads.osm import tags, xml_dialects
 from waycount._roads.osm.budget import Budget
 from waycount._roads.osm.listing import Lister, located, newest, tags_of, unescaped
+from waycount._roads.osm.narrow_paths import readable_name
 from waycount._roads.osm.profiles import Profile
 from waycount._roads.osm.tags import Access, SkippedError, Usage
 from waycount._roads.street_data import Texts
@@ -66,16 +67,16 @@ def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report)
     name, source, remark = printable(os.fsdecode(path)), os.path.abspath(path), ""
     skipped, budget = Skipped(), Budget(name, os.path.getsize(path), kind)
     report(0, ALL_DONE)
-    with tempfile.TemporaryDirectory(prefix="waycount-") as folder:
+    with tempfile.TemporaryDirectory(prefix="waycount-") as folder, contextlib.ExitStack() as open_files:
         with _reading(name, osmium):
             if kind != "pbf" and xml_dialects.is_dialect(source, kind):
                 plain = os.path.join(folder, "plain.osm")
                 remark, source, kind = xml_dialects.write_plain(source, kind, plain), plain, "osm"
-            file = osmium.io.File(source, kind)
+            file = osmium.io.File(readable_name(source, folder), kind)
             with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
                 header = reader.header()
             bounds = _bounds(header, source, kind)
-            lister = Lister(osmium, file, folder, budget)
+            lister = Lister(osmium, file, folder, budget, open_files)
         if re.search("(?i)error|timed out|out of memory", remark):  # other remarks only inform
             raise ValueError(
                 f"{name} was cut short, as Overpass remarked: {printable(remark[:LONGEST_REMARK])};"

@@ -5,6 +5,7 @@ to a temporary file, and NumPy reads their numbers in bulk. A line is `w7 v1 dV 
 """
 
 import collections
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -14,26 +15,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.osm.budget import Budget
+from waycount._roads.osm.narrow_paths import scratch_name
 from waycount._roads.osm.scratch import osmium_writer
 
 FORMAT = "opl,add_metadata=version,locations_on_ways=true"
 _ESCAPE = re.compile(r"%([0-9a-f]+)%")
 _SEPARATORS = bytes.maketrans(b",xy", b"   ")
+LISTING = "listing.opl"
 UNKNOWN = b"x999y999"  # no place on Earth
 BATCH = 20_000
 
 
 class Lister:
-    def __init__(self, osmium: Any, source: Any, folder: str, budget: Budget) -> None:
-        self._osmium, self._source, self._path = osmium, source, os.path.join(folder, "listing.opl")
+    """`open_files` closes a listing that an error or Ctrl-C left half read, as Windows deletes no open file."""
+
+    def __init__(self, osmium: Any, source: Any, folder: str, budget: Budget, open_files: contextlib.ExitStack) -> None:
+        self._osmium, self._source, self._path = osmium, source, os.path.join(folder, LISTING)
+        self._narrow_name, self._open_files = scratch_name(folder, LISTING), open_files
         self.budget = budget
 
     def lines(self, kind: Any, *handlers: Any, all_kept: bool = True) -> Iterator[list[bytes]]:
         """The fields of each element of that kind which passes the handlers."""
         osmium = self._osmium
-        with osmium.io.Reader(self._source, kind) as reader, osmium_writer(osmium, self._path, FORMAT) as writer:
+        writing = osmium_writer(osmium, self._path, self._narrow_name, FORMAT)
+        with osmium.io.Reader(self._source, kind) as reader, writing as writer:
             osmium.apply(reader, *handlers, writer)
         with open(self._path, "rb") as file:
+            self._open_files.callback(file.close)
             if all_kept:
                 count = sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(1 << 16), b""))
                 self.budget.hold_lines(kind, count, file.tell())

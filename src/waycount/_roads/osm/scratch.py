@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+ADVICE = "TMPDIR chooses the folder for an import's temporary files"
+
 
 @contextlib.contextmanager
 def writing_scratch(path: str) -> Iterator[None]:
@@ -14,14 +16,14 @@ def writing_scratch(path: str) -> Iterator[None]:
     except OSError as error:
         if error.errno is None or error.filename not in (None, path):
             raise
-        advice = "TMPDIR chooses the folder for an import's temporary files"
-        raise OSError(error.errno, f"{error.strerror} ({advice})", path) from None
+        raise OSError(error.errno, f"{error.strerror} ({ADVICE})", path) from None
 
 
 @contextlib.contextmanager
-def osmium_writer(osmium: Any, path: str, form: str) -> Iterator[Any]:
-    with writing_scratch(path), _system_errors(("Open failed for '" + path, "Write failed", "Close failed")):
-        writer = osmium.SimpleWriter(osmium.io.File(path, form))
+def osmium_writer(osmium: Any, path: str, narrow_name: bytes, form: str) -> Iterator[Any]:
+    opening = f"Open failed for '{narrow_name.decode(errors='replace')}"
+    with writing_scratch(path), _system_errors((opening, "Write failed", "Close failed")):
+        writer = osmium.SimpleWriter(osmium.io.File(narrow_name, form))
         try:
             yield writer
         except BaseException:
