@@ -66,41 +66,48 @@ def extension(source: Path) -> Extension:
     )
 
 
-class BuildKernels(build_ext):
-    """Adds the flags that depend on the compiler."""
+def extensions() -> list[Extension]:
+    """Write the C of every module that the target needs."""
+    wanted = [*instruction_sets(), None]
+    sources = [path for path in sorted(PACKAGE.rglob("*.pyx")) if instruction_set_of(path.stem) in wanted]
+    sources.sort(key=lambda path: wanted.index(instruction_set_of(path.stem)))  # the slowest to compile go first
+    runpy.run_path("scripts/write_kernels.py")["write_kernels"](PACKAGE / "_counting/shapes.py", WRITTEN / "shaped.pxi")
+    return cythonize(
+        [*map(extension, sources), Extension(SHARED, [str(WRITTEN / "memory_views.c")])],
+        shared_utility_qualified_name=SHARED,
+        build_dir="build/cython",
+        include_path=["src", str(WRITTEN)],
+        compiler_directives=DIRECTIVES,
+        nthreads=os.cpu_count() if sys.platform == "linux" and sys.version_info < (3, 14) else 0,
+    )
 
+
+def add_flags(kernel: Extension, msvc: bool) -> None:
+    """Add the flags that depend on the compiler. scripts/cross_build.py calls this too."""
+    # CFLAGS replaces Python's own flags, so -O3 can't be left to those.
+    kernel.extra_compile_args += ["/O2"] if msvc else ["-O3", "-ffp-contract=off", "-fno-trapping-math"]
+    # The hot loops are written as small functions, which must melt into their callers.
+    always = "__forceinline" if msvc else "inline __attribute__((always_inline, unused))"
+    kernel.define_macros.append(("CYTHON_INLINE", always))
+    if not msvc and "-g" not in os.environ.get("CFLAGS", "").split():
+        kernel.extra_compile_args.append("-g0")
+    if not msvc and kernel.name.rpartition(".")[2].startswith("sweep"):
+        # GCC would pack a kernel's pointers into vector registers, which it is short of.
+        kernel.extra_compile_args.append("-fno-tree-slp-vectorize")
+    kernel.extra_compile_args += X86_FLAGS.get(instruction_set_of(kernel.name), ([], []))[msvc]
+
+
+class BuildKernels(build_ext):
     def build_extensions(self) -> None:
-        msvc = self.compiler.compiler_type == "msvc"
         for kernel in self.extensions:
-            # CFLAGS replaces Python's own flags, so -O3 can't be left to those.
-            kernel.extra_compile_args += ["/O2"] if msvc else ["-O3", "-ffp-contract=off", "-fno-trapping-math"]
-            # The hot loops are written as small functions, which must melt into their callers.
-            always = "__forceinline" if msvc else "inline __attribute__((always_inline, unused))"
-            kernel.define_macros.append(("CYTHON_INLINE", always))
-            if not msvc and "-g" not in os.environ.get("CFLAGS", "").split():
-                kernel.extra_compile_args.append("-g0")
-            if not msvc and kernel.name.rpartition(".")[2].startswith("sweep"):
-                # GCC would pack a kernel's pointers into vector registers, which it is short of.
-                kernel.extra_compile_args.append("-fno-tree-slp-vectorize")
-            kernel.extra_compile_args += X86_FLAGS.get(instruction_set_of(kernel.name), ([], []))[msvc]
+            add_flags(kernel, msvc=self.compiler.compiler_type == "msvc")
         self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
 
 
-wanted = [*instruction_sets(), None]
-sources = [path for path in sorted(PACKAGE.rglob("*.pyx")) if instruction_set_of(path.stem) in wanted]
-sources.sort(key=lambda path: wanted.index(instruction_set_of(path.stem)))  # the slowest to compile go first
 if __name__ == "__main__":  # Cython's worker processes may import this file
-    runpy.run_path("scripts/write_kernels.py")["write_kernels"](PACKAGE / "_counting/shapes.py", WRITTEN / "shaped.pxi")
     setup(
-        ext_modules=cythonize(
-            [*map(extension, sources), Extension(SHARED, [str(WRITTEN / "memory_views.c")])],
-            shared_utility_qualified_name=SHARED,
-            build_dir="build/cython",
-            include_path=["src", str(WRITTEN)],
-            compiler_directives=DIRECTIVES,
-            nthreads=os.cpu_count() if sys.platform == "linux" and sys.version_info < (3, 14) else 0,
-        ),
+        ext_modules=extensions(),
         long_description=runpy.run_path("scripts/index_readme.py")["index_readme"](
             Path("README.md").read_text("utf-8")
         ),

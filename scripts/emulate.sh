@@ -1,9 +1,14 @@
 #!/usr/bin/env bash
-# Test, on x86-64 Debian 12, the back ends that this CPU can't run.  usage: emulate.sh [neon] [old-x86] [avx512] [plain-c]
+# Test, on x86-64 Debian 12, the back ends that this CPU can't run. See also windows.sh and macos.sh.
+# usage: emulate.sh [neon] [old-x86] [avx512] [plain-c] [-- PYTEST ARGUMENT...]
 . "$(dirname "$0")/common.sh"
 # Ctrl-C and memory are tested in processes of their own, which the emulators would not run.
 KERNEL_TESTS=(tests/counting tests/grids tests/weighing tests/navigation tests/roads/test_road{s,_trips}.py
     -k "not ctrl_c and not shares_need_at_most")
+targets=()
+while [ $# -gt 0 ] && [ "$1" != -- ]; do targets+=("$1"); shift; done
+[ ${#targets[@]} -gt 0 ] || targets=(neon old-x86 avx512 plain-c)
+KERNEL_TESTS+=("${@:2}")
 export WAYCOUNT_EXAMPLES=${WAYCOUNT_EXAMPLES:-12}
 new_environment "$scratch/env" "setuptools>=77" Cython numpy pytest hypothesis
 python=$scratch/env/bin/python
@@ -74,14 +79,13 @@ avx512() {
     PYTHONPATH=src "$python" -m pytest -q "${KERNEL_TESTS[@]}"
 }
 
-# The fallbacks for compilers without 128-bit integers, such as MSVC, and for CPUs without known vectors.
+# The fallbacks for compilers without 128-bit integers, and for CPUs without known vectors.
 plain_c() {
     CFLAGS=-DWAYCOUNT_PLAIN_C build plain-c
     PYTHONPATH=src "$python" -m pytest -q "${KERNEL_TESTS[@]}"
 }
 
-[ $# -gt 0 ] || set -- neon old-x86 avx512 plain-c
-for target in "$@"; do
+for target in "${targets[@]}"; do
     echo "== $target"
     "${target//-/_}"
 done

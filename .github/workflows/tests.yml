@@ -29,8 +29,12 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: ${{ matrix.command }}
 
-  windows:
-    runs-on: windows-latest
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
@@ -38,6 +42,8 @@ jobs:
           python-version: "3.13"
       - run: python -m pip install ".[test]"
       - run: python -m pytest -q
+        env:
+          PYTHONWARNDEFAULTENCODING: "1"
 
   guard-pages:
     strategy:
