@@ -19,7 +19,7 @@ for cpu in "$@"; do
     "$python" scripts/cross_build.py "macosx-11.0-$cpu" --linker "${zig@Q} cc -target $target -shared -s -undefined dynamic_lookup" \
         --compiler "$zig" cc -target "$target" -fno-sanitize=all -isystem "$work/$conda/include/python3.12"
     # An extension leaves Python's symbols to be found when it is loaded, so the linker lets any unknown name pass.
-    find src -name '*.so' -exec llvm-nm -m --undefined-only {} + | awk '/dynamically looked up/ { print $3 }' |
+    find src -name '*.so' -exec llvm-nm -m --undefined-only {} + | awk '/undefined/ && !/from libSystem/ { print $3 }' |
         sort -u >"$scratch/needed"
     llvm-nm --defined-only --extern-only --format=just-symbols "$work/$conda/bin/python3.12" | sort -u >"$scratch/offered"
     missing=$(comm -23 "$scratch/needed" "$scratch/offered")

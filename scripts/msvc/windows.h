@@ -1,5 +1,8 @@
 /* Wine's headers stand in for Microsoft's in scripts/windows.sh. The files here add the names that they lack. */
 #pragma once
+#ifdef __INTRIN_H /* Wine defines this function, which clang forbids once intrin.h has declared it */
+#define _InterlockedCompareExchange128 wine_compare_exchange_128
+#endif
 #include_next <windows.h>
 
 #define ReadAcquire64(source) __atomic_load_n(source, __ATOMIC_ACQUIRE)

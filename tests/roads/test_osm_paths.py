@@ -44,7 +44,7 @@ def test_a_disk_without_short_names(data, tmp_path, monkeypatch):
     monkeypatch.setattr(narrow_paths, "_narrow", lambda path: None if "東京" in path else os.fsencode(path))
     assert takes_short_cut(imported(data, tmp_path, monkeypatch, "東京"))
     with pytest.raises(OSError, match="TMPDIR chooses"):
-        imported(data, tmp_path / "東京", monkeypatch)
+        imported(data, tmp_path / "東京都", monkeypatch)
 
 
 def test_ctrl_c_while_a_listing_is_half_read(data, tmp_path, monkeypatch):
