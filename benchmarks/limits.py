@@ -23,13 +23,13 @@ THREADED = 0.75  # a half, with room for a host that shares out the second core
 
 
 def megabytes(field: str) -> float:
-    return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
+    return int(Path("/proc/self/status").read_text(encoding="utf-8").partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
 def measured(call: Callable[[], Any]) -> tuple[float, float]:
     """Seconds, and the peak of memory above what was in use before."""
     ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would be used again unseen
-    Path("/proc/self/clear_refs").write_text("5")
+    Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")
     before, began = megabytes("VmRSS"), time.perf_counter()
     call()
     return time.perf_counter() - began, megabytes("VmHWM") - before

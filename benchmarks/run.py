@@ -20,7 +20,7 @@ TABLES = {"ratios": ratios.table, "sizes": sizes.table, "rivals": rivals.table, 
 
 
 def machine() -> str:
-    facts = dict(re.findall(r"(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    facts = dict(re.findall(r"(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8")))
     cpu = facts.get("model name", platform.machine()) + f" (family {facts.get('cpu family', 'unknown')})"
     compiler = subprocess.run(["cc", "--version"], capture_output=True, text=True, check=True).stdout.splitlines()[0]
     versions = f"Python {platform.python_version()}, NumPy {version('numpy')}, SciPy {version('scipy')}"

@@ -3,7 +3,7 @@
 # usage: emulate.sh [neon] [old-x86] [avx512] [plain-c] [-- PYTEST ARGUMENT...]
 . "$(dirname "$0")/common.sh"
 # Ctrl-C and memory are tested in processes of their own, which the emulators would not run.
-KERNEL_TESTS=(tests/counting tests/grids tests/weighing tests/navigation tests/roads/test_road{s,_trips}.py
+KERNEL_TESTS=(tests/counting tests/grids tests/weighing tests/series tests/grid_search tests/roads/test_road{s,_trips}.py
     -k "not ctrl_c and not shares_need_at_most")
 targets=()
 while [ $# -gt 0 ] && [ "$1" != -- ]; do targets+=("$1"); shift; done

@@ -248,6 +248,6 @@ def write_kernels(shapes_file: Path, target: Path) -> None:
     ]
     functions = [*map(kernel, shapes), *map(row_kernel, shapes), *choices, *tests]
     text = "\n\n".join([HEADER, *("\n".join(lines) + "\n" for lines in functions)])
-    if not target.exists() or target.read_text() != text:  # or every build would start anew
+    if not target.exists() or target.read_text(encoding="utf-8") != text:  # or every build would start anew
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(text)
+        target.write_text(text, encoding="utf-8")

@@ -18,12 +18,12 @@ class Arrays(NamedTuple):
     """Of one grid or of a batch. Weights are float32 or float64, and a number has no dimensions."""
 
     cells: NDArray[np.uint8] | None
-    codes: tuple[int, ...]
+    codes: tuple[int, ...]  # none if all cells are open
     layers: list[NDArray[Any]]  # the cells' weights, and then each move's
     moves: tuple[str, ...]
 
     def give_to(self, sweep: "kernels.Sweep", outputs: Outputs) -> None:
-        sweep.read_arrays(self.cells, self.layers, outputs)
+        sweep.read_arrays(self.cells if self.codes else None, self.layers, outputs)
 
     def check(self, sizes: Sizes | Cell, band: Any, adds: bool) -> None:
         is_one = isinstance(sizes, tuple)

@@ -89,14 +89,14 @@ def _stretched(array: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
 
 
 def _codes_of(grid: Grid, rules: Rules) -> tuple[NDArray[np.uint8] | None, int]:
-    """A checked copy, or None if all are open; and the highest code."""
+    """A checked copy, or None if no grid was given; and the highest code."""
     if type(grid) is Grid:
         return None, 0
     codes, highest = np.empty(grid.shape, np.uint8), 0
     for first, end in copying_edges(grid.shape):
         Band(grid, None, cell_codes(rules), first, end).copy_into(codes[first:end], None)
         highest = max(highest, int(codes[first:end].max()))
-    return codes if highest else None, highest
+    return codes, highest
 
 
 def _floats_of(weights: Grid, copy: bool) -> NDArray[Any]:
