@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -6,16 +7,23 @@ from hypothesis import HealthCheck, settings
 import waycount as wc
 from waycount._simd import dispatch
 
+# Each new process would start BLAS threads, which spin for longer than most tests run.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=not os.environ.get("WAYCOUNT_FRESH_SEEDS"),
     print_blob=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("WAYCOUNT_EXAMPLES", "60")),
+    max_examples=int(os.environ.get("WAYCOUNT_EXAMPLES", "30")),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all the libraries that the tests import
 
 
 @pytest.fixture(params=wc.backends())

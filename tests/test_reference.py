@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import numpy as np
 import pytest
 import reference
-from road_samples import CAN_PREPARE
 
 import waycount as wc
 
@@ -140,7 +139,7 @@ CALLS = {
     "RoadNetwork.fastest": lambda m: [list(roads(m).fastest(*ends)) for ends in ((1, 1), (5, 1), spots(m)[:2])],
     "RoadNetwork.isochrone": lambda m: [mapped(m).isochrone(spots(m)[0], 9, outward=way) for way in (True, False)],
     "RoadNetwork.nearest": lambda m: [roads(m).nearest(lat=lat, lon=8.0001) for lat in (50.004, [50, 50.002])],
-    "RoadNetwork.prepare": lambda m: roads(m).prepare() if CAN_PREPARE else pytest.skip("needs the extra prepare"),
+    "RoadNetwork.prepare": lambda m: roads(m).prepare(),
     "RoadNetwork.snap": spots,
     "RoadNetwork.to_geodataframe": lambda m: mapped(m).to_geodataframe(load=np.arange(9.0)),
     "RoadNetwork.to_points": lambda m: mapped(m).to_points(cost=np.arange(6.0)),

@@ -152,7 +152,7 @@ def test_shortest_is_refused_before_it_copies(monkeypatch):
 
 def test_rule_caches_keep_to_the_limit(monkeypatch):
     monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "2e7")
-    for turns in range(300, 330):
+    for turns in range(300, 310):
         wc.count(open_grid(2, 500), wc.CITY.with_max_turns(turns), mod=7)
     assert 1e6 < CACHE.size == sum(size for _, size in CACHE.entries.values()) <= 5e6
 

@@ -79,7 +79,7 @@ def test_answers(run, line, printed):
         ("road net --from 1 --to 2 --profile car", "--profile.*saved"),
         ("matrix net --from 1 --profile bike", "--profile.*saved"),
         ("matrix net --from 1 --walls X", "--walls is for grids"),
-        ("flows net --to 1 --out a.tif", "flows on roads; expected .csv, .npy or .geojson"),
+        ("flows net --to 1 --out a.tif", "flows on roads; expected .csv, .npy, .geojson or .gpkg"),
         ("flows net --to 1 --out a.geojson", "--out 'a.geojson'.*coordinates"),
     ],
 )

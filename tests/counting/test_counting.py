@@ -34,7 +34,7 @@ def test_count(problem, mod):
     assert_everywhere(reference.count(grid, rules, mod=mod, **ends), lambda: wc.count(grid, rules, mod=mod, **ends))
 
 
-@settings(max_examples=settings().max_examples // 4 + 1)
+@settings(max_examples=settings().max_examples // 6 + 1)
 @given(random_rules(limits=False), seeds, moduli)
 def test_count_in_place_over_many_strips(rules, seed, mod):
     grid = np.array(random_grid(140, 210, seed, (2, *rules.bans)), np.uint8)

@@ -225,8 +225,8 @@ def test_a_total_too_far_above_the_cheapest_move():
 
 def test_too_large(monkeypatch):
     monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "8000000")
-    large, medium = wc.routes(np.zeros((1100, 1100), np.uint8)), wc.routes(np.zeros((350, 350), np.uint8))
-    assert large.count > 0 and len(medium.central()) == 699
+    large, medium = wc.routes(np.zeros((1100, 1100), np.uint8)), wc.routes(np.zeros((450, 450), np.uint8))
+    assert large.count > 0 and len(medium.central()) == 899
     for call in (
         large.share,
         lambda: medium[5],
