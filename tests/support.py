@@ -226,12 +226,20 @@ def unwatched(done, total):
     """As `progress`, it sends a call through the driver, past the direct path."""
 
 
+def forbid_page(address):
+    page = ctypes.c_void_p(address), ctypes.c_size_t(mmap.PAGESIZE)
+    if sys.platform == "win32":
+        assert ctypes.windll.kernel32.VirtualProtect(*page, 1, ctypes.byref(ctypes.c_ulong()))  # PAGE_NOACCESS
+    else:
+        assert ctypes.CDLL(None).mprotect(*page, 0) == 0
+
+
 def guarded(array, side):
     """A copy whose first or last byte lies against a page that can't be read."""
     room = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
     memory = np.frombuffer(mmap.mmap(-1, room + 2 * mmap.PAGESIZE), np.uint8)
     for offset in (0, mmap.PAGESIZE + room):
-        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + offset), mmap.PAGESIZE, 0) == 0
+        forbid_page(memory.ctypes.data + offset)
     first = mmap.PAGESIZE + (room - array.nbytes) * (side == "end")
     copy = memory[first : first + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[...] = array

@@ -5,6 +5,7 @@
 After `<!-- the rest needs: MODULE ... -->`, only the blocks that follow do.
 """
 
+import ctypes
 import doctest
 import re
 import shlex
@@ -45,6 +46,8 @@ def test_examples(page, text, tmp_path, monkeypatch):
     names = {}
     for module in " ".join(re.findall(r"<!-- (?:the rest )?needs: (.*?) -->", text)).split():
         pytest.importorskip(module)
+        if module == "distributed" and sys.platform == "win32" and hasattr(ctypes.CDLL("ntdll"), "wine_get_version"):
+            pytest.skip("Dask waits for ever for Windows' clock to stand still, which Wine's never does")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
     for kind, block in BLOCK.findall(text):

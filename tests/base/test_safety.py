@@ -199,13 +199,14 @@ from waycount._base import threads
 from waycount._counting import many_grids
 threads.usable_cores, many_grids.LARGEST_BATCHED_GRID, many_grids.CELLS_PER_GROUP = lambda: 2, 10**11, 10**13
 many_grids.memory_limit = lambda: 10**15
-threading.Timer(0.4, _thread.interrupt_main).start()
 try:
+    threading.Timer(0.4, _thread.interrupt_main).start()
     wc.count_many(np.broadcast_to(np.uint8(0), (64, 10**5, 10**5)), mod=2**700 + 1, threads=2)
 except KeyboardInterrupt:
     print("stopped")
 """
-    assert run_python(code, timeout=30).stdout.strip() == "stopped"
+    done = run_python(code, timeout=30)
+    assert done.stdout.strip() == "stopped", (done.returncode, done.stderr)
 
 
 @pytest.mark.parametrize(

@@ -195,7 +195,12 @@ def test_bad_vector_files(run, save_places, monkeypatch):
     Path("none.geojson").write_text('{"type": "FeatureCollection", "features": []}', "utf-8")
     Path("far.geojson").write_text('{"type": "Point", "coordinates": [16, 37]}', "utf-8")
     Path("other.vrt").write_text("<OGRVRTDataSource></OGRVRTDataSource>", "utf-8")
-    causes = {"two.gpkg": "layers", "cut.gpkg": "no vector file", "none.geojson": "no places", "lost.shp": "No such"}
+    causes = {
+        "two.gpkg": "layers",
+        "cut.gpkg": "no vector file",
+        "none.geojson": "no places",
+        "lost.shp": "(No such|not found)",
+    }
     for name, cause in (causes | {"far.geojson": "outside", "other.vrt": "other sources"}).items():
         assert re.search(f"{name}.*{cause}", run(f"field ones.asc --as-costs --to @{name}", 2))
     assert "position" in run("field open.txt --to @one.gpkg", 2)

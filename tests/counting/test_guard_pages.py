@@ -1,16 +1,12 @@
 """Arrays that touch an unreadable page: a load past either end kills the process."""
 
-import ctypes
 import mmap
-import os
 
 import numpy as np
 import pytest
-from support import PRIME, Mirror, guarded, unwatched
+from support import PRIME, Mirror, forbid_page, guarded, unwatched
 
 import waycount as wc
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs mprotect")
 
 SHAPES = [(1, 1), (1, 33), (3, 31), (33, 1), (16, 16), (32, 160), (65, 193), (131, 225), (200, 513)]
 LOOKS_AROUND = wc.Rules({**wc.PIPE.moves, "jump": wc.Move((1, -3), clear=[(-2, -2), (2, 2)])}, bans={3: []})
@@ -102,7 +98,7 @@ def readable_in_band(plain, radius, edge):
     copy = np.ndarray(plain.shape, plain.dtype, memory, offset, (2 * page * rows, 2 * page - size, size))
     copy[...] = plain
     for start in range(0, memory.size, 2 * page):
-        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + start), page, 0) == 0
+        forbid_page(memory.ctypes.data + start)
     return copy
 
 

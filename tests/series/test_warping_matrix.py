@@ -1,7 +1,6 @@
 """The costs of many pairs."""
 
 import math
-import os
 
 import numpy as np
 import pytest
@@ -116,12 +115,10 @@ def test_threads_agree_and_progress_rises(eager_threads, gamma, count):
     assert seen[-1] == (found.size, found.size) != seen[0]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs setitimer")
 def test_ctrl_c():
     code = """
-import signal, numpy as np, waycount as wc
+import _thread, threading, numpy as np, waycount as wc
 wc.dtw_matrix([[0]])
-signal.signal(signal.SIGALRM, signal.default_int_handler)
 long, many = np.zeros(10**6), np.zeros((2000, 500))
 for call in (
     lambda: wc.dtw(long, long),
@@ -129,8 +126,8 @@ for call in (
     lambda: wc.dtw_matrix([long] * 2, threads=2),
     lambda: wc.dtw_matrix(many, threads=2),
 ):
-    signal.setitimer(signal.ITIMER_REAL, 0.15)
     try:
+        threading.Timer(0.15, _thread.interrupt_main).start()
         call()
     except KeyboardInterrupt:
         print(wc.dtw([1], [3]).cost)

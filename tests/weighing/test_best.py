@@ -1,7 +1,6 @@
 """The heaviest route, on one grid and on many."""
 
 import math
-import os
 
 import numpy as np
 import pytest
@@ -221,16 +220,14 @@ def test_threads_agree_and_progress_rises(eager_threads, shape):
     assert seen[-1] == (shape[0], shape[0]) != seen[0]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs setitimer")
 def test_ctrl_c():
     code = """
-import signal, numpy as np, waycount as wc
+import _thread, threading, numpy as np, waycount as wc
 wc.best_many([[[0]]])
-signal.signal(signal.SIGALRM, signal.default_int_handler)
 weights = np.broadcast_to(0.0, (2, 10**5, 10**5))
 for call in (lambda: wc.best(None, log_weights=weights[0]), lambda: wc.best_many(weights, threads=2)):
-    signal.setitimer(signal.ITIMER_REAL, 0.1)
     try:
+        threading.Timer(0.1, _thread.interrupt_main).start()
         call()
     except KeyboardInterrupt:
         print(wc.best_many([[[2]]])[0].log_weight)

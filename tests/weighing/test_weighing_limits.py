@@ -1,7 +1,6 @@
 """Bad weights, memory, progress and Ctrl-C."""
 
 import math
-import os
 import sys
 
 import numpy as np
@@ -119,7 +118,6 @@ def test_progress_rises_to_its_total():
         assert seen[-1] == (total, total) != seen[0]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs setitimer")
 @pytest.mark.parametrize(
     "call",
     [
@@ -129,11 +127,10 @@ def test_progress_rises_to_its_total():
 )
 def test_ctrl_c(call):
     code = f"""
-import signal, numpy as np, waycount as wc
+import _thread, threading, numpy as np, waycount as wc
 wc.share_many([[[0]]])
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.2)
 try:
+    threading.Timer(0.2, _thread.interrupt_main).start()
     {call}
 except KeyboardInterrupt:
     print(wc.log_count_many([[[2]]]).round(9))
