@@ -46,7 +46,7 @@ def cached_for_rules(
 ) -> Callable[Concatenate[Rules, Others], Value]:
     @functools.wraps(compute)
     def recall(rules: Rules, /, *others: Others.args, **named: Others.kwargs) -> Value:
-        key = (compute, rules, *others, *named.items())
+        key = (compute, rules, others, *named.items()) if named else (compute, rules, others)
         entry = CACHE.entries.get(key)
         value: Value = compute(rules, *others, **named) if entry is None else entry[0]
         if entry is None:

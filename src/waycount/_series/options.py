@@ -1,5 +1,6 @@
 """Checking what a warping pays."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
@@ -43,6 +44,12 @@ class Options(NamedTuple):
 
 
 def checked_options(rules: Any, gamma: Any, metric: Any, factors: Any, penalties: Any, subsequence: Any) -> Options:
+    if factors is None is penalties and _PLAIN_TYPES.issuperset(map(type, (rules, gamma, metric, subsequence))):
+        return _recalled(rules, gamma, metric, None, None, subsequence)
+    return _checked(rules, gamma, metric, factors, penalties, subsequence)
+
+
+def _checked(rules: Any, gamma: Any, metric: Any, factors: Any, penalties: Any, subsequence: Any) -> Options:
     forward_rules(rules, None)
     if not 0 <= (gamma := real_number(gamma, "gamma")) < math.inf:
         raise ValueError(f"gamma is {gamma}; expected a finite number, 0 or more")
@@ -54,6 +61,10 @@ def checked_options(rules: Any, gamma: Any, metric: Any, factors: Any, penalties
         tolls = {name: (factors.get(name, 1.0), penalties.get(name, 0.0)) for name in rules.moves}
         tolls = {name: toll for name, toll in tolls.items() if toll != (1, 0)}
     return Options(rules, gamma, metric, truth(subsequence, "subsequence"), tolls)
+
+
+# Checking would take a tenth of a short call.
+_PLAIN_TYPES, _recalled = {Rules, int, float, str, bool}, functools.lru_cache(8, typed=True)(_checked)
 
 
 def _by_move(given: Any, argument: str, rules: Rules, least: float) -> dict[str, float]:

@@ -17,6 +17,7 @@ SQUARES, ABSOLUTES, ROOT, CAREFUL_ROOT = range(4)  # as Metric in _weighing/swee
 LARGEST_SOFT_TOTAL = 1e14
 Slopes = tuple[Floats, Floats]
 
+_TOP_TO_BOTTOM = Region(SIDES["top"], SIDES["bottom"], None)
 _ONE, _ZERO = np.ones(1), np.zeros(1)
 
 
@@ -28,7 +29,7 @@ class _Distances(NamedTuple):
 
     def give_to(self, sweep: "kernels.Sweep", outputs: Outputs) -> None:
         x, y, metric, scale, factors, offsets = self.arguments
-        sweep.read_series(x, y, metric, scale, factors, offsets, outputs, *self.slopes)
+        sweep.read_series(x, y, metric, scale, factors, offsets, outputs, self.slopes[0], self.slopes[1])
 
     def refuse(self, sizes: Any, band: Any, adds: bool) -> NoReturn:
         raise AssertionError("checked series give no bad weight")
@@ -42,7 +43,8 @@ class Pairs:
         if features != ys.points.shape[1]:
             require_same_features(xs.name, (xs.firsts[1], features), ys.name, (ys.firsts[1], ys.points.shape[1]))
         self.xs, self.ys, self.options = xs, ys, options
-        self.region = Region(SIDES["top"], SIDES["bottom"], band) if options.subsequence else Region(*CORNERS[:2], band)
+        ends = _TOP_TO_BOTTOM if options.subsequence else CORNERS
+        self.region = ends if band is None else ends._replace(band=band)
         self.points, self.metric = (xs.points, ys.points), SQUARES
         if options.metric == "cosine":
             self.points = _directions(xs)[0], _directions(ys)[0]

@@ -46,8 +46,10 @@ class Series(NamedTuple):
 
 def one_series(given: Any, name: str) -> Series:
     values = _floats(given, name)
-    points = np.array(_points(values, name), np.float64, order="C")
-    return Series(name, points, (0, len(points)), values.shape).checked()
+    points = _points(values, name).astype(np.float64, "C")
+    point, is_extreme = survey(points)
+    series = Series(name, points, (0, len(points)), values.shape, is_extreme)
+    return series if point < 0 else series.checked()
 
 
 def many_series(given: Any, name: str) -> Series:

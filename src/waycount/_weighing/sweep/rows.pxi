@@ -307,7 +307,9 @@ cdef int pass_rows(Job* job, Rows* rows) except -1 nogil:
                 row = cross_evenly(job, rows, row, &live, ALL_THREE)
         calm = rows.steady.first < row < rows.steady.end - 2
         height = 2 if (row + 1) & in_tile and (calm or not needs_one_row(job, rows, row)) else 1
-        if not (spans_hold and calm):
+        if features and not banded:     # distances outside a lane's grid are harmless: no route comes back from there
+            hull = job.common = Range(0, job.columns)
+        elif not (spans_hold and calm):
             hull = find_spans(job, rows, row, height, True) if rows.alike else find_spans(job, rows, row, height, False)
         spans_hold = calm and height == 2 and not banded
         if features == 1 and rows.shares_down:
