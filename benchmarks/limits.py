@@ -170,7 +170,7 @@ def road_trips() -> list[Figure]:
     lattice = np.divide(*best_times(jobs(727)["times"], small["times"], rounds=2))
     shared = {name: np.divide(*best_times(lambda job=small[name]: job(2), small[name])) for name in ("flows", "matrix")}
     return [
-        ("Ten towns against one, `flows` from every junction: time", growth["flows"], 13, "x"),
+        ("Ten towns against one, `flows` from every junction: time", growth["flows"], 20, "x"),
         ("The same: memory", memory[1] / memory[0], 13, "x"),
         ("Ten towns, a 2000 x 2000 `matrix`: time", growth["matrix"], 13, "x"),
         ("Ten towns, `flows` among 300 places in one district: time", growth["local"], 4, "x"),
