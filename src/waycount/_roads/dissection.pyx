@@ -32,6 +32,7 @@ cdef inline int count_bits(u64 word) noexcept nogil:
     return <int>((((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0fULL) * 0x0101010101010101ULL) >> 56)
 
 
+@cython.internal
 cdef class Dissection:
     """A piece is a range of `order`. The nodes that cut it off have their final places, after it."""
 
