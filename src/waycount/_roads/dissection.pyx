@@ -5,6 +5,7 @@ the line from its end. Hops from far-apart nodes stand in for coordinates. Any o
 gives few shortcuts.
 """
 
+cimport cython
 from libc.string cimport memcpy, memset
 
 from waycount._base.types cimport i32, i64, intp, u64
