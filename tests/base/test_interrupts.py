@@ -1,12 +1,10 @@
 """Ctrl-C at any moment of a process's first threaded call stops it, and leaves no helper waiting."""
 
-import os
-
 import pytest
 from support import run_python
 
 SETUP = """
-import os, signal, sys, _thread, numpy as np, waycount as wc
+import faulthandler, os, sys, _thread, numpy as np, waycount as wc
 from waycount._base import threads
 threads.usable_cores = lambda: 2
 grids, places = np.zeros((256, 5, 5)), [(0, 0), (1, 1), (2, 2), (3, 3)]
@@ -51,9 +49,20 @@ print(bool(started))
     assert done.stdout == "True\n", done.stderr
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="each trial needs a process that has made no call yet")
+def test_helpers_find_the_memory_limit_ready():
+    """Looking it up imports a module, and Wine tells one of two threads that ask at once that there is no memory."""
+    code = f"""{SETUP}
+from waycount._base import memory
+threads.run_together(2, lambda index: index and print(memory._machine_memory.cache_info().currsize), print)
+"""
+    assert run_python(code).stdout == "1\n"
+
+
 def test_ctrl_c_wherever_a_lock_is_taken():
-    """A signal's handler runs as a function begins or a call returns, so each such moment gets a trial."""
+    """A signal's handler runs as a function begins or a call returns, so each such moment gets a trial.
+
+    With `fork`, each is its process's first call.
+    """
     code = f"""{SETUP}
 def interrupt_at(moment):
     def hook(frame, event, _):
@@ -64,7 +73,7 @@ def interrupt_at(moment):
             moment -= 1
             if not moment:
                 raise KeyboardInterrupt
-    signal.alarm(20)
+    faulthandler.dump_traceback_later(20, exit=True)
     sys.setprofile(hook)
     try:
         assert wc.count_many(grids, threads=2) == [70] * 256
@@ -72,15 +81,18 @@ def interrupt_at(moment):
         pass
     sys.setprofile(None)
     assert wc.count_many(grids, threads=2) == [70] * 256
-    os._exit(3 if moment > 0 else 0)
+    return 3 if moment > 0 else 0
 
 import numpy.ma
 moment = status = 0
 while not status:
     moment += 1
-    if not (child := os.fork()):
-        interrupt_at(moment)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if not hasattr(os, "fork"):
+        status = interrupt_at(moment)
+    elif child := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    else:
+        os._exit(interrupt_at(moment))
 print(status, moment > 20)
 """
     done = run_python(code)

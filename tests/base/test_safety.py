@@ -199,8 +199,12 @@ from waycount._base import threads
 from waycount._counting import many_grids
 threads.usable_cores, many_grids.LARGEST_BATCHED_GRID, many_grids.CELLS_PER_GROUP = lambda: 2, 10**11, 10**13
 many_grids.memory_limit = lambda: 10**15
+count_named, started = many_grids.count_named, threading.Barrier(2, threading.Timer(0.2, _thread.interrupt_main).start)
+def counting(*given):
+    started.wait()
+    return count_named(*given)
+many_grids.count_named = counting
 try:
-    threading.Timer(0.4, _thread.interrupt_main).start()
     wc.count_many(np.broadcast_to(np.uint8(0), (64, 10**5, 10**5)), mod=2**700 + 1, threads=2)
 except KeyboardInterrupt:
     print("stopped")

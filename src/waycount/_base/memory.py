@@ -7,6 +7,7 @@ import sys
 
 from waycount._base.cgroups import memory_limits
 from waycount._base.errors import TooLargeError, shown
+from waycount._base.threads import before_helpers
 
 VARIABLE = "WAYCOUNT_MAX_MEMORY"
 
@@ -17,7 +18,8 @@ def _physical_memory() -> int:
 
         # MEMORYSTATUSEX: its own size in the first word, the physical total in the second.
         status = (ctypes.c_uint64 * 8)(64)
-        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        if not ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            raise ctypes.WinError()
         return int(status[1])
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
@@ -34,6 +36,9 @@ def _process_memory() -> int:
 
     address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
     return min(_machine_memory(), address_space) if address_space > 0 else _machine_memory()
+
+
+before_helpers(_process_memory)
 
 
 def memory_limit() -> int:

@@ -14,7 +14,7 @@ from waycount._base.progress import Report, unreported
 
 Result = TypeVar("Result")
 
-_loaders: list[Callable[[], None]] = []
+_loaders: list[Callable[[], object]] = []
 
 
 @functools.cache
@@ -37,7 +37,7 @@ def thread_count(threads: Any) -> int:
     return usable_cores() if wanted == -1 else min(wanted, usable_cores())
 
 
-def before_helpers(load: Callable[[], None]) -> None:
+def before_helpers(load: Callable[[], object]) -> None:
     """Have `load` run before helpers start, to make an import that would otherwise be left to them."""
     _loaders.append(load)
 
