@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Build for Windows x86-64 with clang in MSVC's place, and test under Wine.  usage: windows.sh [PYTEST ARGUMENT...]
-# It needs Debian 12 on x86-64, and micromamba. WAYCOUNT_WITHOUT names packages of the extra 'test' to leave out.
+# It needs Debian 12 on x86-64, and micromamba. WAYCOUNT_WITHOUT names packages to leave out, such as torch.
 . "$(dirname "$0")/cross_common.sh"
 need_debian wine wine64 clang lld
 enter_source
@@ -12,7 +12,7 @@ echo "Z:$PWD/src" >"$site/waycount.pth"
 printf '%s\n' ${WAYCOUNT_WITHOUT:-} >"$scratch/without.txt"
 # uv, unlike pip, reads the markers of dependencies for the target. So this fails if one lacks a wheel for Windows.
 "$python" -m uv pip install --quiet --python "$python" --target "$site" --python-platform windows --python-version 3.12 \
-    --only-binary :all: --requirements pyproject.toml --extra test --excludes "$scratch/without.txt" pytest-xdist
+    --only-binary :all: --requirements pyproject.toml --extra test --extra torch --excludes "$scratch/without.txt" dtw-python
 
 sdk=$work/wine-headers
 [ -d "$sdk" ] || (cd "$scratch" && apt-get download -qq libwine-dev && dpkg -x libwine-dev_*.deb "$sdk")
@@ -29,6 +29,7 @@ libraries=("$work/python/libs/python312.lib" "$sdk"/usr/lib/x86_64-linux-gnu/win
 export WINEPREFIX=$work/wine WINEPATH=Z:$work/python/Library/bin WINEDEBUG=-all LANG=C.UTF-8
 # NumPy needs Microsoft's C library, which lies beside python.exe. The rest keeps Wine from opening dialogs.
 export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe='
+export KMP_AFFINITY=disabled  # or PyTorch's OpenMP calls another function that Wine 8 lacks
 [ -d "$WINEPREFIX" ] || { wineboot --init && wine winecfg -v win10; }
 export WAYCOUNT_EXAMPLES=${WAYCOUNT_EXAMPLES:-12} PYTHONWARNDEFAULTENCODING=1 PYTHONPATH=
 # Python can't start under Wine unless its standard streams are pipes or devices.

@@ -11,7 +11,6 @@ import traceback
 import tracemalloc
 
 import numpy as np
-import pytest
 from hypothesis import strategies as st
 
 import waycount as wc
@@ -269,12 +268,6 @@ def working_helpers():
     """The frames of the helper threads that are still inside their work."""
     frames = [frame for top in sys._current_frames().values() for frame, _ in traceback.walk_stack(top)]
     return [frame for frame in frames if frame.f_back and frame.f_back.f_code.co_name == "assist"]
-
-
-def with_room(size):
-    """For `preexec_fn`: a file that grows past `size` bytes fails, as on a full disk."""
-    resource = pytest.importorskip("resource")
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def peak_memory(call):

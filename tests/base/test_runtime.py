@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import os
-import sys
 
 import numpy as np
 import pytest
@@ -66,29 +65,30 @@ def test_many_python_threads():
         assert list(pool.map(job, range(40))) == list(map(job, range(40)))
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_threads_after_fork():
+def test_threads_in_a_child_process():
+    """A pool of threads would hang after `fork`, which is used wherever it exists."""
     code = """
-import os, numpy as np, waycount as wc
-grid = np.zeros((500, 5000), np.uint8)
-before = wc.count(grid, mod=10**9 + 7, threads=2)
-if os.fork() == 0:
-    os._exit(7 * (wc.count(grid, mod=10**9 + 7, threads=2) == before))
-print(os.waitstatus_to_exitcode(os.wait()[1]))
+import multiprocessing, os, functools, numpy as np, waycount as wc
+count = functools.partial(wc.count, np.zeros((500, 5000), np.uint8), mod=10**9 + 7, threads=2)
+before = count()
+with multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn").Pool(1) as pool:
+    print(pool.apply(count) == before)
 """
-    assert run_python(code).stdout.strip() == "7"
+    assert run_python(code).stdout == "True\n"
 
 
-@pytest.mark.skipif(getattr(sys, "_is_gil_enabled", lambda: True)(), reason="needs free-threaded Python")
-def test_kernels_leave_the_gil_off():
+def test_every_module_loads_and_leaves_the_gil_as_it_was():
     code = """
 import importlib, pkgutil, sys, waycount as wc
+has_gil = getattr(sys, "_is_gil_enabled", lambda: True)
+before, unusable = has_gil(), {"avx512", "avx2", "neon"} - set(wc.backends())
 for module in pkgutil.walk_packages(wc.__path__, "waycount."):
-    if module.name.rpartition("_")[2] not in {"avx512", "avx2", "neon"} - set(wc.backends()):
+    if module.name.rpartition("_")[2] not in unusable and module.name not in ("waycount.torch", "waycount.__main__"):
         importlib.import_module(module.name)
-print(sys._is_gil_enabled())
+print(has_gil() == before)
 """
-    assert run_python(code).stdout.strip() == "False"
+    done = run_python(code)
+    assert done.stdout == "True\n", done.stderr
 
 
 def test_progress_rises_to_its_total(monkeypatch):

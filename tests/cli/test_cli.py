@@ -5,9 +5,9 @@ import json
 import math
 import os
 import re
-import signal
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from road_samples import TWO_CROSSINGS, osm_text
 from support import run_python
 
 import waycount as wc
-from waycount._cli import main
+from waycount._cli import main, standard_output
 from waycount._drawing.terminal import draw_text
 
 COMMAND = [sys.executable, "-m", "waycount"]
@@ -119,15 +119,25 @@ def test_closed_pipe(flags):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c():
-    with subprocess.Popen(
-        [*COMMAND, "count"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **PIPES
-    ) as process:
-        process.stdin.write(b"0 0 0\n" * 100_000)  # more than a pipe holds, so it has begun to read
-        process.stdin.flush()
+    """On Windows it goes to every process on a console, so the sender has one of its own."""
+    code = f"""
+import os, subprocess, time
+with subprocess.Popen({[*COMMAND, "count"]}, **{PIPES}) as process:
+    process.stdin.write(b"0 0 0\\n" * 100_000)  # more than a pipe holds, so it has begun to read
+    process.stdin.flush()
+    if os.name == "nt":
+        arrived = []
+        signal.signal(signal.SIGINT, lambda *_: arrived.append(True))
+        os.kill(0, signal.CTRL_C_EVENT)
+        while not arrived:
+            time.sleep(0.3)
+    else:
         process.send_signal(signal.SIGINT)
-        assert (process.communicate()[1], process.returncode) == (b"", 130)
+    print(process.communicate()[1], process.returncode)
+"""
+    done = run_python(code, timeout=60, creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0))
+    assert done.stdout == "b'' 130\n", done.stderr
 
 
 def test_show(run, monkeypatch):
@@ -135,8 +145,8 @@ def test_show(run, monkeypatch):
     assert run("count --show", "0 0 0\n2 1 0\n0 0 0\n").splitlines()[:4] == ["2", "S o o", "+ ##o", "====G"]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows needs a real console, as in the next test")
 def test_colour_on_a_terminal(run, monkeypatch):
+    monkeypatch.setattr(standard_output, "sys", types.SimpleNamespace(platform="linux"))  # Windows has the next test
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     for no_color, coloured in (("", True), ("1", False)):

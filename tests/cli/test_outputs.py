@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from full_disk import FULL, with_room
 from road_samples import osm_text
-from support import with_room
 
 import waycount as wc
 from waycount._base import atomic
@@ -32,9 +32,14 @@ def contents():
     return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
-def command(line, *flags, **options):
+def command(line, *flags, room=None, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.run([sys.executable, *flags, "-m", "waycount", *line.split()], encoding="locale", **options)
+    start = (
+        ["-m", "waycount"]
+        if room is None
+        else ["-c", f"{with_room(room)}import runpy; runpy.run_module('waycount', run_name='__main__')"]
+    )
+    return subprocess.run([sys.executable, *flags, *start, *line.split()], encoding="locale", **options)
 
 
 def assert_refused(line, capsys):
@@ -65,9 +70,9 @@ def test_a_disk_that_fills_at_the_last_byte(line, name, needs):
     for path in Path().glob("load.*"):
         path.write_text("old", "utf-8")
     before = contents()
-    done = command(line, preexec_fn=with_room(room))
+    done = command(line, room=room)
     assert done.returncode == 2
-    assert done.stderr.endswith(f"waycount: error: {name}: {os.strerror(errno.EFBIG)}\n")
+    assert done.stderr.endswith(f"waycount: error: {name}: {os.strerror(FULL)}\n")
     assert contents() == before
 
 
@@ -88,8 +93,8 @@ def test_a_save_that_fails_after_its_last_write(monkeypatch, step):
 def test_standard_output_on_a_full_disk(line, flags):
     room = len(command(line).stdout) - 1
     with open("printed", "w", encoding="utf-8") as printed:
-        done = command(line, *flags, stdout=printed, preexec_fn=with_room(room))
-    assert (done.returncode, done.stderr) == (2, f"waycount: error: standard output: {os.strerror(errno.EFBIG)}\n")
+        done = command(line, *flags, stdout=printed, room=room)
+    assert (done.returncode, done.stderr) == (2, f"waycount: error: standard output: {os.strerror(FULL)}\n")
 
 
 def test_closed_standard_output(monkeypatch, capsys):

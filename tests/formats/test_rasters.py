@@ -197,11 +197,10 @@ def test_a_value_near_no_data_is_a_value():
     assert esri("ncols 3\nnrows 1\nNA -9999.0001 1e-60").values[0, 1:].tolist() == [-9999.0001, 1e-60]
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a b#1?x=!.tif", "s3:a.tif", "zip:a.tif"])
+# Windows allows no '?' or ':' in a name.
+@pytest.mark.parametrize("name", ["a b#1=!.tif", *(["a?x=.tif", "s3:a.tif", "zip:a.tif"] * (sys.platform != "win32"))])
 def test_side_files_give_the_mask_and_the_scale(name):
     rasterio = pytest.importorskip("rasterio")
-    if sys.platform == "win32" and name != "a.tif":
-        pytest.skip("no such name on Windows")
     Path("b.tif").write_bytes(geotiff(np.array([[1, 2, 3]], "f4")))
     with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open("b.tif", "r+") as dataset:
         dataset.write_mask(np.array([[255, 0, 255]], "u1"))

@@ -8,8 +8,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from full_disk import FULL, with_room
 from road_samples import osm_text, short_cut, takes_short_cut
-from support import peak_memory, run_python, with_room
+from support import peak_memory, run_python
 
 import waycount as wc
 
@@ -128,17 +129,17 @@ def test_no_room_for_temporary_files(tmp_path, name, text):
     else:
         (tmp_path / name).write_text(text, "utf-8")
     (scratch := tmp_path / "scratch").mkdir()
-    code = f"""
-import errno, gc, waycount as wc
+    code = f"""{with_room(50, for_osmium=True)}
+import gc, waycount as wc
 try:
     wc.RoadNetwork.from_osm({name!r})
 except OSError as error:
-    print(error.errno == errno.EFBIG, error)
+    print(error.errno == {FULL}, error)
 gc.collect()
 """
-    done = run_python(code, cwd=tmp_path, preexec_fn=with_room(50), env={**os.environ, "TMPDIR": str(scratch)})
+    done = run_python(code, cwd=tmp_path, env={**os.environ, "TMPDIR": str(scratch)})
     assert done.returncode == 0, done.stderr
-    assert done.stdout.startswith("True") and str(scratch) in done.stdout and name not in done.stdout
+    assert done.stdout.startswith("True") and repr(str(scratch))[1:-1] in done.stdout and name not in done.stdout
     assert not list(scratch.iterdir())
 
 

@@ -83,11 +83,15 @@ def test_ragged_shapes():
         wc.share_many(BATCH, shapes=[(1, 2), (1,)])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.skipif(sys.platform not in ("linux", "win32"), reason="reads the peak as Linux and Windows give it")
 def test_shares_need_at_most_28_bytes_a_cell():
     code = """
-import re, numpy as np, waycount as wc
+import ctypes, re, sys, numpy as np, waycount as wc
 def peak():
+    if sys.platform == "win32":
+        counters = (ctypes.c_uint64 * 9)()  # PROCESS_MEMORY_COUNTERS, with the peak in its second word
+        assert ctypes.windll.psapi.GetProcessMemoryInfo(ctypes.c_void_p(-1), counters, 72)
+        return counters[1]
     return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 weights = np.random.default_rng(1).random((2500, 2500))
 wc.routes(None, wc.PIPE, log_weights=weights[:9, :9]).share()

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -53,6 +54,14 @@ def _system_errors(beginnings: tuple[str, ...]) -> Iterator[None]:
         if not str(error).startswith(beginnings):
             raise
         cause = str(error).rpartition(": ")[2]
-        raise OSError(
-            next((code for code in errno.errorcode if os.strerror(code) == cause), errno.EIO), cause
-        ) from None
+        code = next((code for code in errno.errorcode if _wording(code) == cause), None)
+        raise (OSError(code, os.strerror(code)) if code else OSError(errno.EIO, cause)) from None
+
+
+def _wording(code: int) -> str:
+    """On Windows, libosmium takes C's error codes for the system's, so that a full disk is "out of paper"."""
+    if sys.platform == "win32":
+        import ctypes
+
+        return ctypes.FormatError(code)
+    return os.strerror(code)
