@@ -12,8 +12,6 @@ check_extras() {
     version=3.${version#cp3}
     case $system in
         manylinux_*) target=${system#*_}-manylinux_2_28 ;;
-        # osmium, rasterio and others have no wheels for musl, and no marker can tell it from glibc.
-        musllinux_*) target=${system#*_}-unknown-linux-musl extras=images,prepare ;;
         macosx_*) target=${system#*_}-apple-darwin ;;
         win_*) target=${system#*_}-pc-windows-msvc ;;
     esac
