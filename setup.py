@@ -84,8 +84,10 @@ def extensions() -> list[Extension]:
 
 def add_flags(kernel: Extension, msvc: bool) -> None:
     """Add the flags that depend on the compiler. scripts/cross_build.py calls this too."""
-    # CFLAGS replaces Python's own flags, so -O3 can't be left to those.
-    kernel.extra_compile_args += ["/O2"] if msvc else ["-O3", "-ffp-contract=off", "-fno-trapping-math"]
+    # CFLAGS replaces Python's own flags, so -O3 can't be left to those. Kernels read one buffer both as vectors and
+    # as single lanes, which strict aliasing allows only for the vector types of x86.
+    like_gcc = ["-O3", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math"]
+    kernel.extra_compile_args += ["/O2"] if msvc else like_gcc
     # The hot loops are written as small functions, which must melt into their callers.
     always = "__forceinline" if msvc else "inline __attribute__((always_inline, unused))"
     kernel.define_macros.append(("CYTHON_INLINE", always))
