@@ -1,13 +1,12 @@
 """How the cells of a row are separated."""
 
 import csv
-import io
 import re
 from typing import Any, NamedTuple
 
 from waycount._formats.document import Ambiguity, Document, Line, LineError
 from waycount._formats.numbers import read_numbers, without_empty_edges
-from waycount._formats.text import is_cell
+from waycount._formats.text import is_cell, plain_copy
 
 UNSEPARATED, _PLAIN_DELIMITER = b"", b"\x1f"
 _IN_QUOTES = re.compile(r"""^\s*(["'])(.*)\1\s*$""")
@@ -46,22 +45,21 @@ class Dialect(NamedTuple):
             body = _COMMENT.sub(lambda comment: b" " * len(comment[0]), body)
         if not (self.margin or self.labelled or any(document.text.find(quote, start, end) >= 0 for quote in b"\"'")):
             return body, self.delimiter
-        plain, first = bytearray(), self.margin + self.labelled
-        for line in io.BytesIO(body):
-            fields = self._split(line.rstrip(b"\n"))
+        first = self.margin + self.labelled
+
+        def cells_of(begins: int, ends: int) -> bytes:
+            fields = self._split(line := bytes(body[begins:ends]))
             if "".join(fields[: self.margin]).strip():
                 message = "found a cell in a column that is empty in the first row; expected one in both or neither"
-                raise document.error(start + len(plain), message)
+                raise document.error(start + begins, message)
             cells = "\x1f".join(fields[first:]).encode("latin-1").strip(b" ")
-            if (
-                not cells.strip(_PLAIN_DELIMITER)
-                and "".join(fields).strip()
-                and not (document.floats and fields[first:])
-            ):
-                raise document.error(start + len(plain), "found a label alone; expected a row of cells after it")
-            if document.floats and not cells and (any(fields) or line.strip() == b'""'):
-                cells = b"NA"  # a row whose one cell is empty
-            plain += cells.ljust(len(line) - 1) + b"\n"
+            may_be_empty = document.floats and fields[first:]
+            if "".join(fields).strip() and not cells.strip(_PLAIN_DELIMITER) and not may_be_empty:
+                raise document.error(start + begins, "found a label alone; expected a row of cells after it")
+            is_one_empty_cell = document.floats and not cells and (any(fields) or line.strip() == b'""')
+            return b"NA" if is_one_empty_cell else cells
+
+        plain = plain_copy(body, ord(self.delimiter or b"\0"), self.margin, first, cells_of)
         return plain, self.delimiter and _PLAIN_DELIMITER
 
     def reads(self, document: Document, line: Line) -> bool:

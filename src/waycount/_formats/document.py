@@ -99,10 +99,9 @@ class Document:
             return read_body(body, ord(delimiter or b"\0"), marks, table or self.characters)
         except Misfit as misfit:
             problem, first, end, cells, columns = misfit.args
-            found = bytes(body[first : first + 200]).split(delimiter or b"\n")[0][
-                : max(end - first, 4 * (not delimiter))
-            ]
-        word = found.decode("utf-8", "replace")
+        found = bytes(body[first : first + 200]).split(delimiter or b"\n")[0]
+        word = found[: max(end - first, 4 * (not delimiter))].decode("utf-8", "replace")
+        word = word.rstrip(" ") if delimiter else word
         raise self.error(start + first, self._describe(problem, word, marks, cells, columns))
 
     def _describe(self, problem: str, word: str, marks: bytes, cells: int, columns: int) -> str:

@@ -1,4 +1,4 @@
-"""The loop over the body of a grid: lines of plain cells, with no quotes, labels or comments."""
+"""The loops over the body of a grid."""
 
 from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport INFINITY, NAN
@@ -54,12 +54,10 @@ cdef bint is_no_data(const u8* at, const u8* end) noexcept:
 cdef int read_float(const u8* at, const u8* end, u8 decimal, u8 grouping, double* number) except -2:
     """Return how many marks the number has, or -1 if it is none."""
     cdef char copy[LONGEST_NUMBER + 1]
-    cdef intp size = 0, digits = 0, groups = 0, points = 0
+    cdef intp size = 0, digits = 0, groups = 0, points = 0, figures = 0
+    cdef double whole = 0, scale = 1
     if not 0 < end - at <= LONGEST_NUMBER or memchr(at, 0, end - at) != NULL:
         return -1
-    if end - at == 1 and is_digit(at[0]):
-        number[0] = at[0] - c"0"
-        return 0
     if not is_digit((end - 1)[0]) and is_no_data(at, end):
         number[0] = INFINITY
         return 0
@@ -73,14 +71,16 @@ cdef int read_float(const u8* at, const u8* end, u8 decimal, u8 grouping, double
         else:
             copy[size], size = c"." if at[0] == decimal else <char>at[0], size + 1
             points += at[0] == decimal or (at[0] | 0x20) == c"e"
-            digits += is_digit(at[0]) and not points
+            if is_digit(at[0]):
+                digits, figures = digits + (not points), figures + 1
+                whole, scale = 10 * whole + (at[0] - c"0"), 10 * scale if points else scale
         at += 1
-    copy[size] = 0
-    try:
-        number[0] = PyOS_string_to_double(copy, NULL, NULL)
+    copy[size], points = 0, memchr(copy, c".", size) != NULL
+    try:  # up to 15 figures are exact, so the one division rounds correctly
+        number[0] = whole / scale if 0 < figures == size - points <= 15 else PyOS_string_to_double(copy, NULL, NULL)
     except ValueError:
         return -1
-    return -1 if groups and digits != 3 else groups + (memchr(copy, c".", size) != NULL)
+    return -1 if groups and digits != 3 else groups + points
 
 
 def is_cell(bytes token not None):
@@ -92,6 +92,43 @@ cdef inline const u8* past_spaces(const u8* at, const u8* end, u8 delimiter) noe
     while at < end and (at[0] == c" " or (at[0] == c"\t" and delimiter != c"\t")):
         at += 1
     return at
+
+
+cdef bint copy_cells(const u8* at, const u8* end, u8* plain, u8 delimiter, intp margin, intp first) noexcept:
+    """Write a line's cells over spaces, each where it stood. Return False unless its quotes only wrap whole fields."""
+    cdef bint is_quoted = False, is_fresh = True, has_cells = False
+    cdef intp index, field = 0
+    while end > at and (end - 1)[0] in b" \t,;|" and ((end - 1)[0] != delimiter or delimiter == c" "):
+        end -= 1
+    for index in range(end - at):
+        if at[index] == c'"':
+            if (at + index + 1 < end and at[index + 1] != delimiter) if is_quoted else not is_fresh:
+                return False
+            is_quoted, is_fresh = not is_quoted, False
+        elif at[index] == delimiter and not is_quoted and not (is_fresh and delimiter == c" "):
+            plain[index], field, is_fresh = 0x1F if field >= first else c" ", field + 1, True
+        elif at[index] != c" ":
+            if field < margin or at[index] == c"'" or at[index] < c" ":
+                return False
+            plain[index], is_fresh = at[index] if field >= first else c" ", False
+            has_cells |= field >= max(first, 1) and at[index] not in b",;|"
+    return (has_cells or at == end) and not is_quoted
+
+
+def plain_copy(const u8[::1] text not None, u8 delimiter, intp margin, intp first, cells_of):
+    """Each line from its `first` field on, unquoted, with 0x1F between cells. `cells_of(start, end)` does hard ones."""
+    cdef bytearray copy = bytearray(b" ") * (len(text) + 1)
+    cdef const u8* found
+    cdef intp end, start = 0
+    cdef Watch watch = new_watch()
+    while start < len(text):
+        found = <const u8*>memchr(&text[start], c"\n", len(text) - start)
+        end = len(text) if found == NULL else found - &text[0]
+        if not delimiter or not copy_cells(&text[start], &text[0] + end, <u8*>copy + start, delimiter, margin, first):
+            copy[start:end] = cells_of(start, end).ljust(end - start)
+        spend(&watch, 2 + end - start)
+        copy[end], start = c"\n", end + 1
+    return copy
 
 
 def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, const u8[::1] table not None):
@@ -125,6 +162,9 @@ def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, c
             end -= 1
         at = past_spaces(line, end, delimiter)
         while at < end or (floats and not blank and at > line and (at - 1)[0] == delimiter):
+            # Most cells of a large grid are one digit.
+            while not floats and at + 2 < end and is_digit(at[0]) and at[1] == delimiter != 0 and is_digit(at[2]):
+                codes[count], count, at = at[0] - c"0", count + 1, at + 2
             token = at
             if delimiter == 0:
                 at, code = at + 1, -1 if table[at[0]] == NO_CELL else table[at[0]]
@@ -157,6 +197,6 @@ def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, c
             rows += count - first, line - origin
         elif count > first and count - first != columns:
             raise Misfit("ragged", line - origin, line - origin, count - first, columns)
-        spend(&watch, 2)
+        spend(&watch, 2 + count - first)
     array.resize(count, refcheck=False)
     return (array, *np.array(rows, np.intp).reshape(-1, 2).T, first_mark) if floats else array.reshape(-1, columns or 1)
