@@ -187,7 +187,15 @@ def text_file() -> list[Figure]:
     with tempfile.NamedTemporaryFile() as file:
         text.tofile(file.name)
         seconds, memory = measured(lambda: wc.read_grid(file.name))
-    return [("`read_grid`, 100 MB of text", seconds, 2, "s"), ("The same: memory", memory, 400, "MB")]
+        with open(file.name, "wb") as table:
+            table.write(b",a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t\n")
+            table.writelines(b"%d%s\n" % (row, b",0,1" * 10) for row in range(2_100_000))
+        labelled = measured(lambda: wc.read_grid(file.name))[0]
+    return [
+        ("`read_grid`, 100 MB of text", seconds, 2, "s"),
+        ("The same: memory", memory, 400, "MB"),
+        ("`read_grid`, 100 MB in short rows with labels", labelled, 2, "s"),
+    ]
 
 
 def ctrl_c() -> list[Figure]:

@@ -208,6 +208,15 @@ def test_bad_vector_files(run, save_places, monkeypatch):
     assert "waycount[geo]" in run("field ones.asc --as-costs --to @one.gpkg", 2)
 
 
+@pytest.mark.parametrize("kind", ['"type": "feature ", ', ""])
+def test_no_feature_is_passed_over(run, save_places, kind):
+    save_places("homes.geojson")
+    text = Path("homes.geojson").read_text("utf-8")
+    run("field ones.asc --as-costs --to @homes.geojson")
+    Path("homes.geojson").write_text(kind.join(text.rsplit('"type": "Feature", ', 1)), "utf-8")
+    assert "only 1 of its 2 features" in run("field ones.asc --as-costs --to @homes.geojson", 2)
+
+
 def test_a_shapefiles_side_files_are_inputs(run, save_places):
     save_places("site.shp", [0])
     Path("link.csv").hardlink_to("site.dbf")

@@ -164,6 +164,13 @@ def test_a_turned_ros_map_by_value(ros_map):
     assert sheet.position.transform == pytest.approx((0, 0.5, 0.5, 0.5, 0, 2))
 
 
+@pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
+def test_a_yaml_with_other_line_ends(ros_map, ending):
+    ros_map(negate=1)
+    Path("site.yaml").write_bytes(ending.join(Path("site.yaml").read_bytes().splitlines()))
+    assert wc.read_grid("site.yaml").tolist() == wc.read_grid("room.png").tolist() == [[1, 1, 0]]
+
+
 def test_which_yaml_counts(ros_map):
     ros_map(name="room.yaml", image="other_room.png")
     assert wc.read_grid("room.png").tolist() == [[0, 1, 1]]

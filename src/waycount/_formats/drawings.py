@@ -1,5 +1,6 @@
 """Mazes and plans drawn with one character a cell, among them spaces and letters."""
 
+import itertools
 import re
 from typing import Any
 
@@ -57,7 +58,10 @@ def may_be_drawn(document: Document, start: int) -> bool:
 
 def read_drawing(document: Document, start: int) -> Any:
     require_memory(12 * (len(document.text) - start), f"reading {document.name}", "draw it with '.' and '#' alone")
-    rows = _rows(document, document.before_blank_lines(start))
+    start = document.before_blank_lines(start)
+    lines = document.text[start:].split(b"\n")
+    starts = itertools.accumulate((len(line) + 1 for line in lines), initial=start)
+    rows = [(at, line.decode("utf-8", "replace")) for at, line in zip(starts, lines)]
     first, text = next((row for row in rows if row[1].strip()), rows[0])
     if document.legend is None and re.fullmatch(r"\s*+[1-9][\s\d,;]*+", text):
         raise document.error(first, f"found {shown(text)}; expected the drawing's size, or a row of it")
@@ -95,14 +99,6 @@ def codes_of_characters(document: Document, rows: list[Row]) -> Any:
     for row, column in np.argwhere(np.isin(points, list(map(ord, letters)))).tolist():
         document.letters[chr(points[row, column])].append((row, column))
     return grid
-
-
-def _rows(document: Document, start: int) -> list[Row]:
-    rows = []
-    for line in document.text[start:].split(b"\n"):
-        rows.append((start, line.decode("utf-8", "replace")))
-        start += len(line) + 1
-    return rows
 
 
 def _without_separators(document: Document, rows: list[Row]) -> tuple[list[Row], bool]:

@@ -1,10 +1,13 @@
 """A file's bytes, within the limits, and its text."""
 
+import contextlib
 import gzip
 import io
 import json
 import re
+import warnings
 import zlib
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from waycount._base.errors import GridError, TooLargeError, printable
@@ -29,6 +32,23 @@ _PLAIN_FORMS = {
     **dict(zip("\u2018\u2019\u201c\u201d\u201e\u2212", '\'\'"""-')),
 }
 _UNPLAIN = re.compile(f"[{''.join(_PLAIN_FORMS)}]")
+
+
+@contextlib.contextmanager
+def library_reading(problem: str, cause_of: Callable[[Exception], str] = str) -> Iterator[None]:
+    """Drop a library's warnings, and make its errors ours. They share no class: each decoder fails in its own way."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except Exception as error:
+        if isinstance(error, GridError | MemoryError | ImportError) or (isinstance(error, OSError) and error.filename):
+            raise
+        raise GridError(f"{problem}: {printable(cause_of(error)[:300])}") from None
+
+
+def bytes_of(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return read_bytes(file, printable(path))
 
 
 def read_bytes(file: IO[Any], name: str) -> bytes:

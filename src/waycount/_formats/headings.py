@@ -32,10 +32,6 @@ def _has_word(text: bytes) -> bool:
     return bool(_WORD.search(text[:400])) and len(text[:400].decode("utf-8", "replace").strip()) > 1
 
 
-def _tokens(line: Line) -> list[bytes]:
-    return re.findall(rb"""[^\s,;|"']+""", line.text[:4096])
-
-
 def is_rule(line: Line) -> bool:
     return bool(_RULE.fullmatch(line.text))
 
@@ -70,7 +66,7 @@ def may_be_title(line: Line) -> bool:
     """Judge a line that is no good row, before the grid's width is known."""
     if _is_row_but_for_one_character(line):
         return False
-    tokens = _tokens(line)
+    tokens = re.findall(rb"""[^\s,;|"']+""", line.text[:4096])
     if is_rule(line) or is_date(line) or line.text.startswith(b"# ") or (len(tokens) > 1 and are_names(tokens)):
         return True
     if not any(_has_word(token) and not _is_cell_like(token) for token in tokens):

@@ -87,9 +87,8 @@ def _parsed(document: Document, start: int) -> list[Any]:
             found, end = json.JSONDecoder().raw_decode(text, following.end())
             lists.append(found)
         if not _CLOSING.fullmatch(text, end):
-            raise json.JSONDecodeError(
-                "expected nothing after the grid", text, len(text) - len(text[end:].lstrip(", \t\n"))
-            )
+            at = len(text) - len(text[end:].lstrip(", \t\n"))
+            raise json.JSONDecodeError("expected nothing after the grid", text, at)
     except json.JSONDecodeError as error:
         found = text[error.pos : error.pos + 20]
         problem = f"found {shown(found)}: {error.msg.lower()}" if found else "a bracket is never closed"

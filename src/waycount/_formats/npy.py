@@ -2,14 +2,13 @@
 
 import io
 import os
-import warnings
 from typing import Any
 
 import numpy as np
 
 from waycount._base.errors import GridError, shown
 from waycount._base.memory import memory_limit, require_memory
-from waycount._formats.files import MAPPING
+from waycount._formats.files import MAPPING, library_reading
 from waycount._grids.bands import CELLS_PER_BAND, Band, band_edges
 from waycount._grids.wrapping import as_grid
 
@@ -19,14 +18,8 @@ MAGIC = b"\x93NUMPY"
 def read_npy(source: str | bytes, name: str, *, may_map: bool) -> Any:
     """Of a path, or a file's bytes. The array stays mapped only if it is wider than its codes, or `may_map`."""
     file: Any = source if isinstance(source, str) else io.BytesIO(source)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            array = np.load(file, "r" if file is source else None, allow_pickle=False)
-    except OSError:
-        raise
-    except Exception as error:  # NumPy evaluates the header as a Python literal, which can fail in many ways
-        problem = "is damaged or cut short, or holds objects, which are never unpickled"
-        raise GridError(f"{name} {problem}: {shown(str(error))}") from None
+    with library_reading(f"{name} is damaged or cut short, or holds objects, which are never unpickled"):
+        array = np.load(file, "r" if file is source else None, allow_pickle=False)
     if array.dtype.kind not in "biuf":
         raise GridError(f"{name} holds {shown(str(array.dtype))} values; expected numbers")
     if array.ndim != 2 or not array.size:

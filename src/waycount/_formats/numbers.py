@@ -62,9 +62,8 @@ def read_numbers(document: Document, start: int, body: Any, delimiter: bytes, *,
     if len(readings) > 1:
         number = re.split(rb"[^-+\d.,]", bytes(body[at : at + 40]))[0].decode()
         advice = "name the decimal mark with --decimal (in Python, decimal=)" if document.costs else "leave it out"
-        raise document.error(
-            start + at, f"the mark in {number!r} may be for thousands or decimals; {advice}", Ambiguity
-        )
+        message = f"the mark in {number!r} may be for thousands or decimals; {advice}"
+        raise document.error(start + at, message, Ambiguity)
     if not readings:
         raise max(errors, key=lambda error: error.position)
     values, lengths, starts = readings[0]
@@ -84,11 +83,9 @@ def _rectangle(document: Document, values: Any, lengths: Any, starts: Any) -> An
     rows = np.flatnonzero((used > 0) | (lengths >= used.max()))
     width = lengths[rows].min()
     if used.max() > width:
-        first = rows[0]
-        odd = np.flatnonzero(
-            (used > lengths[first]) | ((used > 0) & (lengths < used.max()) & (lengths != lengths[first]))
-        )[0]
-        message = f"the row has {lengths[odd]} cells; expected {lengths[first]}, as in the first row"
+        first = lengths[rows[0]]
+        odd = np.argmax((used > first) | ((used > 0) & (lengths < used.max()) & (lengths != first)))
+        message = f"the row has {lengths[odd]} cells; expected {first}, as in the first row"
         raise document.error(starts[odd], message)
     last = rows[-1]
     is_unfinished = document.text.find(b"\n", starts[last]) < 0 and (lengths[rows[:-1]] > lengths[last]).all()

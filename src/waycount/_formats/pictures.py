@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._base.errors import GridError, TooLargeError, printable
+from waycount._base.errors import GridError, TooLargeError
 from waycount._base.extras import import_extra
 from waycount._base.memory import require_memory
+from waycount._formats.files import library_reading
 from waycount._formats.ros import RosMap
 
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "TIFF")  # some of Pillow's others start programs
@@ -44,19 +45,10 @@ def is_plain_tiff(file: Any) -> bool:
 def read_picture(data: bytes, name: str, *, costs: bool, by_value: bool, ros: RosMap | None = None) -> NDArray[Any]:
     """Cell codes; or with `by_value`, the grey levels. What is transparent is white, or costs `inf`."""
     pillow = import_extra("PIL.Image", "images", f"reading {name}, a picture,", "pillow")
-    try:
-        with warnings.catch_warnings(action="ignore"), pillow.open(io.BytesIO(data), formats=FORMATS) as picture:
-            _check(picture, name)
-            if ros and not by_value:
-                return np.asarray(ros.walls(*_as_map_server_sees(picture)), np.uint8)
-            levels, white, is_clear, is_grey = _decode(pillow, picture)
-    except (GridError, MemoryError):
-        raise
-    except pillow.DecompressionBombError as error:
-        raise TooLargeError(f"{name} is over Pillow's limit; {CHEAPER}. {error}") from None
-    except Exception as error:  # each decoder fails in its own way
-        cause = "its header can't be read" if isinstance(error, pillow.UnidentifiedImageError) else str(error)
-        raise GridError(f"{name} is a damaged picture: {printable(cause[:200])}") from None
+    with library_reading(f"{name} is a damaged picture"), _opened(pillow, data, name) as picture:
+        if ros and not by_value:
+            return np.asarray(ros.walls(*_as_map_server_sees(picture)), np.uint8)
+        levels, white, is_clear, is_grey = _decode(pillow, picture)
     if not by_value:
         return _as_codes(levels, white, is_grey)
     values: NDArray[np.float64] = levels.astype(np.float64)
@@ -68,12 +60,19 @@ def read_picture(data: bytes, name: str, *, costs: bool, by_value: bool, ros: Ro
     return values
 
 
-def _check(picture: Any, name: str) -> None:
+def _opened(pillow: Any, data: bytes, name: str) -> Any:
+    try:
+        picture = pillow.open(io.BytesIO(data), formats=FORMATS)
+    except pillow.DecompressionBombError as error:
+        raise TooLargeError(f"{name} is over Pillow's limit; {CHEAPER}. {error}") from None
+    except pillow.UnidentifiedImageError:
+        raise ValueError("its header can't be read") from None
     columns, rows = picture.size
     require_memory(BYTES_PER_PIXEL * rows * columns, f"reading {name}, of {rows} x {columns} pixels,", CHEAPER)
     # A camera's JPEG may hold its own previews.
     if getattr(picture, "is_animated", False) and picture.format != "MPO":
         raise GridError(f"{name} has several frames or pages; expected one picture")
+    return picture
 
 
 def _as_map_server_sees(picture: Any) -> tuple[Any, Any]:

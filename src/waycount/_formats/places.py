@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from waycount._base.errors import printable, shown
-from waycount._formats.files import open_text, plain, read_bytes
+from waycount._formats.files import bytes_of, open_text, plain
 
 Columns = dict[str, tuple[str, ...]]  # each column that a place needs, with the headings it may have
 
@@ -35,8 +35,7 @@ class Record(NamedTuple):
 def read_places(path: str, *layouts: Columns, with_demand: bool = False) -> list[Record]:
     """The fields of each place, in the order of the first of `layouts` that the file fits."""
     name = printable(path)
-    with open(path, "rb") as file:
-        lines = open_text(read_bytes(file, name), name).readlines()
+    lines = open_text(bytes_of(path), name).readlines()
     headed = (_under_headings(lines, name, columns, with_demand) for columns in layouts)
     places = next((found for found in headed if found is not None), None)
     if places := list(_without_headings(lines, name, layouts)) if places is None else places:
@@ -107,10 +106,8 @@ def _under_headings(lines: list[str], name: str, columns: Columns, with_demand: 
             raise ValueError(f"{where}: found a place above the headings; expected the headings first")
         if number > first and not is_comment and fields != titles:  # they are repeated where files were joined
             # A stray separator may push a number into a last column that is usually empty.
-            is_pushed = (
-                len(fields) > max(width, fewest) and width - 1 not in positions and _numbers([fields[width - 1]])
-            )
-            if any(fields[width:]) or is_pushed:
+            is_long = len(fields) > max(width, fewest)
+            if any(fields[width:]) or (is_long and width - 1 not in positions and _numbers([fields[width - 1]])):
                 raise ValueError(f"{where}: found {len(fields)} fields; expected {width}, as in the headings")
             places.append(Record(where, picked))
     return list(with_demand_read(places, delimiter)) if "demand" in wanted else places

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from waycount._base.errors import GridError, printable
 from waycount._base.extras import import_extra
 from waycount._base.memory import require_memory
+from waycount._formats.files import library_reading
 from waycount._formats.position import Position, files_beside
 from waycount._formats.request import Sheet
 
@@ -24,19 +24,22 @@ SIDE_FILES = r"\.(aux\.xml|msk|wld|(tf|tiff?|pg|png|jg|jpe?g|gf|gif|bp|bmp)w)"
 def read_raster(source: str | bytes, driver: str, name: str, *, is_picture: bool) -> Sheet:
     """Of a path or bytes, with NaN for no-data. A mere picture's values are left empty, for Pillow to read."""
     rasterio = import_extra("rasterio", "raster", f"reading {name}, a GIS raster,")
-    try:
-        with warnings.catch_warnings(action="ignore"), rasterio.Env(), rasterio.MemoryFile(filename="it") as memory:
-            if isinstance(source, bytes):
-                memory.write(source)
-            # GDAL takes some relative paths, and all that begin with /vsi, for URLs and archives.
-            path = memory.name if isinstance(source, bytes) else re.sub("^/vsi", "/./vsi", str(Path(source).absolute()))
-            with _open_alone(rasterio, path, driver, name) as dataset:
-                return _read_dataset(dataset, name, is_picture)
-    except (GridError, MemoryError):
-        raise
-    except Exception as error:  # GDAL's errors share no public class
-        cause = re.sub(r"/vsimem/\S* ?|^it[:,] ?", "", str(error.__cause__ or error))
-        raise GridError(f"{name} is a damaged raster, or has a bad side file: {printable(cause[:300])}") from None
+    reading = library_reading(f"{name} is a damaged raster, or has a bad side file", _cause)
+    with reading, rasterio.Env(), rasterio.MemoryFile(filename="it") as memory:
+        if isinstance(source, bytes):
+            memory.write(source)
+        path = for_gdal(source) if isinstance(source, str) else memory.name
+        with _open_alone(rasterio, path, driver, name) as dataset:
+            return _read_dataset(dataset, name, is_picture)
+
+
+def _cause(error: Exception) -> str:
+    return re.sub(r"/vsimem/\S* ?|^it[:,] ?", "", str(error.__cause__ or error))
+
+
+def for_gdal(path: str) -> str:
+    """GDAL takes some relative paths, and all that begin with /vsi, for URLs and archives."""
+    return re.sub("^/vsi", "/./vsi", str(Path(path).absolute()))
 
 
 def _open_alone(rasterio: Any, path: str, driver: str, name: str) -> Any:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, printable, shown
 from waycount._formats import esri, npy, pictures, rasters, ros
-from waycount._formats.files import open_text, plain_text, read_bytes
+from waycount._formats.files import bytes_of, open_text, plain_text, read_bytes
 from waycount._formats.legend import NAME_THE_WALLS, Listed, legend_of
 from waycount._formats.position import files_beside
 from waycount._formats.request import Request, Sheet
@@ -62,18 +62,16 @@ def read_sheet(
     if header is not None and not isinstance(header, bool | np.bool_):
         raise TypeError(f"header must be True, False or None, not {shown(header)}")
     if decimal is not None and not (isinstance(decimal, str) and decimal in (".", ",")):
-        raise (ValueError if isinstance(decimal, str) else TypeError)(
-            f"decimal is {shown(decimal)}; expected '.', ',' or None"
-        )
+        kind = ValueError if isinstance(decimal, str) else TypeError
+        raise kind(f"decimal is {shown(decimal)}; expected '.', ',' or None")
     is_path = isinstance(path_or_file, str | bytes | os.PathLike)
     if not is_path and not hasattr(path_or_file, "read"):
         raise TypeError(f"path_or_file must be a path or an open file, not {shown(path_or_file)}")
     file: Any = path_or_file
     name = os.fsdecode(file) if is_path else getattr(file, "name", None)
     called = printable(name) if isinstance(name, str) else "the file"
-    request = Request(
-        called, costs, None if header is None else bool(header), legend_of(walls, passable), shape, decimal
-    )
+    header = None if header is None else bool(header)
+    request = Request(called, costs, header, legend_of(walls, passable), shape, decimal)
     if not is_path:
         return _of_bytes(read_bytes(file, called), "", request)
     with open(path := os.fsdecode(file), "rb") as opened:
@@ -90,14 +88,9 @@ def side_files(path: str) -> list[str]:
     if not os.path.isfile(path):
         return []
     found = [*files_beside(path, rf"({rasters.SIDE_FILES}|\.(prj|ovr|aux|tab|xml))+"), *ros.maps_naming(path)]
-    if os.path.getsize(path) <= ros.LARGEST_YAML and ros.is_map(data := _bytes_of(path)):
+    if os.path.getsize(path) <= ros.LARGEST_YAML and ros.is_map(data := bytes_of(path)):
         found.append(ros.read_map(data, path, printable(path)).image)
     return found
-
-
-def _bytes_of(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return read_bytes(file, printable(path))
 
 
 def _of_array(values: Any, request: Request) -> Sheet:
@@ -137,7 +130,7 @@ def _of_image(source: str | bytes, head: bytes, path: str, request: Request) -> 
     has_side_files = isinstance(source, str) and bool(files_beside(source, rasters.SIDE_FILES))
     if driver and (has_side_files or not is_picture):
         is_legible = isinstance(source, bytes) or has_side_files or str(Path(source).absolute()).isprintable()
-        raster = rasters.read_raster(source if is_legible else _bytes_of(path), driver, name, is_picture=is_picture)
+        raster = rasters.read_raster(source if is_legible else bytes_of(path), driver, name, is_picture=is_picture)
     top = np.fmax.reduce(raster.values, axis=None, initial=0)
     if raster.values.size and (request.by_value or not is_picture or 1 < top < 128):  # classes, not shades of grey
         return _of_raster(raster, path, request)
@@ -154,7 +147,7 @@ def _of_image(source: str | bytes, head: bytes, path: str, request: Request) -> 
 
 
 def _of_picture(source: str | bytes, request: Request, found: ros.RosMap | None = None) -> Sheet:
-    data = source if isinstance(source, bytes) else _bytes_of(source)
+    data = source if isinstance(source, bytes) else bytes_of(source)
     values = pictures.read_picture(data, request.name, costs=request.costs, by_value=request.by_value, ros=found)
     return Sheet(_of_array(values, request).values, found.position(len(values)) if found else None)
 
@@ -174,6 +167,6 @@ def _of_raster(raster: Sheet, path: str, request: Request) -> Sheet:
 
 def _with_prj(raster: Sheet, path: str) -> Sheet:
     if path and raster.position and not raster.position.crs:
-        texts = (open_text(_bytes_of(prj), printable(prj)).read().strip() for prj in files_beside(path, r"\.prj"))
+        texts = (open_text(bytes_of(prj), printable(prj)).read().strip() for prj in files_beside(path, r"\.prj"))
         return raster._replace(position=raster.position._replace(crs=next(filter(None, texts), None)))
     return raster

@@ -11,7 +11,7 @@ from waycount._base.extras import import_extra
 from waycount._formats.position import Position
 
 LARGEST_YAML = 1 << 16
-_KEY = re.compile(rb"""(?m)(?:^|[{,]|\xef\xbb\xbf) ?["']?(image|resolution|free_thresh)["']? *:""")
+_KEY = re.compile(rb"""(?:^|[\r\n{,]|\xef\xbb\xbf) ?["']?(image|resolution|free_thresh)["']? *:""")
 
 
 class RosMap(NamedTuple):

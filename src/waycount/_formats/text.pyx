@@ -152,7 +152,7 @@ def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, c
     cdef const u8* at
     cdef const u8* token
     cdef intp first, size, count = 0, columns = 0, first_mark = -1
-    cdef int code
+    cdef int code = 0
     cdef Watch watch = new_watch()
     while following < stop:
         line, end, first = following, <const u8*>memchr(following, c"\n", stop - following), count

@@ -1,6 +1,7 @@
 """Lists of places in the vector files of a GIS, which GeoPandas reads."""
 
 import contextlib
+import json
 import math
 import os
 import re
@@ -10,8 +11,10 @@ from typing import Any
 
 from waycount._base.errors import printable, shown
 from waycount._base.extras import import_extra
+from waycount._formats.files import library_reading
 from waycount._formats.places import Record, bare_heading, with_demand_read
 from waycount._formats.position import files_beside
+from waycount._formats.rasters import for_gdal
 
 ENDINGS = r"(?i).*\.(shp|shz|gpkg|sqlite|fgb|kmz|zip|mif|dxf|dgn|gmt|(geo|topo)json[ls]?|gml|kml|gpx|vrt)"
 SIDE_FILES = r"\.(shp|shx|dbf|prj|cpg|qpj|qix|sbn|sbx|mid|dat|map|id|ind|gfs|xsd|xml)|-(wal|shm|journal)"
@@ -37,12 +40,14 @@ def read_shapes(path: str, *, with_demand: bool = False) -> tuple[Any, list[floa
     os.stat(path)  # GDAL would take the name of a missing file for a URL or a database
     if _POINTER.search(_head(path)):
         raise ValueError(f"{name} names other sources of data; expected a file that holds its own features")
-    layers = _filled_layers(re.sub("^/vsi", "/./vsi", str(Path(path).absolute())), name)
+    layers = _filled_layers(for_gdal(path), name)
     if not layers:
         raise ValueError(f"{name} lists no places; expected a feature with a geometry for each")
     if len(layers) > 1:
         raise ValueError(f"{name} has the layers {shown(list(layers))}; expected one, as ogr2ogr would copy it out")
     (table,) = layers.values()
+    if len(table) < (listed := _listed_features(path)):
+        raise ValueError(f"{name}: only {len(table)} of its {listed} features can be read; expected the type 'Feature'")
     headings = [each for each in table.columns if with_demand and bare_heading(each) == "demand"]
     if len(headings) > 1:
         raise ValueError(f"{name}: two headings name the demand; expected one")
@@ -58,15 +63,18 @@ def _head(path: str) -> bytes:
 
 def _filled_layers(path: str, name: str) -> dict[str, Any]:
     geopandas = import_extra("geopandas", "geo", f"reading {name}, a vector file,")
-    try:
-        with _offline():
-            layers = geopandas.list_layers(path).dropna()["name"]  # a plain table has no type of geometry
-            return {layer: table for layer in layers if len(table := geopandas.read_file(path, layer=layer))}
-    except (MemoryError, ImportError):
-        raise
-    except Exception as error:  # the errors of GDAL, GEOS and PROJ share no class
-        cause = str(error).partition("; It might help")[0].replace(path, name)
-        raise ValueError(f"{name} is no vector file that GeoPandas reads: {printable(cause[:300])}") from None
+    problem = f"{name} is no vector file that GeoPandas reads"
+    with library_reading(problem, lambda error: str(error).partition("; It might")[0].replace(path, name)), _offline():
+        layers = geopandas.list_layers(path).dropna()["name"]  # a plain table has no type of geometry
+        return {layer: table for layer in layers if len(table := geopandas.read_file(path, layer=layer))}
+
+
+def _listed_features(path: str) -> int:
+    """How many a GeoJSON file lists, or 0. GDAL passes over one whose type is misspelt."""
+    with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
+        if re.match(rb"(\xef\xbb\xbf)?\s*\{", _head(path)):
+            return len(json.loads(Path(path).read_text("utf-8-sig", "replace"), strict=False)["features"])
+    return 0
 
 
 @contextlib.contextmanager
@@ -92,7 +100,6 @@ def _demand(column: Any, name: str) -> list[float]:
     amounts: list[float] = column.astype(float).tolist()
     for where, amount in zip(places, amounts):
         if not 0 <= amount < math.inf:
-            raise ValueError(
-                f"{where}: the demand is {'empty' if math.isnan(amount) else amount}; expected a number from 0"
-            )
+            found = "empty" if math.isnan(amount) else amount
+            raise ValueError(f"{where}: the demand is {found}; expected a number from 0")
     return amounts
