@@ -7,4 +7,4 @@ CC=gcc CFLAGS="-g -fsanitize=thread" "$scratch/env/bin/python" -m pip install --
 cd "$scratch/source"
 # Its runtime needs a predictable address space, and would report BLAS's threads, which it can't see into.
 OPENBLAS_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1 setarch -R env LD_PRELOAD="$(gcc -print-file-name=libtsan.so)" \
-    "$scratch/env/bin/python" -m pytest -q --capture=sys -k "threads and not fork and not ctrl_c" "$@"
+    "$scratch/env/bin/python" -m pytest -q --capture=sys -k "threads and not child_process and not ctrl_c" "$@"

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import typed_number
-from waycount._base.errors import GridError, RulesError, shown
+from waycount._base.errors import GridError, shown
 from waycount._grid_search.padding import Padding
 from waycount._grid_search.rounding import survey, to_units
 from waycount._grid_search.units import LARGEST, SMALLEST, Lengths, Pair, TurnCosts, cost_exponent, turn_exponent
 from waycount._grids.base import Grid, refuse_cell
 from waycount._rules.automaton import WALL
-from waycount._rules.rules import Rules, listed_names
+from waycount._rules.rules import Rules, require_known
 
 CHARGES = ("landing", "mean")
 WHY_POSITIVE = "since routes could otherwise circle for free"
@@ -43,11 +43,7 @@ def checked_turn_costs(given: Any, rules: Rules, *, any_sign: bool) -> TurnCosts
             raise TypeError(
                 f"turn_cost has the key {shown(pair)}; expected pairs of move names (arrived by, leaves by)"
             )
-        for move in set(pair) - rules.moves.keys():
-            raise RulesError(
-                f"turn_cost[{shown(pair)}] names the unknown move {shown(move)};"
-                f" expected one of {listed_names(rules.moves)}"
-            )
+        require_known(pair, rules.moves, f"turn_cost[{shown(pair)}]")
     costs: list[tuple[Pair, float]] = []
     for pair, value in given.items() if isinstance(given, Mapping) else [(None, given)]:
         name = "turn_cost" if pair is None else f"turn_cost[{shown(pair)}]"

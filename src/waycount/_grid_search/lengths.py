@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._base.errors import GridError, RulesError, shown
+from waycount._base.errors import GridError, shown
 from waycount._base.masks import with_masks
 from waycount._grid_search.padding import Padding
 from waycount._grid_search.rounding import survey, to_units
 from waycount._grid_search.units import FEWEST_UNITS, LARGEST, ONE_WORD, SMALLEST, Lengths, exponent_for, lengths_of
 from waycount._grids.base import native_floats, refuse_cell
 from waycount._rules.automaton import WALL
-from waycount._rules.rules import Rules, listed_names
+from waycount._rules.rules import Rules, require_known
 
 
 class Exact(NamedTuple):
@@ -37,8 +37,7 @@ class GivenLengths:
     def __init__(self, given: Any, rules: Rules, padding: Padding) -> None:
         if not isinstance(given, Mapping):
             raise TypeError(f"lengths must map the names of moves to numbers or arrays, not {shown(given)}")
-        for name in (name for name in given if name not in rules.moves):
-            raise RulesError(f"lengths names the unknown move {shown(name)}; expected {listed_names(rules.moves)}")
+        require_known(given, rules.moves, "lengths")
         own = lengths_of(rules)
         self._padding = padding
         self._values = {

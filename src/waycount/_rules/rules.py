@@ -150,7 +150,7 @@ class Rules(_Value):
     ) -> None:
         moves = _checked_moves(moves)
         first = _name_set(first, "first")
-        _require_known(first or (), moves, "first")
+        require_known(first or (), moves, "first")
         banned = _checked_bans(bans, moves)
         if max_turns is not None and (max_turns := whole_number(max_turns, "max_turns")) < 0:
             raise RulesError(f"max_turns is {shown(max_turns)}; expected 0 or more, or None for no limit")
@@ -216,7 +216,7 @@ def _as_json(value: Any) -> Any:
     return [_as_json(each) for each in value] if isinstance(value, tuple) else value
 
 
-def _require_known(names: Iterable[str], moves: Mapping[str, Move], place: str) -> None:
+def require_known(names: Iterable[str], moves: Mapping[str, Move], place: str) -> None:
     for name in names:
         if name not in moves:
             raise RulesError(f"{place} names the unknown move {shown(name)}; expected one of {listed_names(moves)}")
@@ -236,7 +236,7 @@ def _checked_moves(moves: Any) -> dict[str, Move]:
             raise TypeError(f"moves must map names (str) to Move objects, not {shown(name)} to {shown(move)}")
         if name == ANY:
             raise RulesError("moves has a move named '*', which in bans means any move; expected another name")
-        _require_known(move.then or (), moves, f"then of move {shown(name)}")
+        require_known(move.then or (), moves, f"then of move {shown(name)}")
     return dict(moves)
 
 
@@ -255,7 +255,7 @@ def _checked_bans(bans: Any, moves: Mapping[str, Move]) -> dict[int, tuple[Ban, 
             pair = _names(each, f"each pair in {place}")
             if len(pair) != 2:
                 raise RulesError(f"{place} holds {shown(each)}; expected a pair (arrived by, leaves by)")
-            _require_known((name for name in pair if name != ANY), moves, place)
+            require_known((name for name in pair if name != ANY), moves, place)
             pairs.append((pair[0], pair[1]))
         checked[code] = tuple(dict.fromkeys(pairs))
     return checked

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from waycount._base.arguments import real_number, truth
-from waycount._base.errors import RulesError, shown
-from waycount._rules.rules import Rules, listed_names
+from waycount._base.errors import shown
+from waycount._rules.rules import Rules, require_known
 from waycount._rules.turning import forward_rules
 
 Metric = Literal["sqeuclidean", "euclidean", "cityblock", "cosine"]
@@ -71,11 +71,8 @@ def _by_move(given: Any, argument: str, rules: Rules, least: float) -> dict[str,
     if not isinstance(given, Mapping | None):
         raise TypeError(f"{argument} must map the names of moves to numbers, not {shown(given)}")
     numbers = {}
+    require_known(given or {}, rules.moves, argument)
     for name, value in (given or {}).items():
-        if name not in rules.moves:
-            raise RulesError(
-                f"{argument} names the unknown move {shown(name)}; expected one of {listed_names(rules.moves)}"
-            )
         numbers[name] = number = real_number(value, f"{argument}[{shown(name)}]")
         if not (math.isfinite(number) and number >= least):
             raise ValueError(

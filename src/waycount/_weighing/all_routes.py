@@ -31,6 +31,12 @@ from waycount._weighing.plan import plan_of
 MOST_KEPT_SHARES = 1 << 20  # cells; more are found again each time, and take no memory meanwhile
 
 
+def _shares(question: Question, layer: int) -> Floats:
+    shares = question.table(0, "count and log_count need less")
+    question.run(question.sweep("shares", [*[None] * layer, shares]))
+    return shares
+
+
 class _AllRoutes(RoutesOnGrid):
     """The weighted sweep gives all that depends on the weights. Only the routes' order needs the graph."""
 
@@ -107,25 +113,17 @@ class _AllRoutes(RoutesOnGrid):
         return log_count(cells, self.rules, log_weights=weights, **self._ends_and_heading)
 
     def share(self, move: object) -> Floats:
+        question = self._question
         if move is None:
-            return self._kept_shares.copy() if math.prod(self._question.shape) <= MOST_KEPT_SHARES else self._shares()
+            return self._kept_shares.copy() if math.prod(question.shape) <= MOST_KEPT_SHARES else _shares(question, 0)
         # A move has shares of its own only if it has weights.
         moves = {list(self.rules.moves)[self.move_number(move)]: NO_WEIGHT, **self._move_weights}
         arrays = self._arrays._replace(layers=[self._arrays.layers[0], *moves.values()], moves=tuple(moves))
-        question = self._question._replace(weights=arrays)
-        shares = question.table(0, "count and log_count need less")
-        question.run(question.sweep("shares", [None, shares]))
-        return shares
+        return _shares(question._replace(weights=arrays), 1)
 
     @cached
     def _kept_shares(self) -> Floats:
-        return self._shares()
-
-    def _shares(self) -> Floats:
-        question = self._question
-        shares = question.table(0, "count and log_count need less")
-        question.run(question.sweep("shares", [shares]))
-        return shares
+        return _shares(self._question, 0)
 
     def sample(self, count: int, generator: np.random.Generator) -> list[NDArray[np.int64]]:
         turn = checked_turn(self.rules, None)

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from waycount._base.arguments import real_number
-from waycount._base.errors import GridError, RulesError, shown
+from waycount._base.errors import GridError, shown
 from waycount._base.labels import require_same_order
 from waycount._grids.bands import CLOSING_WEIGHT, EXPECTED_WEIGHT, LARGEST_WEIGHT
 from waycount._grids.base import Grid, GridLike
 from waycount._grids.wrapping import as_floats, grid_with_floats
-from waycount._rules.rules import Rules, listed_names
+from waycount._rules.rules import Rules, require_known
 
 MoveWeights = Mapping[str, Any] | None
 
@@ -31,11 +31,8 @@ def named_weights(given: Any, rules: Rules, adds: bool) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         raise TypeError(f"move_log_weights must map the names of moves to numbers or arrays, not {shown(given)}")
     named = dict(given)
+    require_known(named, rules.moves, "move_log_weights")
     for name, weight in named.items():
-        if name not in rules.moves:
-            raise RulesError(
-                f"move_log_weights names the unknown move {shown(name)}; expected one of {listed_names(rules.moves)}"
-            )
         if getattr(weight, "ndim", None) == 0 and hasattr(weight, "tolist"):
             weight = weight.tolist()  # None if it is masked
         if weight is None:
