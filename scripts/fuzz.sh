@@ -3,7 +3,7 @@
 # An input that fails is left in the current folder as crash-*.
 . "$(dirname "$0")/common.sh"
 need_debian clang
-new_environment "$scratch/env" atheris pytest hypothesis osmium
+new_environment "$scratch/env" atheris pytest hypothesis osmium pyyaml
 copy_source "$scratch/source"
 CC=clang LDSHARED="clang -shared" CFLAGS="-g -fsanitize=address,fuzzer-no-link" \
     "$scratch/env/bin/python" -m pip install --quiet "$scratch/source"

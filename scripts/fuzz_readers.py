@@ -12,6 +12,8 @@ import numpy as np
 
 with atheris.instrument_imports(include=["waycount"]):
     import waycount as wc
+    from waycount._formats import ros
+    from waycount._formats.places import read_places
     from waycount._formats.reading import read_sheet
     from waycount._formats.rule_files import read_rules
     from waycount._roads import network  # noqa: F401, so that it is instrumented
@@ -22,7 +24,7 @@ from test_read_costs import TABLES
 from test_read_grid import GRID, TEXTS, saved
 
 RULE_FILE = Path(tempfile.mkdtemp()) / "rules.json"
-ROAD_FILE = RULE_FILE.with_name("roads.osm")
+ROAD_FILE, PLACE_FILE = RULE_FILE.with_name("roads.osm"), RULE_FILE.with_name("places.csv")
 OPTIONS = [
     *({"costs": costs, "header": header} for costs in (False, True) for header in (None, True, False)),
     {"costs": True, "shape": (3, 3)},
@@ -30,7 +32,8 @@ OPTIONS = [
     *({"costs": False, "walls": walls} for walls in ("X", "#", "1", "+-|\u2588", 1)),
     *({"costs": False, "passable": passable} for passable in (" .", -1)),
 ]
-RULES, ROADS = len(OPTIONS), len(OPTIONS) + 1
+RULES, PLACES, ROS_MAP, ROADS = range(len(OPTIONS), len(OPTIONS) + 4)
+LAYOUTS = {"junction": ("node",)}, {"latitude": ("lat",), "longitude": ("lon",)}
 
 
 def check(data: bytes) -> None:
@@ -38,11 +41,15 @@ def check(data: bytes) -> None:
     choice, content = data[0] % (ROADS + 1) if data else 0, data[1:]
     if choice == ROADS:
         return check_roads(content)
+    if choice == PLACES:
+        return check_places(content)
     try:
         if choice == RULES:
             RULE_FILE.write_bytes(content)
             rules = read_rules(str(RULE_FILE))
             assert wc.Rules.from_dict(rules.to_dict()) == rules
+        elif choice == ROS_MAP:
+            assert 0 <= ros.read_map(content, "site.yaml", "site.yaml").free_below <= 1
         else:
             grid, _, letters, _ = read_sheet(io.BytesIO(content), **OPTIONS[choice])
             assert grid.ndim == 2 and grid.size and not np.isnan(grid).any()
@@ -54,6 +61,17 @@ def check(data: bytes) -> None:
         assert str(error).isprintable()
     except ImportError as error:  # pictures and GeoTIFF are left to their libraries
         assert "waycount[" in str(error)
+
+
+def check_places(content: bytes) -> None:
+    PLACE_FILE.write_bytes(content)
+    try:
+        places = read_places(str(PLACE_FILE), *LAYOUTS, with_demand=True)
+    except ValueError as error:
+        assert str(error).isprintable() and str(error).startswith(str(PLACE_FILE))
+    else:
+        assert {len(place.fields) for place in places} in ({1}, {2})
+        assert all(0 <= place.demand < np.inf for place in places)
 
 
 def check_roads(content: bytes) -> None:
@@ -81,6 +99,11 @@ def write_seeds(corpus: Path) -> None:
     seeds += [bytes([choice]) + text.encode() for text in samples for choice in range(RULES)]
     seeds.append(
         bytes([RULES]) + b'{"moves": {"a": {"step": [0, 1], "then": ["a"], "length": 2}}, "bans": {"3": [["*", "a"]]}}'
+    )
+    places = ['name;lat;lon;demand\n"a;b";41,1;-8,6;1.200,5\n', "Title\n# a\n(41.1, -8.6)\n", "|node|\n|---|\n|7|\n"]
+    seeds += [bytes([PLACES]) + text.encode() for text in places]
+    seeds.append(
+        bytes([ROS_MAP]) + b"image: a.pgm\nmode: scale\nresolution: 0.05\norigin: [1, 2, 0]\nfree_thresh: 0.2\n"
     )
     roads = osm_text(TWO_CROSSINGS, [({"restriction": "no_left_turn"}, [1], 22, [2])])
     edited = roads.replace('<way id="7"', '<remark>timed out</remark><way action="delete" id="7"')
