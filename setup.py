@@ -1,5 +1,6 @@
 """Builds the extensions. Everything else about the package is in pyproject.toml."""
 
+import gc
 import os
 import runpy
 import sys
@@ -67,19 +68,28 @@ def extension(source: Path) -> Extension:
 
 
 def extensions() -> list[Extension]:
-    """Write the C of every module that the target needs."""
+    """Every module that the target needs."""
     wanted = [*instruction_sets(), None]
     sources = [path for path in sorted(PACKAGE.rglob("*.pyx")) if instruction_set_of(path.stem) in wanted]
     sources.sort(key=lambda path: wanted.index(instruction_set_of(path.stem)))  # the slowest to compile go first
+    return [*map(extension, sources), Extension(SHARED, [str(WRITTEN / "memory_views.c")])]
+
+
+def write_c(modules: list[Extension]) -> None:
+    """Put C in place of each module's Cython. Only a build needs it, though pip runs this file three times."""
     runpy.run_path("scripts/write_kernels.py")["write_kernels"](PACKAGE / "_counting/shapes.py", WRITTEN / "shaped.pxi")
-    return cythonize(
-        [*map(extension, sources), Extension(SHARED, [str(WRITTEN / "memory_views.c")])],
+    gc.set_threshold(1_000_000)  # Cython would spend a quarter of its time looking for garbage
+    written = cythonize(
+        modules,
         shared_utility_qualified_name=SHARED,
         build_dir="build/cython",
         include_path=["src", str(WRITTEN)],
         compiler_directives=DIRECTIVES,
         nthreads=os.cpu_count() if sys.platform == "linux" and sys.version_info < (3, 14) else 0,
     )
+    by_name = {module.name: module for module in written}
+    for module in modules:
+        vars(module).update(vars(by_name[module.name]))
 
 
 def add_flags(kernel: Extension, msvc: bool) -> None:
@@ -101,6 +111,7 @@ def add_flags(kernel: Extension, msvc: bool) -> None:
 
 class BuildKernels(build_ext):
     def build_extensions(self) -> None:
+        write_c(self.extensions)
         for kernel in self.extensions:
             add_flags(kernel, msvc=self.compiler.compiler_type == "msvc")
         self.parallel = self.parallel or os.cpu_count()

@@ -58,7 +58,7 @@ def main() -> None:
         output = [f"/out:{target}.pyd", f"/implib:{piece}.lib"] if msvc else ["-o", f"{target}.so"]
         subprocess.run([*options.linker, piece, *output], check=True)
 
-    modules = settings["extensions"]()
+    settings["write_c"](modules := settings["extensions"]())
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         builds = [pool.submit(build, module) for module in modules]
     if failures := [f"{module.name}: {error}" for module, done in zip(modules, builds) if (error := done.exception())]:
