@@ -22,8 +22,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def bytecode_for_new_processes(tmp_path_factory):
+    """Where Python may write none beside the source, each new process would compile NumPy again."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        yield
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each full collection walks all the libraries that the tests import
+    gc.set_threshold(100_000)  # the reference makes millions of tuples, and no cycles
 
 
 @pytest.fixture(params=wc.backends())

@@ -32,12 +32,13 @@ def contents():
     return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
-def command(line, *flags, room=None, **options):
+def command(line, *flags, room=None, needs="waycount", **options):
+    """What it `needs` is imported while there is room for bytecode."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     start = (
         ["-m", "waycount"]
         if room is None
-        else ["-c", f"{with_room(room)}import runpy; runpy.run_module('waycount', run_name='__main__')"]
+        else ["-c", f"import runpy, {needs}; {with_room(room)}runpy.run_module('waycount', run_name='__main__')"]
     )
     return subprocess.run([sys.executable, *flags, *start, *line.split()], encoding="locale", **options)
 
@@ -60,7 +61,10 @@ def assert_refused(line, capsys):
         ("flows plan.csv --to 0,0 --out load.tif", "load.tif", "rasterio"),
         ("flows map.osm --to 2 --out load.geojson", "load.geojson", "osmium"),
         ("road net --save load.wcnet", "load.wcnet", "numpy"),
-        *((f"count plan.csv --plot load.{kind}", f"load.{kind}", "matplotlib") for kind in ("png", "jpg", "pdf")),
+        *(
+            (f"count plan.csv --plot load.{kind}", f"load.{kind}", "matplotlib.figure")
+            for kind in ("png", "jpg", "pdf")
+        ),
     ],
 )
 def test_a_disk_that_fills_at_the_last_byte(line, name, needs):
@@ -70,7 +74,7 @@ def test_a_disk_that_fills_at_the_last_byte(line, name, needs):
     for path in Path().glob("load.*"):
         path.write_text("old", "utf-8")
     before = contents()
-    done = command(line, room=room)
+    done = command(line, room=room, needs=needs)
     assert done.returncode == 2
     assert done.stderr.endswith(f"waycount: error: {name}: {os.strerror(FULL)}\n")
     assert contents() == before

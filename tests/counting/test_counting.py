@@ -97,11 +97,12 @@ def test_log_count_when_huge_weights_cancel(backend):
     assert close(wc.log_count(None, log_weights=weights), 0)
 
 
-def test_log_weights_of_any_layout(backend):
+def test_log_weights_of_any_layout():
     weights = np.random.default_rng(1).integers(-4, 4, (70, 600))
     expected = reference.log_count(None, wc.PIPE, log_weights=weights)
     for same in (weights, weights.astype(">f8"), weights.astype("f4"), np.asfortranarray(weights, "f8")):
-        assert close(wc.log_count(None, wc.PIPE, log_weights=same), expected)
+        for name, found in on_every_backend(lambda same=same: wc.log_count(None, wc.PIPE, log_weights=same)):
+            assert close(found, expected), name
 
 
 def test_digits_keep_up_with_fast_growth(backend):

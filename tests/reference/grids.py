@@ -163,15 +163,13 @@ def first_memory(rules, heading):
     return heading, 0, rules.turn_gap
 
 
-def moves_from(cells, rules, cell, memory):
-    """Yield (next cell, next memory, whether the move turns) for each move allowed, in the rules' order."""
-    (row, column), (last, turns, since_turn) = cell, memory
-    code, allowed = cells[row][column], rules.first if last is None else rules.moves[last].then
+def allowed_moves(rules, code, memory):
+    """Yield (step, steps to the cells that must be free, next memory, whether it turns), in the rules' order."""
+    last, turns, since_turn = memory
+    allowed = rules.first if last is None else rules.moves[last].then
     for name, move in rules.moves.items():
         turning = last is not None and move.step != rules.moves[last].step
         if allowed is not None and name not in allowed:
-            continue
-        if not all(is_free(cells, row + down, column + right) for down, right in (move.step, *move.clear)):
             continue
         if turning and (code == 2 or turns == rules.max_turns or since_turn < rules.turn_gap):
             continue
@@ -179,7 +177,23 @@ def moves_from(cells, rules, cell, memory):
             continue
         counted = 0 if rules.max_turns is None else turns + turning
         since = 1 if turning else min(since_turn + 1, rules.turn_gap)
-        yield (row + move.step[0], column + move.step[1]), (name, counted, since), turning
+        yield move.step, (move.step, *move.clear), (name, counted, since), turning
+
+
+KNOWN_MOVES = {}  # each entry holds its rules, so that no others get their id
+
+
+def moves_from(cells, rules, cell, memory):
+    """Yield (next cell, next memory, whether the move turns) for each move allowed, in the rules' order."""
+    row, column = cell
+    if (key := (id(rules), cells[row][column], memory)) not in KNOWN_MOVES:
+        KNOWN_MOVES[key] = rules, list(allowed_moves(rules, *key[1:]))
+    for step, needed, remembered, turning in KNOWN_MOVES[key][1]:
+        for down, right in needed:
+            if not is_free(cells, row + down, column + right):
+                break
+        else:
+            yield (row + step[0], column + step[1]), remembered, turning
 
 
 def may_end(rules, memory):

@@ -56,6 +56,7 @@ class Table:
             for state, weight in self.reaching.items():
                 if self.puzzle.may_end(state):
                     totals[state[0]] += weight
+        with decimal.localcontext(WIDE, prec=18):
             return np.array([[float(total.ln()) for total in row] for row in totals])
 
     @functools.cached_property
