@@ -6,8 +6,8 @@ from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u32, u64, u8
 from waycount._simd.vector cimport (
-    VECTOR_BYTES, v_and, v_any, v_fadd, v_fadd32, v_ffill, v_fill64, v_fsub, v_halve16, v_halve32, v_halve64, v_load,
-    v_or, v_store, v_xor, vec,
+    VECTOR_BYTES, v_and, v_any, v_fadd, v_fadd32, v_ffill, v_fill64, v_fsub, v_halve16, v_halve32, v_halve64, v_held,
+    v_in_order, v_load, v_or, v_store, v_xor, vec,
 )
 
 cdef enum:
@@ -57,13 +57,14 @@ cdef inline vec whole_numbers(Number* kind, const char* source, Seen* seen) noex
     if Number is double:
         large = v_ffill(4503599627370496.0)
         numbers = v_fadd(given, large)
-        seen.changes, numbers = v_or(seen.changes, v_xor(v_fsub(numbers, large), given)), v_xor(numbers, large)
+        seen.changes = v_held(v_or(seen.changes, v_xor(v_fsub(numbers, large), given)))
+        numbers = v_xor(numbers, large)
     elif Number is float:
         large = v_fill64(0x4b0000004b000000ULL)
         numbers = v_fadd32(given, large)
-        seen.changes = v_or(seen.changes, v_xor(v_fadd32(numbers, v_fill64(0xcb000000cb000000ULL)), given))
+        seen.changes = v_held(v_or(seen.changes, v_xor(v_fadd32(numbers, v_fill64(0xcb000000cb000000ULL)), given)))
         numbers = v_xor(numbers, large)
-    seen.bits = v_or(seen.bits, numbers)
+    seen.bits = v_held(v_or(seen.bits, numbers))    # unless held, GCC joins them all last, and spills
     return numbers
 
 
@@ -80,6 +81,11 @@ cdef inline vec as_16_bits(Number* kind, const char* source, Seen* seen) noexcep
     return v_halve32(as_32_bits(kind, source, seen), as_32_bits(kind, later, seen))
 
 
+cdef inline vec as_bytes(Number* kind, const char* source, Seen* seen) noexcept nogil:
+    cdef const char* later = source + sizeof(Number) * VECTOR_BYTES // 2
+    return v_halve16(as_16_bits(kind, source, seen), as_16_bits(kind, later, seen))
+
+
 cdef inline bint narrow_in_vectors(Number* kind, const char* source, intp count, u8* out) noexcept nogil:
     """False for a bad cell, and for -0.0. The last vector overlaps the one before."""
     cdef Seen seen
@@ -92,10 +98,7 @@ cdef inline bint narrow_in_vectors(Number* kind, const char* source, intp count,
         numbers = source + first * size
         for line in range((size * VECTOR_BYTES + CACHE_LINE - 1) // CACHE_LINE):
             wc_prefetch(<size_t>numbers + FETCHED_AHEAD + line * CACHE_LINE)
-        v_store(
-            out + first,
-            v_halve16(as_16_bits(kind, numbers, &seen), as_16_bits(kind, numbers + size * VECTOR_BYTES // 2, &seen)),
-        )
+        v_store(out + first, v_in_order(as_bytes(kind, numbers, &seen), size))
         first += VECTOR_BYTES
     return not v_any(v_or(seen.changes, v_and(seen.bits, v_fill64(~codes))))
 

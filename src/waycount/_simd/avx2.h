@@ -36,10 +36,16 @@ INLINE vec v_equal8(vec a, uint8_t code) { return _mm256_cmpeq_epi8(a, _mm256_se
 
 #define AS_PS _mm256_castsi256_ps
 #define OF_PS _mm256_castps_si256
-INLINE vec packed_in_order(vec a) { return _mm256_permute4x64_epi64(a, 0xd8); }
-INLINE vec v_halve64(vec a, vec b) { return packed_in_order(OF_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0x88))); }
-INLINE vec v_halve32(vec a, vec b) { return packed_in_order(_mm256_packs_epi32(a, b)); }
-INLINE vec v_halve16(vec a, vec b) { return packed_in_order(_mm256_packus_epi16(a, b)); }
+/* These keep to each 128-bit half, since crossing is slow. v_in_order then crosses once. */
+INLINE vec v_halve64(vec a, vec b) { return OF_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0x88)); }
+INLINE vec v_halve32(vec a, vec b) { return _mm256_packs_epi32(a, b); }
+INLINE vec v_halve16(vec a, vec b) { return _mm256_packus_epi16(a, b); }
+INLINE vec v_in_order(vec a, ptrdiff_t size) {
+    __m128i pairs = _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    if (size == 4) return _mm256_permutevar8x32_epi32(a, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    a = _mm256_permute4x64_epi64(a, 0xd8);
+    return size == 2 ? a : _mm256_shuffle_epi8(a, _mm256_broadcastsi128_si256(pairs));
+}
 INLINE vec v_fadd32(vec a, vec b) { return OF_PS(_mm256_add_ps(AS_PS(a), AS_PS(b))); }
 
 INLINE gate v_gate32(vec plane, ptrdiff_t bit) {

@@ -66,6 +66,7 @@ INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
 
 #ifndef WAYCOUNT_AVX2
 #define PREPARES_PLANES 0
+#define v_in_order(a, size) (a)
 INLINE vec v_prepare32(vec plane) { return plane; }
 INLINE vec v_unless32(const vec *plane, ptrdiff_t bit, vec a) { return v_drop32(v_gate32(*plane, bit), a); }
 INLINE void v_pair32(vec wall, vec straight, vec *early, vec *late) { *early = wall, *late = straight; }

@@ -30,10 +30,11 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_mul32(vec a, vec b)                   # low halves of 64-bit lanes, full product
     vec v_equal8(vec a, u8 code)                # all ones in the bytes that equal it
 
-    # The lanes of a and then of b, each in half the bits. They must be under 256.
+    # The lanes of a and of b, each in half the bits. They must be under 256.
     vec v_halve64(vec a, vec b)
     vec v_halve32(vec a, vec b)
     vec v_halve16(vec a, vec b)
+    vec v_in_order(vec a, intp size)            # after numbers of that size were halved to bytes: a's before b's
     vec v_fadd32(vec a, vec b)                  # of float32
 
     enum: MASKS_ARE_FREE                        # dropping folds into the instruction before
