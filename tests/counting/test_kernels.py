@@ -154,9 +154,9 @@ def test_fed_strips(case):
     grid[:150, 150:] = grid[200:, :100] = 1  # which spares the reference some work
     table = reference.count_table(grid, rules)
     assert table[-1][-1]
-    assert_everywhere(
-        [[n % PRIME for n in row] for row in table], lambda: wc.count_table(grid, rules, mod=PRIME).tolist()
-    )
+    for mod in (PRIME, 2**63 - 25):
+        residues = [[n % mod for n in row] for row in table]
+        assert_everywhere(residues, lambda mod=mod: wc.count_table(grid, rules, mod=mod).tolist())
     for name, found in on_every_backend(lambda: wc.log_count(grid, rules)):
         assert close(found, math.log(table[-1][-1])) and wc.count(grid, rules) == table[-1][-1], name
     for mod in [*WORD_MODULI, 2**64 + 13]:

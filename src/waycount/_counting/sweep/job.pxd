@@ -166,7 +166,7 @@ cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcep
     worker.cell_window = <u8*>carve(&carver, window)
     lay_out_run(&worker.run, table, job.tile // WORD if table.plain_cells.shape >= 0 else 1, &carver)
     if job.residues != NULL:
-        worker.run.totals = <vec*>carve(&carver, WORD * DEPTH * VECTOR_BYTES)
+        worker.run.totals = <vec*>carve(&carver, WORD * DEPTH * VECTOR_BYTES + 16)    # `residues_from` reads on
     worker.mask_room, worker.fed_strip = worker.run.masks, -1
     return carver.used
 

@@ -12,7 +12,9 @@ from waycount._counting.program cimport DEPTH
 from waycount._counting.sweep.job cimport Job, Worker
 from waycount._counting.sweep.step cimport WORD, Run, lane_address, lane_of
 from waycount._simd.lanes cimport DIGITS, FLOATS, LN_2, TWO_52, Floats, Lanes, Mod32
-from waycount._simd.vector cimport VECTOR_BYTES, gate, v_drop32, v_gate32, vec
+from waycount._simd.vector cimport (
+    DOUBLES, VECTOR_BYTES, gate, v_and, v_columns64, v_drop32, v_fill64, v_gate32, v_store, vec,
+)
 
 
 cdef object integer_of(const u64* digits, intp count, int bits):
@@ -84,27 +86,38 @@ cdef int take_integers(Lanes* ring, Worker* worker, intp top, intp rows, intp st
 cdef void take_residues(Lanes* kind, Worker* worker, const vec* walls, intp top, intp rows, intp step) noexcept nogil:
     """The counts of the last run, which began at `step`."""
     cdef Job* job = worker.job
-    cdef intp row, index, column, steps = worker.run.steps
+    cdef intp row, index, column, steps = worker.run.steps, first_bit = worker.run.first_bit
     cdef const char* lane
     cdef i64* out
-    cdef vec* totals = worker.run.totals + worker.run.first_bit * DEPTH
+    cdef vec* totals = worker.run.totals + first_bit * DEPTH
     cdef gate is_open
     cdef int v
     for index in range(steps if Lanes is Mod32 else 0):     # a register kernel's totals take no heed of walls
         for v in range(DEPTH):
-            is_open = v_gate32(walls[v], worker.run.first_bit + index)
+            is_open = v_gate32(walls[v], first_bit + index)
             totals[index * DEPTH + v] = v_drop32(is_open, totals[index * DEPTH + v])
     for row in range(rows):
         column, lane = step - job.table.skew * row, lane_address(kind, totals, VECTOR_BYTES, row)
         out = job.residues + (top + row) * job.columns + column
         for index in range(WORD * 8 // CACHE_LINE):   # too many streams for the hardware to follow
             wc_prefetch(<size_t>(out + WORD) + index * CACHE_LINE)
-        if steps == WORD and 0 <= column <= job.columns - WORD:     # so that it unrolls
-            for index in range(WORD):
-                out[index] = residue_at(kind, lane, index)
+        if steps == WORD and 0 <= column <= job.columns - WORD:
+            for index in range(WORD // DOUBLES):
+                v_store(out + index * DOUBLES, residues_from(kind, lane, index * DOUBLES))
         else:
             for index in range(max(0, -column), min(steps, job.columns - column)):
                 out[index] = residue_at(kind, lane, index)
+
+
+cdef inline vec residues_from(Lanes* kind, const char* lane, intp step) noexcept nogil:
+    """A lane's counts at DOUBLES steps. This reads up to 12 bytes past the lane."""
+    cdef const char* places[DOUBLES]
+    cdef vec columns[2]
+    cdef intp index
+    for index in range(DOUBLES):
+        places[index] = lane + index * DEPTH * VECTOR_BYTES
+    v_columns64(places, step * DEPTH * VECTOR_BYTES, columns)
+    return v_and(columns[0], v_fill64(0xffffffffULL)) if Lanes is Mod32 else columns[0]
 
 
 cdef inline i64 residue_at(Lanes* kind, const char* lane, intp step) noexcept nogil:
