@@ -44,7 +44,7 @@ def test_options_reach_the_map(run):
     assert float(run(f"matrix {shared} --from 0,0 --to 2,3 --threads 2")) == pytest.approx(least, 1e-14)
     assert float(run(f"shortest {shared} --goal 2,3").split()[-1]) == pytest.approx(least)
     flows = site.flows(OPEN & (cost < np.inf), [(0, 0), (2, 3)], nearest=True, theta=0.5)
-    for name, load in (("a.npy", np.load), ("a.csv", lambda name: np.loadtxt(name, delimiter=","))):
+    for name, load in (("a.npy", np.load), ("a.csv", lambda name: np.loadtxt(name, delimiter=",", encoding="utf-8"))):
         printed = run(f"flows {shared} --to 0,0 --to 2,3 --nearest --theta 0.5 --out {name}")
         assert printed == f"trips: 13\nunserved: {flows.unserved:.0f}\n"
         np.testing.assert_allclose(load(name), flows.load, 1e-13)
