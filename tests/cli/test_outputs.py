@@ -57,7 +57,7 @@ def assert_refused(line, capsys):
         ("flows plan.csv --to 0,0 --out load.npy", "load.npy", "numpy"),
         ("matrix plan.csv --from 0,0 --from 0,2 --out load.csv", "load.csv", "numpy"),
         ("flows plan.csv --to 0,0 --out load.asc", "load.asc", "numpy"),
-        ("flows land.txt --as-costs --to 0,0 --out load.asc", "load.prj", "numpy"),
+        ("flows land.txt --as-costs --to 0,0 --out load.asc", "load.prj", "pyproj"),
         ("flows plan.csv --to 0,0 --out load.tif", "load.tif", "rasterio"),
         ("flows map.osm --to 2 --out load.geojson", "load.geojson", "osmium"),
         ("road net --save load.wcnet", "load.wcnet", "numpy"),
@@ -139,12 +139,14 @@ def test_two_new_outputs_that_are_one_file(monkeypatch, capsys):
 
 
 def test_the_prj_of_another_input(capsys):
+    pytest.importorskip("pyproj")
     Path("cost.txt").write_text(LAND, "utf-8")
     Path("cost.prj").write_text('LOCAL_CS["other"]', "utf-8")
     assert_refused("flows land.txt --walls 2 --cost cost.txt --to 0,0 --out cost.asc", capsys)
 
 
 def test_an_inputs_own_prj_serves_the_output_untouched():
+    pytest.importorskip("pyproj")
     assert main(["flows", "land.txt", "--as-costs", "--to", "0,0", "--out", "land.asc"]) == 0
     assert Path("land.prj").read_text("utf-8") == FILES["land.prj"]
     assert np.array_equal(wc.read_costs("land.asc"), [[4, 1], [1, 1]])

@@ -31,7 +31,7 @@ class RoadSegments:
         self._geography = geography
         begins, ends = self._ends(slice(None))
         self.tree = SegmentTree(begins, ends)
-        self._reached = np.append(0, np.linalg.norm(ends - begins, axis=1).cumsum())
+        self._reached = np.append([0], np.linalg.norm(ends - begins, axis=1).cumsum())
         self._bounds = np.zeros((len(geography.shape_firsts) - 1, 2))  # of each edge, in `_reached`
         self._bounds[edges] = self._reached[np.stack([sizes.cumsum() - sizes, sizes.cumsum()], 1)]
 

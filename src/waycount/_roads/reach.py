@@ -33,5 +33,5 @@ def stretches(router: RoadRouter, seeds: Sites, limit: float, outward: bool) -> 
     edges, begins, ends = edges[order], begins[order], ends[order]
     # Those that overlap are joined. Twice the edge keeps the edges apart.
     furthest = np.maximum.accumulate(2 * edges + ends)
-    firsts = np.flatnonzero(2 * edges + begins > np.append(-1, furthest[:-1]))
+    firsts = np.flatnonzero(2 * edges + begins > np.append([-1], furthest[:-1]))
     return edges[firsts], begins[firsts], np.maximum.reduceat(ends, firsts) if len(firsts) else ends

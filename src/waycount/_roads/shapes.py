@@ -34,7 +34,7 @@ def part_of(shape: NDArray[np.float64], begin: float, end: float) -> NDArray[np.
     if (begin, end) == (0, 1):
         return shape
     points = on_sphere(shape)
-    reached = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+    reached = np.append([0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
     cuts = reached[-1] * np.array([begin, end])
     first, last = in_degrees(np.stack([np.interp(cuts, reached, axis) for axis in points.T], 1))
     inner = shape[(reached > cuts[0]) & (reached < cuts[1])]

@@ -129,7 +129,7 @@ def junction_ends(turns: TurnGraph, sites: Sites, *, leaving: bool) -> Arcs:
     arcs, nodes = (turns.forward, sites + len(turns.edges)) if leaving else (turns.arriving, sites)
     sizes = arcs.firsts[nodes + 1] - arcs.firsts[nodes]
     chosen = ranges(arcs.firsts[nodes], sizes)
-    return Arcs(np.append(0, np.cumsum(sizes)), arcs.heads[chosen], arcs.costs[chosen])
+    return Arcs(np.append([0], np.cumsum(sizes)), arcs.heads[chosen], arcs.costs[chosen])
 
 
 def _keys(rows: NDArray[np.void]) -> Any:

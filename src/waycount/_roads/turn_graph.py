@@ -134,7 +134,7 @@ class _Turns(NamedTuple):
 
     def find(self, pairs: list[tuple[int, int]]) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
         """Which of the pairs are turns, and their places."""
-        keys = np.append(self.before * self.edge_count + self.after, np.iinfo(np.int64).max)
+        keys = np.append(self.before * self.edge_count + self.after, [np.iinfo(np.int64).max])
         wanted = np.array(pairs, np.int64).reshape(-1, 2) @ np.array([self.edge_count, 1])
         places = np.searchsorted(keys, wanted)
         found = keys[places] == wanted

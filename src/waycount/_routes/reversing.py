@@ -27,6 +27,6 @@ def reversed_dag(dag: Dag, search: Search, seeds: Sites, ranks: Sites) -> Dag:
     order = order[kept[heads[order]]]
     new_arcs, new_vertices = np.zeros(len(order), arcs.dtype), np.zeros(root + 1, vertices.dtype)
     new_arcs["head"], new_arcs["move"] = numbers[heads[order]], moves[order]
-    new_vertices["node"], new_vertices["place"] = -1, np.append(vertices["place"][kept][::-1], -1)
+    new_vertices["node"], new_vertices["place"] = -1, np.append(vertices["place"][kept][::-1], [-1])
     new_vertices["end"] = np.cumsum(np.bincount(tails[order], minlength=root + 1))
     return Dag.of_tables(new_vertices, new_arcs)

@@ -54,7 +54,7 @@ class Groups(NamedTuple):
 
     def edges(self) -> Sites:
         """Place `i` has the sites from `edges[i]` up to `edges[i + 1]`."""
-        return np.append(np.arange(len(self.sites)) if self.firsts is None else self.firsts, len(self.sites))
+        return np.append(np.arange(len(self.sites)) if self.firsts is None else self.firsts, [len(self.sites)])
 
 
 class Question(NamedTuple):

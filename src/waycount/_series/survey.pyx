@@ -9,7 +9,7 @@ from waycount._base.types cimport intp
 def survey(const double[:, ::1] points not None):
     """The first point that is not finite, or -1; and whether the square of a difference may overflow or underflow."""
     cdef intp index, count = points.shape[0] * points.shape[1]
-    cdef const double* numbers = &points[0, 0]
+    cdef const double* numbers = &points[0, 0] if count else NULL
     cdef bint is_extreme = False
     cdef double size
     for index in range(count):

@@ -44,7 +44,7 @@ def chains_of(pieces: Pieces, bans: Iterable[Path]) -> Chains:
         _open_rings(pieces, is_joint, in_rings)
         beginnings, depths = _beginnings(pieces, is_joint)
     edges = np.where(is_open, (np.cumsum(is_open & (depths == 0)) - 1)[beginnings], -1)
-    firsts = np.append(0, np.cumsum(np.bincount(edges[is_open])))
+    firsts = np.append([0], np.cumsum(np.bincount(edges[is_open])))
     places, in_order = firsts[edges] + depths, np.empty(firsts[-1], np.int64)
     in_order[places[is_open]] = np.flatnonzero(is_open)
     return Chains(firsts, in_order, edges, places)

@@ -15,7 +15,7 @@ def highways_and_names(ways: Ways, pieces: Pieces, chains: Chains) -> tuple[Text
     is_open = chains.edges[drawn] >= 0
     drawn, owners = drawn[is_open], np.tile(pieces.stroke_owners, 2)[is_open]
     edges = chains.edges[drawn]
-    runs = np.flatnonzero(np.append(True, (edges[1:] != edges[:-1]) | (owners[1:] != owners[:-1])))
+    runs = np.flatnonzero(np.append([True], (edges[1:] != edges[:-1]) | (owners[1:] != owners[:-1])))
     edges, owners, metres = edges[runs], owners[runs], np.add.reduceat(pieces.metres[drawn], runs)
 
     def longest(of_ways: Texts, preferred: NDArray[np.bool_]) -> Texts:

@@ -75,8 +75,8 @@ def _ways_of_edges(pieces: Pieces, chains: Chains) -> tuple[NDArray[np.int64], N
     drawn, ways = np.append(pieces.stroke_pieces, pieces.stroke_pieces ^ 1), np.tile(pieces.stroke_ways, 2)
     edges, places = chains.edges[drawn], chains.places[drawn]
     # One stroke for each run of a way along an edge is enough to put the ways in order.
-    chosen = np.flatnonzero((edges >= 0) & np.append(True, (ways[1:] != ways[:-1]) | (edges[1:] != edges[:-1])))
+    chosen = np.flatnonzero((edges >= 0) & np.append([True], (ways[1:] != ways[:-1]) | (edges[1:] != edges[:-1])))
     chosen = chosen[np.argsort(places[chosen], kind="stable")]
     edges, ways = edges[chosen], ways[chosen]
-    is_new = np.append(True, (ways[1:] != ways[:-1]) | (edges[1:] != edges[:-1]))
-    return np.append(0, np.cumsum(np.bincount(edges[is_new]))), ways[is_new]
+    is_new = np.append([True], (ways[1:] != ways[:-1]) | (edges[1:] != edges[:-1]))
+    return np.append([0], np.cumsum(np.bincount(edges[is_new]))), ways[is_new]

@@ -97,5 +97,5 @@ def _decimals(text: bytes) -> NDArray[np.int64]:
     codes = np.frombuffer(text.translate(_SEPARATORS) + b" ", np.uint8)
     marks = np.flatnonzero((codes == ord(" ")) | (codes == ord(".")))
     is_point = codes[marks] == ord(".")
-    digits: NDArray[np.int64] = np.append(0, (np.diff(marks) - 1) * is_point[:-1])[~is_point]
+    digits: NDArray[np.int64] = np.append([0], (np.diff(marks) - 1) * is_point[:-1])[~is_point]
     return digits
