@@ -2,12 +2,14 @@
 
 import concurrent.futures
 import os
+import threading
 
 import numpy as np
 import pytest
 from support import PRIME, close, random_grid, run_python, working_helpers
 
 import waycount as wc
+from waycount._base.threads import share_out
 
 GRID = np.array(random_grid(400, 1500, 1, special=0.001), np.uint8)
 SMALLER = np.array(random_grid(150, 500, 2, special=0.001), np.uint8)
@@ -99,6 +101,19 @@ def test_progress_rises_to_its_total(monkeypatch):
         assert len(seen) > 2
         assert seen == sorted(seen)
         assert seen[-1] == (total, total)
+
+
+def test_progress_begins_at_zero_when_helpers_take_every_task():
+    caller, finished, seen = threading.get_ident(), threading.Event(), []
+
+    def work(tasks):
+        if threading.get_ident() == caller:
+            finished.wait()
+        list(tasks)
+        finished.set()
+
+    share_out(6, 2, 2, lambda *state: seen.append(state), work)
+    assert seen == [(0, 6), (6, 6)]
 
 
 def test_progress_bar(capsys):

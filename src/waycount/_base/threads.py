@@ -122,7 +122,8 @@ class Tasks:
             if part.start == part.stop:
                 return
             self.poll()
-            self._report(done, ledger.total)
+            if done:
+                self._report(done, ledger.total)
             yield part
 
 
@@ -137,6 +138,8 @@ def share_out(total: int, at_once: int, threads: int, report: Report, work: Call
     count = max(1, min(threads, -(-total // at_once)))
     if count > 1:
         import numpy.ma  # noqa: F401  # NumPy would leave it to the first `unique` or `isin`, perhaps a helper's
+    if total:
+        report(0, total)  # now, since the helpers may leave this thread no task
     run_together(count, run, ledger.stop)
     report(total, total)
     return results
