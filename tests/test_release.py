@@ -17,9 +17,11 @@ from support import stored_pickle
 import waycount as wc
 from waycount._cli import main
 
-DATA, SECOND = (Path(__file__).with_name("data") / commit for commit in ("0aeb9a1", "329f29b"))
-RELEASED = {folder.name: json.loads((folder / "interface.json").read_text("utf-8")) for folder in (DATA, SECOND)}
-ANSWERS = json.loads((SECOND / "answers.json").read_text("utf-8"))
+DATA, SECOND, THIRD = FOLDERS = [
+    Path(__file__).with_name("data") / commit for commit in ("0aeb9a1", "329f29b", "8ac41f7")
+]
+RELEASED = {folder.name: json.loads((folder / "interface.json").read_text("utf-8")) for folder in FOLDERS}
+ANSWERS, THIRD_ANSWERS = (json.loads((folder / "answers.json").read_text("utf-8")) for folder in (SECOND, THIRD))
 RULES = wc.Rules(
     {
         "right": wc.Move((0, 1), then=["right", "leap"]),
@@ -118,7 +120,10 @@ def test_road_route():
 @pytest.mark.parametrize("name", ["osm", "hours"])
 def test_network_of_version_2(name, form):
     """That in hours was prepared in ticks of 0.001, and keeps them."""
-    first, expected = opened(name, form, SECOND), ANSWERS[name]
+    assert_stored_answers(opened(name, form, SECOND), ANSWERS[name])
+
+
+def assert_stored_answers(first, expected):
     for network in (first, pickle.loads(pickle.dumps(first))):
         assert [repr(network), network.report] == [expected["repr"], expected["report"]]
         assert network.times.tolist() == expected["times"]
@@ -157,3 +162,72 @@ def test_road_route_with_coordinates():
         39.074,
     )
     assert route.coordinates.tolist() == [[50.001, 8.002], [50.001, 8.004], [50.002, 8.004], [50.002, 8.005]]
+
+
+def and_pickled_again(first):
+    return [first, pickle.loads(pickle.dumps(first))]
+
+
+@pytest.mark.parametrize("form", ["wcnet", "pickle"])
+def test_network_of_version_3(form):
+    assert_stored_answers(opened("osm", form, THIRD), THIRD_ANSWERS["osm"])
+
+
+def test_texts_of_version_3():
+    pytest.importorskip("geopandas")
+    edges = opened("osm", "wcnet", THIRD).to_geodataframe().fillna("")
+    assert edges[["highway", "name"]].to_dict("list") == THIRD_ANSWERS["texts"]
+
+
+@pytest.mark.parametrize("form", ["wcnet", "pickle"])
+def test_spots(form):
+    network, expected = opened("osm", form, THIRD), THIRD_ANSWERS["spots"]
+    lat, lon = expected["given"]
+    for spots in [*and_pickled_again(stored_pickle(THIRD / "spots.pickle")), network.snap(lat=lat, lon=lon)]:
+        for name in ("edge", "fraction", "lat", "lon", "distance"):
+            np.testing.assert_allclose(getattr(spots, name), expected[name], rtol=1e-12, atol=1e-9)
+        assert network.matrix(spots).tolist() == expected["matrix"]
+
+
+def test_road_route_between_spots():
+    route = stored_pickle(THIRD / "road-route.pickle")
+    found = [route.nodes.tolist(), route.edges.tolist(), route.distance, route.time, route.coordinates.tolist()]
+    assert found == THIRD_ANSWERS["route"]
+
+
+@pytest.mark.parametrize("name", THIRD_ANSWERS["maps"])
+def test_maps_with_lengths_and_landscapes(name):
+    """A stored map keeps its rounded costs, and a stored world its open edges."""
+    for site in and_pickled_again(stored_pickle(THIRD / "maps.pickle")[name]):
+        assert site.matrix(np.ones(site.shape, bool), [(0, 0), (2, 3)]).tolist() == THIRD_ANSWERS["maps"][name]
+
+
+def test_a_stored_landscape_knows_where_it_lies():
+    pytest.importorskip("pyproj")
+    land = stored_pickle(THIRD / "maps.pickle")["projected"]
+    assert (tuple(land.transform)[:6], land.crs.to_epsg()) == ((30, 0, 5e5, 0, -20, 41e5), 32610)
+
+
+def test_flows_on_a_landscape_and_between_spots():
+    flows = stored_pickle(THIRD / "flows.pickle")
+    assert {name: each.load.tolist() for name, each in flows.items()} == THIRD_ANSWERS["flows"]
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    assert wc.plot(flows["land"], figure.add_subplot(121)).images
+    assert wc.plot(flows["roads"], figure.add_subplot(122)).collections
+
+
+@pytest.mark.parametrize("name", THIRD_ANSWERS["warpings"])
+def test_warping(name):
+    expected = THIRD_ANSWERS["warpings"][name]
+    for warping in and_pickled_again(stored_pickle(THIRD / "warpings.pickle")[name]):
+        assert (warping.cost, warping.path.tolist()) == (expected["cost"], expected["path"])
+        np.testing.assert_allclose(warping.share(), expected["share"], rtol=1e-9)
+        for found, slopes in zip(warping.gradient(), expected["gradient"], strict=True):
+            np.testing.assert_allclose(found, slopes, rtol=1e-9)
+
+
+def test_best():
+    found = stored_pickle(THIRD / "best.pickle")
+    assert isinstance(found, wc.Best)
+    assert (found.log_weight, found.cells.tolist()) == (3.5, [[0, 0], [0, 1], [1, 1], [1, 2]])
+    assert [list(wc.CITY.moves)[move] for move in found.moves] == ["right", "down", "right"]
