@@ -63,7 +63,7 @@ def esri(text):
 def test_spellings_of_one_raster(text):
     values, position, *_ = esri(text)
     np.testing.assert_array_equal(values, VALUES)
-    assert position == (TRANSFORM, None)
+    assert position == (TRANSFORM, None, None)
 
 
 def test_oblong_cells_and_no_position():
@@ -248,7 +248,7 @@ def test_a_picture_with_a_world_file(name, world):
             picture.putpalette(palette)
         picture.save(name)
         sheet = read_sheet(name, costs=costs)
-        assert sheet.position == (TRANSFORM, 'LOCAL_CS["site"]')
+        assert sheet.position == (TRANSFORM, 'LOCAL_CS["site"]', None)
         return sheet.values[0].tolist()
 
     colours = [0, 0, 0, 255, 255, 255, 0, 90, 0]
@@ -263,7 +263,7 @@ def test_the_crs_of_esri_ascii_needs_no_rasterio(name, monkeypatch):
     monkeypatch.setitem(sys.modules, "rasterio", None)
     Path(name).write_bytes((gzip.compress if name.endswith("gz") else bytes)((HEADER + BODY).encode()))
     Path("a.PRJ").write_text('LOCAL_CS["site"]\n', "utf-8-sig")
-    assert read_sheet(name, costs=True).position == (TRANSFORM, 'LOCAL_CS["site"]')
+    assert read_sheet(name, costs=True).position == (TRANSFORM, 'LOCAL_CS["site"]', None)
     assert side_files(name) == ["a.PRJ"]
 
 

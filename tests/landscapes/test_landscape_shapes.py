@@ -21,6 +21,11 @@ SHAPES = [shapely.box(0, 0, 2, 3), shapely.box(5, 1, 7, 5), shapely.Point(3.5, 5
         (shapely.box(-9, -9, 1.2, 1.2), [[0, 0]]),
         (shapely.box(0.8, 0.1, 1.2, 0.2), [[0, 0], [0, 1]]),
         (shapely.LineString([(0.5, 0.5), (2.5, 0.9)]), [[0, 0], [0, 1], [0, 2]]),
+        (shapely.LineString([(4, 0), (4, 3)]), [[0, 3], [1, 3], [2, 3]]),
+        (shapely.LineString([(0, 0), (0, 3)]), [[0, 0], [1, 0], [2, 0]]),
+        (shapely.LineString([(2, 0), (2, 3)]), [[0, 2], [1, 2], [2, 2]]),
+        (shapely.LineString([(0.5, 0), (1.5, 0)]), [[0, 0], [0, 1]]),
+        (shapely.LineString([(2.5, 3), (4, 3), (4, 1.5)]), [[1, 3], [2, 2], [2, 3]]),
         (shapely.MultiPoint([(3.5, 2.5), (0.1, 0.1), (0.2, 0.2), (9, 9)]), [[0, 0], [2, 3]]),
         (shapely.box(0, 0, 3, 2) - shapely.box(0.2, 0.2, 2, 1.8), [[0, 2], [1, 2]]),
     ],
@@ -56,6 +61,25 @@ def test_bad_shapes(places, message):
         wc.Landscape(np.ones((3, 4)), transform=PLAIN).field(places)
 
 
+def test_a_shape_with_no_open_cell_is_refused_in_every_call():
+    land = wc.Landscape([[1, 1, np.nan, np.nan]], transform=PLAIN)
+    shore, sea = shapely.box(1, 0, 3, 1), shapely.Point(2.5, 0.5)
+    places = [shore, sea, shapely.box(2, 0, 4, 1), shapely.LineString([(2.2, 0.5), (3.5, 0.5)])]
+    for name, call in [
+        ("places", lambda: land.field(places)),
+        ("origins", lambda: land.matrix(places)),
+        ("destinations", lambda: land.matrix(shore, places)),
+        ("origins", lambda: land.flows(places, shore)),
+        ("destinations", lambda: land.flows(shore, places, nearest=True)),
+    ]:
+        with pytest.raises(wc.GridError, match=rf"{name}\[1\] has no open cell.*column 2 \(2 more like it\)"):
+            call()
+    for call in (land.shortest, land.efficient_routes, lambda one, other: land.field(one).routes(other)):
+        with pytest.raises(wc.GridError, match=r"has no open cell.*column 2;"):
+            call(shore, sea)
+    assert land.matrix((0, 0), shore).tolist() == [[1]]
+
+
 def listed(routes):
     return sorted(route.tolist() for route in routes)
 
@@ -66,6 +90,7 @@ def listed(routes):
 )
 def test_trips_between_shapes(rules, turn_cost, seed):
     grid = np.random.default_rng(seed).choice(3, (6, 7), p=[0.8, 0.1, 0.1]) * (seed > 0)
+    grid[5, 3] = 0  # the point's
     land = wc.Landscape._of_sheets(grid, None, None, Position(PLAIN), rules, turn_cost, "mean")
     cells, demand = land._cells_of(SHAPES, "shapes"), np.arange(1.0, 17).reshape(4, 4)
     least = np.array([[land.matrix(one, other).min() for other in cells] for one in cells])

@@ -17,9 +17,11 @@ from waycount import FOUR_WAY, GridError
 
 
 class GridMap(ManyTrips):
+    pricing = Prices
+
     def __init__(self, grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, charge="landing", lengths=None):
         checks.check_rules(rules, None, forward=False)
-        self.rules, self.prices = rules, Prices(grid, rules, cost, turn_cost, charge, lengths, signed=False)
+        self.rules, self.prices = rules, self.pricing(grid, rules, cost, turn_cost, charge, lengths, signed=False)
         self.shape = self.field_shape = self.load_shape = np.shape(self.prices.cells)
         self.every_place, self.known = list(np.ndindex(self.shape)), {}
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from reference.grid_map import GridMap
-from reference.grids import first_memory
+from reference.grids import first_memory, moves_from
+from reference.prices import Prices
 from waycount import QUEEN, GridError
 
 
@@ -24,12 +25,32 @@ def walking_seconds(length, rise):
     return length / (6 / 3.6 * np.exp(-3.5 * abs(rise / length + 0.05)))
 
 
+def goes_round(shape, transform, crs):
+    if crs is None or not crs.is_geographic or transform[3] or shape[1] < 3:
+        return False
+    return (shape[1] + 0.5) * abs(transform[0]) * crs.axis_info[0].unit_conversion_factor > math.tau
+
+
+class PricesRoundTheWorld(Prices):
+    def priced(self, state):
+        """Moves are made from the middle one of three copies of the map, laid side by side."""
+        ((row, column), memory), width = state, len(self.cells[0])
+        if state not in self.known:
+            copies = [[*line, *line, *line] for line in self.cells]
+            moves = moves_from(copies, self.rules, (row, column + width), memory) if state[0] in self.costs else ()
+            onward = [((y, x % width), after) for (y, x), after, _ in moves]
+            self.known[state] = [(it, self.of(state, it)) for it in onward if (it[1][0], it[0]) in self.lengths]
+        return self.known[state]
+
+
 def lengths_of(rules, shape, transform, crs):
     """For each move, its metres at the cell landed on."""
-    landed = np.indices(shape)
+    landed, wraps = np.indices(shape), goes_round(shape, transform, crs)
 
     def measured(crs):
         lefts = {name: landed - np.reshape(move.step, (2, 1, 1)) for name, move in rules.moves.items()}
+        if wraps:
+            lefts = {name: (rows, columns % shape[1]) for name, (rows, columns) in lefts.items()}
         return {name: metres(transform, crs, left, landed) for name, left in lefts.items()}
 
     if crs is None:
@@ -60,7 +81,13 @@ class Landscape(GridMap):
         self.numbers, shape = tuple(transform)[:6], np.shape(elevation if cost is None else cost)
         self.crs = None if crs is None else pytest.importorskip("pyproj").CRS(crs)
         grid, lengths = np.zeros(shape, int), lengths_of(rules, shape, self.numbers, self.crs)
+        if goes_round(shape, self.numbers, self.crs):
+            self.pricing = PricesRoundTheWorld
         if elevation is not None:
+            x, y = np.reshape(self.numbers, (2, 3)) @ [shape[1] / 2, shape[0] / 2, 1]
+            size = np.hypot(self.numbers[:2], self.numbers[3:5]).max()
+            if crs is None and size < 0.1 and abs(x) <= 360 and abs(y) <= 90:
+                raise GridError("the cells may be degrees; pass crs=")
             heights = np.ma.masked_invalid(np.ma.asarray(elevation, float))
             up = [axis.unit_conversion_factor for axis in getattr(self.crs, "axis_info", ()) if axis.direction == "up"]
             grid, heights = np.ma.getmaskarray(heights), heights.filled(0) * math.prod(up)
@@ -86,7 +113,10 @@ class Landscape(GridMap):
         touched = [(y, x) for y, x in self.every_place if shape.intersects(shapely.box(x, y, x + 1, y + 1))]
         if not touched:
             raise GridError("the shape lies outside the raster")
-        return Zone(touched[-1:] if shape.geom_type == "Point" else covered or touched)
+        zone = Zone(touched[-1:] if shape.geom_type == "Point" else covered or touched)
+        if not any(cell in self.prices.costs for cell in zone):
+            raise GridError("the shape has no open cell")
+        return zone
 
     def place_of(self, place):
         if hasattr(place, "to_crs"):

@@ -1,4 +1,4 @@
-"""ESRI ASCII rasters, which need no library."""
+"""ESRI ASCII rasters, which need no library, and ArcInfo's .prj files, which GDAL reads."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from waycount._base.errors import GridError, shown
+from waycount._base.extras import import_extra
 from waycount._base.memory import require_memory
 from waycount._formats.document import Document
 from waycount._formats.position import Position
@@ -38,6 +39,24 @@ def read_esri(text: bytearray, name: str) -> Sheet:
     slack = 0 if is_kept else abs(no_data) * (1e-5 if abs(no_data) > 1e38 else 2**-23)
     values[((values >= no_data - slack) & (values <= no_data + slack)) | (values == np.inf)] = np.nan
     return Sheet(values, position)
+
+
+def with_wkt(position: Position) -> Position:
+    """ArcInfo's .prj has a keyword on each line. Any other CRS, and one that GDAL can't read, is left as it is."""
+    if not (position.crs and re.match(r"(?i)\s*projection\s+\w", position.crs)):
+        return position
+    rasterio = import_extra("rasterio", "raster", "reading a .prj in ArcInfo's form")
+    # rasterio reaches GDAL's reader of this form only through a raster.
+    with rasterio.MemoryFile(b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 2\n0\n", ext="asc") as raster:
+        folder, name = raster.name.split("/")[-2:]
+        prj = rasterio.MemoryFile(position.crs.encode(), dirname=folder, filename=name.removesuffix("asc") + "prj")
+        with prj, raster.open(driver="AAIGrid") as dataset:
+            crs, scale = dataset.crs, dataset.transform.a / 2  # seconds of arc become degrees
+    if not crs:
+        return position
+    heights = re.search(r"(?im)^\s*zunits[ \t]+(\S+)", position.crs)
+    transform = tuple(term * scale for term in position.transform)
+    return Position(transform, crs.to_wkt(), position.unit or (heights[1] if heights else None))
 
 
 def _esri_header(document: Document) -> tuple[dict[str, float], int]:

@@ -14,6 +14,7 @@ class Position(NamedTuple):
     # x = a * column + b * row + c, y = d * column + e * row + f.
     transform: tuple[float, ...]
     crs: str | None = None  # as well-known text
+    unit: str | None = None  # of the values, in the file's words
 
     def difference_from(self, other: "Position", shape: tuple[int, ...]) -> str | None:
         """What parts two rasters of this shape by over a tenth of a cell, if anything. An unknown CRS fits any."""

@@ -1,19 +1,29 @@
 """Writing a value for each cell as a raster that opens over its map in a GIS."""
 
 import contextlib
+import math
 import os
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from waycount._base.atomic import Drafts
+from waycount._base.atomic import Drafts, Sink
 from waycount._base.errors import shown
 from waycount._base.extras import import_extra
-from waycount._formats.position import Position
+from waycount._base.memory import require_memory
+from waycount._formats.esri import with_wkt
+from waycount._formats.position import Position, files_beside
+from waycount._grids.bands import band_edges
+from waycount._grids.base import Grid
+from waycount._grids.wrapping import as_floats
 
 RASTER_ENDINGS = (".asc", ".tif", ".tiff")
+CELLS_AT_ONCE = 1 << 14
+TIFF_BYTES_PER_CELL = 9  # if nothing can be compressed
+Edges = list[tuple[int, int]]
 
 
 def check_raster(path: str, position: Position | None) -> str | None:
@@ -33,37 +43,79 @@ def check_raster(path: str, position: Position | None) -> str | None:
         raise FileExistsError(f"{shown(path)} has no CRS but would get {shown(prj)}; remove that, or use another name")
     # A .prj that says this already, such as the input's own, stays as it is.
     said = Path(prj).read_text("utf-8-sig", "replace") if prj else ""
+    if (read := with_wkt(Position((1,), said))).transform == (1,):  # unless it is ArcInfo's, in seconds of arc
+        said = read.crs or ""
     return None if not crs or (_as_wkt(said) or said.strip()) == (_as_wkt(crs) or crs.strip()) else prj or f"{stem}.prj"
 
 
 def save_raster(path: str, values: Any, position: Position | None) -> None:
     """`values` has two axes. What is masked or not finite there becomes no-data."""
-    prj, masked = check_raster(path, position), np.ma.masked_invalid(np.ma.asarray(values, np.float64))
-    (rows, columns), no_data = masked.shape, min(-9999, 2 * float(masked.filled(0).min()))
-    cells, crs = masked.filled(no_data), position.crs if position else None
+    prj, grid = check_raster(path, position), as_floats(values, "values", math.nan)
+    (rows, columns), is_text = grid.shape, path.lower().endswith(".asc")
+    height = min(rows, max(1, CELLS_AT_ONCE // columns))
+    needed = 40 * height * columns + (100 * columns if is_text else TIFF_BYTES_PER_CELL * rows * columns)
+    require_memory(needed, f"writing {shown(path)}", "a part of it needs less" if is_text else ".asc needs less")
+    edges, crs = list(band_edges(rows, height)), position.crs if position else None
+    no_data = min(-9999, 2 * min(float(_band(grid, *each, 0).min()) for each in edges))
     transform = [float(term) for term in (position.transform[:6] if position else (1, 0, 0, 0, -1, rows))]
     with Drafts() as drafts, drafts.of(path) as file:
-        if path.lower().endswith(".asc"):
-            dx, _, left, _, dy, edge = transform
-            sizes = {"cellsize": dx} if abs(dx - abs(dy)) <= 1e-7 * dx else {"dx": dx, "dy": abs(dy)}  # for ArcGIS
-            head = {"ncols": columns, "nrows": rows, "xllcorner": left, "yllcorner": min(edge, edge + rows * dy)}
-            file.writelines(
-                f"{key} {it!r}\n".encode() for key, it in (head | sizes | {"NODATA_value": no_data}).items()
-            )
-            # The format has north first. Without a decimal point, a GIS would read 32-bit integers.
-            file.writelines(f"{' '.join(map(repr, row.tolist()))}\n".encode() for row in cells[:: 1 if dy < 0 else -1])
+        if is_text:
+            _write_text(file, grid, edges, transform, no_data)
         else:
-            import rasterio
-
-            place = {"transform": rasterio.Affine(*transform), "crs": crs, "nodata": no_data, "dtype": "float64"}
-            # In memory, since GDAL would take some names for URLs.
-            with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
-                with memory.open("GTiff", columns, rows, 1, compress="deflate", bigtiff="if_safer", **place) as tiff:
-                    tiff.write(cells, 1)
-                file.write(memory.getbuffer())
+            _write_tiff(file, grid, edges, transform, no_data, crs)
         if prj and crs:
             with drafts.of(prj) as beside:
                 beside.write((_as_wkt(crs) or crs).encode())
+    for name in (path, os.path.realpath(path)):
+        for side in _derived_files(name):
+            os.remove(side)
+
+
+def _band(grid: Grid, first: int, end: int, no_data: float) -> NDArray[np.float64]:
+    band = np.asarray(grid.band(first, end), np.float64)
+    return np.where(np.isfinite(band), band, no_data)
+
+
+def _write_text(file: Sink, grid: Grid, edges: Edges, transform: list[float], no_data: float) -> None:
+    (rows, columns), (dx, _, left, _, dy, edge) = grid.shape, transform
+    sizes = {"cellsize": dx} if abs(dx - abs(dy)) <= 1e-7 * dx else {"dx": dx, "dy": abs(dy)}  # for ArcGIS
+    head = {"ncols": columns, "nrows": rows, "xllcorner": left, "yllcorner": min(edge, edge + rows * dy)}
+    file.writelines(f"{key} {it!r}\n".encode() for key, it in (head | sizes | {"NODATA_value": no_data}).items())
+    # The format has north first. Without a decimal point, a GIS would read 32-bit integers.
+    southward = 1 if dy < 0 else -1
+    for first, end in edges[::southward]:
+        band = _band(grid, first, end, no_data)[::southward]
+        file.writelines(f"{' '.join(map(repr, row.tolist()))}\n".encode() for row in band)
+
+
+def _write_tiff(file: Sink, grid: Grid, edges: Edges, transform: list[float], no_data: float, crs: str | None) -> None:
+    import rasterio
+
+    rows, columns = grid.shape
+    place = {"transform": rasterio.Affine(*transform), "crs": crs, "nodata": no_data, "dtype": "float64"}
+    # GDAL keeps a strip in its cache unless it is written whole.
+    layout = {"compress": "deflate", "bigtiff": "if_safer", "blockysize": edges[0][1]}
+    # In memory, since GDAL would take some names for URLs.
+    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
+        with memory.open("GTiff", columns, rows, 1, **layout, **place) as tiff:
+            for first, end in edges:
+                tiff.write(_band(grid, first, end, no_data), 1, window=((first, end), (0, columns)))
+        file.write(memory.getbuffer())
+
+
+def _derived_files(path: str) -> list[str]:
+    """The overviews, masks and statistics that a GIS has made of this file, and would go on showing."""
+    found = []
+    for side in files_beside(path, r"(\.(ovr|msk|aux|aux\.xml|rrd))+", by_stem=False):
+        owner = os.path.join(os.path.dirname(side), os.path.basename(side)[: len(os.path.basename(path))])
+        if not os.path.exists(owner) or os.path.samefile(owner, path):  # another raster may differ only in case
+            found.append(side)
+    for side in files_beside(path, r"\.(aux|rrd)"):  # Erdas's go by the stem, and name their raster inside
+        with open(side, "rb") as file:
+            head = file.read(1 << 16)
+        if side not in found and head.startswith(b"EHFA") and b"\0%s\0" % os.fsencode(os.path.basename(path)) in head:
+            found.append(side)
+    return found
 
 
 def _as_wkt(crs: str, version: str = "WKT1_ESRI") -> str | None:

@@ -25,7 +25,8 @@ def read_raster(source: str | bytes, driver: str, name: str, *, is_picture: bool
     """Of a path or bytes, with NaN for no-data. A mere picture's values are left empty, for Pillow to read."""
     rasterio = import_extra("rasterio", "raster", f"reading {name}, a GIS raster,")
     reading = library_reading(f"{name} is a damaged raster, or has a bad side file", _cause)
-    with reading, rasterio.Env(), rasterio.MemoryFile(filename="it") as memory:
+    # GDAL would leave the heights out of the CRS of a GeoTIFF 1.0.
+    with reading, rasterio.Env(GTIFF_REPORT_COMPD_CS=True), rasterio.MemoryFile(filename="it") as memory:
         if isinstance(source, bytes):
             memory.write(source)
         path = for_gdal(source) if isinstance(source, str) else memory.name
@@ -60,7 +61,8 @@ def _open_alone(rasterio: Any, path: str, driver: str, name: str) -> Any:
 def _read_dataset(dataset: Any, name: str, is_picture: bool) -> Sheet:
     crs, dtype, scale, offset = dataset.crs, dataset.dtypes[0], dataset.scales[0], dataset.offsets[0]
     is_placed, is_scaled = bool(crs) or not dataset.transform.is_identity, (scale, offset) != (1, 0)
-    position = Position(tuple(dataset.transform)[:6], crs.to_wkt() if crs else None) if is_placed else None
+    wkt = crs.to_wkt() if crs else None
+    position = Position(tuple(dataset.transform)[:6], wkt, dataset.units[0]) if is_placed else None
     is_colour = dataset.count != 1 and [band.name for band in dataset.colorinterp[1:]] != ["alpha"]
     is_masked = not {"all_valid", "alpha"} & {flag.name for flag in dataset.mask_flag_enums[0]}
     if (is_colour and is_picture) or (dtype in ("uint8", "uint16") and not (is_placed or is_scaled or is_masked)):

@@ -165,14 +165,15 @@ class GridMap:
         if priced.rulers:
             views = (view_of(priced.rulers, priced.padding, move) for move in range(len(priced.rules.moves)))
             state["lengths"] = dict(zip(priced.rules.moves, views)), priced.lengths.exponent
-        return {**state, "turn_cost": self._turn_cost, "cost_units": units}
+        return {**state, "wraps": priced.padding.wraps, "turn_cost": self._turn_cost, "cost_units": units}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         units = state["cost_units"] if "cost_units" in state else state["costs"] and _from_millionths(*state["costs"])
         cells, costs, turn_cost = as_grid(state["cells"]), units and CellCosts(*units), state["turn_cost"]
         tables, exponent = state.get("lengths", ({}, 0))
         lengths = {name: Exact(units, exponent) for name, units in tables.items()} or None
-        priced = PricedGrid(cells, costs, state["rules"], turn_cost, state["charge"], lengths, any_sign=False)
+        rules, wraps = state["rules"], state.get("wraps", False)
+        priced = PricedGrid(cells, costs, rules, turn_cost, state["charge"], lengths, any_sign=False, wraps=wraps)
         self._adopt(priced, turn_cost)
 
 

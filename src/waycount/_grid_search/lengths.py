@@ -80,6 +80,7 @@ class GivenLengths:
             units, exponent = value if isinstance(value, Exact) else self._exact(value, name, cells)
             view_of(rulers, padding, move)[:] = units
             ranges.append((int(units.min(where=units > 0, initial=units.max())), int(units.max()), exponent))
+            del units  # before the next are made
         unit = self._common_unit(ranges)
         for moves, part in parts.values():
             if any(shifts := [ranges[move][2] - unit if ranges[move][1] else 0 for move in moves]):

@@ -10,15 +10,19 @@ from waycount._grid_search.units import Tariff
 from waycount._rules.automaton import cell_codes
 from waycount._rules.cache import cached_for_rules
 from waycount._rules.minimal import compact_form, minimal_form
-from waycount._rules.rules import Rules
+from waycount._rules.rules import Move, Rules
 
 # Cython holds this to the struct in state_graph.pxd.
 _FIELDS = "offset left state first_clear end_clear closed length turn move rows columns"
 LINK = np.dtype([(name, np.int64) for name in _FIELDS.split()])
+Span = tuple[int, int]
 
 
 class Side(NamedTuple):
-    """State s has the links `firsts[s]` to `firsts[s + 1] - 1`. One spare link keeps the array from being empty."""
+    """State s has the links `firsts[s]` to `firsts[s + 1] - 1`. One spare link keeps the array from being empty.
+
+    A copy of all those links follows for each column of a seam, with the offsets that hold there.
+    """
 
     links: NDArray[np.void]
     firsts: NDArray[np.int64]
@@ -34,6 +38,7 @@ class Moves(NamedTuple):
     accepts_no_moves: bool
     compact: bool
     tariff: Tariff
+    seam_links: NDArray[np.int64] | None  # [cell % pitch]: where that column's copy of the links begins
 
     @property
     def states(self) -> int:
@@ -43,38 +48,62 @@ class Moves(NamedTuple):
 @cached_for_rules
 def moves_across(rules: Rules, padding: Padding, heading: str | None, compact: bool, tariff: Tariff) -> Moves:
     automaton = compact_form(rules) if compact else minimal_form(rules, heading, cell_codes(rules), tuple(rules.moves))
-    turn_costs = dict(tariff.turns)
-    clears, described, closed_sets = [0], {}, dict[frozenset[int], int]()
-    for number, (name, move) in enumerate(rules.moves.items()):
-        described[name] = number, padding.offset(move.step), len(clears), len(clears) + len(move.clear)
-        clears += map(padding.offset, move.clear)
-    forward: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
-    backward: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
-    for source, (transitions, last) in enumerate(zip(automaton.leaving, automaton.last_moves)):
-        for target, name, move, turns, codes in transitions:
-            number, offset, first_clear, end_clear = described[name]
-            turn = turn_costs.get(None, 0) * turns + (0 if last is None else turn_costs.get((last, name), 0))
-            flags = 256 * closed_sets.setdefault(codes, len(closed_sets))
-            shared, (rows, columns) = (
-                (first_clear, end_clear, flags, tariff.lengths[number], turn, number),
-                move.step,
-            )
-            forward[source].append((offset, 0, target, *shared, rows, columns))
-            backward[target].append((-offset, -offset, source, *shared, -rows, -columns))
+    turn_costs, numbers = dict(tariff.turns), {name: number for number, name in enumerate(rules.moves)}
+    clears, closed_sets = [0], dict[frozenset[int], int]()
+    forward: list[list[tuple[int, ...]]] = []
+    backward: list[list[tuple[int, ...]]] = []
+    for column in (None, *padding.seam):
+        placed = {name: _placed(move, padding, column, clears) for name, move in rules.moves.items()}
+        leaving: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
+        arriving: list[list[tuple[int, ...]]] = [[] for _ in automaton.leaving]
+        for source, (transitions, last) in enumerate(zip(automaton.leaving, automaton.last_moves)):
+            for target, name, move, turns, codes in transitions:
+                ahead, clear_ahead, behind, clear_behind = placed[name]
+                turn = turn_costs.get(None, 0) * turns + (0 if last is None else turn_costs.get((last, name), 0))
+                flags = 256 * closed_sets.setdefault(codes, len(closed_sets))
+                shared, (rows, columns) = (flags, tariff.lengths[numbers[name]], turn, numbers[name]), move.step
+                leaving[source].append((ahead, 0, target, *clear_ahead, *shared, rows, columns))
+                arriving[target].append((behind, behind, source, *clear_behind, *shared, -rows, -columns))
+        forward += leaving
+        backward += arriving
     closed = np.zeros((len(closed_sets) + 1, 256), np.uint8)
     for codes, index in closed_sets.items():
         closed[index, list(codes)] = True
+    states = len(automaton.leaving)
     return Moves(
-        _side(forward),
-        _side(backward),
+        _side(forward, states),
+        _side(backward, states),
         np.array(clears, np.int64),
         closed.ravel(),
         automaton.accepts_no_moves,
         compact,
         tariff,
+        _seam_links(padding, sum(map(len, automaton.leaving))),
     )
 
 
-def _side(by_state: list[list[tuple[int, ...]]]) -> Side:
+def _placed(move: Move, padding: Padding, column: int | None, clears: list[int]) -> tuple[int, Span, int, Span]:
+    """The offset of a move that leaves this column, and its part of `clears`; then those of one that arrives."""
+
+    def cleared(left: int | None) -> Span:
+        clears.extend(padding.offset(each, left) for each in move.clear)
+        return len(clears) - len(move.clear), len(clears)
+
+    ahead, clear_ahead = padding.offset(move.step, column), cleared(column)
+    if column is None:
+        return ahead, clear_ahead, -ahead, clear_ahead
+    left = (column - move.step[1]) % padding.shape[1]
+    return ahead, clear_ahead, -padding.offset(move.step, left), cleared(left)
+
+
+def _seam_links(padding: Padding, links_each: int) -> NDArray[np.int64] | None:
+    if not (seam := padding.seam):
+        return None
+    shifts = np.zeros(padding.pitch, np.int64)
+    shifts[np.add(seam, padding.first) % padding.pitch] = links_each * np.arange(1, len(seam) + 1)
+    return shifts
+
+
+def _side(by_state: list[list[tuple[int, ...]]], states: int) -> Side:
     links = [*(link for state in by_state for link in state), (0,) * len(_FIELDS.split())]
-    return Side(np.array(links, LINK), np.cumsum([0, *map(len, by_state)], dtype=np.int64))
+    return Side(np.array(links, LINK), np.cumsum([0, *map(len, by_state[:states])], dtype=np.int64))

@@ -19,16 +19,20 @@ class Padding(NamedTuple):
     """Where a grid's cells lie in a flat array. One gap between rows pads both of their ends.
 
     The array holds the grid under `turn`, so that rules which that makes forward only ever go to later places.
+
+    A grid that `wraps` is a cylinder: its last column is beside its first. That changes only the offsets of steps
+    from the columns near that *seam*, which therefore each get links of their own.
     """
 
     shape: Cell
     margin: Cell  # in the turned grid
     turn: Turn = UNTURNED
+    wraps: bool = False  # only with no turn
 
     @classmethod
-    def around(cls, shape: Cell, rules: Rules, turn: Turn = UNTURNED) -> "Padding":
+    def around(cls, shape: Cell, rules: Rules, turn: Turn = UNTURNED, wraps: bool = False) -> "Padding":
         rows, columns = map(min, _reach(rules), shape)
-        return cls(shape, turn.shape((rows, columns)), turn)
+        return cls(shape, turn.shape((rows, columns)), turn, wraps)
 
     @property
     def pitch(self) -> int:
@@ -46,9 +50,20 @@ class Padding(NamedTuple):
         row, column = self.turn.cell(cell, self.shape)
         return self.first + row * self.pitch + column
 
-    def offset(self, step: Cell) -> int:
-        """A step longer than the grid is cut to one that still ends in the padding."""
+    @property
+    def seam(self) -> list[int]:
+        """The columns whose links may reach across it. Backward, a link looks a step and then a `clear` away."""
+        width = 2 * self.margin[1] if self.wraps else 0
+        return sorted({column % self.shape[1] for column in range(-width, width)})
+
+    def offset(self, step: Cell, column: int | None = None) -> int:
+        """From a `column` of the seam, or with None from any other.
+
+        A step longer than the grid is cut to one that still ends in the padding.
+        """
         rows, columns = (max(-most, min(most, size)) for size, most in zip(self.turn.step(step), self.margin))
+        if column is not None:
+            columns = (column + step[1]) % self.shape[1] - column
         return rows * self.pitch + columns
 
     def inside(self, flat: NDArray[Any]) -> NDArray[Any]:

@@ -51,14 +51,18 @@ class PricedGrid:
         lengths: Any = None,
         *,
         any_sign: bool,
+        wraps: bool = False,
     ) -> None:
         """`CellCosts` are those of a pickle, whose values have the grid's shape."""
-        self.given_rules, self.rules = rules, fitted(rules, grid.shape)
-        turn = forward_turn(rules) if any_sign else UNTURNED if is_forward(rules) else None
+        if wraps:  # then a straight run has no end, and no rules go only to later cells
+            self.given_rules, self.rules, turn = rules, rules, None
+        else:
+            self.given_rules, self.rules = rules, fitted(rules, grid.shape)
+            turn = forward_turn(rules) if any_sign else UNTURNED if is_forward(rules) else None
         self.loose, self.is_forward = _without_limit(self.rules), turn is not None
         any_sign = any_sign and self.is_forward
         self.lengths, turns = lengths_of(rules), checked_turn_costs(turn_cost, rules, any_sign=any_sign)
-        self.charge, self.padding = checked_charge(charge), Padding.around(grid.shape, rules, turn or UNTURNED)
+        self.charge, self.padding = checked_charge(charge), Padding.around(grid.shape, rules, turn or UNTURNED, wraps)
         self.forgets = not turns and only_forbids_reversing(self.loose)
         given = None if lengths is None else GivenLengths(lengths, rules, self.padding)
         self._own_bytes = self.padding.size * ((3 if costs is None else 11) + (given.bytes_per_cell if given else 0))

@@ -175,7 +175,7 @@ class GridRouter(Router[GridSearch]):
             if priced.is_forward and limit == math.inf and not has_extra_nodes:
                 search.settle_by_cell(seeds, 0, self.site_count - 1)
                 return math.inf
-            if len(sites) == 1 and not efficient:
+            if len(sites) == 1 and not efficient and not priced.padding.wraps:  # an estimate knows no seam
                 try:
                     shift, rates = priced.aim()
                     return most_moves(search.settle_by_key(seeds, sites, shift, rates, 2**62, poll), shift)

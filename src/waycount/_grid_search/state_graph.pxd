@@ -45,6 +45,7 @@ cdef struct StateGraphView:
     double scale, scale_rest    # their sum is the total that is a cost of 1
     bint mean               # a move is charged at both of its cells
     bint is_wide            # totals may need 128 bits
+    const i64* seam_links   # as in `Moves`, or NULL
 
 
 cdef class StateGraph:
@@ -80,8 +81,11 @@ cdef inline const Link* links_of(
     const StateGraphView* view, const Side* side, intp cell, intp state, const Link** end
 ) noexcept nogil:
     """The one node of an open cell is left as a start is, and reached as any state is."""
-    end[0] = side.links + side.firsts[view.states if side.is_backward and not has_states(view, cell) else state + 1]
-    return side.links + side.firsts[state]
+    cdef const Link* links = side.links
+    if view.seam_links != NULL:
+        links += view.seam_links[<u32>cell % <u32>view.pitch]
+    end[0] = links + side.firsts[view.states if side.is_backward and not has_states(view, cell) else state + 1]
+    return links + side.firsts[state]
 
 
 cdef inline i64 measured(const StateGraphView* view, intp move, intp landing) noexcept nogil:

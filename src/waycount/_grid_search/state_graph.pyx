@@ -24,12 +24,14 @@ cdef class StateGraph:
     ):
         cdef const i64[::1] clears = moves.clears
         cdef const u8[::1] closed = moves.closed
+        cdef const i64[::1] seam_links = moves.seam_links
         cdef StateGraphView* view = &self.view
         self.moves, self.arrays, self.is_wide = moves, [cells, extra_cells, costs, rulers], is_wide
         view.cells, view.clears, view.closed = &cells[0], &clears[0], &closed[0]
         view.forward, view.backward = view_side(moves.forward, False), view_side(moves.backward, True)
         view.states, view.size, view.pitch = moves.states, cells.shape[0], pitch
         view.accepts_no_moves, view.compact = moves.accepts_no_moves, moves.compact
+        view.seam_links = &seam_links[0] if seam_links is not None else NULL
         view.costs = &costs[0] if costs is not None else NULL
         view.turn_scale, view.mean, view.is_wide = moves.tariff.turn_scale * (1 + mean), mean, is_wide
         scale = moves.tariff.scale * (1 + mean)
@@ -109,6 +111,10 @@ cdef object add_masks(StateGraphView* view):
             forward[first] = backward[first] = 0
             for move in range(moves):
                 forward[first - view.forward.offsets[move]] = backward[first + view.forward.offsets[move]] = 0
+    if view.seam_links != NULL:
+        for first in range(view.pitch):
+            if view.seam_links[first]:
+                masks[:, first::view.pitch] = 0
     view.forward.masks, view.backward.masks = forward, backward
     return masks
 

@@ -10,7 +10,8 @@ from waycount._base.extras import import_extra
 def parsed(given: Any, name: str = "the raster's CRS") -> Any:
     pyproj = import_extra("pyproj", "raster", "a landscape with a CRS")
     try:
-        return pyproj.CRS.from_user_input(given)
+        is_cf = isinstance(given, dict) and "grid_mapping_name" in given
+        return pyproj.CRS.from_cf(given) if is_cf else pyproj.CRS.from_user_input(given)
     except pyproj.exceptions.CRSError:
         raise GridError(f"{name} is {shown(given)}; expected a CRS that pyproj reads, such as 'EPSG:32610'") from None
 

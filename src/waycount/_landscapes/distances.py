@@ -19,16 +19,22 @@ TRUE_ENOUGH = 0.01  # for a projection's own units to serve
 SMOOTH_ENOUGH = 4e-4  # for a length to be taken from those around it
 STRIDE = 16  # cells between the geodesics of a lattice
 CELLS_AT_ONCE = 1 << 16
+GEODESICS_AT_ONCE = 1 << 12
 
 
 class Distances:
     """A step's lengths are a number, a column with one for each row, or a `Lattice`.
 
     They are indexed by the top left of the box around the step's two cells, so a step and its reverse share them.
+    A world map `wraps`, and has one more column of boxes, across its edges.
     """
 
     def __init__(self, position: Position, shape: Cell) -> None:
         self._transform, self._shape = position.transform, shape
+        overlap = _overlap(position, shape)
+        self.wraps = overlap is not None
+        # A seam as wide as any other step needs no lengths of its own, which would take one for every cell.
+        self._has_odd_seam = overlap is not None and abs(overlap) > TRUE_ENOUGH
         crs = horizontal(position.crs) if position.crs else None
         unit = crs.axis_info[0].unit_conversion_factor if crs else 1
         plane = _on_the_plane(position.transform, unit)
@@ -51,6 +57,11 @@ class Distances:
                 f"the transform {position.transform} puts cells off the globe in the CRS {printable(crs.name)};"
                 " expected coordinates in that CRS's units"
             )
+        if overlap is not None and overlap > 1 + TRUE_ENOUGH:
+            raise GridError(
+                f"the raster goes round the world and {overlap:.3g} columns further; crop those, so that its edges can"
+                " be joined"
+            )
         steps = [step for step in STEPS if min(self._boxes(step))]
         if crs.is_geographic or not all(self._is_true(step, plane[step]) for step in steps):
             self._lengths = dict.fromkeys(STEPS, math.inf) | {step: self._on_the_ellipsoid(step) for step in steps}
@@ -59,7 +70,7 @@ class Distances:
         return self._lengths[step if step in STEPS else (-step[0], -step[1])]
 
     def _boxes(self, step: Cell) -> Cell:
-        return self._shape[0] - step[0], self._shape[1] - abs(step[1])
+        return self._shape[0] - step[0], self._shape[1] - (0 if self.wraps else abs(step[1]))
 
     def _is_true(self, step: Cell, length: float) -> bool:
         rows, columns = (np.linspace(0, side - 1, min(side, 33)) for side in self._boxes(step))
@@ -74,6 +85,7 @@ class Distances:
 
     def _on_the_globe(self, rows: Any, columns: Any) -> tuple[Floats, Floats]:
         a, b, c, d, e, f = self._transform
+        columns = columns % self._shape[1] if self._has_odd_seam else columns
         x, y = a * (columns + 0.5) + b * (rows + 0.5) + c, d * (columns + 0.5) + e * (rows + 0.5) + f
         lon, lat = (np.reshape(each, x.shape) * self._degrees for each in self._unproject(*_as_lists(x, y)))
         return lon, np.where(abs(lat) < 90.0001, lat.clip(-90, 90), np.nan)  # rounding may overshoot a pole
@@ -83,9 +95,24 @@ class Distances:
         start = self._on_the_globe(rows, columns + (step[1] < 0))
         end = self._on_the_globe(rows + step[0], columns + (step[1] > 0))
         metres = np.reshape(self._ellipsoid.inv(*_as_lists(*start, *end))[2], start[0].shape)
+        if self._has_odd_seam:  # its two columns may be one meridian
+            metres = np.maximum(metres, self._on_a_pole)
         return np.where(
             np.isnan(metres), np.inf, np.where(abs(start[1] + end[1]) > 180 - 1e-9, self._on_a_pole, metres)
         )
+
+
+def _overlap(position: Position, shape: Cell) -> float | None:
+    """By how many columns a raster goes further than once round the world, or None if its edges don't meet."""
+    a, b, _, d, e, _ = position.transform
+    turn = full_turn(position.crs)
+    if turn and a == e == 0 and shape[0] > 2 and (shape[0] + 0.5) * abs(b) > turn:
+        raise GridError(
+            "the raster goes round the world from row to row; transpose it, so that its edges can be joined"
+        )
+    if not turn or d or shape[1] < 3 or (overlap := shape[1] - turn / abs(a)) <= -0.5:
+        return None
+    return overlap
 
 
 def _as_lists(*arrays: Floats) -> list[Any]:
@@ -126,5 +153,7 @@ class Lattice:
             part, band = places[first:end], out[first:end]
             above, below = wide[np.floor(part).astype(int)], wide[np.ceil(part).astype(int)]
             band[:] = above + (below - above) * (part % 1)[:, None]
-            if len((rough := np.nonzero(np.isnan(band)))[0]):
-                band[rough] = self._measure(rough[0] + first, rough[1])
+            rough = np.flatnonzero(np.isnan(band))
+            for edges in band_edges(len(rough), GEODESICS_AT_ONCE):
+                cells = np.divmod(rough[slice(*edges)], self._shape[1])
+                band[cells] = self._measure(cells[0] + first, cells[1])

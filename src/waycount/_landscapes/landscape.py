@@ -1,24 +1,29 @@
 """`Landscape`: a `GridMap` that is measured on the ground."""
 
+import math
 import os
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.arguments import Cell
 from waycount._base.errors import GridError
 from waycount._base.labels import require_same_order
+from waycount._base.memory import require_memory
 from waycount._formats.position import Position
 from waycount._formats.raster_output import save_raster
 from waycount._grid_search.grid_map import GridMap, TurnCost
+from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grids.base import GridLike
-from waycount._grids.wrapping import as_grid
-from waycount._landscapes.crs import metres_up, parsed
+from waycount._grids.wrapping import as_floats, as_grid, grid_with_floats
+from waycount._landscapes.crs import parsed
+from waycount._landscapes.data_arrays import decoded, is_data_array, require_coordinates
 from waycount._landscapes.distances import Distances
-from waycount._landscapes.layers import checked_transform, floats_of, layer_of, require_coordinates, shared_position
+from waycount._landscapes.heights import metres_in_height, require_known_run
+from waycount._landscapes.layers import checked_transform, floats_of, layer_of, shared_position
 from waycount._landscapes.router import LandscapeRouter
-from waycount._landscapes.shapes import cells_of
-from waycount._landscapes.steps import lengths_of, require_neighbours
+from waycount._landscapes.steps import lengths_of, moves_by_cell, require_neighbours
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
 from waycount._rules.presets import QUEEN
@@ -29,14 +34,17 @@ class Landscape(GridMap):
     """A `GridMap` that knows where it lies, and gives a GIS's cost distance. Lengths are metres on the ground.
 
     Places may also be Shapely geometries in the raster's coordinates, or a `GeoSeries` or `GeoDataFrame` in any CRS.
-    Each shape is one place, left and reached wherever is cheapest.
+    Each shape is one place, left and reached wherever is cheapest. A raster in degrees that goes right round the
+    world has its east and west edges joined.
 
     Args:
-        cost: the cost of a metre in each cell, as a raster's path or an array; 1 by default. No-data is a wall.
-        rules: the moves allowed, to neighbouring cells only. The priced's lengths replace their own.
-        elevation: heights in metres, as a path or an array. A length is then the seconds that walking it takes.
-        transform: where arrays lie: an `Affine`, or its six numbers. It must agree with any file's.
-        crs: anything that pyproj takes. It must agree with any file's. With none, the transform's units are kept.
+        cost: the cost of a metre in each cell, as a raster's path, a `DataArray` or an array; 1 by default.
+            No-data is a wall.
+        rules: the moves allowed, to neighbouring cells only. The ground's lengths replace their own.
+        elevation: heights, given likewise, in metres unless the raster or `crs` names another unit. A length is then
+            the seconds that walking it takes.
+        transform: where plain arrays lie: an `Affine`, or its six numbers. It must agree with any raster's own.
+        crs: anything that pyproj takes. It must agree with any raster's. With none, the transform's units are kept.
         turn_cost, charge: as for `GridMap`.
     """
 
@@ -59,7 +67,11 @@ class Landscape(GridMap):
         if not given:
             raise TypeError("a Landscape needs cost or elevation, each a raster's path or an array")
         require_same_order(given, GridError)
-        layers = {name: layer_of(each, name) for name, each in given.items()}
+        layers = {}
+        for name, each in given.items():
+            layers[name] = layer_of(each, name)
+            if elevation is not None:  # before a second raster is read
+                _require_room(layers[name].shape, len(checked_rules(rules, None).moves), len(given))
         position = shared_position(list(layers.values()), transform, crs)
         cost, elevation = (layers[name].values if name in layers else None for name in ("cost", "elevation"))
         self._survey(None, cost, elevation, position, rules, turn_cost, charge)
@@ -85,15 +97,24 @@ class Landscape(GridMap):
         self, grid: Any, cost: Any, elevation: Any, position: Position, rules: Rules, turn_cost: TurnCost, charge: str
     ) -> None:
         require_neighbours(checked_rules(rules, None))
-        heights = None if elevation is None else floats_of(elevation, "elevation")
-        shape = as_grid(next(each for each in (grid, cost, heights) if each is not None)).shape
-        if heights is not None:
+        shape = (
+            as_grid(grid).shape if grid is not None else as_floats(elevation if cost is None else cost, "cost").shape
+        )
+        distances, heights, up = Distances(position, shape), None, 1.0
+        if elevation is None:
+            _require_room(shape, moves_by_cell(rules, distances), rasters=1)
+        else:
+            require_known_run(position, shape)
+            _require_room(shape, len(rules.moves), rasters=1 if cost is None else 2)
+            heights, up = floats_of(elevation, "elevation"), metres_in_height(position)
             if heights.shape != shape:
                 raise GridError(f"elevation has the shape {heights.shape}; expected the grid's shape, {shape}")
             grid = ~np.isfinite(heights) if grid is None else np.where(np.isfinite(heights), grid, WALL)
-        lengths = lengths_of(rules, Distances(position, shape), shape, heights, metres_up(position.crs) or 1)
-        super().__init__(grid, rules, cost=cost, turn_cost=turn_cost, charge=charge, lengths=lengths)
-        self._place(position)
+        cells, costs = grid_with_floats(grid, cost, "cost", masked_as=math.nan)
+        lengths = lengths_of(rules, distances, shape, heights, up)
+        priced = PricedGrid(cells, costs, rules, turn_cost, charge, lengths, any_sign=False, wraps=distances.wraps)
+        self._adopt(priced, turn_cost)
+        self._place(Position(position.transform, position.crs))
 
     def _place(self, position: Position) -> None:
         object.__setattr__(self, "_router", LandscapeRouter(self._router.priced, position))
@@ -115,19 +136,32 @@ class Landscape(GridMap):
     def save(self, path: str | os.PathLike[str], values: GridLike | Field | Flows) -> None:
         """Write an array, a `Field` or `Flows` as `.tif` or `.asc`, in this position. Inf, NaN or masked is no-data."""
         position = self._router.position
-        floats = floats_of(np.asarray(values) if isinstance(values, Field | Flows) else values, "values")
-        if floats.shape != self.shape:
-            raise GridError(f"values has the shape {floats.shape}; expected the landscape's, {self.shape}")
-        require_coordinates(values, "values", position.transform)
-        save_raster(os.fsdecode(path), floats, position)
+        if isinstance(values, Field | Flows):
+            values = np.asarray(values)
+        elif is_data_array(values):
+            values = decoded(values, "values")
+        if (shape := as_floats(values, "values", math.nan).shape) != self.shape:
+            raise GridError(f"values has the shape {shape}; expected the landscape's, {self.shape}")
+        if is_data_array(values):
+            require_coordinates(values, "values", position.transform)
+        save_raster(os.fsdecode(path), values, position)
 
     def _cells_of(self, geometries: Any, name: str) -> list[NDArray[np.int64]]:
         """For each shape, an array of `(row, column)`."""
-        return cells_of(geometries, name, self._router.position, self.shape)
+        return self._router.cells_of_shapes(geometries, name)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "position": tuple(self._router.position)}
+        return {**super().__getstate__(), "position": self._router.position[:2]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._place(Position(*state["position"]))
+
+
+def _require_room(shape: Cell, moves: int, rasters: int) -> None:
+    """For building, if so many `moves` have a length for each cell. With none, a search's own check covers it."""
+    if moves:
+        # The rasters, the map's own cells and costs, its lengths, and one move's while they are rounded.
+        per_cell = 8 * rasters + 11 + 8 * moves + 20
+        job = "a landscape of {} x {} cells".format(*shape)
+        require_memory(per_cell * (shape[0] + 2) * (shape[1] + 2), job, "crop it or make it coarser")

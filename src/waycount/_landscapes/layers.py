@@ -1,5 +1,6 @@
 """A landscape's rasters, from files or arrays, and the one position that they share."""
 
+import itertools
 import math
 import os
 from typing import Any, NamedTuple
@@ -8,20 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, printable, shown
-from waycount._base.labels import BY_POSITION
+from waycount._formats.esri import with_wkt
 from waycount._formats.position import Position
 from waycount._formats.reading import read_sheet
 from waycount._grids.wrapping import as_floats
+from waycount._landscapes import data_arrays
 from waycount._landscapes.crs import horizontal, metres_up, parsed
 
-AXES = {"x": 0, "lon": 0, "longitude": 0, "easting": 0, "y": 1, "lat": 1, "latitude": 1, "northing": 1}
+CRS_GIVEN = "the crs given"
 
 
 class Layer(NamedTuple):
-    name: str  # for messages
+    name: str  # begins with the argument or the flag that gave it
     values: Any
     shape: tuple[int, int]
     position: Position | None = None
+
+    @property
+    def is_elevation(self) -> bool:
+        return self.name.startswith(("elevation", "--elevation"))
 
 
 def layer_of(given: Any, name: str) -> Layer:
@@ -29,10 +35,10 @@ def layer_of(given: Any, name: str) -> Layer:
         sheet = read_sheet(given, costs=True)
         values = sheet.values.astype(np.float32) if sheet.single else sheet.values
         return Layer(f"{name} ({printable(os.fsdecode(given))})", values, values.shape, sheet.position)
-    if hasattr(given, "dims"):  # xarray leaves no-data as a number unless it is asked to mask it
-        for key in given.attrs.keys() & {"_FillValue", "nodata", "missing_value"}:
-            given = given.where(given != given.attrs[key])
-    return Layer(name, given, as_floats(given, name, math.nan).shape)
+    if not data_arrays.is_data_array(given):
+        return Layer(name, given, as_floats(given, name, math.nan).shape)
+    values = data_arrays.decoded(given, name)
+    return Layer(name, values, as_floats(values, name, math.nan).shape, data_arrays.position_of(given, name))
 
 
 def floats_of(given: Any, name: str) -> NDArray[Any]:
@@ -63,26 +69,50 @@ def _given_transform(given: Any) -> tuple[float, ...]:
 
 
 def shared_position(layers: list[Layer], transform: Any, crs: Any) -> Position:
-    """What the files and the arguments say, which must agree."""
+    """What the rasters and the arguments say, which must agree. Its `unit` is the elevation's."""
     first, shape = layers[0], layers[0].shape
-    for layer in (layer for layer in layers if layer.shape != shape):
-        raise GridError(f"{layer.name} has the shape {layer.shape}; expected that of {first.name}, {shape}")
-    claims = [(layer.name, layer.position) for layer in layers if layer.position]
-    if transform is not None:
-        claims.append(("the transform given", Position(_given_transform(transform))))
-    if not claims:
-        raise GridError(f"{first.name} does not say where it lies; pass transform=, or use a GridMap to count in cells")
-    terms = checked_transform(claims[0][1].transform, f"the transform of {claims[0][0]}")
-    if crs is not None:
-        claims.append(("the crs given", Position(terms, parsed(crs, "crs").to_wkt())))
-    for index, (name, position) in enumerate(claims):
-        for other_name, other in claims[:index]:
-            if difference := _difference(position, other, shape):
-                raise GridError(f"{name} does not fit {other_name}: {difference}")
     for layer in layers:
-        require_coordinates(layer.values, layer.name, terms)
-    texts = [position.crs for _, position in claims if position.crs]
-    return Position(terms, next(iter([text for text in reversed(texts) if metres_up(text)] + texts), None))
+        if layer.shape != shape:
+            raise GridError(f"{layer.name} has the shape {layer.shape}; expected that of {first.name}, {shape}")
+    claims = {layer.name: with_wkt(layer.position) for layer in layers if layer.position}
+    labelled = [layer for layer in layers if data_arrays.is_data_array(layer.values)]
+    if transform is not None:
+        claims["the transform given"] = Position(_given_transform(transform))
+    terms = _first_transform(claims, labelled, first.name)
+    if crs is not None:
+        claims[CRS_GIVEN] = Position(terms, parsed(crs, "crs").to_wkt())
+    claims = {name: claim._replace(transform=claim.transform or terms) for name, claim in claims.items()}
+    for (other_name, other), (name, position) in itertools.combinations(claims.items(), 2):
+        if difference := _difference(position, other, shape):
+            raise GridError(f"{name} does not fit {other_name}: {difference}")
+    for layer in labelled:
+        data_arrays.require_coordinates(layer.values, layer.name, terms)
+    text, unit = _crs_and_unit(claims, next((layer.name for layer in layers if layer.is_elevation), None))
+    if not text and any(data_arrays.is_in_degrees(layer.values) for layer in labelled):
+        text = parsed(4326).to_wkt()
+    return Position(terms, text, unit)
+
+
+def _first_transform(claims: dict[str, Position], labelled: list[Layer], first_name: str) -> tuple[float, ...]:
+    stated = ((name, claim.transform) for name, claim in claims.items())
+    implied = ((layer.name, data_arrays.transform_of(layer.values, layer.name)) for layer in labelled)
+    for name, terms in itertools.chain(stated, implied):
+        if terms:
+            return checked_transform(terms, f"the transform of {name}")
+    raise GridError(f"{first_name} does not say where it lies; pass transform=, or use a GridMap to count in cells")
+
+
+def _crs_and_unit(claims: dict[str, Position], elevation: str | None) -> tuple[str | None, str | None]:
+    """Only the caller, or else the elevation itself, can say what its heights are."""
+    if CRS_GIVEN in claims and metres_up(claims[CRS_GIVEN].crs):
+        return claims[CRS_GIVEN].crs, None
+    text = next((claim.crs for claim in claims.values() if claim.crs), None)
+    if elevation is None:
+        return text, None
+    _, own, unit = claims.get(elevation, Position(()))
+    if metres_up(own):
+        return own, unit
+    return horizontal(text).to_wkt() if text and metres_up(text) else text, unit
 
 
 def _difference(mine: Position, theirs: Position, shape: tuple[int, int]) -> str | None:
@@ -92,18 +122,3 @@ def _difference(mine: Position, theirs: Position, shape: tuple[int, int]) -> str
         mine = mine._replace(crs=None if one.equals(other, ignore_axis_order=True) else one.to_wkt())
         theirs = theirs._replace(crs=other.to_wkt())
     return mine.difference_from(theirs, shape)
-
-
-def require_coordinates(given: Any, name: str, transform: tuple[float, ...]) -> None:
-    """An xarray's own x and y must be where the transform puts its cells."""
-    for axis, dimension in enumerate(getattr(given, "dims", ())):
-        if (which := AXES.get(str(dimension).lower())) is not None and dimension in given.coords:
-            per_column, per_row, corner = transform[3 * which : 3 * which + 3]
-            step, found = (per_row, per_column)[axis], np.asarray(given[dimension])
-            centres = corner + step * (np.arange(len(found)) + 0.5)
-            if (is_off := abs(found - centres) > 0.51 * abs(step)).any():  # they may be corners
-                at = int(is_off.argmax())
-                raise GridError(
-                    f"{name} has {dimension} = {found[at]:.10g} in {('row', 'column')[axis]} {at}, where the transform"
-                    f" has {centres[at]:.10g}; sort or transpose it to fit, or {BY_POSITION}"
-                )

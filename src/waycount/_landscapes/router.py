@@ -8,7 +8,7 @@ from waycount._formats.position import Position
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter
 from waycount._landscapes.crs import full_turn
-from waycount._landscapes.shapes import are_shapes, cells_of
+from waycount._landscapes.shapes import Cells, are_shapes, cells_of
 from waycount._routes.router import Groups, Sites
 
 
@@ -17,11 +17,14 @@ class LandscapeRouter(GridRouter):
         super().__init__(priced)
         self.position, self.placement = position, (position.transform, full_turn(position.crs))
 
+    def cells_of_shapes(self, given: Any, name: str) -> list[Cells]:
+        return cells_of(given, name, self.position, self.priced.padding.inside(self.priced.cells))
+
     def groups_of(self, given: Any, name: str) -> Groups:
         if not are_shapes(given):
             return super().groups_of(given, name)
         padding = self.priced.padding
-        shapes = cells_of(given, name, self.position, padding.shape)
+        shapes = self.cells_of_shapes(given, name)
         return Groups.joining([padding.first + cells @ np.array([padding.pitch, 1]) for cells in shapes])
 
     def group_of(self, given: Any, name: str) -> Sites:

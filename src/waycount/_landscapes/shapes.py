@@ -12,6 +12,7 @@ from waycount._base.errors import GridError, printable, shown
 from waycount._base.extras import import_extra
 from waycount._formats.position import Position
 from waycount._landscapes.crs import full_turn, horizontal
+from waycount._rules.automaton import WALL
 
 Cells = NDArray[np.int64]
 NO_CELLS = np.zeros((0, 2), np.int64)
@@ -26,8 +27,9 @@ def are_shapes(given: Any) -> bool:
     return is_list and any(isinstance(each, shapely.Geometry) for each in given)
 
 
-def cells_of(given: Any, name: str, position: Position, shape: Cell) -> list[Cells]:
-    """For each geometry, its cells in row-major order."""
+def cells_of(given: Any, name: str, position: Position, codes: NDArray[np.uint8]) -> list[Cells]:
+    """For each geometry, its cells in row-major order. By the map's cell `codes`, one of those must be open."""
+    shape = codes.shape[0], codes.shape[1]
     shapely = import_extra("shapely", "geo", "a shape as a place")
     is_one = isinstance(given, shapely.Geometry)
     listed = [given] if is_one else list(_reprojected(shapely, given, name, position))
@@ -49,7 +51,20 @@ def cells_of(given: Any, name: str, position: Position, shape: Cell) -> list[Cel
         if not len(cells):
             raise _outside(label, geometry, position, shape)
         found.append(cells)
+    require_open_cells(labels, found, codes)
     return found
+
+
+def require_open_cells(labels: list[str], places: list[Cells], codes: NDArray[np.uint8]) -> None:
+    """A place on walls alone would serve nobody, and nothing would show it."""
+    closed = [index for index, cells in enumerate(places) if (codes[cells[:, 0], cells[:, 1]] == WALL).all()]
+    if closed:
+        row, column = places[closed[0]][0].tolist()
+        others = f" ({len(closed) - 1} more like it)" if len(closed) > 1 else ""
+        raise GridError(
+            f"{labels[closed[0]]} has no open cell: it lies on a wall or no-data, at row {row}, column {column}"
+            f"{others}; move it, buffer it or leave it out"
+        )
 
 
 def _reprojected(shapely: Any, given: Any, name: str, position: Position) -> Any:
@@ -109,12 +124,18 @@ def _cell_of(point: Any, shape: Cell) -> Cells:
 def _cells_of_parts(shapely: Any, parts: list[Any], shape: Cell) -> Cells:
     """Lines have the cells that they touch, and so have polygons that cover no centre."""
     points, lines, areas = ([part for part in parts if shapely.get_dimensions(part) == kind] for kind in range(3))
+    lines = [_off_the_far_edges(shapely, line, shape) for line in lines]
     covered = [_burnt(shapely, area, shape, by_centre=True) for area in areas]
     touched = [_burnt(shapely, part, shape) for part in (lines if any(map(len, covered)) else lines + areas)]
     found = [cells for cells in (*covered, *touched, *(_cell_of(point, shape) for point in points)) if len(cells)]
     if len(found) < 2:
         return found[0] if found else NO_CELLS
     return np.stack(np.divmod(np.unique(np.concatenate(found) @ (shape[1], 1)), shape[1]), 1)
+
+
+def _off_the_far_edges(shapely: Any, line: Any, shape: Cell) -> Any:
+    """A cell has only its first two edges, but the raster has all four, as it does for a point."""
+    return shapely.transform(line, lambda points: np.where(points == shape[::-1], points - 1e-6, points))
 
 
 def _burnt(shapely: Any, part: Any, shape: Cell, *, by_centre: bool = False) -> Cells:

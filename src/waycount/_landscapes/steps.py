@@ -21,7 +21,7 @@ def require_neighbours(rules: Rules) -> None:
     for name, move in rules.moves.items():
         if max(map(abs, move.step)) > 1:
             raise RulesError(
-                f"the move {shown(name)} has the step {move.step}, which would jump over the priced between;"
+                f"the move {shown(name)} has the step {move.step}, which would jump over the cells between;"
                 " a landscape expects steps to neighbouring cells"
             )
 
@@ -32,13 +32,18 @@ def lengths_of(rules: Rules, distances: Distances, shape: Cell, heights: NDArray
     for name, move in rules.moves.items():
         metres = distances.of(move.step)
         if heights is not None or isinstance(metres, Lattice):
-            lengths[name] = CellLengths(move.step, metres, shape, heights, up)
+            lengths[name] = CellLengths(move.step, distances, shape, heights, up)
         elif isinstance(metres, np.ndarray):
             lengths[name] = np.full((shape[0], 1), np.inf)
             lengths[name][_landings(move.step, shape)[0]] = metres
         else:
             lengths[name] = metres
     return lengths
+
+
+def moves_by_cell(rules: Rules, distances: Distances) -> int:
+    """How many moves have a length for each cell, even with no elevation."""
+    return sum(isinstance(distances.of(move.step), Lattice) for move in rules.moves.values())
 
 
 def _landings(step: Cell, shape: Cell) -> tuple[slice, ...]:
@@ -48,23 +53,27 @@ def _landings(step: Cell, shape: Cell) -> tuple[slice, ...]:
 class CellLengths:
     """Computed when it is read, so that the moves' arrays never exist together."""
 
-    def __init__(
-        self, step: Cell, metres: float | Floats | Lattice, shape: Cell, heights: NDArray[Any] | None, up: float
-    ) -> None:
-        self._step, self._metres, self.shape, self._heights, self._up = step, metres, shape, heights, up
+    def __init__(self, step: Cell, distances: Distances, shape: Cell, heights: NDArray[Any] | None, up: float) -> None:
+        self._step, self.shape, self._heights, self._up = step, shape, heights, up
+        self._metres, self._wraps = distances.of(step), distances.wraps
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
-        lengths, landings = np.full(self.shape, np.inf), _landings(self._step, self.shape)
+        down, right = self._step
+        # Where the edges are joined, a move lands on every column, and the columns are rolled instead of cut.
+        cut, rolled = (0, right) if self._wraps else (right, 0)
+        lengths, landings = np.full(self.shape, np.inf), _landings((down, cut), self.shape)
         inner = lengths[landings]
         if isinstance(self._metres, Lattice):
             self._metres.write(inner)
         else:
             inner[:] = self._metres
-        if self._heights is not None:
-            left = self._heights[_landings((-self._step[0], -self._step[1]), self.shape)]
-            for edges in band_edges(len(inner), max(1, CELLS_AT_ONCE // self.shape[1])):
-                band = slice(*edges)
-                self._walk(inner[band], left[band], self._heights[landings][band])
+        for edges in band_edges(len(inner), max(1, CELLS_AT_ONCE // self.shape[1])):
+            band = slice(*edges)
+            if rolled > 0:  # a box is indexed by its left column
+                inner[band] = np.roll(inner[band], rolled, 1)
+            if self._heights is not None:
+                left = self._heights[_landings((-down, -cut), self.shape)][band]
+                self._walk(inner[band], np.roll(left, rolled, 1) if rolled else left, self._heights[landings][band])
         return lengths
 
     def _walk(self, metres: Floats, left: NDArray[Any], reached: NDArray[Any]) -> None:
