@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, End
 from waycount._base.errors import shown
@@ -24,37 +24,56 @@ __all__ = ["log_count", "soft_dtw"]
 
 # From whether gradients are wanted: a number for each of the batch, and then its gradient by each input.
 Compute = Callable[[bool], tuple[Floats, Sequence[Floats] | None]]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Loss(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """The gradients are outputs too, so that autograd comes back here if anything is differentiated through them."""
+
     @staticmethod
-    def forward(ctx: Any, compute: Compute, wanted: bool, *inputs: "torch.Tensor") -> "torch.Tensor":
+    def forward(ctx: Any, compute: Compute, wanted: bool, *inputs: "torch.Tensor") -> tuple["torch.Tensor | None", ...]:
         values, gradients = compute(wanted)
-        pairs = zip(gradients or (), inputs)
-        ctx.save_for_backward(
-            *(torch.from_numpy(each).to(given) if given.requires_grad else None for each, given in pairs)
-        )
+        floats = [each.dtype for each in inputs if each.is_floating_point()] or [torch.get_default_dtype()]
+        # In half precision a loss would overflow, and a small gradient would be lost before it is scaled.
+        dtype = functools.reduce(torch.promote_types, floats, torch.float32)
+        slopes = [
+            torch.from_numpy(each).to(given.device, torch.promote_types(given.dtype, torch.float32))
+            if given.requires_grad
+            else None
+            for each, given in zip(gradients or (), inputs)
+        ]
+        ctx.save_for_backward(*slopes)
+        ctx.set_materialize_grads(False)
         ctx.shapes = [each.shape for each in inputs]
-        floats = [each.dtype for each in inputs if each.is_floating_point()]
-        dtype = functools.reduce(torch.promote_types, floats) if floats else torch.get_default_dtype()
-        return torch.from_numpy(values).to(device=inputs[0].device if inputs else None, dtype=dtype)
+        return torch.from_numpy(values).to(device=inputs[0].device if inputs else None, dtype=dtype), *slopes
 
     @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator, unused-ignore]
-    def backward(ctx: Any, upstream: "torch.Tensor") -> tuple["torch.Tensor | None", ...]:
-        def chained(gradient: "torch.Tensor", shape: Any) -> "torch.Tensor":
-            return (upstream.to(gradient).view(-1, *[1] * (gradient.ndim - 1)) * gradient).sum_to_size(shape)
+    def backward(
+        ctx: Any, upstream: "torch.Tensor | None", *by_slopes: "torch.Tensor | None"
+    ) -> tuple["torch.Tensor | None", ...]:
+        if any(each is not None for each in by_slopes):
+            raise RuntimeError(
+                "the losses of waycount.torch have no second derivative; detach their gradient, or leave them out of"
+                " a gradient penalty"
+            )
 
-        return (
-            None,
-            None,
-            *(None if each is None else chained(each, shape) for each, shape in zip(ctx.saved_tensors, ctx.shapes)),
-        )
+        def chained(slopes: "torch.Tensor | None", shape: Any) -> "torch.Tensor | None":
+            if slopes is None or upstream is None:
+                return None
+            return (upstream.to(slopes).view(-1, *[1] * (slopes.ndim - 1)) * slopes).sum_to_size(shape)
+
+        return None, None, *map(chained, ctx.saved_tensors, ctx.shapes)
 
 
 def _loss(compute: Compute, inputs: Sequence["torch.Tensor"]) -> "torch.Tensor":
-    apply: Callable[..., torch.Tensor] = _Loss.apply
-    return apply(compute, torch.is_grad_enabled() and any(each.requires_grad for each in inputs), *inputs)
+    apply: Callable[..., tuple[torch.Tensor, ...]] = _Loss.apply
+    return apply(compute, torch.is_grad_enabled() and any(each.requires_grad for each in inputs), *inputs)[0]
+
+
+def _uncompiled(function: Function) -> Function:
+    """Have `torch.compile` call it as it is. Tracing would turn its NumPy into PyTorch, which no kernel can read."""
+    disable: Callable[[Function], Function] = torch.compiler.disable
+    return disable(function)
 
 
 def _array(given: Any) -> Any:
@@ -65,6 +84,7 @@ def _array(given: Any) -> Any:
     return (given.float() if is_short else given).numpy(force=True)
 
 
+@_uncompiled
 def log_count(
     log_weights: "torch.Tensor | None",
     rules: Rules = CITY,
@@ -97,6 +117,7 @@ def log_count(
     return _loss(compute, list(tensors.values()))
 
 
+@_uncompiled
 def soft_dtw(
     x: "torch.Tensor",
     y: "torch.Tensor",

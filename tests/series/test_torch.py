@@ -111,12 +111,61 @@ def test_short_floats_and_no_grad(dtype, name, shapes):
     loss, short = getattr(losses, name), tensors(*shapes, dtype=dtype)
     wide = [each.detach().double().requires_grad_() for each in short]
     found, expected = loss(*short), loss(*wide)
-    torch.testing.assert_close(found, expected.to(dtype))
+    torch.testing.assert_close(found, expected.float())
     for ours, theirs in zip(torch.autograd.grad(found.sum(), short), torch.autograd.grad(expected.sum(), wide)):
         torch.testing.assert_close(ours, theirs.to(dtype))
     with torch.no_grad():
         assert not loss(*short).requires_grad
         torch.testing.assert_close(loss(*short), found)
+
+
+BOTH_LOSSES = pytest.mark.parametrize(
+    "loss",
+    [
+        lambda x: losses.log_count(x),
+        lambda x: losses.log_count(None, move_log_weights={"down": x}),
+        lambda x: losses.soft_dtw(x, x.detach().flip(1)),
+    ],
+    ids=["cells", "moves", "series"],
+)
+
+
+@BOTH_LOSSES
+def test_a_second_derivative_is_refused(loss):
+    (x,) = tensors((2, 3, 4))
+    total = loss(x).sum()
+    (slopes,) = torch.autograd.grad(total, x, create_graph=True)
+    torch.testing.assert_close(torch.autograd.grad(total + slopes.detach().sum(), x, retain_graph=True)[0], slopes)
+    with pytest.raises(RuntimeError, match="second derivative"):
+        (total + slopes.square().sum()).backward()
+    with pytest.raises(RuntimeError, match="second derivative"):
+        torch.autograd.functional.hessian(lambda x: loss(x).sum(), x)
+
+
+@BOTH_LOSSES
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:The .grad attribute")
+def test_inside_a_compiled_model(loss):
+    def model(x):
+        return loss(2 * x).square().sum()
+
+    (x,) = tensors((2, 3, 4))
+    found, expected = torch.compile(model, backend="aot_eager")(x), model(x)
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(torch.autograd.grad(found, x), torch.autograd.grad(expected, x))
+
+
+def test_half_precision_loses_neither_a_large_loss_nor_a_scaled_gradient():
+    x = torch.full((1, 1, 1), 300.0, dtype=torch.half)
+    assert losses.soft_dtw(x, 0 * x).item() == 90000
+    weights = torch.tensor([[[0, -20], [0, 0]]], dtype=torch.half, requires_grad=True)
+    (30000 * losses.log_count(weights)).backward()
+    assert weights.grad[0, 0, 1].item() == pytest.approx(30000 * math.exp(-20), rel=1e-3)
+
+
+def test_tied_warpings_have_the_gradient_of_the_diagonal(backend):
+    x, y = torch.zeros(20, 3, requires_grad=True), torch.ones(20, 3)
+    losses.soft_dtw(x, y, gamma=0, factors={"right": 0.5, "down": 0.5}).sum().backward()
+    assert (x.grad == -2).all()
 
 
 def test_a_fixed_target_and_an_empty_batch():
