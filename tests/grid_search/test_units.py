@@ -108,6 +108,50 @@ def test_a_huge_number_for_a_wall_is_refused(share, wall):
         wc.GridMap(None, cost=cost)
 
 
+@pytest.mark.parametrize(
+    "make", [wc.shortest, wc.GridMap, lambda _, cost: wc.Landscape(cost, transform=(1, 0, 0, 0, -1, 0))]
+)
+@pytest.mark.parametrize(
+    "cost",
+    [
+        [[1, 0.001, 1, 1], [0.009, 1, 1, 1], [1, 1, 1, 1e16]],
+        [[1 / 3e6, 1 / 3e6, 1], [1, 1, 1e12]],
+        [[1e-30, 1 / 3e6, 1, 1], [1, 1, 1, 1e12]],  # one that is free hides no other
+        [[1e-12, 1, 1, 1], [1, 1, 1, 1e16]],  # it would cost 0.01
+    ],
+)
+def test_a_few_costs_that_would_lose_digits_are_refused(make, cost):
+    with pytest.raises(wc.GridError, match=r"row \d, column \d beside 1e\+1. at row.*six digits; use inf"):
+        make(None, cost=cost)
+
+
+@given(seeds)
+def test_every_cost_keeps_six_digits_or_is_refused(seed):
+    rng = np.random.default_rng(seed)
+    cost = rng.uniform(1, 9, (1, 12))
+    cost[0, 1], cost[0, -1] = 10 ** rng.uniform(-8, 0), 10 ** rng.uniform(0, 17)
+    try:
+        found = wc.shortest(None, wc.CITY, cost=cost * [1, rng.choice([-1, 1]), *[1] * 10], goal=(0, 1))
+    except wc.GridError:
+        assert cost.max() > 1e12 * cost.min()
+    else:
+        assert abs(found.cost) == pytest.approx(cost[0, 1], rel=5e-6, abs=0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_ordinary_rasters_are_accepted(dtype):
+    rng, shape = np.random.default_rng(1), (300, 300)
+    barriers = np.where(rng.random(shape) < 0.1, 1e12, 1)
+    free = np.where(rng.random(shape) < 0.1, 1e-12, barriers)
+    for cost in (10 ** rng.uniform(-3, 6, shape), rng.lognormal(0, 3, shape), rng.random(shape), barriers, free):
+        cost[0, :2] = 1 / 3
+        for site in (
+            wc.GridMap(None, wc.QUEEN, cost=cost.astype(dtype)),
+            wc.Landscape(cost.astype(dtype), transform=(1, 0, 0, 0, -1, 0)),
+        ):
+            assert site.matrix([(0, 0)], [(0, 1)])[0, 0] == pytest.approx(1 / 3, rel=5e-6)
+
+
 def test_rounding_noise_among_the_costs_is_no_reason_to_refuse():
     x = np.arange(1, 9) / 10
     cost = (x[:, None] + 0.2 - x) ** 2

@@ -100,7 +100,7 @@ def in_units(
         if exponent > by_cells:
             beside = f"a turn_cost of {max(abs(cost) for _, cost in turns):g}"
         raise GridError(
-            f"cost has {coarse[1]:g} at row {small[0]}, column {small[1]} beside {beside}, too far apart for the"
-            " typical cost to keep six digits; use inf for a wall"
+            f"cost has {coarse[1]:g} at row {small[0]}, column {small[1]} beside {beside}, too far apart for"
+            " both to keep six digits; use inf for a wall"
         )
     return CellCosts(values, exponent, lowest, highest) if lowest <= highest else CellCosts(values, exponent)

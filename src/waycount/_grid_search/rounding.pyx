@@ -4,7 +4,7 @@ A float keeps 12 significant digits, or 7 if it was a float32, and a whole numbe
 Both passes go over a flat array, which holds the floats at first and the integers in the end.
 """
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, fabs, pow
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memcpy
 
@@ -16,6 +16,7 @@ cdef enum:
     WIDEST = 220            # exponent; sizes are held to 1e-200 .. 1e200
     FEWEST_UNITS = 100000   # that have six digits
 
+cdef double NEGLIGIBLE = 1e-9   # of the typical cost, as people write for "free"; as in units.py
 cdef double all_powers[2 * WIDEST + 1]
 cdef double* powers = all_powers + WIDEST
 cdef i64 whole_powers[19]
@@ -86,14 +87,15 @@ def survey(double[::1] values not None, u8[::1] cells not None, bint is_single):
 def to_units(double[::1] values not None, const u8[::1] cells not None, bint is_single, int exponent, double largest):
     """Overwrite the values with their number of units of `10**exponent`, which must fit. Only 0 becomes 0.
 
-    Return the least and the most, and the index and the value of one that lost its sixth digit, if that is typical.
-    The largest values don't count as typical, as they may stand for walls and cover most of a map.
+    Return the least and the most; and the index and the value of the largest that lost its sixth digit, unless it is
+    negligible beside the typical value. That is the median of all but the zeros and the largest, which may stand for
+    walls and cover most of a map.
     """
     cdef Watch watch = new_watch()
     cdef Decimal found
-    cdef double value, first_value = 0
+    cdef double value, coarse_value = 0, near
     cdef i64 units, divisor, least = INT64_MAX, most = -least
-    cdef intp index, first = 0, coarse = 0, lesser = 0
+    cdef intp index, coarse = 0, nonzero = 0, lesser = 0, far = 0
     assert values.shape[0] == cells.shape[0]
     with nogil:
         for index in range(values.shape[0]):
@@ -102,17 +104,25 @@ def to_units(double[::1] values not None, const u8[::1] cells not None, bint is_
                 continue
             value = values[index]
             found = decimal_of(fabs(value), is_single)
-            lesser += 0 < fabs(value) < largest
+            nonzero, lesser = nonzero + (value != 0), lesser + (0 < fabs(value) < largest)
             if found.exponent >= exponent:
                 units = found.digits * whole_powers[min(found.exponent - exponent, 18)]
             else:
                 divisor = whole_powers[min(exponent - found.exponent, 18)]
                 units = (found.digits + divisor // 2) // divisor
                 if units < FEWEST_UNITS and units * divisor != found.digits:
-                    if not coarse:
-                        first, first_value = index, value
-                    coarse, units = coarse + 1, max(units, 1)
+                    if fabs(value) > fabs(coarse_value):
+                        coarse, coarse_value = index, value
+                    units = max(units, 1)
             units = -units if value < 0 else units
             least, most = min(least, units), max(most, units)
             memcpy(&values[index], &units, 8)
-    return least, most, (first, first_value) if coarse and 2 * coarse >= lesser else None
+        if coarse_value:
+            # Even a negligible value takes a whole unit, which must not show in the typical one's six digits.
+            near = max(fabs(coarse_value) / pow(10, exponent) / NEGLIGIBLE, FEWEST_UNITS - 1)
+            for index in range(values.shape[0]):
+                spend(&watch, 1)
+                memcpy(&units, &values[index], 8)
+                far += fabs(<double>units) > near
+    is_lost = coarse_value != 0 and 2 * (far - (nonzero - lesser)) <= lesser
+    return least, most, (coarse, coarse_value) if is_lost else None

@@ -18,6 +18,7 @@ ONE_WORD, SIGNED_WORD, TWO_WORDS = 2**62, 9.2e18, 2**123
 DEAREST_TURN = 2**108
 WIDEST_LENGTHS = 10**14  # the longest over the shortest
 FEWEST_UNITS = 10**5  # that have six digits
+NEGLIGIBLE = 1e-9  # of the typical cost, as people write for "free"
 CHEAPEST_MOVE = 128  # so that a search can cut a move into that many keys
 ROOT_DECIMALS = 12
 
@@ -124,12 +125,27 @@ def tariff_of(lengths: Lengths, turns: TurnCosts, exponent: int, least: int, mos
         for (pair, cost), (digits, power) in zip(turns, parts):
             units, is_fine = _in_units(digits, power, turn_unit)
             if units * turn_scale > DEAREST_TURN or (abs(cost) == dearest and not is_fine):
-                raise ValueError(
-                    f"turn_cost{'' if pair is None else f'[{shown(pair)}]'} is {cost}, too far from the cost of a move"
-                    " for both to keep six digits; to forbid a turn, leave it out of the move's then"
-                )
+                raise _turn_too_far(pair, cost, "the cost of a move")
             rounded.append((pair, units if cost > 0 else -units))
     finer = CHEAPEST_MOVE if 0 < min(lengths.least) * length_scale * least < CHEAPEST_MOVE else 1
     scale = finer * 10**-unit if unit <= 0 else Fraction(finer, 10**unit)
     values = tuple(each * length_scale * finer for each in lengths.values)
     return Tariff(values, tuple(rounded), turn_scale * finer, scale, length_scale * finer)
+
+
+def require_six_digits(turns: TurnCosts, tariff: Tariff, cheapest_move: int) -> None:
+    """Of every turn's cost, unless it is negligible beside a move's price, both as given and as rounded."""
+    for (pair, cost), (_, units) in zip(turns, tariff.turns):
+        digits, power = typed(abs(cost), False)
+        given, paid = digits * Fraction(10) ** power * tariff.scale, abs(units) * tariff.turn_scale
+        is_negligible = given < NEGLIGIBLE * cheapest_move and paid * FEWEST_UNITS <= cheapest_move
+        if paid != given and abs(units) < FEWEST_UNITS and not is_negligible:
+            raise _turn_too_far(pair, cost, "the dearest turn or move")
+
+
+def _turn_too_far(pair: Pair, cost: float, other: str) -> ValueError:
+    name = "turn_cost" if pair is None else f"turn_cost[{shown(pair)}]"
+    return ValueError(
+        f"{name} is {cost}, too far from {other} for both to keep six digits; use inf for a wall, and to forbid a"
+        " turn, leave it out of the move's then"
+    )
