@@ -11,9 +11,10 @@ import sys
 
 import numpy as np
 
+from reference.grids import spans_of
 from reference.route_sets import WeightedPuzzle
 from reference.weighing import grids_of_batch
-from waycount import CITY
+from waycount import CITY, GridError
 
 Best = collections.namedtuple("Best", "log_weight cells moves")
 
@@ -32,6 +33,12 @@ class BestPuzzle(WeightedPuzzle):
         band=None,
     ):
         super().__init__(grid, rules, log_weights, move_log_weights, start, goal, heading, band, sys.float_info.max)
+        given = [log_weights, *(move_log_weights or {}).values()]
+        inside = [(row, column) for row, span in enumerate(spans_of(band, self.shape)) for column in span]
+        tables = [np.broadcast_to(each, self.shape) for each in given if each is not None]
+        weights = [float(table[cell]) for table in tables for cell in inside]
+        if max(weights, default=0) > 1e18 and any(-math.inf < weight < -1e18 for weight in weights):
+            raise GridError("a finite mask lies beside a weight as large")
         steps = [move.step for move in rules.moves.values() if move.step[0] > 0]
         skew = next(skew for skew in itertools.count(1) if all(skew * rows + columns > 0 for rows, columns in steps))
         self.firsts.sort(key=lambda first: (skew * first[0][0] + first[0][1], first[0][0]))
@@ -40,6 +47,8 @@ class BestPuzzle(WeightedPuzzle):
         return sum(log for state in states for log in self.logs_at(state)) if states else -math.inf
 
     def result(self, states):
+        if self.weight_of(states) == math.inf:
+            raise GridError("the sum is too large for a float")
         cells = np.array([cell for cell, _ in states], np.int64).reshape(-1, 2)
         moves = [list(self.rules.moves).index(name) for _, (name, _, _) in states[1:]]
         return Best(float(self.weight_of(states)), cells, np.array(moves, np.int64))

@@ -92,7 +92,7 @@ def soft_minimum(costs, gamma):
 
 
 class Warping:
-    """Ties between paths need not go as in the package."""
+    """Among ties, ending wins, then the diagonal, then its mirror images, and then the earlier move."""
 
     @in_decimals
     def __init__(self, x, y, rules, gamma, band, metric, factors, penalties, subsequence):
@@ -118,11 +118,15 @@ class Warping:
             arriving[first[0]][first] = True
         for states in arriving.values():
             for state in states:
-                self.successors[state] = puzzle.successors(state)
+                self.successors[state] = sorted(puzzle.successors(state), key=self.rank_in_ties)
                 for after in self.successors[state]:
                     arriving[after[0]][after] = True
         self.exact_cost, self.visits = self.weighed(self.gamma)
         self.cost = float(self.exact_cost)
+
+    def rank_in_ties(self, state):
+        rows, columns = self.puzzle.rules.moves[state[1][0]].step
+        return (rows, columns) != (1, 1), (abs(rows), abs(columns)) != (1, 1)
 
     def price(self, state):
         (row, column), (move, _, _) = state
@@ -134,9 +138,8 @@ class Warping:
         onward, chances = {}, {}
         for state, successors in reversed(self.successors.items()):
             ending = [Decimal(0)] * (state is not None and self.puzzle.is_end(state))
-            onward[state], chances[state] = soft_minimum(
-                [self.price(to) + onward[to] for to in successors] + ending, gamma
-            )
+            onward[state], choices = soft_minimum(ending + [self.price(to) + onward[to] for to in successors], gamma)
+            chances[state] = choices[len(ending) :]
         visits = dict.fromkeys(self.successors, 0) | {None: 1}
         for state, successors in self.successors.items():
             for after, chance in zip(successors, chances[state]):

@@ -101,6 +101,39 @@ def test_equal_points_have_no_slope(metric, gamma):
     assert_as_the_reference(x, x[[0, 2, 2, 3, 1]], wc.DELANNOY, gamma=gamma, metric=metric)
 
 
+@pytest.mark.parametrize("series", [[0, 0], [0, 1, 1, 1, 1, 0, 0, 0, 2], np.repeat([0, 1, 0], 300)])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"band": 2},
+        {"gamma": 1},
+        {"subsequence": True},
+        {"metric": "cityblock"},
+        {"factors": {"diagonal": 2}},
+        {"rules": wc.DELANNOY.with_max_turns(3)},
+    ],
+)
+def test_a_series_against_itself_keeps_to_the_diagonal(backend, series, options):
+    assert wc.dtw(series, series, **options).path.tolist() == [[time, time] for time in range(len(series))]
+
+
+@settings(max_examples=settings().max_examples * 5)
+@given(RULES, seeds)
+def test_exact_ties_go_as_in_the_reference(rules, seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(1, rng.choice([8, 30]), 2).tolist()
+    x, y = (rng.integers(0, 2, times) for times in shape)
+    options = random_options(rules, shape, rng) | {"metric": str(rng.choice(["sqeuclidean", "cityblock"]))}
+    for name in ("factors", "penalties"):
+        options[name] = {move: round(value) for move, value in (options[name] or {}).items()}
+    paths = [path for _, path in on_every_backend(lambda: wc.dtw(x, y, rules, **options).path)]
+    expected = reference.dtw(x, y, rules, **options)
+    if options["subsequence"] and len(paths[0]):  # which start comes first depends on how the rules are turned
+        expected.successors[None].sort(key=lambda first: first[0] != tuple(paths[0][0]))
+    assert all(np.array_equal(path, expected.path) for path in paths)
+
+
 def assert_as_the_recurrence(x, y, rules, **options):
     expected, paths = recurrence([(x, y)], rules, **options)[0], []
     for name, (cost, path) in on_every_backend(lambda: ((found := wc.dtw(x, y, rules, **options)).cost, found.path)):

@@ -183,17 +183,46 @@ def test_huge_weights(backend):
 
 
 @pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE], ids=["city", "pipe"])
-def test_overflow_beside_walls_gives_no_nan(backend, rules):
+def test_overflow_beside_walls_is_refused(backend, rules):
     weights = np.full((12, 13), 1e308)
     weights[2::3, 2::4] = weights[3, 0] = -math.inf
     for moves in ({}, {"down": weights, "right": 1e308}):
         options = {"log_weights": weights, "move_log_weights": moves}
-        puzzle = BestPuzzle(None, rules, **options)
-        for found in (wc.best(None, rules, **options), *wc.best_many([weights] * 2, rules, move_log_weights=moves)):
-            assert found.log_weight == math.inf
-            assert puzzle.followed(found.cells.tolist(), found.moves.tolist())
+        with pytest.raises(wc.GridError, match=r"1e\+308 at row 0, column 0.*too large for a float"):
+            wc.best(None, rules, **options)
+        with pytest.raises(wc.GridError, match=r"in grid 0 at row 0, column 0.*too large for a float"):
+            wc.best_many([weights] * 2, rules, move_log_weights=moves)
     weights[4] = -math.inf
     assert plain(wc.best(None, rules, log_weights=weights)) == (-math.inf, [], [])
+
+
+@pytest.mark.parametrize("module", [wc, reference])
+def test_a_huge_weight_is_right_or_refused(backend, module):
+    assert module.best(None, log_weights=[[1e308, 5e307]]).log_weight == 1.5e308
+    with pytest.raises(wc.GridError, match="too large for a float"):
+        module.best(None, log_weights=[[1e308, 1e308]])
+    with pytest.raises(wc.GridError, match="too large for a float"):
+        module.best(["..."], move_log_weights={"right": 1e308})
+    for options in (
+        {"log_weights": [[1e20, -1e19]]},
+        {"log_weights": [[0, -1e19]], "move_log_weights": {"right": 1e20}},
+    ):
+        with pytest.raises(wc.GridError, match="mask"):
+            module.best(None, **options)
+    # Neither another grid's weights nor those outside the band put a mask in doubt.
+    found = module.best_many(np.array([[[1e20, 0]], [[0, -1e30]]]))
+    assert [each.log_weight for each in found] == [1e20, -math.inf]
+    assert module.best(None, wc.DELANNOY, log_weights=[[1e20, -1e30], [0, 0]], band=0).log_weight == 1e20
+
+
+@pytest.mark.parametrize("weight", [-1e10, -1e18])
+@pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE], ids=["city", "pipe"])
+def test_what_masks_in_a_sum_is_a_weight_here(backend, rules, weight):
+    weights = np.zeros((40, 50))
+    weights[20] = weight
+    assert wc.best(None, rules, log_weights=weights).log_weight == weight
+    assert [each.log_weight for each in wc.best_many([weights] * 9, rules)] == [weight] * 9
+    assert wc.best([".", "."], move_log_weights={"down": weight}).log_weight == weight
 
 
 def test_no_route_and_no_grids(backend):

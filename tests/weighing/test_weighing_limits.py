@@ -109,6 +109,28 @@ def test_too_large():
             call()
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda weights: wc.best(None, log_weights=weights).log_weight,
+        lambda weights: wc.best(None, move_log_weights={"down": weights}).log_weight,
+        lambda weights: wc.log_count(None, wc.CITY.with_max_turns(0), log_weights=weights, goal=(0, -1)),
+        lambda weights: wc.log_count(None, log_weights=weights, start="any", goal=(0, 0)),
+        lambda weights: wc.log_count(None, move_log_weights={"down": weights}, goal=(0, -1)),
+    ],
+)
+def test_a_grid_that_is_not_there_takes_no_memory(monkeypatch, call):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "20000000")
+    assert call(np.zeros((6000, 6000), np.float32)) == 0
+
+
+def test_routes_are_charged_for_the_copy_that_they_make(monkeypatch):
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "6000000")
+    assert wc.routes(None, log_weights=np.zeros((1000, 1000), np.float32), goal=(1, 1)).count == 2
+    with pytest.raises(wc.TooLargeError):
+        wc.routes(None, log_weights=np.zeros((1000, 1000)))
+
+
 def test_progress_rises_to_its_total():
     weights = np.zeros((3000, 20, 20))
     for call, given, total in (

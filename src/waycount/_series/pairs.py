@@ -34,6 +34,9 @@ class _Distances(NamedTuple):
     def refuse(self, sizes: Any, band: Any, adds: bool) -> NoReturn:
         raise AssertionError("checked series give no bad weight")
 
+    def check_huge(self, sizes: Any, band: Any, totals: list[float]) -> None:
+        """Distances have no masks, and a cost may be infinite."""
+
 
 class Pairs:
     """Any of `xs` against any of `ys`. Under "cosine", the sweep sees their directions, and squared distances."""
@@ -65,7 +68,7 @@ class Pairs:
             least = -10 * LARGEST_SOFT_TOTAL if soft else -math.inf
             offsets = np.array([0.0, *(max(scale * penalty, least) for _, penalty in tolls.values())])
         weights = _Distances((*self.points, self.metric, scale, factors, offsets), slopes or (None, None), tuple(tolls))
-        return Question(call, rules, None, shape, self.region, weights, soft)
+        return Question(call, rules, None, shape, self.region, weights, soft, "diagonal first")
 
     def no_slopes(self) -> Slopes:
         return np.zeros(self.xs.points.shape), np.zeros(self.ys.points.shape)

@@ -44,7 +44,10 @@ class Warping:
 
     @property
     def path(self) -> NDArray[np.int64]:
-        """The cheapest warping, whatever `gamma`, as rows of (time in x, time in y); empty with none."""
+        """The cheapest warping, whatever `gamma`, as rows of (time in x, time in y); empty with none.
+
+        Among exact ties, the diagonal move wins.
+        """
         return self._route[0].copy()
 
     @cached

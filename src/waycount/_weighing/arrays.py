@@ -1,5 +1,6 @@
 """Weights from the caller's arrays, as the sweep takes them."""
 
+import math
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from waycount._base.arguments import Cell
 from waycount._base.errors import GridError, shown
 from waycount._weighing.driver import Outputs, kernels
-from waycount._weighing.move_weights import expected_weight, label_of
+from waycount._weighing.move_weights import CLOSING_IN_BEST, expected_weight, label_of
 from waycount._weighing.region import Sizes
 
 NO_WEIGHT = np.zeros(())
@@ -26,19 +27,43 @@ class Arrays(NamedTuple):
         sweep.read_arrays(self.cells if self.codes else None, self.layers, outputs)
 
     def check(self, sizes: Sizes | Cell, band: Any, adds: bool) -> None:
-        is_one = isinstance(sizes, tuple)
-        for index, shape in enumerate([sizes] if isinstance(sizes, tuple) else map(tuple, sizes.tolist())):
+        for index, shape in enumerate(_shapes(sizes)):
             for layer, weights in enumerate(self.layers):
                 if cell := kernels.first_bad_weight(weights, index, shape, band, adds):
-                    raise GridError(
-                        f"{label_of(self.moves[layer - 1]) if layer else 'log_weights'} has"
-                        f" {shown(weights[cell if is_one else (index, *cell)])}{f' in grid {index}' * (not is_one)}"
-                        f" at row {cell[0]}, column {cell[1]}; expected {expected_weight(adds)}"
-                    ) from None
+                    raise GridError(f"{self._named(layer, index, cell)}; expected {expected_weight(adds)}") from None
+
+    def check_huge(self, sizes: Sizes | Cell, band: Any, totals: list[float]) -> None:
+        for index, (shape, total) in enumerate(zip(_shapes(sizes), totals)):
+            if not (huge := self._first_between(index, shape, band, -CLOSING_IN_BEST, math.inf)):
+                continue
+            if total == math.inf:
+                raise GridError(f"{huge}, and a route's sum is too large for a float; scale the weights down")
+            if mask := self._first_between(index, shape, band, -math.inf, CLOSING_IN_BEST):
+                raise GridError(
+                    f"{mask}, which may be a mask or a weight, since {huge}; use -inf for a mask, or scale the weights"
+                    " to within +-1e18"
+                )
+
+    def _first_between(self, index: int, shape: Cell, band: Any, low: float, high: float) -> str | None:
+        for layer, weights in enumerate(self.layers):
+            if cell := kernels.first_weight_between(weights, index, shape, band, low, high):
+                return self._named(layer, index, cell)
+        return None
+
+    def _named(self, layer: int, index: int, cell: Cell) -> str:
+        name, weights = label_of(self.moves[layer - 1]) if layer else "log_weights", self.layers[layer]
+        if weights.ndim == 0:
+            return f"{name} is {shown(weights[()])}"
+        found = f"{shown(weights[(index, *cell)])} in grid {index}" if weights.ndim == 3 else shown(weights[cell])
+        return f"{name} has {found} at row {cell[0]}, column {cell[1]}"
 
     def refuse(self, sizes: Sizes | Cell, band: Any, adds: bool) -> NoReturn:
         self.check(sizes, band, adds)
         raise GridError("the weights changed while they were being read") from None
+
+
+def _shapes(sizes: Sizes | Cell) -> list[Cell]:
+    return [sizes] if isinstance(sizes, tuple) else list(map(tuple, sizes.tolist()))
 
 
 def without_repeats(array: Any) -> Any:

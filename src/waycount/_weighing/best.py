@@ -44,7 +44,10 @@ def best(
     heading: str | None = None,
     band: ArrayLike | None = None,
 ) -> Best:
-    """Return the route of the largest weight. The arguments are those of `log_count`, but a weight may be of any size.
+    """Return the route of the largest weight. The arguments are those of `log_count`.
+
+    Here a weight closes its cell or move only under -1e18, and may be as large as leaves a route's sum finite. Beside
+    a weight over 1e18, a mask must be -inf.
 
     Among exact ties, the route that starts first wins; then at each cell, ending there, and then the earlier move.
     """

@@ -53,6 +53,9 @@ class Weights(Protocol):
     def refuse(self, sizes: Sizes | Cell, band: Any, adds: bool) -> NoReturn:
         """Name the bad weight that a sweep has met."""
 
+    def check_huge(self, sizes: Sizes | Cell, band: Any, totals: list[float]) -> None:
+        """Refuse a heaviest route that a huge weight has made doubtful."""
+
 
 class Question(NamedTuple):
     """All of it is checked, but for the weights' values. In a batch, `shape` is the largest."""
@@ -64,6 +67,7 @@ class Question(NamedTuple):
     region: Region
     weights: Weights
     adds: bool = True  # or else it takes the heaviest route
+    tracing: Kind = "named"  # the plan for that route, which settles ties
 
     def sweep(
         self, work: Work, outputs: Outputs, kind: Kind = "onward", lanes: int = 1, threads: int = 1
@@ -98,8 +102,11 @@ class Question(NamedTuple):
         return np.full(self.shape, filling) if filling else np.zeros(self.shape)
 
     def heaviest(self) -> tuple[float, Route]:
-        sweep = self.sweep("walks", [], "named")
-        return self.run(sweep), sweep.take_routes()[0]
+        sweep = self.sweep("walks", [], self.tracing)
+        total = self.run(sweep)
+        if sweep.met_huge_weight:
+            self.weights.check_huge(self.shape, self.region.band, [total])
+        return total, sweep.take_routes()[0]
 
     def batching(self, count: int, threads: int, cells_per_task: int = CELLS_PER_TASK) -> tuple[int, int]:
         """How many grids go side by side in a front, and how many a thread takes at once."""
@@ -124,19 +131,24 @@ class Question(NamedTuple):
         if firsts is not None:
             grids[:, 3:] = firsts[grids[:, 0]]
         lanes, at_once = self.batching(count, threads)
-        totals, routes = np.empty(count), dict[int, Route]()
+        totals, routes, met_huge_weight = np.empty(count), dict[int, Route](), False
 
         def run(tasks: Tasks) -> None:
-            sweep = self.sweep(work, outputs, "named" if work == "walks" else "onward", lanes, threads)
+            nonlocal met_huge_weight
+            sweep = self.sweep(work, outputs, self.tracing if work == "walks" else "onward", lanes, threads)
             for part in tasks:
                 sweep.run(grids[part], totals, tasks.poll)
                 if work == "walks":
                     routes.update(zip(grids[part, 0].tolist(), sweep.take_routes()))
+            if sweep.met_huge_weight:
+                met_huge_weight = True
 
         try:
             share_out(count, at_once, threads, report, run)
         except BadCellError:
             self.weights.refuse(sizes, self.region.band, self.adds)
+        if met_huge_weight:
+            self.weights.check_huge(sizes, self.region.band, totals.tolist())
         return totals, routes
 
 

@@ -41,7 +41,7 @@ def log_count(
 
     A route weighs the exponential of the sum of `log_weights` over its cells, both ends included, and of
     `move_log_weights[name]` for each move: a number, or an array that is read at the cell landed on. Weights lie
-    within +-1e9; -inf, or anything under -1e18, closes the cell or the move. `grid` may be None for all open
+    within +-1e9; -inf, or anything under -1e9, closes the cell or the move. `grid` may be None for all open
     if another array gives the shape.
 
     `start` and `goal` are each a cell, or all the cells of "top", "bottom", "left", "right" or "any". `band` keeps

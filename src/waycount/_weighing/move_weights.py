@@ -14,6 +14,7 @@ from waycount._grids.wrapping import as_floats, grid_with_floats
 from waycount._rules.rules import Rules, require_known
 
 MoveWeights = Mapping[str, Any] | None
+CLOSING_IN_BEST = -1e18  # a maximum has room for larger weights than a sum, so its masks begin further down
 
 
 def label_of(name: str) -> str:
@@ -39,7 +40,8 @@ def named_weights(given: Any, rules: Rules, adds: bool) -> dict[str, Any]:
             raise TypeError(f"{label_of(name)} must be a number or an array, not None or masked")
         if isinstance(weight, numbers.Number):
             named[name] = weight = real_number(weight, label_of(name))
-            if not (abs(weight) <= (LARGEST_WEIGHT if adds else sys.float_info.max) or weight < CLOSING_WEIGHT):
+            largest, closing = (LARGEST_WEIGHT, CLOSING_WEIGHT) if adds else (sys.float_info.max, CLOSING_IN_BEST)
+            if not (abs(weight) <= largest or weight < closing):
                 raise GridError(f"{label_of(name)} is {weight}; expected {expected_weight(adds)}")
     return named
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
-from waycount._grids.bands import CELLS_PER_COPY, Band, copying_edges
+from waycount._grids.bands import Band, copying_edges
 from waycount._grids.base import ArrayGrid, Grid, GridLike
 from waycount._grids.problem import require_short_sides
 from waycount._grids.wrapping import as_floats, as_grid
@@ -50,10 +50,12 @@ def question_of(
     if band is not None and type(grid) is np.ndarray:
         cells = as_grid(without_repeats(grid))
     copied = [each for each in layers if isinstance(each, Grid) and (copy or not isinstance(each, ArrayGrid))]
-    size = _size(cells) * (type(cells) is not Grid) + 8 * sum(map(_size, copied))
-    if size > 8 * SMALL_COPY or (band is None and _size(cells) > CELLS_PER_COPY):
+    size = sum(_size(each) * _float_type(each).itemsize for each in copied)
+    if type(cells) is not Grid or copy:  # a set of routes makes its cells even if it is given none
+        size += _size(cells)
+    if size > 8 * SMALL_COPY:
         cheaper = "log_count() without move_log_weights, or with a band, needs less"
-        require_memory(max(size, _size(cells) * (band is None)), "{} on {} x {} cells".format(call, *shape), cheaper)
+        require_memory(size, "{} on {} x {} cells".format(call, *shape), cheaper)
     codes, highest = _codes_of(cells, rules)
     arrays = Arrays(
         None if codes is None else _stretched(codes, shape),
@@ -99,10 +101,14 @@ def _codes_of(grid: Grid, rules: Rules) -> tuple[NDArray[np.uint8] | None, int]:
     return codes, highest
 
 
+def _float_type(weights: Grid) -> np.dtype[Any]:
+    return np.dtype(weights.array.dtype if isinstance(weights, ArrayGrid) else np.float64)
+
+
 def _floats_of(weights: Grid, copy: bool) -> NDArray[Any]:
     if isinstance(weights, ArrayGrid) and not copy:
         return np.asarray(weights.array)
-    floats = np.empty(weights.shape, weights.array.dtype if isinstance(weights, ArrayGrid) else np.float64)
+    floats = np.empty(weights.shape, _float_type(weights))
     for first, end in copying_edges(weights.shape):
         floats[first:end] = weights.band(first, end)
     return floats

@@ -21,8 +21,9 @@ from waycount._rules.turning import checked_turn, turned_rules
 NO_WEIGHT, CELL_WEIGHT = -1, 0  # weight k above those is the cell's and the k-th weighted move's
 COMMON_STEPS = (0, 1), (1, 0), (1, 1)
 
-# Onward, moves that weigh alike are alike, unless they must be told apart by name.
-Kind = Literal["onward", "named", "outward"]
+# Onward, moves that weigh alike are alike, unless they must be told apart by name. A walk takes the first of
+# the terms that tie, so "diagonal first" is "named" with the diagonal moves before the others.
+Kind = Literal["onward", "named", "diagonal first", "outward"]
 Mask = frozenset[tuple[int, int, int]]  # closed where any (row offset, column offset) holds its code
 
 
@@ -55,12 +56,15 @@ def plan_of(
 
 @cached_for_rules
 def _plan_of(rules: Rules, heading: str | None, codes: tuple[int, ...], weighted: tuple[str, ...], kind: Kind) -> bytes:
-    turn = checked_turn(rules, heading)
-    rules = turned_rules(rules, turn)
+    turn, steps = checked_turn(rules, heading), [move.step for move in rules.moves.values()]
+    rules, is_named = turned_rules(rules, turn), kind in ("named", "diagonal first")
     weights = {name: weighted.index(name) + 1 if name in weighted else CELL_WEIGHT for name in rules.moves}
-    automaton = minimal_form(rules, heading, codes, tuple(weights if kind == "named" else weights.values()))
+    automaton = minimal_form(rules, heading, codes, tuple(weights if is_named else weights.values()))
     nodes, result = _onward_nodes(automaton, weights)
     is_rare = all(term.source != result for node in nodes for term in node.terms) and result == len(nodes) - 1
+    if kind == "diagonal first":
+        for node in nodes:
+            node.terms.sort(key=lambda term: _rank_in_ties(steps[term.move]))
     if kind == "outward":
         nodes, result, is_rare = _turned_round(nodes, result), len(nodes), False
     skew, masks, sign = skew_of(rules), dict[Mask, int](), 1 if kind == "outward" else -1
@@ -89,6 +93,13 @@ def _plan_of(rules: Rules, heading: str | None, codes: tuple[int, ...], weighted
         *_common_layers(nodes),
     )
     return array("q", itertools.chain(header, *node_rows, *term_rows, *probe_rows)).tobytes()
+
+
+def _rank_in_ties(step: Cell) -> int:
+    """The diagonal comes first, and then its mirror images."""
+    if step == (1, 1):
+        return 0
+    return 1 if abs(step[0]) == abs(step[1]) == 1 else 2
 
 
 def _onward_nodes(automaton: Minimal, weights: dict[str, int]) -> tuple[list[_Node], int]:

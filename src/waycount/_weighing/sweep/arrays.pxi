@@ -5,15 +5,15 @@ from libc.string cimport memcpy
 
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u64
-from waycount._grids.views cimport CLOSING_WEIGHT, number_at
+from waycount._grids.views cimport number_at
 from waycount._rules.codes cimport WALL
 from waycount._simd.vector cimport (
     DOUBLES, v_add64, v_and, v_any, v_columns32, v_columns64, v_fadd, v_ffill, v_fill64, v_fless, v_fma, v_fmul, v_load,
     v_or, v_store, v_xor, vec, vectors_for,
 )
 from waycount._weighing.sweep.job cimport (
-    MOST_LANES, ROW_LANES, SIGN_BIT, Array, Job, Probe, Range, address_in, end_of, fill, raw_at, size_of, stride_down,
-    stride_right, top_of, window_origin,
+    MOST_LANES, ROW_LANES, SIGN_BIT, Array, Job, Limits, Probe, Range, address_in, end_of, fill, raw_at, size_of,
+    stride_down, stride_right, top_of, window_origin,
 )
 
 from waycount._base.errors import BadCellError
@@ -45,8 +45,8 @@ cdef inline vec alarms_of(vec weights, u64 alarm) noexcept nogil:
     return v_add64(v_and(weights, v_fill64(~SIGN_BIT)), v_fill64(alarm))
 
 
-cdef inline bint is_bad(double weight, double largest) noexcept nogil:
-    return not (fabs(weight) <= largest or weight < CLOSING_WEIGHT)
+cdef inline bint is_bad(double weight, Limits limits) noexcept nogil:
+    return not (fabs(weight) <= limits.largest or weight < limits.closing)
 
 
 cdef inline u64 read_run(
@@ -110,7 +110,7 @@ cdef inline bint read_layer(const Job* job, const Array* array, intp size, doubl
     cdef intp element = elements.first
     cdef bint adjacent = stride == size or stride == -size
     cdef bint foresees = adjacent and job.lanes == 1
-    cdef double limit = min(job.largest, -CLOSING_WEIGHT)
+    cdef double limit = min(job.limits.largest, -job.limits.closing)
     cdef u64 alarms = 0, alarm = alarm_past(limit)
     cdef vec more, squares = v_ffill(0)
     for index in range(job.lanes):
@@ -156,14 +156,15 @@ cdef int settle_layer(Job* job, intp layer) except -1 nogil:
     cdef intp front, vector
     cdef double* raw
     cdef vec weights, closes, fine, good = v_fill64(~<u64>0), huge = v_fill64(0)
-    cdef u64 alarm = alarm_past(job.largest)
+    cdef u64 alarm = alarm_past(job.limits.largest)
+    cdef double closing = job.limits.closing
     for front in range(job.window.first, job.window.end):
         raw = raw_at(job, front, layer)
         for vector in range(vectors_for(size_of(job, front))):
             weights = v_load(raw + vector * DOUBLES)
-            closes = v_fless(weights, v_ffill(CLOSING_WEIGHT))
+            closes = v_fless(weights, v_ffill(closing))
             fine = v_xor(alarms_of(weights, alarm), v_fill64(SIGN_BIT))
-            good, huge = v_and(good, v_or(closes, fine)), v_or(huge, v_fless(v_ffill(-CLOSING_WEIGHT), weights))
+            good, huge = v_and(good, v_or(closes, fine)), v_or(huge, v_fless(v_ffill(-closing), weights))
             v_store(raw + vector * DOUBLES, v_xor(weights, v_and(closes, v_xor(weights, v_ffill(job.closed)))))
     if v_any(v_and(v_xor(good, v_fill64(SIGN_BIT)), v_fill64(SIGN_BIT))):
         with gil:
@@ -204,13 +205,15 @@ cdef int read_arrays(Job* job) except -1 nogil:
     return 0
 
 
-cdef inline void one_row_of_array(const char* cells, intp stride, intp size, Range columns, double* out) noexcept nogil:
+cdef inline void one_row_of_array(
+    const char* cells, intp stride, intp size, Range columns, double closing, double* out
+) noexcept nogil:
     """Weights that have been checked."""
     cdef intp column
     cdef double weight
     for column in range(columns.first, columns.end):
         weight = weight_at(cells + column * stride, size)
-        out[column] = -INFINITY if weight < CLOSING_WEIGHT else weight
+        out[column] = -INFINITY if weight < closing else weight
 
 
 cdef int note_constants(Job* job) except -1 nogil:
@@ -221,11 +224,11 @@ cdef int note_constants(Job* job) except -1 nogil:
         job.bonuses[layer] = NAN
         if layer and is_constant(&job.weights[layer]):
             weight = weight_at(job.weights[layer].data, job.weights[layer].size)
-            if is_bad(weight, job.largest):
+            if is_bad(weight, job.limits):
                 with gil:
                     raise BadCellError
-            job.bonuses[layer] = job.closed if weight < CLOSING_WEIGHT else weight
-            job.may_overflow |= weight > -CLOSING_WEIGHT
+            job.bonuses[layer] = job.closed if weight < job.limits.closing else weight
+            job.may_overflow |= weight > -job.limits.closing
     return 0
 
 

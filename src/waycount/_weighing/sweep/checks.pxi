@@ -2,7 +2,7 @@
 
 from waycount._base.types cimport intp, u64
 from waycount._base.watch cimport Watch, spend
-from waycount._weighing.sweep.job cimport SIGN_BIT, Array, Band, Grid, Job, Range, band_columns
+from waycount._weighing.sweep.job cimport SIGN_BIT, Array, Band, Grid, Job, Limits, Range, band_columns
 
 from waycount._base.errors import BadCellError
 
@@ -16,13 +16,13 @@ cdef inline bint is_plain(const char* cells, intp stride, intp size, intp count,
 
 
 cdef intp first_bad_cell(
-    const Array* weights, const Grid* grid, const Band* band, double largest, Watch* watch
+    const Array* weights, const Grid* grid, const Band* band, Limits limits, Watch* watch
 ) except -2 nogil:
     """Its number in row-major order, or -1."""
     cdef intp row, column, count, stride = weights.column_stride
     cdef const char* cells
     cdef Range columns
-    cdef u64 alarm = alarm_past(largest)
+    cdef u64 alarm = alarm_past(limits.largest)
     for row in range(1 if is_constant(weights) else grid.rows):
         columns = band_columns(band, grid, row)
         cells = weights.data + grid.index * weights.grid_stride + row * weights.row_stride + columns.first * stride
@@ -33,8 +33,25 @@ cdef intp first_bad_cell(
         ):
             continue
         for column in range(count):
-            if is_bad(weight_at(cells + column * stride, weights.size), largest):
+            if is_bad(weight_at(cells + column * stride, weights.size), limits):
                 return row * grid.columns + columns.first + column
+    return -1
+
+
+cdef intp first_cell_between(
+    const Array* weights, const Grid* grid, const Band* band, double low, double high, Watch* watch
+) except -2 nogil:
+    """Likewise, for a weight that lies strictly between the two."""
+    cdef intp row, column
+    cdef const char* cells
+    cdef Range columns
+    for row in range(grid.rows):
+        columns = band_columns(band, grid, row)
+        cells = weights.data + grid.index * weights.grid_stride + row * weights.row_stride
+        spend(watch, 8 + max(columns.end - columns.first, 0))
+        for column in range(columns.first, columns.end):
+            if low < weight_at(cells + column * weights.column_stride, weights.size) < high:
+                return row * grid.columns + column
     return -1
 
 
@@ -43,7 +60,7 @@ cdef int check_group(Job* job) except -1 nogil:
     cdef intp index, layer
     for index in range(job.grid_count):
         for layer in range(job.layer_count):
-            if first_bad_cell(&job.weights[layer], &job.group[index].grid, &job.band, job.largest, &job.watch) >= 0:
+            if first_bad_cell(&job.weights[layer], &job.group[index].grid, &job.band, job.limits, &job.watch) >= 0:
                 with gil:
                     raise BadCellError
     return 0

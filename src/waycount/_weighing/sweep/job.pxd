@@ -67,6 +67,10 @@ cdef struct Array:      # a caller's array of grids
     intp grid_stride, row_stride, column_stride
     intp size           # of an item
 
+cdef struct Limits:     # of a caller's weights
+    double largest
+    double closing      # anything under it is a mask
+
 cdef struct Band:
     i64 radius          # -1 for none
     Array table         # of int64: the first and last column of each grid's rows
@@ -135,7 +139,7 @@ cdef struct Job:
     intp layer_count
     double* bonuses             # [layer]: what it adds to layer 0, or NaN if it has an array of its own
     double closed               # the weight of a wall
-    double largest              # that a caller may give
+    Limits limits
     bint may_overflow, overflowed
     Array cells
     Array* weights

@@ -16,14 +16,15 @@ from waycount._base.random cimport bits_of
 from waycount._base.types cimport i64, intp
 from waycount._base.watch cimport Watch, new_watch
 from waycount._base.wide cimport bit_length
-from waycount._grids.views cimport LARGEST_WEIGHT
+from waycount._grids.views cimport CLOSING_WEIGHT, LARGEST_WEIGHT
 from waycount._weighing.sweep.job cimport (
-    DEAD, MOST_LANES, ROW_LANES, Array, Band, Box, Grid, Job, Lane, Node, Plan, Probe, Term,
+    DEAD, MOST_LANES, ROW_LANES, Array, Band, Box, Grid, Job, Lane, Limits, Node, Plan, Probe, Term,
 )
 
 import numpy as np
 
 from waycount._base.errors import TooLargeError
+from waycount._weighing.move_weights import CLOSING_IN_BEST
 
 # Which cells.
 include "cells.pxi"
@@ -89,6 +90,10 @@ cdef Box box_of(tuple edges) except *:
     return Box(edges[0], edges[1], edges[2], edges[3])
 
 
+cdef Limits limits_of(bint adds) except *:
+    return Limits(LARGEST_WEIGHT, CLOSING_WEIGHT) if adds else Limits(DBL_MAX, CLOSING_IN_BEST)
+
+
 cdef object array_of(List* numbers):
     """It empties the list."""
     array = empty(numbers.size, np.int64)
@@ -104,7 +109,17 @@ def first_bad_weight(weights, intp index, tuple shape, band, bint adds):
     cdef Grid grid = Grid(index, shape[0], shape[1], 0, 0)
     cdef Band cut = band_of(band)
     cdef Watch watch = new_watch()
-    cdef intp found = first_bad_cell(&view, &grid, &cut, LARGEST_WEIGHT if adds else DBL_MAX, &watch)
+    cdef intp found = first_bad_cell(&view, &grid, &cut, limits_of(adds), &watch)
+    return None if found < 0 else divmod(found, grid.columns)
+
+
+def first_weight_between(weights, intp index, tuple shape, band, double low, double high):
+    """Likewise. Neither end is included."""
+    cdef Array view = view_array(weights)
+    cdef Grid grid = Grid(index, shape[0], shape[1], 0, 0)
+    cdef Band cut = band_of(band)
+    cdef Watch watch = new_watch()
+    cdef intp found = first_cell_between(&view, &grid, &cut, low, high, &watch)
     return None if found < 0 else divmod(found, grid.columns)
 
 
@@ -139,7 +154,7 @@ cdef class Sweep:
         job.start, job.goal, job.band = box_of(start), box_of(goal), band_of(band)
         job.seeds_everywhere = (start if header.outward else goal) == (0, 0, -1, -1)
         self.front_lanes, job.parts, self.rows.traces = lanes, 1 + adds, work == "walks"
-        job.closed, job.largest = DEAD if adds else -INFINITY, LARGEST_WEIGHT if adds else DBL_MAX
+        job.closed, job.limits = DEAD if adds else -INFINITY, limits_of(adds)
         self.passes.work, self.passes.guide.is_closed = WORKS[work], mask_is_closed
         self.passes.walker_count = lanes * (self.passes.work == WALKS)
 
@@ -324,6 +339,11 @@ cdef class Sweep:
             first, moved = end, moved + max(0, end - first - 1)
         self.walked.ends.size = 0
         return routes
+
+    @property
+    def met_huge_weight(self):
+        """Whether any so far was as far above 0 as a mask is below it."""
+        return self.job.may_overflow
 
     @property
     def done(self):

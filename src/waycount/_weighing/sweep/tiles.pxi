@@ -31,7 +31,7 @@ cdef double* weigh_tile(const Job* job, const Rows* rows, intp index, Box tile) 
             for column in range(span.first, span.end):
                 values[column] = above[column * ROW_LANES]
         elif job.series.features == 0:
-            one_row_of_array(cells + row * down, right, job.weights.size, span, values)
+            one_row_of_array(cells + row * down, right, job.weights.size, span, job.limits.closing, values)
         elif span.first < span.end:
             one_row_of_series(job, lane, row, span, values)
     return origin

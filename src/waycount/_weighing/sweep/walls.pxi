@@ -1,7 +1,6 @@
 # Their weights: what walls close, among the cells and among the masks of the moves.
 
 from waycount._base.types cimport intp, u8
-from waycount._grids.views cimport CLOSING_WEIGHT
 from waycount._rules.codes cimport WALL
 from waycount._weighing.sweep.job cimport (
     Array, Job, Lane, Probe, Range, address_in, columns_of, fill, raw_at, size_of, stride_right, window_origin,
@@ -36,7 +35,7 @@ cdef void close_where_found(
         cells, stride = address_in(job, weights, lane, seen_row, column), stride_right(job, weights)
         band = columns_of(job, lane, seen_row)
         for front in range(max(inside.first, band.first - column), min(inside.end, band.end - column)):
-            if weight_at(cells + front * stride, weights.size) < CLOSING_WEIGHT:
+            if weight_at(cells + front * stride, weights.size) < job.limits.closing:
                 raw[origins[front]] = job.closed
 
 
