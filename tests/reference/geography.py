@@ -7,6 +7,12 @@ import numpy as np
 
 EARTH_RADIUS = 6_371_008.8
 UNSNAPPABLE = {"motorway", "motorway_link", "ferry"}
+BRIDGE_HANDICAP = 30
+
+
+def has_tag(data, key, *harmless):
+    values = data.get(key, [])
+    return any(value not in ("no", *harmless) for value in ([values] if isinstance(values, str) else values))
 
 
 def on_sphere(points):
@@ -64,23 +70,29 @@ class Geography:
 
     def __init__(self, graph):
         self.points = {node: (data["y"], data["x"]) for node, data in graph.nodes(data=True)}
-        self.shapes, self.highways, self.names, self.reverses = [], [], [], []
-        ends = []
-        for edge, (tail, head, data) in enumerate(graph.edges(data=True)):
+        self.shapes, self.highways, self.names, self.ends = [], [], [], []
+        self.is_barred, self.is_bridge = [], []
+        for tail, head, data in graph.edges(data=True):
             first, last = self.points[tail], self.points[head]
             shape = [(y, x) for x, y in data["geometry"].coords] if "geometry" in data else [first, last]
             if metres_between(shape[-1], first) < metres_between(shape[0], first):
                 shape.reverse()
-            backwards = (head, tail), shape[::-1], -1
-            known_edges = list(zip(ends, self.shapes, self.reverses))
-            reverse = known_edges.index(backwards) if backwards in known_edges else -1
-            if reverse >= 0:
-                self.reverses[reverse] = edge
-            ends.append((tail, head))
+            self.ends.append((tail, head))
             self.shapes.append(shape)
-            self.reverses.append(reverse)
             self.highways.append("ferry" if data.get("route") == "ferry" else data.get("highway"))
             self.names.append(data.get("name"))
+            in_tunnel = has_tag(data, "tunnel", "building_passage", "passage")
+            self.is_barred.append(in_tunnel or self.highways[-1] in UNSNAPPABLE)
+            self.is_bridge.append(has_tag(data, "bridge"))
+
+    def on_line_of(self, edge):
+        """Each edge along the same line, and whether it runs the other way."""
+        found = {}
+        for other, line in enumerate(zip(self.ends, self.shapes, self.is_barred)):
+            for step in (-1, 1):
+                if line == (self.ends[edge][::step], self.shapes[edge][::step], self.is_barred[edge]):
+                    found[other] = step < 0
+        return found
 
     def line_along(self, parts):
         """Each part is (edge, begin, end). A cut between two parts of an edge is no corner."""

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from reference.geography import UNSNAPPABLE, Geography, known, metres_between, nearest_on, point_along
+from reference.geography import BRIDGE_HANDICAP, Geography, known, metres_between, nearest_on, point_along
 from reference.roads import Streets
 from reference.spots import Split, Spot, Spots, spots_in
 from reference.trips import amount
@@ -23,13 +23,13 @@ def reachable(first, successors):
 
 def usable(streets):
     """The junctions of the largest part in which one can drive round, and the roads to and from it."""
-    reverses, edges = known(streets.geography).reverses, [e for e, time in enumerate(streets.times) if time < math.inf]
+    geography, edges = known(streets.geography), [e for e, time in enumerate(streets.times) if time < math.inf]
 
     def onward(state):
         return reachable(state, lambda at: [after for after, _ in streets.priced(at)])
 
-    def either_way(some):
-        return {*some, *(reverses[edge] for edge in some)} - {-1}
+    def on_their_lines(some):
+        return {other for edge in some for other in geography.on_line_of(edge)}
 
     firsts = {(streets.heads[edge], (edge,)) for edge in edges}
     reach = {state: onward(state) for state in firsts.union(*map(onward, firsts))}
@@ -39,23 +39,24 @@ def usable(streets):
     junctions = {junction for junction, _ in main}
     with_edges = {ends[edge] for ends in (streets.tails, streets.heads) for edge in edges}
     if 2 * len(junctions) <= len(with_edges):  # no part is the main one
-        return with_edges, either_way(edges)
+        return with_edges, on_their_lines(edges)
     reached = [driven[-1] for state in main for _, driven in reach[state]]
-    return junctions, either_way(reached) & either_way([first[1][0] for first in firsts if reach[first] & main])
+    return junctions, on_their_lines(reached) & on_their_lines([first[1][0] for first in firsts if reach[first] & main])
 
 
 def spot_near(streets, edges, point, within):
     geography = known(streets.geography)
-    # The earlier of a road's two edges stands for it.
-    roads = [
-        e for e in sorted(edges) if geography.highways[e] not in UNSNAPPABLE and not 0 <= geography.reverses[e] < e
-    ]
-    edge = min(roads, key=lambda edge: nearest_on(geography.shapes[edge], point)[0])
-    gap, fraction = nearest_on(geography.shapes[edge], point)
-    if gap > amount(within, "within", finite=False):
+    # The first edge on a line stands for it.
+    roads = [e for e in sorted(edges) if not geography.is_barred[e] and e == min(geography.on_line_of(e))]
+    gaps = {edge: nearest_on(geography.shapes[edge], point)[0] for edge in roads}
+    near = [edge for edge in roads if gaps[edge] <= amount(within, "within", finite=False)]
+    if not near:
         raise ValueError("the point is outside the map")
+    edge = min(near, key=lambda edge: gaps[edge] + BRIDGE_HANDICAP * geography.is_bridge[edge])
+    fraction = nearest_on(geography.shapes[edge], point)[1]
     found = point_along(geography.shapes[edge], fraction)
-    return Spot(edge, geography.reverses[edge], fraction, *found, metres_between(found, point))
+    reverse = max((other for other, is_against in geography.on_line_of(edge).items() if is_against), default=-1)
+    return Spot(edge, reverse, fraction, *found, metres_between(found, point))
 
 
 def frame_of(table, kind, shapes):

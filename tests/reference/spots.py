@@ -45,6 +45,8 @@ class Split(Streets):
                 name = self.names.setdefault((edge, fraction), 7**20 + len(self.names))
                 if reverse >= 0:
                     self.names.setdefault((reverse, 1 - fraction), name)
+                for other, is_against in (whole.geography.on_line_of(edge) if whole.geography else {}).items():
+                    self.names.setdefault((other, 1 - fraction if is_against else fraction), name)
         for edge in range(len(whole.tails)):
             cuts = sorted({0, 1, *(fraction for on, fraction in self.names if on == edge)})
             self.parts += [(edge, *pair) for pair in itertools.pairwise(cuts)]

@@ -96,3 +96,24 @@ def test_random_towns(tmp_path, seed):
         np.testing.assert_array_equal(same.matrix(places), times)
         for theta in (None, 0.1):
             assert_same_flows(same.flows(places, theta=theta), network.flows(places, theta=theta))
+
+
+def test_no_spot_where_the_rule_would_trap_it(tmp_path):
+    """Way 3 leads only to a destination-only road, so whoever is on it must be arriving."""
+    ways = {1: ([11, 15, 55, 51, 11], {}), 2: ([11, 0], {}), 3: ([15, 17], ONE_WAY), 4: ([17, 57, 55], LOCAL | ONE_WAY)}
+    network = import_osm(tmp_path, ways | {5: ([51, 60], {})})
+    spots = network.snap(lat=50.001, lon=[8.003, 8.0059])
+    assert np.isfinite(network.matrix(spots)).all()
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_every_spot_can_be_reached_and_left(tmp_path, seed):
+    ways, bans, node_tags = random_town(seed)
+    # Two dead ends on a ring make a main part that holds most of the junctions.
+    ring = [10, 11, 12, 13, 14, 24, 34, 44, 54, 53, 52, 51, 50, 40, 30, 20, 10]
+    ways |= {100: (ring, {}), 101: ([10, 0], {}), 102: ([54, 65], {})}
+    network = import_osm(tmp_path, ways, bans, node_tags=node_tags)
+    north, east = np.random.default_rng(seed).uniform(0, 0.005, (2, 200))
+    spots, hub = network.snap(lat=50 + north, lon=8 + east), network.nearest(lat=50.001, lon=8)
+    assert np.isfinite(network.matrix(hub, spots)).all()
+    assert np.isfinite(network.matrix(spots, hub)).all()

@@ -67,6 +67,14 @@ def who_passes(folder, ways, **options):
         ({"highway": "steps", "oneway": "-1"}, ""),
         ({"highway": "steps", "oneway": "-1", "oneway:foot": "no"}, "foot"),
         ({"highway": "footway", "oneway": "-1"}, "foot"),
+        ({"hov": "designated"}, "bike foot"),
+        ({"hov": "designated", "motorcar": "yes"}, "car bike foot"),
+        ({"hov": "yes"}, "car bike foot"),
+        ({"hov:lanes": "designated|designated"}, "bike foot"),
+        ({"hov": "designated", "hov:lanes": "designated|"}, "car bike foot"),
+        ({"hov:backward": "designated"}, "car bike foot"),
+        (FERRY | {"highway": "footway"}, "foot"),
+        (FERRY | {"highway": "proposed"}, ""),
         (FERRY, "car bike foot"),
         (FERRY | {"route": "shuttle_train"}, "car bike foot"),
         (FERRY | {"oneway": "-1"}, ""),
@@ -126,7 +134,12 @@ def test_nodes(tmp_path, tags, expected):
         ({"source:maxspeed": "DE:urban", "zone:maxspeed": "DE:10"}, [10, 10, 5]),
         ({"maxspeed": "walk"}, [6, 6, 5]),
         ({"surface": "sand"}, [30, 4, 2.5]),
+        ({"source:maxspeed": "DE:274"}, [30, 15, 5]),
+        ({"source:maxspeed": "DE:274.1"}, [30, 15, 5]),
+        ({"maxspeed": "DE:310"}, [30, 15, 5]),
+        ({"maxspeed": "DE:274;DE:70"}, [70, 15, 5]),
         (FERRY, [10, 10, 10]),
+        (FERRY | {"highway": "unclassified"}, [10, 10, 10]),
     ],
 )
 def test_speeds(tmp_path, tags, speeds):
@@ -134,9 +147,15 @@ def test_speeds(tmp_path, tags, speeds):
     assert [each.lengths[0] / each.times[0] * 3.6 for each in networks] == pytest.approx(speeds)
 
 
-@pytest.mark.parametrize(("text", "seconds"), [("00:10", 600), ("7", 420), ("1:02:03", 3723), ("PT1H30M", 5400)])
-def test_a_ferry_takes_its_duration(tmp_path, text, seconds):
-    network = import_osm(tmp_path, {1: ([11, 12, 15], FERRY | {"duration": text}), 2: ([12, 22], {})})
+DURATIONS = {"00:10": 600, "7": 420, "1:02:03": 3723, "PT1H30M": 5400, "P1DT2H": 93600, "P2D": 172800, "PT0.5H": 1800}
+
+
+@pytest.mark.parametrize("highway", [None, "unclassified"])
+@pytest.mark.parametrize(("text", "seconds"), DURATIONS.items())
+def test_a_ferry_takes_its_duration(tmp_path, text, seconds, highway):
+    network = import_osm(
+        tmp_path, {1: ([11, 12, 15], FERRY | {"duration": text, "highway": highway}), 2: ([12, 22], {})}
+    )
     assert network.fastest(15, 11).time == pytest.approx(seconds, abs=0.002)
 
 

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 import waycount as wc
-from waycount._roads.preparing import _without_repeats, choose_ranks, dissection_order, links_of
+from waycount._roads.preparing import (
+    OverBudgetError,
+    _without_repeats,
+    build_hierarchy,
+    choose_ranks,
+    dissection_order,
+    links_of,
+)
 
 
 @pytest.fixture
@@ -81,6 +88,39 @@ def test_it_goes_on_unprepared_without_the_memory(by_itself, monkeypatch):
     monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "500000")
     np.testing.assert_array_equal(network.matrix(network.junctions), expected)
     assert not is_prepared(network)
+
+
+def ring_with_chords(size):
+    generator, each = np.random.default_rng(0), np.arange(size)
+    tails, heads = np.r_[each, each], np.r_[np.roll(each, 1), generator.integers(0, size, size)]
+    return wc.RoadNetwork(
+        np.r_[tails, heads], np.r_[heads, tails], np.ones(4 * size), generator.integers(1, 9, 4 * size)
+    )
+
+
+def test_a_tangle_is_not_prepared_nor_tried_at_every_call(by_itself, monkeypatch):
+    network, budgets = ring_with_chords(600), []
+
+    def recorded(turns, budget):
+        budgets.append(budget)
+        return build_hierarchy(turns, budget)
+
+    monkeypatch.setattr("waycount._roads.effort.build_hierarchy", recorded)
+    expected = ring_with_chords(600).prepare().matrix(network.junctions[:150])
+    for _ in range(8):
+        np.testing.assert_array_equal(network.matrix(network.junctions[:150]), expected)
+    assert not is_prepared(network)
+    assert len(budgets) == 2 and budgets[1] >= 4 * budgets[0]
+
+
+@pytest.mark.parametrize("step", ["DISSECTION_WORK_PER_VISIT", "LINKS_PER_VISIT", "TRIANGLES_PER_VISIT"])
+def test_each_step_keeps_to_the_budget(monkeypatch, step):
+    turns = town()._contents.turns
+    budget = 100 * len(turns.edges)
+    np.testing.assert_array_equal(build_hierarchy(turns, budget).ranks, build_hierarchy(turns).ranks)
+    monkeypatch.setattr(f"waycount._roads.preparing.{step}", 0.05)
+    with pytest.raises(OverBudgetError):
+        build_hierarchy(turns, budget)
 
 
 def order_of(nodes, pairs):

@@ -35,7 +35,7 @@ def data(request, tmp_path):
         return VERSION_1.read_bytes()
     if request.param == "ways":
         pytest.importorskip("osmium")
-        ways = {**TWO_CROSSINGS, 8: ([12, 14], {"access": "destination"}), 9: ([32, 34], {})}
+        ways = {**TWO_CROSSINGS, 8: ([12, 14], {"access": "destination"}), 9: ([32, 34], {"tunnel": "yes"})}
         (tmp_path / "map.osm").write_text(osm_text(ways, node_tags={23: {"barrier": "block"}}), "utf-8")
         network = wc.RoadNetwork.from_osm(tmp_path / "map.osm")
     else:
@@ -43,7 +43,7 @@ def data(request, tmp_path):
         times = np.append(old.times[:-1], math.inf)
         network = wc.RoadNetwork(old.tails, old.heads, old.lengths, times, banned=[(0, 5, 7)], no_through=[24])
     network.prepare().save(tmp_path / "new")
-    assert (tmp_path / "new").read_bytes()[8] == 3
+    assert (tmp_path / "new").read_bytes()[8] == 4
     return (tmp_path / "new").read_bytes()
 
 
@@ -57,8 +57,8 @@ def test_cut_short_damaged_or_newer(tmp_path, data):
     for place in range(24):
         with pytest.raises(ValueError, match=r"damaged|cut short|version|no saved road network"):
             load_bytes(tmp_path, data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
-    with pytest.raises(ValueError, match="version 4, from a newer waycount"):
-        load_bytes(tmp_path, data[:8] + b"\4" + data[9:])
+    with pytest.raises(ValueError, match="version 5, from a newer waycount"):
+        load_bytes(tmp_path, data[:8] + b"\5" + data[9:])
     with pytest.raises(ValueError, match="no saved road network"):
         load_bytes(tmp_path, b"<?xml")
 

@@ -1,9 +1,12 @@
 """`snap`, `nearest(within=)` and `isochrone`."""
 
 import math
+import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
+import reference
 from reference.geography import metres_to_arcs
 from road_samples import TWO_CROSSINGS, import_osm
 
@@ -121,3 +124,61 @@ def test_isochrone(imported, outward):
     assert nothing.empty and nothing.crs.to_epsg() == 4326 and list(nothing) == list(near)
     with pytest.raises(ValueError, match="limit is -1"):
         network.isochrone(spot, -1)
+
+
+def two_streets(tags):
+    """Way 2 lies 111 m north of way 1. The tags are on its middle third."""
+    return {1: ([21, 11, 17, 27], {}), 2: ([21, 23], {}), 3: ([23, 25], tags), 4: ([25, 27], {})}
+
+
+@pytest.mark.parametrize(
+    ("tags", "north", "expected"),
+    [
+        ({"tunnel": "yes"}, 2, (50.002, 8.003)),
+        ({"tunnel": "yes", "bridge": "yes"}, 2, (50.002, 8.003)),
+        ({"tunnel": "yes"}, 1.6, (50.001, 8.0039)),
+        ({"tunnel": "no"}, 1.6, (50.002, 8.0039)),
+        ({"tunnel": "building_passage"}, 1.6, (50.002, 8.0039)),
+        ({"bridge": "viaduct"}, 1.63, (50.001, 8.0039)),  # 41 m from the bridge, and 70 m from the street
+        ({"bridge": "viaduct"}, 1.64, (50.002, 8.0039)),  # 40 m and 71 m
+        ({"bridge": "no"}, 1.63, (50.002, 8.0039)),
+    ],
+)
+def test_tunnels_and_bridges(tmp_path, tags, north, expected):
+    pytest.importorskip("osmium")
+    network = import_osm(tmp_path, two_streets(tags))
+    graph = pytest.importorskip("networkx").DiGraph()
+    for nodes, given in two_streets(tags).values():
+        graph.add_nodes_from((node, {"y": 50 + node // 10 / 1000, "x": 8 + node % 10 / 1000}) for node in nodes)
+        graph.add_edges_from([*pairwise(nodes), *pairwise(nodes[::-1])], length=1, travel_time=1, **given)
+    made = [each.RoadNetwork.from_networkx(graph) for each in (wc, reference)]
+    for each in (network, pickle.loads(pickle.dumps(network)), network.with_times(network.times * 2), *made):
+        spot = each.snap(lat=50 + north / 1000, lon=8.0039)
+        assert (*spot.lat, *spot.lon) == pytest.approx(expected, abs=1e-6)
+
+
+def test_within_is_the_true_distance_to_a_bridge(tmp_path):
+    pytest.importorskip("osmium")
+    network = import_osm(tmp_path, two_streets({"bridge": "yes"}))
+    assert network.snap(lat=50.002, lon=8.0032, within=1).distance == pytest.approx([0], abs=0.01)
+    assert network.snap(lat=50.002, lon=8.0032).distance == pytest.approx([14.3], abs=0.1)
+
+
+def test_a_tunnel_lends_its_speed_to_no_street(tmp_path):
+    pytest.importorskip("osmium")
+    network = import_osm(tmp_path, two_streets({"tunnel": "yes", "maxspeed": "100"}))
+    trip = network.fastest(*network.snap(lat=50.001, lon=[8.003, 8.004]))
+    assert trip.time == pytest.approx(trip.distance * 3.6 / 30, abs=0.002)
+
+
+@pytest.mark.parametrize(("tags", "seconds"), [({}, 45), ({"tunnel": "yes"}, 200), ({"highway": "motorway"}, 200)])
+def test_a_street_that_is_drawn_twice(tags, seconds):
+    graph = pytest.importorskip("networkx").MultiDiGraph()
+    graph.add_nodes_from([(1, {"x": 0, "y": 0}), (2, {"x": 0.009, "y": 0})])
+    graph.add_edge(1, 2, length=1000, travel_time=900)
+    graph.add_edge(2, 1, length=1000, travel_time=90, **tags)
+    graph.add_edge(2, 1, length=1000, travel_time=400)
+    graph.add_edge(2, 1, length=1000, travel_time=2, geometry=Shape(np.array([[0, 0.009], [0.001, 0.004], [0, 0]])))
+    for each in (wc, reference):
+        network = each.RoadNetwork.from_networkx(graph, u_turns=True)
+        assert network.fastest(network.snap(lat=0, lon=0.0045), 1).time == pytest.approx(seconds)

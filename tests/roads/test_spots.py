@@ -4,11 +4,13 @@ import itertools
 import math
 import pickle
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
 import reference
 from hypothesis import given
+from reference.geography import Geography
 from reference.spots import Split, Spot
 from road_samples import assert_same_road_routes, plain_and_prepared, random_network
 from support import on_every_backend, seeds
@@ -18,6 +20,18 @@ from waycount._roads.reach import stretches
 from waycount._roads.spots import SPOT
 
 SIXTEENTHS = [0, 2, 4, 4, 8, 12, 15, 16]
+
+
+class Nodes(dict):
+    def __call__(self, data):
+        return self.items()
+
+
+class Graph:
+    """Unlike NetworkX's, it keeps its edges in the order given."""
+
+    def __init__(self, points, edges):
+        self.nodes, self.edges, self.graph, self.is_directed = Nodes(points), lambda data: edges, {}, lambda: True
 
 
 class Case:
@@ -35,9 +49,24 @@ class Case:
                 reverses[one], reverses[other] = other, one
         forward = [edge for edge, reverse in enumerate(reverses) if not 0 <= reverse < edge]
         places = [(draw.choice(forward[:5]), draw.choice(SIXTEENTHS) / 16) for _ in range(count if forward else 0)]
+        if seed % 2:
+            self.draw_straight((tails, heads, lengths, times), options)
+            places, reverses = self.on_first_edges(places), [-1] * len(tails)
         rows = np.array([(edge, reverses[edge], fraction, 0, 0, 0) for edge, fraction in places], SPOT)
         self.spots = wc.Spots(rows, self.networks[0]._router.fingerprint)
         self.places = reference.Spots([Spot(*row) for row in rows.tolist()])
+
+    def draw_straight(self, arrays, options):
+        """With coordinates, all the edges between two junctions share a line, and a spot lies on them all."""
+        points = {junction: {"y": index, "x": index**2} for index, junction in enumerate(self.junctions)}
+        edges = [(*ends, {"length": length, "travel_time": time}) for *ends, length, time in zip(*arrays)]
+        graph = Graph(points, edges)
+        self.networks = [wc.RoadNetwork.from_networkx(graph, **options) for _ in range(2)]
+        self.networks[1].prepare()
+        self.expected.streets.geography = Geography(graph)
+
+    def on_first_edges(self, places):
+        return [(min(self.expected.streets.geography.on_line_of(edge)), fraction) for edge, fraction in places]
 
     def some(self, most):
         """Places for the network, and the same for the reference."""
@@ -139,3 +168,27 @@ def test_spots_are_indexed_pickled_and_tied_to_their_network():
         network.fastest(spots, 1)
     with pytest.raises(ValueError, match="destinations has spots on another network"):
         wc.RoadNetwork([1, 2], [2, 1], [9, 9], [8, 8]).matrix(1, spots)
+
+
+@pytest.mark.parametrize("origins", [slice(None), slice(900)])
+def test_many_spots_on_one_road_need_little_more_than_their_matrix(origins):
+    network, fractions = wc.RoadNetwork([1, 2], [2, 1], [1, 1], [1000, 2000]).prepare(), np.arange(1, 1000) / 1000
+    spots = wc.Spots(np.array([(0, 1, at, 0, 0, 0) for at in fractions], SPOT), network._router.fingerprint)
+    tracemalloc.start()
+    try:
+        times = network.matrix(spots[origins], spots[:950])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    ahead = 1000 * (fractions[:950] - fractions[origins, None])
+    np.testing.assert_allclose(times, np.maximum(ahead, -2 * ahead), atol=1e-9)
+    assert peak < 1.3 * times.nbytes
+
+
+def test_too_many_spots_for_the_memory(monkeypatch):
+    network = wc.RoadNetwork([1, 2], [2, 1], [1, 1], [9, 9])
+    spots = wc.Spots(np.array([(0, 1, at / 10**4, 0, 0, 0) for at in range(10**4)], SPOT), network._router.fingerprint)
+    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", "1000000")
+    for call in (network.field, lambda places: network.matrix(1, places), lambda places: network.flows(places, 1)):
+        with pytest.raises(wc.TooLargeError, match="9,999 spots"):
+            call(spots)

@@ -28,6 +28,11 @@ class Arcs(NamedTuple):
     def tails(self) -> NDArray[np.int64]:
         return np.repeat(np.arange(len(self.firsts) - 1, dtype=np.int64), np.diff(self.firsts))
 
+    def arcs_of(self, nodes: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each arc of the nodes, the index of its node among them, and its own."""
+        sizes = self.firsts[nodes + 1] - self.firsts[nodes]
+        return np.arange(len(nodes)).repeat(sizes), ranges(self.firsts[nodes], sizes)
+
 
 def ranges(firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
     """The ranges `first, ..., first + size - 1`, end to end."""

@@ -28,7 +28,8 @@ def with_phases(
 ) -> tuple[Any, ...]:
     """Take and return each state's edge, and the arcs' sources, targets and costs. The rest is given per edge."""
     states, restricted = len(edges), destination_only[edges]
-    core = _cores(sources, targets, restricted)
+    both_ways = Arcs.of(states, np.append(sources, targets), np.append(targets, sources))
+    core = cores_of(sources, targets, restricted, strong_components(both_ways, both_ways, states))
     inward, outward = _depths(core, targets, sources, restricted), _depths(core, sources, targets, restricted)
     sets_out, arrives = inward[targets] <= inward[sources], outward[targets] >= outward[sources]
     # An ordinary road that leads only to restricted ones is no excuse, if its junction has a better one.
@@ -55,12 +56,10 @@ def _components(states: int, sources: Any, targets: Any) -> NDArray[np.int64]:
     return strong_components(Arcs.of(states, sources, targets), Arcs.of(states, targets, sources), states)
 
 
-def _cores(sources: Any, targets: Any, restricted: Mask) -> Mask:
-    """One for each separate part of the network. Among equals, that of the ordinary state with the most turns."""
+def cores_of(sources: Any, targets: Any, restricted: Mask, parts: NDArray[np.int64]) -> Mask:
+    """One for each of the parts, which no arc joins. Among equals, that of the ordinary state with the most turns."""
     states, ordinary = len(restricted), ~restricted[sources] & ~restricted[targets]
     labels = _components(states, sources[ordinary], targets[ordinary])
-    both_ways = Arcs.of(states, np.append(sources, targets), np.append(targets, sources))
-    parts = strong_components(both_ways, both_ways, states)
     turns = np.bincount(np.append(sources[ordinary], targets[ordinary]), minlength=states)
     merits = np.where(restricted, 0, np.bincount(labels)[labels] * (turns.max() + 1) + turns)
     best = np.flatnonzero(_is_least(-merits, parts))

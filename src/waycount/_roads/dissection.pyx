@@ -57,6 +57,7 @@ cdef class Dissection:
     cdef i32* in_cut            # for the best cut so far
     cdef double best_price
     cdef Watch watch
+    cdef i64 allowance          # the work that it may still do
     cdef list arrays
 
     def __init__(self, neighbours):
@@ -84,12 +85,16 @@ cdef class Dissection:
         self.arrays.append(array)
         return &array[0]
 
+    cdef inline int charge(self, i64 work) except -1 nogil:
+        self.allowance -= work
+        return spend(&self.watch, work)
+
     cdef int run(self, intp nodes) except -1 nogil:
         cdef intp first = 0, size
         memset(self.in_cut, 0, nodes * sizeof(i32))
         self.take_piece(0, nodes)
         self.split(0)
-        while first < nodes:
+        while first < nodes and self.allowance >= 0:
             size = self.ends[first] - first
             if size <= SMALL:
                 self.order_by_degree(first, size)
@@ -97,7 +102,8 @@ cdef class Dissection:
             else:
                 self.take_piece(first, size)
                 self.choose_cut()
-                self.split(first)
+                if self.allowance >= 0:
+                    self.split(first)
         return 0
 
     cdef int take_piece(self, intp first, intp size) except -1 nogil:
@@ -111,7 +117,7 @@ cdef class Dissection:
                 piece.heads[arcs] = <i32>head
                 arcs += 0 <= head < size
             piece.firsts[node + 1] = arcs
-            spend(&self.watch, 8 + arcs - piece.firsts[node])
+            self.charge(8 + arcs - piece.firsts[node])
         return 0
 
     cdef intp spread(self, intp root, i32* hops, i32* queue) except -1 nogil:
@@ -125,7 +131,7 @@ cdef class Dissection:
                 head = piece.heads[arc]
                 if hops[head] < 0:
                     queue[size], hops[head], size = <i32>head, hops[node] + 1, size + 1
-        spend(&self.watch, 16 * size)
+        self.charge(16 * size)
         return size
 
     cdef int split(self, intp first) except -1 nogil:
@@ -211,7 +217,7 @@ cdef class Dissection:
                 head = piece.heads[arc]
                 line.heads[self.cursors[head]] = <i32>position
                 self.cursors[head] += 1
-        spend(&self.watch, 4 * line.firsts[nodes])
+        self.charge(4 * line.firsts[nodes])
         return 0
 
     cdef int try_cut(self, intp terminals) except -1 nogil:
@@ -233,6 +239,8 @@ cdef class Dissection:
             else:
                 self.left[node] = 0x7fffffff    # it leads only to other starts
         while True:
+            if self.allowance < 0:
+                return 0
             round, kept = round + 1, 0
             for index in range(waiting):
                 if not self.add_path(self.starts[index], terminals, round):
@@ -242,7 +250,7 @@ cdef class Dissection:
             paths, waiting = paths + waiting - kept, kept
             if 0 <= self.best_price <= cut_price(paths, (nodes - paths) // 2, nodes):
                 return 0
-        spend(&self.watch, 4 * nodes)
+        self.charge(4 * nodes)
         for node in range(nodes):
             near += self.left[node] >= round
         price = cut_price(paths, near, nodes)
@@ -270,7 +278,7 @@ cdef class Dissection:
                 if head >= terminals and entered[head] != round:
                     break
                 arc += 1
-            spend(&self.watch, 8 + arc - cursors[depth])
+            self.charge(8 + arc - cursors[depth])
             if arc > end:
                 depth -= 1
                 continue
@@ -306,7 +314,7 @@ cdef class Dissection:
                 if index < 64:
                     border[index], borders = <i32>head, max(borders, index + 1)
                     outside[node] |= <u64>1 << index
-                spend(&self.watch, index)
+                self.charge(index)
             degrees[node] = count_bits(inside[node]) + count_bits(outside[node])
         for index in range(size):
             best = 0
@@ -321,7 +329,7 @@ cdef class Dissection:
                     outside[node] |= outside[best]
                     degrees[node] = count_bits(inside[node]) + count_bits(outside[node])
         self.rearrange(first, size)
-        spend(&self.watch, 4 * size * size)
+        self.charge(4 * size * size)
         return 0
 
 
@@ -330,10 +338,16 @@ cdef inline double cut_price(intp cut, intp near, intp nodes) noexcept nogil:
     return cut / ((near + 1.0) * (nodes - cut - near + 1.0))
 
 
-def dissection_order(neighbours):
-    """Return the nodes from least to most important. Each arc must have its reverse, and none may be a loop."""
+def dissection_order(neighbours, i64 most_work=1LL << 62):
+    """Return the nodes from least to most important, or None if that takes too much work.
+
+    Each arc must have its reverse, and none may be a loop.
+    """
     cdef intp nodes = len(neighbours.firsts) - 1
     cdef Dissection dissection = Dissection(neighbours)
+    dissection.allowance = most_work
     with nogil:
         dissection.run(nodes)
+    if dissection.allowance < 0:
+        return None
     return np.array(<i32[:nodes + 1]>dissection.order)[:nodes]

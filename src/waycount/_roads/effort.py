@@ -3,13 +3,16 @@
 import threading
 
 from waycount._base.errors import TooLargeError
-from waycount._roads.preparing import Hierarchy, Plan, build_hierarchy
+from waycount._roads.preparing import Hierarchy, OverBudgetError, Plan, build_hierarchy
 from waycount._roads.retiming import plan_for, retimed
 from waycount._roads.turn_graph import TurnGraph
 
 # Preparing takes about as long as this many searches of the whole network, and this many visits to a state more.
 SEARCHES_WORTH_PREPARING = 100
 VISITS_WORTH_STARTING = 50_000
+# An attempt that ran out of its budget is repeated once the searching has grown this many times, so all of them
+# together cost little more than the last.
+GROWTH_BEFORE_RETRYING = 4
 
 
 class Effort:
@@ -18,12 +21,18 @@ class Effort:
     def __init__(self) -> None:
         self.visits = 0  # threads may lose a count, which only delays preparing
         self.refused = False
+        self._failed_budget = 0.0
         self._found: Hierarchy | Plan | None = None
         self._busy = threading.Lock()
 
+    @property
+    def has_prepared(self) -> bool:
+        return self._found is not None
+
     def pays(self, turns: TurnGraph, coming_visits: float) -> bool:
-        price = SEARCHES_WORTH_PREPARING * len(turns.edges) + VISITS_WORTH_STARTING
-        return not self.refused and (self._found is not None or self.visits + coming_visits >= price)
+        price: float = SEARCHES_WORTH_PREPARING * len(turns.edges) + VISITS_WORTH_STARTING
+        price = max(price, GROWTH_BEFORE_RETRYING * self._failed_budget)
+        return not self.refused and (self.has_prepared or self.visits + coming_visits >= price)
 
     def known_hierarchy(self, turns: TurnGraph) -> Hierarchy | None:
         """For these times, if one of the networks has prepared itself."""
@@ -32,14 +41,18 @@ class Effort:
             found = self._found = plan_for(turns, found)
         return None if found is None else retimed(turns, found)
 
-    def hierarchy(self, turns: TurnGraph) -> Hierarchy | None:
-        """None if it can't be had, or if another thread is at it."""
+    def hierarchy(self, turns: TurnGraph, coming_visits: float) -> Hierarchy | None:
+        """None if it can't be had for about the price of the searching, or if another thread is at it."""
+        budget = self.visits + coming_visits
         if not self._busy.acquire(blocking=False):
             return None
         try:
             if (hierarchy := self.known_hierarchy(turns)) is None:
-                hierarchy = self._found = build_hierarchy(turns)
+                hierarchy = self._found = build_hierarchy(turns, budget)
             return hierarchy
+        except OverBudgetError:
+            self._failed_budget = budget
+            return None
         except (TooLargeError, MemoryError):
             self.refused = True
             return None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from waycount._base.errors import shown
-from waycount._roads.osm.tags import FERRY_ROUTES
+from waycount._roads.osm.tags import FERRY_ROUTES, level_of
 from waycount._roads.street_data import UNSNAPPABLE, Geography, Streets, Texts, checked_streets, junction_ids
 
 
@@ -67,12 +67,14 @@ def _geography(graph: Any, edges: list[Any], junctions: list[int]) -> Geography 
     shape_points = np.array([point for shape in shapes for point in shape], float).reshape(-1, 2)
     highways = Texts.of(_highway(data) for _, _, data in edges)
     names = Texts.of(min(_listed(data.get("name")), default="") for _, _, data in edges)
+    levels = np.array([_level(data) for _, _, data in edges], np.uint8)
     return Geography(
         points,
         np.cumsum([0, *map(len, shapes)], dtype=np.int64),
         shape_points,
         highways=highways if any(highways.texts) else None,
         names=names if any(names.texts) else None,
+        levels=levels.repeat(list(map(len, shapes))) if levels.any() else None,
     )
 
 
@@ -85,6 +87,11 @@ def _listed(value: Any) -> list[str]:
 def _highway(data: dict[str, Any]) -> str:
     classes = _listed(data.get("highway")) + ["ferry" for route in _listed(data.get("route")) if route in FERRY_ROUTES]
     return min([each for each in classes if each in UNSNAPPABLE] or classes, default="")
+
+
+def _level(data: dict[str, Any]) -> int:
+    """A merged edge doesn't say which part of it has the tag, so all of it counts."""
+    return level_of({key: ";".join(_listed(data[key])) for key in ("tunnel", "bridge") if key in data})
 
 
 def _mismatch(shape: list[tuple[float, float]], tail: list[float], head: list[float]) -> float:

@@ -12,14 +12,15 @@ from waycount._base.errors import shown
 from waycount._roads.adjacency import ranges
 from waycount._roads.contents import Contents
 from waycount._roads.given_points import GivenPoints
+from waycount._roads.lines import Lines
 from waycount._roads.segment_tree import Floats, SegmentTree
 from waycount._roads.shapes import arc_length, in_degrees, on_sphere
 from waycount._roads.spots import SPOT
-from waycount._roads.street_data import Geography, require_geography, unsnappable
-from waycount._roads.turn_graph import without_phases
-from waycount._roads.usable import Mask, reverses_of, usable
+from waycount._roads.street_data import BRIDGE, Geography, barred_segments, require_geography
+from waycount._roads.usable import Connections, Mask
 
 AT_JUNCTION = 0.01  # metres
+BRIDGE_HANDICAP = 30  # metres: an address beside a bridge is more likely on the street below
 
 
 class RoadSegments:
@@ -29,6 +30,9 @@ class RoadSegments:
         sizes = np.diff(geography.shape_firsts)[edges] - 1
         self.edges, self._firsts = edges.repeat(sizes), ranges(geography.shape_firsts[edges], sizes)
         self._geography = geography
+        self.is_barred = barred_segments(geography)[self._firsts]
+        levels = geography.levels
+        self.is_bridge = np.zeros(len(self.edges), np.bool_) if levels is None else levels[self._firsts] == BRIDGE
         begins, ends = self._ends(slice(None))
         self.tree = SegmentTree(begins, ends)
         self._reached = np.append([0], np.linalg.norm(ends - begins, axis=1).cumsum())
@@ -59,22 +63,19 @@ class RoadSegments:
 class RoadIndex:
     """Networks that differ only in their times share one, so it takes every edge for open until a call says more."""
 
-    def __init__(self, contents: Contents, purpose: str) -> None:
+    def __init__(self, contents: Contents, lines: Lines, purpose: str) -> None:
         streets, turns = contents.streets, contents.turns
         self._geography = require_geography(contents.geography if len(streets.tails) else None, purpose)
-        self._ids, self._turns = streets.junctions, without_phases(streets, turns)
-        self._reverses = reverses_of(streets, self._geography)
-        is_open = np.ones(len(streets.tails), np.bool_)
-        self._junctions, self._usable = usable(self._turns, self._reverses, is_open)
-        barred = unsnappable(self._geography)
-        self._snappable = is_open if barred is None else ~barred
+        self._ids, self._turns, self._lines = streets.junctions, turns, lines
+        self._connections = Connections(contents, lines)
+        self._junctions, self._usable = self._connections.usable(np.ones(len(streets.tails), np.bool_))
         self._latest: tuple[Mask, Mask] | None = None  # the open edges, and the segments that they leave to snap to
 
     @cached
     def _roads(self) -> RoadSegments:
-        """The earlier of a road's two edges stands for it."""
-        is_earlier = (self._reverses < 0) | (np.arange(len(self._reverses)) <= self._reverses)
-        return RoadSegments(self._geography, np.flatnonzero(is_earlier))
+        """The first edge on a line stands for it."""
+        leaders = self._lines.leaders
+        return RoadSegments(self._geography, np.flatnonzero(leaders == np.arange(len(leaders))))
 
     @cached
     def _junction_tree(self) -> SegmentTree:
@@ -82,37 +83,62 @@ class RoadIndex:
         return SegmentTree(points, points)
 
     @cached
-    def _beside(self) -> tuple[Mask, Mask]:
-        """The edges near which `nearest` wants a point, and the junctions on those."""
-        edges = self._usable & self._snappable
-        edges, junctions = edges if edges.any() else self._usable, np.zeros(len(self._ids), np.bool_)
-        junctions[self._turns.tails[edges]] = junctions[self._turns.heads[edges]] = True
-        return edges, junctions
+    def _is_on_road(self) -> Mask:
+        """Whether each junction is a point where a spot may lie."""
+        barred, firsts = barred_segments(self._geography), self._geography.shape_firsts
+        junctions = np.zeros(len(self._ids), np.bool_)
+        junctions[self._turns.tails[self._usable & ~barred[firsts[:-1]]]] = True
+        junctions[self._turns.heads[self._usable & ~barred[firsts[1:] - 2]]] = True
+        return junctions
+
+    @cached
+    def _beside(self) -> Mask:
+        """The segments near which `nearest` wants a point."""
+        usable = self._usable[self._roads.edges]
+        snappable = usable & ~self._roads.is_barred
+        return snappable if snappable.any() else usable
 
     def nearest(self, lat: Any, lon: Any, within: Any) -> NDArray[np.int64]:
         """The result has the shape that the two broadcast to."""
-        given, within, (edges, is_on_road) = GivenPoints(lat, lon), _metres(within), self._beside
+        given, within = GivenPoints(lat, lon), _metres(within)
         targets = on_sphere(given.rows)
         found = self._junctions[self._junction_tree.nearest(targets, math.inf)[0]]
         gaps = arc_length(np.linalg.norm(on_sphere(self._geography.junction_points[found]) - targets, axis=1))
-        if ((gaps > within) | ~is_on_road[found]).any():
-            self._search(given, targets, within, edges[self._roads.edges])
+        if ((gaps > within) | ~self._is_on_road[found]).any():
+            self._search(given, targets, within, self._beside)
         return np.asarray(self._ids[found]).reshape(given.shape)
 
     def snap(self, lat: Any, lon: Any, within: Any, is_open: Mask) -> NDArray[np.void]:
         given, within = GivenPoints(lat, lon), _metres(within)
-        targets = on_sphere(given.rows)
-        rows = self._roads.spots(*self._search(given, targets, within, self._allowed(is_open)), targets)
-        rows["reverse"] = self._reverses[rows["edge"]]
+        targets, roads, allowed = on_sphere(given.rows), self._roads, self._allowed(is_open)
+        segments, along = self._search(given, targets, within, allowed)
+        rows = roads.spots(segments, along, targets)
+        if len(bridged := np.flatnonzero(roads.is_bridge[segments])):
+            rows[bridged] = self._off_bridges(rows[bridged], targets[bridged], within, allowed)
+        owners, edges, is_against = self._lines.along(rows["edge"])
+        rows["reverse"] = -1
+        np.maximum.at(rows["reverse"], owners[is_against], edges[is_against])
+        return rows
+
+    def _off_bridges(self, rows: NDArray[np.void], targets: Floats, within: float, allowed: Mask) -> NDArray[np.void]:
+        """Move spots on bridges to the ground, where that is near enough."""
+        roads, reach = self._roads, min(within, rows["distance"].max() + BRIDGE_HANDICAP)
+        segments, along = roads.tree.nearest(targets, reach, allowed & ~roads.is_bridge)
+        found = np.flatnonzero(segments >= 0)
+        below = roads.spots(segments[found], along[found], targets[found])
+        is_better = below["distance"] <= rows["distance"][found] + BRIDGE_HANDICAP
+        rows[found[is_better]] = below[is_better]
         return rows
 
     def _allowed(self, is_open: Mask) -> Mask:
         latest = self._latest
         if latest is None or not np.array_equal(latest[0], is_open):
-            edges = self._usable if is_open.all() else usable(self._turns, self._reverses, is_open)[1]
-            latest = self._latest = is_open, (edges & self._snappable)[self._roads.edges]
+            edges = self._usable if is_open.all() else self._connections.usable(is_open)[1]
+            latest = self._latest = is_open, edges[self._roads.edges] & ~self._roads.is_barred
         if not latest[1].any():
-            raise ValueError("the network has no road to snap to; expected an open one that is no motorway or ferry")
+            raise ValueError(
+                "the network has no road to snap to; expected an open one that is no motorway, ferry or tunnel"
+            )
         return latest[1]
 
     def _search(

@@ -16,6 +16,7 @@ from waycount._roads.contents import Contents
 from waycount._roads.frames import edge_frame, junction_frame
 from waycount._roads.from_networkx import read_graph
 from waycount._roads.isochrones import isochrone_frame
+from waycount._roads.lines import Lines
 from waycount._roads.nearest import RoadIndex
 from waycount._roads.osm.importing import read_osm
 from waycount._roads.osm.profiles import profile_named
@@ -77,16 +78,16 @@ class RoadNetwork:
     def _contents(self) -> Contents:
         return self._router.contents
 
-    def _adopt(self, contents: Contents) -> None:
+    def _adopt(self, contents: Contents, lines: Lines | None = None) -> None:
         for array in contents.streets[:4]:
             array.flags.writeable = False
         # One attribute, so that a query during `prepare` gets searches that fit its contents.
-        self._router = RoadRouter(contents)
+        self._router = RoadRouter(contents, lines)
 
     @classmethod
-    def _of(cls, contents: Contents) -> Self:
+    def _of(cls, contents: Contents, lines: Lines | None = None) -> Self:
         network = cls.__new__(cls)
-        network._adopt(contents)
+        network._adopt(contents, lines)
         return network
 
     @classmethod
@@ -156,7 +157,7 @@ class RoadNetwork:
         """Precompute, in place, what makes queries fast. Answers stay the same. Returns the network."""
         contents = self._contents
         if contents.hierarchy is None:
-            self._adopt(contents._replace(hierarchy=build_hierarchy(contents.turns)))
+            self._adopt(contents._replace(hierarchy=build_hierarchy(contents.turns)), self._router.lines)
         return self
 
     def fastest(self, origin: int | Spots, destination: int | Spots) -> RoadRoutes:
@@ -206,12 +207,16 @@ class RoadNetwork:
         """Prepare where that pays, and leave the hierarchy aside where its sweeps would not fit the memory limit."""
         contents = router.contents
         if not router.has_room_to_sweep(job):
-            plain = contents.hierarchy is None
-            return router if plain else RoadRouter(contents._replace(hierarchy=None)).with_stops(router.stops)
-        if contents.hierarchy is not None or not router.is_worth_preparing(job):
+            if contents.hierarchy is None:
+                return router
+            return RoadRouter(contents._replace(hierarchy=None), router.lines).with_stops(router.stops)
+        if contents.hierarchy is not None or not job.searches:
             return router
-        if self._contents.hierarchy is None and (hierarchy := router.effort.hierarchy(contents.turns)):
-            self._adopt(contents._replace(hierarchy=hierarchy))
+        coming = router.coming_visits(job)
+        if not router.effort.pays(contents.turns, coming):
+            return router
+        if self._contents.hierarchy is None and (hierarchy := router.effort.hierarchy(contents.turns, coming)):
+            self._adopt(contents._replace(hierarchy=hierarchy), router.lines)
         return self._router.with_stops(router.stops)
 
     def with_times(self, times: ArrayLike) -> Self:
@@ -229,10 +234,11 @@ class RoadNetwork:
         else:
             if (plan := hierarchy.plan) is None:
                 plan = plan_for(turns, hierarchy)
-                self._adopt(contents._replace(hierarchy=hierarchy._replace(links=None, plan=plan)))
+                self._adopt(contents._replace(hierarchy=hierarchy._replace(links=None, plan=plan)), self._router.lines)
             hierarchy = retimed(turns, plan)
         changed = self._of(
-            contents._replace(streets=contents.streets._replace(times=seconds), turns=turns, hierarchy=hierarchy)
+            contents._replace(streets=contents.streets._replace(times=seconds), turns=turns, hierarchy=hierarchy),
+            self._router.lines,
         )
         changed._router.effort = effort
         if "_index" in vars(self):  # it doesn't depend on the times
@@ -252,9 +258,10 @@ class RoadNetwork:
         return found if found.ndim else int(found)
 
     def snap(self, *, lat: ArrayLike, lon: ArrayLike, within: float = 1000) -> Spots:
-        """Return the nearest point on an open road that can be both reached and left, and is no motorway or ferry.
+        """Return the nearest point on an open road that can be reached and left, and is no motorway, ferry or tunnel.
 
-        Arrays give a spot for each point. A point over `within` metres from every such road is refused.
+        A bridge counts as 30 m further away than it is. Arrays give a spot for each point. A point over `within`
+        metres from every such road is refused.
         """
         return Spots(self._index.snap(lat, lon, within, self.times < math.inf), self._router.fingerprint)
 
@@ -283,7 +290,7 @@ class RoadNetwork:
 
     @cached
     def _index(self) -> RoadIndex:
-        return RoadIndex(self._contents, "finding a place by lat and lon")
+        return RoadIndex(self._contents, self._router.lines, "finding a place by lat and lon")
 
     def _trip(self, origin: int | Spots, destination: int | Spots, theta: float | None) -> RoadRoutes:
         router = self._router.including(origin=origin, destination=destination)

@@ -1,5 +1,6 @@
 """The precomputation behind `prepare`."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,14 @@ from waycount._roads.turn_graph import TurnGraph
 
 BYTES_PER_LINK = 72
 MOST_LINKS = 2**30 - 1  # a plan numbers both directions in 32 bits
+# How much of each step takes as long as a search's visit to one state, on cities, lattices and random graphs.
+DISSECTION_WORK_PER_VISIT, LINKS_PER_VISIT, TRIANGLES_PER_VISIT = 56, 1, 15
+# Roads have 2 to 5 links for each turn, and lattices about 10. With many more, a query is slower than a plain search.
+MOST_USEFUL_LINKS_PER_TURN = 32
+
+
+class OverBudgetError(Exception):
+    """Preparing would take longer than the searching that it is meant to save."""
 
 
 class Links(NamedTuple):
@@ -46,9 +55,14 @@ class Hierarchy(NamedTuple):
     plan: Plan | None = None  # takes their place at the first new times
 
 
-def build_hierarchy(turns: TurnGraph) -> Hierarchy:
-    ranks = choose_ranks(turns)
-    links = links_of(turns, ranks)
+def build_hierarchy(turns: TurnGraph, budget: float = math.inf) -> Hierarchy:
+    """Each of the three steps may take as long as `budget` visits to a state."""
+    ranks = choose_ranks(turns, budget)
+    useful_links = math.inf if budget == math.inf else MOST_USEFUL_LINKS_PER_TURN * len(turns.forward.heads)
+    links = links_of(turns, ranks, min(budget * LINKS_PER_VISIT, useful_links))
+    degrees = np.diff(links.firsts).astype(np.float64)
+    if (degrees * (degrees - 1)).sum() / 2 > budget * TRIANGLES_PER_VISIT:
+        raise OverBudgetError
     costs = shortcut_costs(links, turns.backward.costs)
     # Pruning spares queries a fifth of the arcs.
     exact = costs.copy()
@@ -58,22 +72,27 @@ def build_hierarchy(turns: TurnGraph) -> Hierarchy:
     return Hierarchy(ranks, upward, downward, links)
 
 
-def choose_ranks(turns: TurnGraph) -> NDArray[np.int32]:
+def choose_ranks(turns: TurnGraph, budget: float = math.inf) -> NDArray[np.int32]:
     states, arcs = len(turns.edges), turns.backward
     proper = arcs.heads != arcs.tails  # a loop shortens no route
     sources, targets = arcs.heads[proper].astype(np.int64), arcs.tails[proper]
     neighbours = _without_repeats(states, np.concatenate([sources, targets]), np.concatenate([targets, sources]))
+    order = dissection_order(neighbours, int(min(budget * DISSECTION_WORK_PER_VISIT, NEVER)))
+    if order is None:
+        raise OverBudgetError
     ranks = np.empty(states, np.int32)
-    ranks[dissection_order(neighbours)] = np.arange(states)
+    ranks[order] = np.arange(states)
     return ranks
 
 
-def links_of(turns: TurnGraph, ranks: NDArray[np.int32]) -> Links:
+def links_of(turns: TurnGraph, ranks: NDArray[np.int32], affordable: float = math.inf) -> Links:
     states, arcs = len(ranks), turns.backward
     sources, targets = ranks[arcs.heads].astype(np.int64), ranks[arcs.tails].astype(np.int64)
     lower, higher, proper = np.minimum(sources, targets), np.maximum(sources, targets), sources != targets
     most_links = min(memory_limit() // BYTES_PER_LINK, MOST_LINKS)
-    links = link_up(_without_repeats(states, lower[proper], higher[proper]), most_links)
+    links = link_up(_without_repeats(states, lower[proper], higher[proper]), int(min(most_links, affordable)))
+    if links is None and affordable < most_links:
+        raise OverBudgetError
     if links is None:
         require_memory(2 * (most_links + 1) * BYTES_PER_LINK, "prepare()", "queries work without it")
         raise TooLargeError(f"prepare() would need over {MOST_LINKS:,} shortcuts; queries work without it")

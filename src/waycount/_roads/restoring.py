@@ -14,7 +14,7 @@ from waycount._roads.adjacency import LARGEST_TOTAL, Arcs
 from waycount._roads.contents import Contents
 from waycount._roads.file_format import DIGEST_SIZE, DTYPES, MAGIC, PREAMBLE, TEXT_FIELDS, VERSION
 from waycount._roads.preparing import Hierarchy
-from waycount._roads.street_data import Geography, RoadRules, Streets, Texts, checked_streets
+from waycount._roads.street_data import TUNNEL, Geography, RoadRules, Streets, Texts, checked_streets
 from waycount._roads.ticks import FEWEST_DECIMALS, MOST_DECIMALS
 from waycount._roads.turn_graph import turn_graph
 
@@ -125,7 +125,9 @@ def _geography(arrays: dict[str, Any], header: dict[str, Any], streets: Streets)
         for name in TEXT_FIELDS
     )
     geography = Geography(junction_points, arrays["shape_firsts"], shape_points, *ways)
-    return geography._replace(highways=highways, names=names)
+    levels = arrays.get("levels")
+    _expect(levels is None or (len(levels) == len(shape_points) and (levels <= TUNNEL).all()), "levels")
+    return geography._replace(highways=highways, names=names, levels=levels)
 
 
 def _texts(texts: Any, codes: Any, edges: int, part: str) -> Texts:

@@ -102,9 +102,12 @@ cdef class RoadSearch(Search):
             stops.on_edge, stops.of_side = <Mark*>address_of(self.edge_marks) + 1, <Mark*>address_of(self.side_marks)
             stops.edges, stops.fractions = <i64*>address_of(given.edges), <double*>address_of(given.fractions)
             stops.before, stops.after = <i64*>address_of(given.before), <i64*>address_of(given.after)
+            stops.firsts, stops.owners = <i64*>address_of(given.firsts), <i64*>address_of(given.owners)
             stops.entering = view_arcs(given.entering)
             self.most_arcs = max(self.most_arcs, np.diff(given.entering.firsts).max() + 3)
-        self.given_stops, self.first_piece = given, self.states + self.junctions + stops.sides // 2
+            self.most_arcs = max(self.most_arcs, np.diff(given.firsts).max() + 1)
+        self.given_stops = given
+        self.first_piece = self.states + self.junctions + (len(given.rows) if stops.sides else 0)
         self.nodes, self.places = self.first_piece + 3 * stops.sides, self.edge_count + 3 * stops.sides
 
     def begin(self, const i64[::1] seeds not None, bint outward, bint efficient, on_poll, stops):
@@ -130,7 +133,7 @@ cdef class RoadSearch(Search):
             if seeds[index] < self.junctions:
                 self.labels[self.states + seeds[index]].stamp = self.stamp
                 continue
-            for side in range(self.first_side(seeds[index]), self.first_side(seeds[index]) + 2):
+            for side in range(self.first_side(seeds[index]), self.first_side(seeds[index] + 1)):
                 mark_seed(&self.stops, side)
                 append(&self.seed_nodes, self.states + seeds[index] if outward else self.piece(REACHING, side))
 
@@ -171,7 +174,10 @@ cdef class RoadSearch(Search):
         return np.asarray(times)
 
     cdef inline intp first_side(self, intp site) noexcept nogil:
-        return 2 * (site - self.junctions)
+        return self.stops.firsts[site - self.junctions]
+
+    cdef inline intp stop_site(self, intp side) noexcept nogil:
+        return self.junctions + self.stops.owners[side]
 
     cdef inline intp piece(self, intp kind, intp side) noexcept nogil:
         return self.first_piece + kind * self.stops.sides + side
@@ -194,7 +200,7 @@ cdef class RoadSearch(Search):
             if seeds[index] < self.junctions:
                 self.sow_ends(self.near_ends, seeds[index])
                 continue
-            for side in range(self.first_side(seeds[index]), self.first_side(seeds[index]) + 2):
+            for side in range(self.first_side(seeds[index]), self.first_side(seeds[index] + 1)):
                 edge = self.stops.edges[side]
                 if not self.outward:
                     self.sow_ends(self.stops.entering, side)
@@ -290,12 +296,19 @@ cdef class RoadSearch(Search):
             return min(NEVER, stops.after[side] + self.time_of(edge))
         return stops.before[side] if self.is_seed(self.tails[edge]) else self.least_over(stops.entering, side)
 
+    cdef i64 least_at_stop(self, intp site) except -1 nogil:
+        cdef i64 least = NEVER
+        cdef intp side
+        for side in range(self.first_side(site), self.first_side(site + 1)):
+            least = min(least, self.time_by(side))
+        return least
+
     cdef inline i64 least_at(self, intp site) except -1 nogil:
         cdef intp arc, seed
         if self.is_seed(site):
             return 0
         if site >= self.junctions:
-            return min(self.time_by(self.first_side(site)), self.time_by(self.first_side(site) + 1))
+            return self.least_at_stop(site)
         cdef i64 least = self.least_over(self.far_ends, site)
         if self.stops.has_seeds and not self.outward:
             for arc in range(self.departing.firsts[site], self.departing.firsts[site + 1]):
@@ -321,7 +334,7 @@ cdef class RoadSearch(Search):
             return 0
         seed = next_seed(&self.stops, node, 1, -1) if self.outward and node < self.edge_count else -1
         if seed >= 0 and self.stops.after[seed] == time:
-            arcs[0] = Arc(<i32>(self.states + self.junctions + seed // 2), place[0], 0)
+            arcs[0] = Arc(<i32>(self.states + self.stop_site(seed)), place[0], 0)
             place[0] = <i32>(self.edge_count + LEAVING * self.stops.sides + seed)
             return 1
         for arc in range(back.firsts[node], back.firsts[node + 1]):
@@ -356,7 +369,7 @@ cdef class RoadSearch(Search):
         if kind == LEAVING:
             count = self.toward(edge, arcs, place)
         elif kind == SKIPPING:
-            count, arcs[0] = 1, Arc(<i32>(self.states + self.junctions + side // 2), <i32>edge, 0)
+            count, arcs[0] = 1, Arc(<i32>(self.states + self.stop_site(side)), <i32>edge, 0)
             arcs[0].head = arcs[0].head if self.outward else <i32>self.piece(REACHING, seed)
         elif self.outward and (seed >= 0 or self.is_seed(self.tails[edge])):
             count, arcs[0] = 1, Arc(<i32>(self.states + self.tails[edge]), <i32>edge, 0)
@@ -373,7 +386,7 @@ cdef class RoadSearch(Search):
         cdef StopTable* stops = &self.stops
         cdef i64 time = self.least_at(site)
         cdef intp side, edge, seed, count = 0
-        for side in range(self.first_side(site), self.first_side(site) + 2):
+        for side in range(self.first_side(site), self.first_side(site + 1)):
             edge = stops.edges[side]
             if edge < 0:
                 continue
@@ -383,8 +396,6 @@ cdef class RoadSearch(Search):
                 count += self.takes(arcs + count, time, stops.after[side], self.time_of(edge))
             else:
                 count += self.takes(arcs + count, time, time_between(stops, side, seed), 0)
-        if count == 2 and arcs[0].move > arcs[1].move:
-            arcs[0], arcs[1] = arcs[1], arcs[0]
         return count
 
     cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
@@ -398,7 +409,7 @@ cdef class RoadSearch(Search):
             arcs[0].head = <i32>(self.states + site)
             return 1
         if site >= self.junctions:
-            for side in range(self.first_side(site), self.first_side(site) + 2):
+            for side in range(self.first_side(site), self.first_side(site + 1)):
                 arcs[count].head = <i32>self.piece(REACHING, side)
                 count += self.time_by(side) == least
             return count
@@ -409,7 +420,7 @@ cdef class RoadSearch(Search):
 
     cdef intp site_of(self, intp node) noexcept nogil:
         if node >= self.first_piece:
-            return self.junctions + (node - self.first_piece) % self.stops.sides // 2
+            return self.stop_site((node - self.first_piece) % self.stops.sides)
         return self.heads[self.edges[node]] if node < self.states else node - self.states
 
     cdef intp settled(self, intp position) noexcept nogil:

@@ -16,7 +16,9 @@ from waycount._base.labels import require_edge_order
 from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import Arcs
 from waycount._roads.contents import Contents
+from waycount._roads.direct_trips import DirectTrips
 from waycount._roads.effort import Effort
+from waycount._roads.lines import Lines
 from waycount._roads.preparing import Hierarchy
 from waycount._roads.road_search import RoadSearch
 from waycount._roads.routes import FoundOnRoads, RoadRoutes, points_of
@@ -39,9 +41,9 @@ SEARCHES_PER_SAMPLE, MOST_SAMPLES = 32, 4
 class RoadRouter(Router[RoadSearch]):
     stops: Stops | None = None
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, lines: Lines | None = None) -> None:
         super().__init__()
-        self.contents = contents
+        self.contents, self.lines = contents, lines or Lines(contents)
         self.site_count, self.place_count = len(contents.streets.junctions), len(contents.streets.tails)
         self._hierarchy = contents.hierarchy if self.place_count else None
         self.seeds_at_once = 1 if self._hierarchy is None else LANES
@@ -61,7 +63,7 @@ class RoadRouter(Router[RoadSearch]):
                 rows.append(spots._rows)
         if len(rows) == bool(self.stops):
             return self
-        return self.with_stops(Stops(self.contents.turns, np.concatenate(rows)))
+        return self.with_stops(Stops(self.contents.turns, self.lines, np.concatenate(rows)))
 
     def with_stops(self, stops: Stops | None) -> "RoadRouter":
         if stops is None:
@@ -82,19 +84,17 @@ class RoadRouter(Router[RoadSearch]):
     def has_room_to_sweep(self, job: Job) -> bool:
         return job.memory + job.threads * self._memory_with(LANES) <= memory_limit()
 
-    def is_worth_preparing(self, job: Job) -> bool:
-        """A search ends at its last site, so a few are tried to see how far they go."""
+    def coming_visits(self, job: Job) -> float:
+        """A search ends at its last site, so a few are tried to see how far they go. 0 if no answer could matter."""
         turns = self.contents.turns
-        if not job.searches or not self.effort.pays(turns, job.searches * len(turns.edges)):
-            return False
-        if self.effort.pays(turns, 0):
-            return True
+        if self.effort.has_prepared or not self.effort.pays(turns, job.searches * len(turns.edges)):
+            return 0
         samples, visits = min(job.searches // SEARCHES_PER_SAMPLE, MOST_SAMPLES), 0
         with self.workspace() as space:
             for sample in range(samples):
                 self.search(space, *job.search_at((2 * sample + 1) * job.searches // (2 * samples)))
                 visits += space.searcher.visited
-        return self.effort.pays(turns, visits * job.searches / max(samples, 1))
+        return visits * job.searches / max(samples, 1)
 
     def sites_of(self, given: Any, name: str) -> Sites:
         if isinstance(given, Spots) and self.stops:
@@ -229,8 +229,7 @@ class RoadRouter(Router[RoadSearch]):
         assert far_ends is not None
         per_unit, direct = ticks_per_unit(self.contents.turns.decimals), None
         if self.stops:
-            starts, goals, ticks = self.stops.direct_trips(*(seeds, sites)[:: 1 if outward else -1])
-            direct = Arcs.of(len(seeds), starts if outward else goals, goals if outward else starts, ticks)
+            direct = DirectTrips(self.contents.turns, self.stops, seeds, sites, outward)
 
         def write(space: Workspace[RoadSearch], part: slice, rows: NDArray[np.float64]) -> None:
             swept = sweep.run(np.arange(part.start, part.stop, dtype=np.int64), space.words)
@@ -238,9 +237,7 @@ class RoadRouter(Router[RoadSearch]):
                 return one_by_one(space, part, rows)
             kernels.write_seconds(swept[0], far_ends, seeds[part], sites, per_unit, rows)
             if direct:
-                firsts = direct.firsts[part.start : part.stop + 1]
-                lanes, trips = np.arange(len(rows)).repeat(np.diff(firsts)), slice(firsts[0], firsts[-1])
-                np.minimum.at(rows, (lanes, direct.heads[trips]), direct.costs[trips] / per_unit)
+                direct.lower(part, rows, per_unit)
 
         return write
 

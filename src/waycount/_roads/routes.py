@@ -118,7 +118,8 @@ class FoundOnRoads(FoundRoutes[RoadRoute]):
         ends = [self.turns.tails[self.pieces.edges[places[0]]], self.turns.heads[self.pieces.edges[places[-1]]]]
         for end, is_inside in enumerate([self.pieces.begins[places[0]] > 0, self.pieces.ends[places[-1]] < 1]):
             if self.stops and is_inside:
-                ends[end] = junctions + (self.graph.places[places[-end]] - edge_count) % len(self.stops.edges) // 2
+                side = (self.graph.places[places[-end]] - edge_count) % len(self.stops.edges)
+                ends[end] = junctions + self.stops.owners[side]
         return Trip(*map(int, ends))
 
     @cached

@@ -45,7 +45,7 @@ class Spots:
 
     @property
     def edge(self) -> NDArray[np.int64]:
-        """The edge that each lies on. A trip may use its reverse too."""
+        """The edge that each lies on. A trip may use any other along the same line, such as its reverse."""
         return self._column("edge")
 
     @property

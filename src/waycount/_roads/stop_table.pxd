@@ -12,6 +12,8 @@ cdef struct Mark:       # of an edge or a side; it holds for the search whose nu
 
 cdef struct StopTable:
     intp sides
+    const i64* firsts   # of each stop's sides
+    const i64* owners   # each side's stop
     const i64* edges
     const i64* before
     const i64* after

@@ -1,8 +1,8 @@
 """The spots of one query, as searches see them. The network and its hierarchy stay as they are.
 
-Stop k is the site `junctions + k`. Its sides are 2k, on its edge, and 2k + 1, on the reverse. After the edges come
-three places for each side, its pieces: leaving the stop for the edge's end, reaching it from the edge's beginning,
-and skipping that beginning. A trip along one edge skips up to its origin and reaches its destination.
+Stop k is the site `junctions + k`. It has a side on each edge that runs through it, in their order. After the edges
+come three places for each side, its pieces: leaving the stop for the edge's end, reaching it from the edge's
+beginning, and skipping that beginning. A trip along one edge skips up to its origin and reaches its destination.
 """
 
 from typing import Any, NamedTuple
@@ -10,9 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.memory import require_memory
 from waycount._roads.adjacency import NEVER, Arcs, ranges
+from waycount._roads.lines import Lines
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.router import Sites
+
+BYTES_PER_SIDE = 450  # at the peak of a query, with the turns into its edge
 
 
 class Pieces(NamedTuple):
@@ -28,15 +32,15 @@ class Pieces(NamedTuple):
 
 
 class Stops:
-    def __init__(self, turns: TurnGraph, rows: NDArray[np.void]) -> None:
+    def __init__(self, turns: TurnGraph, lines: Lines, rows: NDArray[np.void]) -> None:
         """`rows` are those of `Spots`, and may repeat. Stops are numbered in the order of their first rows."""
         rows = rows[(rows["fraction"] > 0) & (rows["fraction"] < 1)]
         self._keys, firsts = np.unique(_keys(rows), return_index=True)
         self._turns, self._numbers, self.rows = turns, firsts.argsort().argsort(), rows[np.sort(firsts)]
         self.junctions = len(turns.arriving.firsts) - 1
-        edges = np.stack([self.rows["edge"], self.rows["reverse"]], 1).ravel()
-        self.edges = np.where(turns.edge_times[edges] < NEVER, edges, -1)  # of each side; -1 if it has none
-        self.fractions = np.stack([self.rows["fraction"], 1 - self.rows["fraction"]], 1).ravel()
+        self.owners, edges, self.fractions = _sides(lines, self.rows)
+        self.firsts = self.owners.searchsorted(np.arange(len(self.rows) + 1)).astype(np.int64)  # of each stop's sides
+        self.edges = np.where(turns.edge_times[edges] < NEVER, edges, -1)  # of each side; -1 if that is closed
         # Every piece takes a tick, as every edge does.
         whole = np.where(self.edges < 0, 2, turns.edge_times[edges])
         self.before = np.rint(self.fractions * whole).astype(np.int64).clip(1, np.maximum(whole - 1, 1))
@@ -46,10 +50,10 @@ class Stops:
     def _entering(self, whole: NDArray[np.int64]) -> Arcs:
         """For each side, the states that may turn into its edge, and the time from their end to the stop."""
         turns, sides = self._turns, np.flatnonzero(self.edges >= 0)
-        owners, arcs = _arcs_of(turns.arriving, turns.heads[self.edges[sides]])
+        owners, arcs = turns.arriving.arcs_of(turns.heads[self.edges[sides]])
         sides, states = sides[owners], turns.arriving.heads[arcs]
         is_own = turns.edges[states] == self.edges[sides]
-        owners, arcs = _arcs_of(turns.backward, states[is_own])
+        owners, arcs = turns.backward.arcs_of(states[is_own])
         sides = sides[is_own][owners]
         costs = turns.backward.costs[arcs] - whole[sides] + self.before[sides]
         return Arcs.of(len(self.edges), sides, turns.backward.heads[arcs], costs)
@@ -64,8 +68,10 @@ class Stops:
 
     def sides_of(self, sites: Sites) -> tuple[Sites, Sites]:
         """The open sides of those sites that are stops, and the index of each one's site."""
-        owners = np.flatnonzero(sites >= self.junctions).repeat(2)
-        sides = 2 * (sites[owners] - self.junctions) + np.arange(len(owners)) % 2
+        inside = np.flatnonzero(sites >= self.junctions)
+        stops = sites[inside] - self.junctions
+        sizes = self.firsts[stops + 1] - self.firsts[stops]
+        owners, sides = inside.repeat(sizes), ranges(self.firsts[stops], sizes)
         return owners[self.edges[sides] >= 0], sides[self.edges[sides] >= 0]
 
     def ends_of(self, sites: Sites, *, leaving: bool) -> Arcs:
@@ -74,28 +80,10 @@ class Stops:
         ends, (owners, sides) = junction_ends(self._turns, sites[plain], leaving=leaving), self.sides_of(sites)
         states, costs = self.edges[sides], self.after[sides]
         if not leaving:
-            which, arcs = _arcs_of(self.entering, sides)
+            which, arcs = self.entering.arcs_of(sides)
             owners, states, costs = owners[which], self.entering.heads[arcs], self.entering.costs[arcs]
         owners = np.append(plain[ends.tails], owners)
         return Arcs.of(len(sites), owners, np.append(ends.heads, states), np.append(ends.costs, costs))
-
-    def direct_trips(self, origins: Sites, destinations: Sites) -> tuple[Sites, Sites, Sites]:
-        """Those that reach a stop along one edge, and so pass no state: indices into both lists, and the ticks."""
-        edge_count, plain = len(self._turns.tails), np.flatnonzero(origins < self.junctions)
-        (starts, left), (goals, reached) = self.sides_of(origins), self.sides_of(destinations)
-        # A stop meets the stops on its edge, and the junction at that edge's beginning.
-        wanted = np.append(self.edges[left], edge_count + origins[plain])
-        offered = np.append(self.edges[reached], edge_count + self._turns.tails[self.edges[reached]].astype(np.int64))
-        order = offered.argsort()
-        firsts, ends = (offered.searchsorted(wanted, side, order) for side in ("left", "right"))
-        one, other = (
-            np.arange(len(wanted)).repeat(ends - firsts),
-            order[ranges(firsts, ends - firsts)] % max(len(goals), 1),
-        )
-        is_ahead = self.fractions[reached[other]] > np.append(self.fractions[left], np.zeros(len(plain)))[one]
-        one, other = one[is_ahead], other[is_ahead]
-        ticks = self.before[reached[other]] - np.append(self.before[left], np.zeros_like(plain))[one]
-        return np.append(starts, plain)[one], goals[other], np.maximum(ticks, 1)
 
     def pieces(self, places: Sites) -> Pieces:
         """Of places that are no edges."""
@@ -136,7 +124,15 @@ def _keys(rows: NDArray[np.void]) -> Any:
     return rows["edge"] + 1j * rows["fraction"]  # complex numbers sort by one part, then the other
 
 
-def _arcs_of(arcs: Arcs, nodes: Any) -> tuple[Sites, Sites]:
-    """For each arc of the nodes, the index of its node among them, and its own."""
-    sizes = arcs.firsts[nodes + 1] - arcs.firsts[nodes]
-    return np.arange(len(nodes)).repeat(sizes), ranges(arcs.firsts[nodes], sizes)
+def _sides(lines: Lines, rows: NDArray[np.void]) -> tuple[Sites, Sites, NDArray[np.float64]]:
+    """Each one's stop, its edge, and how far along that it lies."""
+    owners, edges, is_against = lines.along(rows["edge"])
+    require_memory(BYTES_PER_SIDE * len(edges), f"a query with {len(rows):,} spots", "fewer at a time need less")
+    # A spot keeps the reverse that it was given, even on a copy of its network that has other shapes or none.
+    reverses = rows["reverse"]
+    if len(more := np.flatnonzero((reverses >= 0) & (lines.leaders[reverses] != lines.leaders[rows["edge"]]))):
+        owners, edges = np.append(owners, more), np.append(edges, reverses[more])
+        order = np.lexsort((edges, owners))
+        owners, edges, is_against = owners[order], edges[order], np.append(is_against, np.ones(len(more), bool))[order]
+    fractions = rows["fraction"][owners]
+    return owners.astype(np.int64, copy=False), edges, np.where(is_against, 1 - fractions, fractions)

@@ -21,6 +21,7 @@ NEEDS_GEOGRAPHY = (
 )
 # Roads that no address lies on, by their `highway`. A ferry's is "ferry".
 UNSNAPPABLE = ("motorway", "motorway_link", "ferry")
+GROUND, BRIDGE, TUNNEL = range(3)  # saved networks hold these numbers
 
 
 class Texts(NamedTuple):
@@ -47,6 +48,8 @@ class Geography(NamedTuple):
     way_ids: NDArray[np.int64] | None = None
     highways: Texts | None = None
     names: Texts | None = None
+    # For each shape point, the level of the segment that begins there. That of an edge's last point means nothing.
+    levels: NDArray[np.uint8] | None = None
 
     def shape_of(self, edge: int) -> NDArray[np.float64]:
         return self.shape_points[self.shape_firsts[edge] : self.shape_firsts[edge + 1]]
@@ -191,3 +194,13 @@ def unsnappable(geography: Geography) -> NDArray[np.bool_] | None:
     if geography.highways is None:
         return None
     return np.array([text in UNSNAPPABLE for text in geography.highways.texts], np.bool_)[geography.highways.codes]
+
+
+def barred_segments(geography: Geography) -> NDArray[np.bool_]:
+    """For each shape point, whether the segment that begins there is one on which no spot may lie."""
+    edges, barred = unsnappable(geography), np.zeros(len(geography.shape_points), np.bool_)
+    if edges is not None:
+        barred |= edges.repeat(np.diff(geography.shape_firsts))
+    if geography.levels is not None:
+        barred |= geography.levels == TUNNEL
+    return barred

@@ -5,49 +5,62 @@ from numpy.typing import NDArray
 
 from waycount._roads.adjacency import Arcs
 from waycount._roads.components import strong_components
+from waycount._roads.contents import Contents
+from waycount._roads.destination_roads import cores_of
 from waycount._roads.flooding import flooded
-from waycount._roads.street_data import Geography, Streets
-from waycount._roads.turn_graph import TurnGraph
+from waycount._roads.lines import Lines
+from waycount._roads.turn_graph import TurnGraph, without_phases
 
 Mask = NDArray[np.bool_]
 LARGE_COMPONENT = 2000  # states
 
 
-def reverses_of(streets: Streets, geography: Geography) -> NDArray[np.int64]:
-    """For each edge, the one that is the same road backwards, or -1."""
-    if streets.road_rules is not None:
-        return streets.road_rules.reverses
-    reverses, tails, heads = np.full(len(streets.tails), -1, np.int64), streets.tails.tolist(), streets.heads.tolist()
-    unpaired: dict[tuple[int, int, bytes], list[int]] = {}
-    for edge in streets.lengths.argsort(kind="stable").tolist():  # so that parallel edges pair by length
-        shape = geography.shape_of(edge) + 0.0  # which turns -0.0 into 0.0
-        if others := unpaired.get((heads[edge], tails[edge], shape[::-1].tobytes())):
-            other = others.pop()
-            reverses[edge], reverses[other] = other, edge
-        else:
-            unpaired.setdefault((tails[edge], heads[edge], shape.tobytes()), []).append(edge)
-    return reverses
+class Connections:
+    """Main parts are found with destination-only roads taken for ordinary. The ways to and from them obey the rule."""
+
+    def __init__(self, contents: Contents, lines: Lines) -> None:
+        self._ruled, self._free = contents.turns, without_phases(contents.streets, contents.turns)
+        self._rules, self._lines = contents.streets.road_rules, lines
+
+    def usable(self, is_open: Mask) -> tuple[NDArray[np.int64], Mask]:
+        """The junctions, and whether each edge's line is. A trip may arrive by one edge and leave by another."""
+        turns = self._free
+        forward, backward = _open_arcs(turns, is_open)
+        labels = strong_components(forward, backward, len(turns.edges))
+        sizes = np.bincount(labels)[labels]
+        is_main = sizes >= max(2, min(sizes.max(initial=0), LARGE_COMPONENT))
+        junctions, with_edges = (np.zeros(len(turns.arriving.firsts) - 1, np.bool_) for _ in range(2))
+        junctions[turns.heads[turns.edges[is_main]]] = True
+        with_edges[turns.tails[is_open]] = with_edges[turns.heads[is_open]] = True
+        if 2 * junctions.sum() <= with_edges.sum():  # where no part is the main one, none is preferred
+            return np.flatnonzero(with_edges), self._lines.any_on_line(is_open)
+        sources = goals = is_main
+        if self._rules is not None and self._ruled is not turns:
+            # A trip that only gets as far as a main part's destination-only roads may be stuck on them.
+            cores = _cores_of_parts(backward, labels, self._rules.destination_only[turns.edges]) & is_main
+            sources = np.pad(cores, (0, len(self._ruled.edges) - len(cores)))
+            goals = _edges_of(turns, cores)[self._ruled.edges]
+            turns = self._ruled
+            forward, backward = _open_arcs(turns, is_open)
+        reached, left = _edges_of(turns, flooded(forward, sources)), flooded(backward, goals)[: len(is_open)]
+        return np.flatnonzero(junctions), self._lines.any_on_line(reached) & self._lines.any_on_line(left)
 
 
-def usable(turns: TurnGraph, reverses: NDArray[np.int64], is_open: Mask) -> tuple[NDArray[np.int64], Mask]:
-    """The junctions, and whether each edge's road is. A trip may arrive by one edge and leave by its reverse."""
-    open_states = is_open[turns.edges]
-    forward, backward = (_among(arcs, open_states) for arcs in (turns.forward, turns.backward))
-    labels = strong_components(forward, backward, len(turns.edges))
-    sizes = np.bincount(labels)[labels]
-    is_main = sizes >= max(2, min(sizes.max(initial=0), LARGE_COMPONENT))
-    junctions, with_edges = (np.zeros(len(turns.arriving.firsts) - 1, np.bool_) for _ in range(2))
-    junctions[turns.heads[turns.edges[is_main]]] = True
-    with_edges[turns.tails[is_open]] = with_edges[turns.heads[is_open]] = True
+def _cores_of_parts(backward: Arcs, labels: NDArray[np.int64], restricted: Mask) -> Mask:
+    sources, targets = backward.heads.astype(np.int64), backward.tails
+    inside = labels[sources] == labels[targets]
+    return cores_of(sources[inside], targets[inside], restricted, labels)
 
-    def either_way(edges: Mask) -> Mask:
-        return np.asarray(edges | (edges[reverses] & (reverses >= 0)))
 
-    if 2 * junctions.sum() <= with_edges.sum():  # where no part is the main one, none is preferred
-        return np.flatnonzero(with_edges), either_way(is_open)
-    reached = np.zeros_like(is_open)
-    reached[turns.edges[flooded(forward, is_main)]] = True
-    return np.flatnonzero(junctions), either_way(reached) & either_way(flooded(backward, is_main)[: len(is_open)])
+def _edges_of(turns: TurnGraph, states: Mask) -> Mask:
+    edges = np.zeros(len(turns.tails), np.bool_)
+    edges[turns.edges[states]] = True
+    return edges
+
+
+def _open_arcs(turns: TurnGraph, is_open: Mask) -> tuple[Arcs, Arcs]:
+    states = is_open[turns.edges]
+    return _among(turns.forward, states), _among(turns.backward, states)
 
 
 def _among(arcs: Arcs, states: Mask) -> Arcs:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.osm.pieces import Pieces
+from waycount._roads.street_data import TUNNEL
 
 Path = tuple[int, ...]
 
@@ -51,12 +52,16 @@ def chains_of(pieces: Pieces, bans: Iterable[Path]) -> Chains:
 
 
 def _joints(pieces: Pieces) -> NDArray[np.bool_]:
-    """Where two stretches meet, and whoever arrives by one may leave by the other."""
+    """Where two stretches meet, and whoever arrives by one may leave by the other.
+
+    A tunnel's mouth is none: a spot takes its share of its edge's time, which should be that of its own street.
+    """
     is_joint: NDArray[np.bool_] = (np.diff(pieces.leaving.firsts) == 2) & ~pieces.is_barrier
     firsts = pieces.leaving.firsts[:-1][is_joint]
     a, b = pieces.leaving.heads[firsts], pieces.leaving.heads[firsts + 1]
     access = (pieces.speeds > 0) * (1 + pieces.destination_only.view(np.int8))
-    is_joint[is_joint.copy()] = (access[a ^ 1] == access[b]) & (access[b ^ 1] == access[a])
+    is_mouth = (pieces.levels[a] == TUNNEL) != (pieces.levels[b] == TUNNEL)
+    is_joint[is_joint.copy()] = (access[a ^ 1] == access[b]) & (access[b ^ 1] == access[a]) & ~is_mouth
     return is_joint
 
 

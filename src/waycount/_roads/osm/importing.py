@@ -15,7 +15,7 @@ from waycount._roads.osm.pieces import Pieces
 from waycount._roads.osm.profiles import Profile
 from waycount._roads.osm.restrictions import banned_pieces, named_paths
 from waycount._roads.osm.tags import SkippedError
-from waycount._roads.street_data import Geography, RoadRules, Streets, checked_streets
+from waycount._roads.street_data import GROUND, Geography, RoadRules, Streets, checked_streets
 
 
 def read_osm(
@@ -51,7 +51,8 @@ def read_osm(
     shape_points = pieces.points[np.insert(pieces.tails[chains.pieces], chains.firsts[1:], heads)]
     shape_firsts = chains.firsts + np.arange(len(chains.firsts))
     ways, texts = _ways_of_edges(pieces, chains), highways_and_names(extract.ways, pieces, chains)
-    geography = Geography(pieces.points[is_junction], shape_firsts, shape_points, *ways, *texts)
+    levels = np.insert(pieces.levels[chains.pieces], chains.firsts[1:], GROUND)
+    geography = Geography(pieces.points[is_junction], shape_firsts, shape_points, *ways, *texts, levels)
     report(ALL_DONE, ALL_DONE)
     return streets, geography, dict(sorted((+skipped).items()))
 

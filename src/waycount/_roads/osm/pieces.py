@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from waycount._roads.adjacency import Arcs
 from waycount._roads.osm.extract import Extract, Skipped, Ways
 from waycount._roads.shapes import arc_length, on_sphere
+from waycount._roads.street_data import TUNNEL
 
 
 class Pieces:
@@ -47,6 +48,9 @@ class Pieces:
         np.maximum.at(self.speeds, drawn, speeds)
         self.destination_only = np.ones(len(self.tails), bool)
         self.destination_only[drawn[(speeds > 0) & ~destination_only]] = False
+        self.levels = np.full(len(self.tails), TUNNEL, np.uint8)
+        levels = np.array([usage.level for usage in ways.usages], np.uint8)[ways.kinds[owners]]
+        np.minimum.at(self.levels, drawn, levels.repeat(2))
         self.leaving = Arcs.of(len(self.ids), self.tails, np.arange(len(self.tails)))  # closed pieces too
         self.is_barrier = self._among(extract.barriers)
         is_gate = self._among(extract.destination_gates)

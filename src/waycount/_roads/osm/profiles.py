@@ -15,6 +15,7 @@ class Profile:
     admitted_speeds: Mapping[str, float]
     surface_speeds: Mapping[str, float]  # the most on each surface
     drives_at_the_limit: bool = False
+    drives_alone: bool = False  # and so keeps off roads for shared cars
     unlimited_speeds: Mapping[str, float] = field(default_factory=dict)  # where no limit applies, if that is faster
     is_vehicle: bool = True  # and so obeys one-ways and restrictions that name no mode
     uses_contraflow_lanes: bool = False
@@ -68,6 +69,7 @@ CAR = Profile(
     | dict.fromkeys(("pedestrian", "footway", "cycleway", "path", "bridleway"), 10),
     surface_speeds={},
     drives_at_the_limit=True,
+    drives_alone=True,
     unlimited_speeds=dict.fromkeys(("motorway", "trunk"), 140)
     | dict.fromkeys(("motorway_link", "trunk_link", "primary", "secondary", "tertiary"), 100),
     closing_tags=_tags(service="emergency_access"),

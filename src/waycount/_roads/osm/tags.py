@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from waycount._roads.osm.profiles import Profile
 from waycount._roads.osm.units import NO_FIXED_LIMIT, NO_LIMIT, parse_duration, parse_speed
+from waycount._roads.street_data import BRIDGE, GROUND, TUNNEL
 
 Tags = Mapping[str, str]
 
@@ -23,6 +24,9 @@ CONVEYING = {"forward": (True, False), "backward": (False, True)}
 CYCLEWAY_KEYS = ("cycleway", "cycleway:left", "cycleway:right", "cycleway:both")
 OLD_TIME_KEYS = ("hour_on", "hour_off", "day_on", "day_off", "date_on", "date_off", "time")
 YES, NO, AGAINST = ("yes", "true", "1"), ("no", "false", "0"), ("-1", "reverse")
+UNBUILT = ("construction", "proposed")
+PASSAGES = ("building_passage", "passage")  # the values of `tunnel` that are at street level
+SHARED_CARS_ONLY = {"designated", "only"}
 
 
 class SkippedError(Exception):
@@ -42,12 +46,13 @@ class Usage(NamedTuple):
     destination_only: tuple[bool, ...]
     seconds: float | None  # of a ferry's whole crossing
     notes: tuple[str, ...]  # for the report
+    level: int
 
 
 def way_keys(profile: Profile) -> set[str]:
     """The keys that `way_usage` reads, each alone or before a colon."""
     keys = {*CLASS_KEYS, *ZONE_KEYS, "area", "junction", "oneway", "maxspeed", "access", "duration", *profile.modes}
-    keys.add("conveying")
+    keys |= {"conveying", "tunnel", "bridge", "hov"}
     keys |= {key for key, _ in profile.closing_tags | profile.impassable_tags | profile.admitting_tags}
     keys |= {*profile.ferry_closing_keys, *profile.ferry_admitting_keys}
     return keys | {*["surface"] * bool(profile.surface_speeds), *["cycleway"] * profile.uses_contraflow_lanes}
@@ -144,11 +149,23 @@ def _has_contraflow_lane(tags: Tags, oneway: str | None) -> bool:
 
 def class_of(tags: Tags) -> str | None:
     """None for what is no way to travel on at all, such as a fence."""
+    if tags.get("route") in FERRY_ROUTES and tags.get("highway") not in UNBUILT:
+        return "ferry"
     if "highway" in tags:
         return tags["highway"]
-    if tags.get("route") in FERRY_ROUTES:
-        return "ferry"
     return next((value for key, value in CLASSES_WITHOUT_HIGHWAY.items() if tags.get(key) == value), None)
+
+
+def level_of(tags: Tags) -> int:
+    if _values(_first(tags, "tunnel")).difference(("", *NO, *PASSAGES)):
+        return TUNNEL
+    return BRIDGE if _values(_first(tags, "bridge")).difference(("", *NO)) else GROUND
+
+
+def _is_for_shared_cars(tags: Tags, direction: str) -> bool:
+    """Whether all of its lanes are."""
+    lanes = _first(tags, f"hov:lanes:{direction}", "hov:lanes", f"hov:{direction}", "hov") or ""
+    return {lane.strip() for lane in lanes.split("|")} <= SHARED_CARS_ONLY
 
 
 def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
@@ -162,13 +179,15 @@ def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
     must_admit = off_its_classes or not profile.closing_tags.isdisjoint(tags.items())
     must_admit &= profile.admitting_tags.isdisjoint(tags.items())
     if kind == "ferry":
+        must_admit |= tags.get("highway") in profile.admitted_speeds  # a footway that floats takes no cars
         tags = {key: "yes" if value == "dismount" else value for key, value in tags.items()}  # nobody rides on board
         if any(_admits(tags, (key,)) for key in profile.ferry_closing_keys):
             must_admit, admitting = True, (*profile.modes, *profile.ferry_admitting_keys)
     speeds, destination_only, notes = [], [], set()
     for direction, allowed in zip(("forward", "backward"), _directions(tags, profile, kind)):
         access = _access(tags, (*profile.modes, "access"), direction)
-        is_open = access is not Access.CLOSED and (not must_admit or _admits(tags, admitting, direction))
+        is_reserved = must_admit or (profile.drives_alone and _is_for_shared_cars(tags, direction))
+        is_open = access is not Access.CLOSED and (not is_reserved or _admits(tags, admitting, direction))
         speed, understood = (usual, True) if kind == "ferry" else _speed(tags, profile, kind, direction, usual)
         speeds.append(speed if allowed and is_open else 0)
         destination_only.append(allowed and is_open and access is Access.DESTINATION)
@@ -180,7 +199,7 @@ def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
     seconds = parse_duration(duration) if duration else None
     notes |= {"duration: not understood"} if duration and not seconds else set()
     notes |= {"way: closed to through traffic"} if any(destination_only) else set()
-    return Usage(tuple(speeds), tuple(destination_only), seconds, tuple(notes))
+    return Usage(tuple(speeds), tuple(destination_only), seconds, tuple(notes), level_of(tags))
 
 
 def _speed(tags: Tags, profile: Profile, kind: str, direction: str, usual: float) -> tuple[float, bool]:

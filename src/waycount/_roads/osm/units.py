@@ -2,6 +2,8 @@
 
 import re
 
+from waycount._roads.street_data import LONGEST_SECONDS
+
 KILOMETRES_PER_UNIT = {"": 1, "km/h": 1, "kmh": 1, "kph": 1, "mph": 1.609344, "knots": 1.852}
 MPH = KILOMETRES_PER_UNIT["mph"]
 # km/h in each kind of zone, and then in the countries that differ.
@@ -56,7 +58,10 @@ NO_FIXED_LIMIT = (*NO_LIMIT, "signals", "variable", "de:trunk")
 _SPEED = re.compile(r"(?:[a-z-]+:(?:zone:?)?)?(\d+(?:\.\d+)?) *(km/h|kmh|kph|mph|knots|)")
 _MINUTES = re.compile(r"()(\d{1,5}(?:\.\d+)?)()")
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d?)(?::(\d\d?))?")
-_ISO_8601 = re.compile(r"pt(?:(\d{1,3})h)?(?:(\d{1,5})m)?(?:(\d{1,7})s)?")
+_AMOUNT = r"(\d{1,7}(?:[.,]\d+)?)"
+_ISO_8601 = re.compile(f"p(?:0+y)?(?:0+m)?(?:{_AMOUNT}d)?(?:t(?:{_AMOUNT}h)?(?:{_AMOUNT}m)?(?:{_AMOUNT}s)?)?")
+_COUNTRY_AND_NUMBER = re.compile(r"(?!zone:)[a-z-]+:(\d+(?:\.\d+)?)")
+HIGHEST_ZONE_SPEED = 140
 
 
 def parse_speed(text: str) -> float | None:
@@ -65,7 +70,15 @@ def parse_speed(text: str) -> float | None:
     return min((speed for speed in speeds if 1 <= speed <= 400), default=None)
 
 
+def _is_road_sign(text: str) -> bool:
+    """DE:30 is a zone, but DE:274 is the number of a sign. A zone's limit is a walking pace, or a round number."""
+    found = _COUNTRY_AND_NUMBER.fullmatch(text)
+    return found is not None and (number := float(found[1])) > 10 and (number > HIGHEST_ZONE_SPEED or number % 5 > 0)
+
+
 def _one_speed(text: str) -> float:
+    if _is_road_sign(text):
+        return 0
     if number := _SPEED.fullmatch(text):
         in_miles = text.startswith(("gb:", "gb-", "uk:")) and not number[2]
         return float(number[1]) * (MPH if in_miles else KILOMETRES_PER_UNIT[number[2]])
@@ -75,8 +88,10 @@ def _one_speed(text: str) -> float:
 
 
 def parse_duration(text: str) -> float | None:
-    """Seconds, from minutes, hh:mm, hh:mm:ss or the likes of PT1H30M."""
+    """Seconds, from minutes, hh:mm, hh:mm:ss or the likes of P1DT2H30M."""
     found = _MINUTES.fullmatch(text) or _CLOCK.fullmatch(text) or _ISO_8601.fullmatch(text)
     if not found:
         return None
-    return sum(float(part or 0) * unit for part, unit in zip(found.groups(), (3600, 60, 1))) or None
+    amounts = [float((part or "0").replace(",", ".")) for part in reversed(found.groups())]
+    seconds = sum(amount * unit for amount, unit in zip(amounts, (1, 60, 3600, 86400)))
+    return seconds if 0 < seconds <= LONGEST_SECONDS else None
