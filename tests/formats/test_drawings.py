@@ -200,3 +200,14 @@ def test_damage_that_leaves_two_readings_is_named(text, message):
 def test_damaged_drawings_are_refused_or_right(kind, spoil):
     text, options = DRAWINGS[kind]
     damage.assert_refused_or_right(lambda text: read(text, **options), text, spoil, MAZE)
+
+
+@pytest.mark.parametrize("footer", ["The best score is 1003.", "Have fun", "Score: 12\n\nDrawn by hand\n"])
+@pytest.mark.parametrize("kind", [kind for kind in DRAWINGS if kind != "fenced"])
+def test_prose_below_a_maze(kind, footer):
+    text, options = DRAWINGS[kind]
+    assert read(f"{text}\n\n{footer}", **options) == MAZE
+
+
+def test_a_row_that_spells_a_word_is_no_footer():
+    assert read("#....#\n\n#Abcd#\n") == [[1, 0, 0, 0, 0, 1]] * 2

@@ -183,3 +183,44 @@ def test_decimal_must_be_a_mark():
     assert read("1,5\n2,25\n", decimal=",") == [[1.5], [2.25]]
     with pytest.raises(ValueError, match="decimal is ';'"):
         read("1", decimal=";")
+
+
+@pytest.mark.parametrize("names", [False, True])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{0} 200;35",
+        "{0}\xa0200;35,0",
+        "{0}'200|35",
+        '"{0} 200",35',
+        "{0}\u202f200\t35",
+        "{0}\xa0200 35",
+        "{0}.200,0;35",
+    ],
+)
+def test_grouped_thousands(row, names):
+    separator = row.partition("35")[0][-1]
+    text = (f"a{separator}b\n" if names else "") + f"{row.format(1)}\n{row.format(2)}\n"
+    assert read(text) == [[1200, 35], [2200, 35]]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_space_that_may_group_or_separate(separator):
+    text = f"5 200{separator}35\n7 500{separator}12\n"
+    with pytest.raises(wc.GridError, match=r"line 1: a space may group thousands.*decimal="):
+        read(text)
+    assert read(text, decimal=".") == [[5200, 35], [7500, 12]]
+
+
+@pytest.mark.parametrize("cell", ["1 20", "1 2000", "1200 000", "0 200", "1,5 200"])
+def test_a_space_that_groups_no_thousands(cell):
+    with pytest.raises(wc.GridError, match="line 2: cell 1"):
+        read(f"1 200;5\n{cell};7\n")
+
+
+def test_a_remark_below_costs_but_not_a_labelled_row():
+    assert read("5;6\n7;9\n\nSource: own survey, 2024\n") == [[5, 6], [7, 9]]
+    assert read("at,a,b\nvale,5,6\n\nOld north ridge,7,9\n") == [[5, 6], [7, 9]]
+    assert read("at,a,b\nvale,5,6\n\nOld north ridge,,\n") == [[5, 6], [INF, INF]]
+    with pytest.raises(wc.GridError, match="line 4"):
+        read("5;6\n7;9\n\nerror;error\n")

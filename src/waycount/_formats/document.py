@@ -52,6 +52,7 @@ class Document:
         if self.legend is not None and not self.floats:
             self.characters = self.legend.character_table()
         self.letters: dict[str, list[Cell]] = {}
+        self.footer: list[Line] = []  # what was cut from the end of the text
         self.has_header = False  # whether anything that `header` speaks of was left out
 
     def legend_lists(self, character: str) -> bool:

@@ -32,6 +32,8 @@ _PLAIN_FORMS = {
     **dict(zip("\u2018\u2019\u201c\u201d\u201e\u2212", '\'\'"""-')),
 }
 _UNPLAIN = re.compile(f"[{''.join(_PLAIN_FORMS)}]")
+_UNBROKEN_GAP = re.compile(r"[\xa0\udca0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_PLAIN_GAP = re.compile(r"\d[ \t]++[-\d]")
 
 
 @contextlib.contextmanager
@@ -89,11 +91,18 @@ def plain(text: str) -> str:
     return _UNPLAIN.sub(lambda found: _PLAIN_FORMS[found[0]], text)
 
 
-def plain_text(data: bytes, name: str) -> bytearray:
-    """As UTF-8 with plain forms and line ends. A byte of another encoding stays as it is."""
+def plain_text(data: bytes, name: str, *, has_thousands: bool = False) -> bytearray:
+    """As UTF-8 with plain forms and line ends. A byte of another encoding stays as it is.
+
+    With `has_thousands`, no-break spaces may group digits, where plain ones or tabs separate the numbers.
+    """
     source, text = open_text(data, name, "surrogateescape"), bytearray()
     try:
         while chunk := source.read(CHUNK):
+            if has_thousands and not chunk.isascii():
+                chunk += source.readline()
+                if _UNBROKEN_GAP.search(chunk) and _PLAIN_GAP.search(chunk):
+                    chunk = _UNBROKEN_GAP.sub("", chunk)
             text += plain(chunk).encode("utf-8", "surrogateescape")
     except UnicodeError:
         raise GridError(f"{name} is a binary file, or damaged {source.encoding} text; expected text") from None

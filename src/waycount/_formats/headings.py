@@ -13,13 +13,15 @@ INDEX_NAMES = {b"", b"#", b"i", b"id", b"idx", b"index", b"no", b"no.", b"r", b"
 _WORD = re.compile(rb"(?=[OoIl]*[^OoIl\x00-@\[-`{-\x7f])[A-Za-z\x80-\xff]{2}")
 _MISSING_VALUE = re.compile(rb"(?i)[-+]?(nan|inf|null|none|na|#?n/a|#[\w/]+[!?])")
 _NUMBER = re.compile(rb"(?i)[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d+)?")
+_GROUPED_NUMBER = re.compile(rb"[-+]?[1-9]\d{0,2}([ ',.]\d{3})+([.,]\d*)?")
+_NAMED_VALUE = re.compile(rb"[A-Za-z ]++: \S++\s*+")
 _DATE = re.compile(rb"\s*(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})([ T]\d\d?:[\d:]+)?[\s,;]*")
 _RULE = re.compile(rb"[\s|:,;]*[-=_~]{3}[-=_~\s|:,;]*")
 
 
 def _is_cell_like(token: bytes) -> bool:
     """Whether it could stand in a row, if only as a bad cell. A long run of digits may be a year."""
-    is_number = _NUMBER.fullmatch(token) and not token.isdigit()
+    is_number = (_NUMBER.fullmatch(token) or _GROUPED_NUMBER.fullmatch(token)) and not token.isdigit()
     return is_cell(token) or bool(is_number or _MISSING_VALUE.fullmatch(token))
 
 
@@ -74,6 +76,14 @@ def may_be_title(line: Line) -> bool:
     if len(tokens) == 1:
         return 2 * len(re.findall(rb"[\d.#*]", tokens[0])) < len(tokens[0]) or _has_word(tokens[0][:2])
     return 2 * sum(map(_is_cell_like, tokens)) < len(tokens) or (len(tokens) <= 4 and _has_word(tokens[0]))
+
+
+def is_remark(line: Line) -> bool:
+    """Whether it is mostly words, or one named value such as `Score: 12`."""
+    tokens = re.findall(rb"""[^\s,;|"']+""", line.text)
+    words = [token for token in tokens if _has_word(token) and not _is_cell_like(token)]
+    has_prose = is_prose(b" ".join(words).decode("utf-8", "replace"))
+    return has_prose and (2 * len(words) > len(tokens) or bool(_NAMED_VALUE.fullmatch(line.text)))
 
 
 def is_garbled_row(line: Line, dialect: Dialect, columns: int) -> bool:

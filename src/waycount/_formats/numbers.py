@@ -1,5 +1,6 @@
 """Tables of any numbers: which mark is the decimal one, and whether empty cells are cells or only space."""
 
+import contextlib
 import itertools
 import re
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 import numpy as np
 
 from waycount._formats.document import Ambiguity, Document, LineError
+
+_GAP = re.compile(rb" (?<=\d )\d{3}")
+_SPACED_NUMBER = re.compile(rb"(?<![^\n\t,;|\x1f]) *+[-+]?[1-9]\d{0,2}(?:[ ']\d{3})++(?!\d)")
 
 
 def without_empty_edges(document: Document, table: Any, starts: Any, named: int, is_framed: bool) -> Any:
@@ -47,7 +51,45 @@ def without_empty_edges(document: Document, table: Any, starts: Any, named: int,
 
 
 def read_numbers(document: Document, start: int, body: Any, delimiter: bytes, *, groups_by_points: bool) -> Any:
-    """The table, with NaN for an empty cell, and where its rows begin. Only one decimal mark may give a result."""
+    """The table, with NaN for an empty cell, and where its rows begin. Spaces may group thousands."""
+
+    def read(text: Any, separator: bytes) -> Any:
+        return _read_with_either_mark(document, start, text, separator, groups_by_points)
+
+    def attempt(text: Any, separator: bytes) -> Any:
+        with contextlib.suppress(LineError):
+            return read(text, separator)
+        return None
+
+    if delimiter == b"\t" and document.text.find(b" ", start, start + len(body)) >= 0 and _GAP.search(body):
+        # Among tabs, a space may separate cells too.
+        apart = attempt(body, delimiter)
+    else:
+        try:
+            return read(body, delimiter)
+        except LineError:
+            if delimiter in b" " or not _SPACED_NUMBER.search(body):
+                raise
+        apart = attempt(body, b" ") if delimiter == b"," else None  # the commas may be decimal marks
+    joined = _SPACED_NUMBER.sub(_closed_up, body)
+    if apart is None:
+        return read(joined, delimiter)
+    if joined == body or _GAP.search(joined) or (together := attempt(joined, delimiter)) is None:
+        return read(body, delimiter)
+    if document.decimal is None:
+        gap = next(_GAP.finditer(body))
+        advice = "take it out, or for thousands name the decimal mark with --decimal (in Python, decimal=)"
+        raise document.error(start + gap.start(), f"a space may group thousands or separate cells; {advice}", Ambiguity)
+    return together
+
+
+def _closed_up(number: re.Match[bytes]) -> bytes:
+    """It keeps its length, so that messages name the right lines."""
+    return number[0].translate(None, b" '").rjust(len(number[0]))
+
+
+def _read_with_either_mark(document: Document, start: int, body: Any, delimiter: bytes, groups_by_points: bool) -> Any:
+    """Only one decimal mark may give a result."""
     choices = {".": [b".,"], ",": [b",."], None: [b".,", b",." if groups_by_points else b","]}[document.decimal]
     readings, errors = [], []
     for marks in choices:

@@ -1,28 +1,28 @@
-"""Lists of places in CSV files, as people and spreadsheets save them."""
+"""Lists of places in CSV files, as people and spreadsheets save them.
 
-import csv
+Results are joined to their places by position, so a line that may be a place is read or refused, and never skipped.
+"""
+
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from waycount._base.errors import printable, shown
-from waycount._formats.files import bytes_of, open_text, plain
+from waycount._formats.files import bytes_of, open_text
+from waycount._formats.place_rows import DELIMITERS, Kind, Row, is_bracketed, numbers_in, split_rows
 
 Columns = dict[str, tuple[str, ...]]  # each column that a place needs, with the headings it may have
 
-DELIMITERS = ";\t|,\N{FULLWIDTH COMMA} "  # a comma beside another separator is a decimal comma
 MOST_TITLES = 100
-_NUMBER = re.compile(r"(?i)[-+]?(\d[\d.,]*|\.\d+)(e[-+]?\d+)?")
 _AMOUNT = r"(?i)\+?(?=[.,]?\d)([1-9]\d{0,2}([%s ']\d{3}){1,9}|\d{0,99})([%s]\d*)?(e-\d+|e\+?\d\d?)?"
-_AMOUNTS = {mark: re.compile(_AMOUNT % (group, mark)) for mark, group in (".,", ",.")}
-_NO_PLACE = re.compile(r"(?i)[\s,;|]*+(sep=\W{0,9}|```\w*+)?\s*+|[\s|:]*+---[-\s|:]*")
-_TITLE = re.compile(r"(?is)(?!\d).*[^\W\d]{3}|ids?$")
-_SPOILT = re.compile(r"(?is)[-+]?(nan|inf|infinity|null|none)$|#|.*\d")
-_BRACKETED = re.compile(r"(?i)[(\[]*\(\s*[-+]?[\d.][\d.,]*+(e[-+]?\d+)?\s*°?\)[)\]]*")
-_DOUBTFUL = re.compile(rf"(?i)\d+ +[-+]?\d+|\(-?[\d.]+|{_BRACKETED.pattern[4:]}")
+_AMOUNTS = {".": re.compile(_AMOUNT % (",", ".")), ",": re.compile(_AMOUNT % (".", ","))}  # by decimal mark
+_WORDS = re.compile(r"(?s)(?!\d).*[^\W\d]{3}")
+_NO_VALUE = re.compile(r"(?is)[-+]?(nan|inf|infinity|null|none)$|#")
+_DOUBTFUL = re.compile(r"\d+ +[-+]?\d+|\(-?[\d.]+")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum):?")
 _NOT_OF_A_HEADING = re.compile(r"(?s)(?<=demand)s?\s*([(\[].*)?$|[\W_]|index$")
+_OTHER_SEPARATOR = re.compile(r"[;\t|]|,(?! [^\W\d])")  # a comma before a word is punctuation
 _NAME_OR_COMMENT = "'#' may begin a name or a comment; put the name in quotes, or remove the line"
 
 
@@ -32,122 +32,238 @@ class Record(NamedTuple):
     demand: float = 1.0
 
 
+class _Headings(NamedTuple):
+    row: Row
+    delimiter: str
+    columns: Columns
+
+
 def read_places(path: str, *layouts: Columns, with_demand: bool = False) -> list[Record]:
     """The fields of each place, in the order of the first of `layouts` that the file fits."""
     name = printable(path)
     lines = open_text(bytes_of(path), name).readlines()
-    headed = (_under_headings(lines, name, columns, with_demand) for columns in layouts)
-    places = next((found for found in headed if found is not None), None)
-    if places := list(_without_headings(lines, name, layouts)) if places is None else places:
-        return places
-    raise ValueError(f"{name} lists no places; expected a line for each")
-
-
-def _bare(field: str, is_alone: bool) -> str:
-    """Brackets around a place go. Those around one number stay, since accountants write a negative so."""
-    field = plain(field).strip(" \t'")
-    return field if _BRACKETED.search(field) and not (is_alone and "," in field) else field.strip(" \t'()[]")
-
-
-def _rows(lines: list[str], delimiter: str, name: str | None = None) -> Iterator[tuple[int, list[str], bool]]:
-    """Each row's line, its fields, and whether it is a comment. With no `name` it is a trial, and refuses nothing."""
-    numbered = enumerate(lines, 1)
-    for number, line in numbered:
-        strict = not (is_comment := line.lstrip(" ")[:2].rstrip() == "#") and bool(name)
-        text = [line.lstrip().removeprefix("# ")] if is_comment else chain([line], (more for _, more in numbered))
-        try:
-            row = next(csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict))
-        except csv.Error as error:
-            if not strict:
-                continue
-            raise ValueError(f"{name}, line {number}: {error}; expected CSV, with each quote closed") from None
-        fields = [_bare(field, is_alone) for is_alone in [sum(map(bool, row)) == 1] for field in row]
-        if any(fields) and not _NO_PLACE.fullmatch(line):
-            if strict and _TOTAL.fullmatch(fields[0]) and _numbers(fields):
-                raise ValueError(f"{name}, line {number}: {shown(fields[0])} looks like a sum; remove or rename it")
-            yield number, fields, is_comment
-
-
-def _numbers(fields: list[str]) -> list[str]:
-    return list(filter(_NUMBER.fullmatch, fields))
+    headings = min(_possible_headings(lines, layouts), key=lambda found: found.row.line, default=None)
+    if headings is None:
+        places = _without_headings(lines, name, layouts)
+    else:
+        places = _under_headings(lines, name, headings, with_demand)
+    if not places:
+        raise ValueError(f"{name} lists no places; expected a line for each")
+    return places
 
 
 def bare_heading(text: str) -> str:
     return _NOT_OF_A_HEADING.sub("", text.lower())
 
 
-def _heading_rows(lines: list[str], columns: Columns) -> Iterator[tuple[int, str, list[str], list[str]]]:
-    for delimiter in DELIMITERS:
-        for number, fields, _ in islice(_rows(lines, delimiter), MOST_TITLES):
-            headings = [bare_heading(field) for field in fields]
-            is_split = len(fields) > 1 or not set(fields[0]) & set(DELIMITERS.strip(" "))  # unlike ",node" at ";"
-            if is_split and all(set(names) & set(headings) for names in columns.values()):
-                # Words with spaces between them are a title, unless the next row has as many.
-                below = next((row for _, row, is_comment in _rows(lines[number:], " ") if not is_comment), fields)
-                if delimiter != " " or sum(map(bool, below)) == sum(map(bool, fields)):
-                    yield number, delimiter, fields, headings
+def _where(name: str, row: Row) -> str:
+    return f"{name}, line {row.line}"
 
 
-def _under_headings(lines: list[str], name: str, columns: Columns, with_demand: bool) -> list[Record] | None:
-    if not (found := min(_heading_rows(lines, columns), key=lambda row: row[0], default=None)):
-        return None
-    first, delimiter, titles, headings = found
-    wanted = columns | ({"demand": ("demand",)} if with_demand and "demand" in headings else {})
-    for column in (column for column, names in wanted.items() if sum(map(headings.count, names)) > 1):
-        raise ValueError(f"{name}, line {first}: two headings name the {column}; expected one")
-    positions = [at for names in wanted.values() for at, heading in enumerate(headings) if heading in names]
-    rows, width, places = list(_rows(lines, delimiter, name)), len(titles), []
-    fewest = min((len(fields) for number, fields, is_comment in rows if number > first and not is_comment), default=0)
-    for number, fields, is_comment in rows:
-        where, picked = f"{name}, line {number}", [fields[at] if at < len(fields) else "" for at in positions]
-        if is_comment and number > first and delimiter != " " and 0 not in positions and _numbers(picked) == picked:
-            raise ValueError(f"{where}: {_NAME_OR_COMMENT}")
-        if number < first and not is_comment and len(columns) <= len(_numbers(fields)) == sum(map(bool, fields)):
-            raise ValueError(f"{where}: found a place above the headings; expected the headings first")
-        if number > first and not is_comment and fields != titles:  # they are repeated where files were joined
+def _first_rows(lines: list[str], delimiter: str, *kinds: Kind) -> Iterator[Row]:
+    return islice((row for row in split_rows(lines, delimiter) if row.kind in kinds), MOST_TITLES)
+
+
+def _refuse_total(row: Row, name: str) -> None:
+    if _TOTAL.fullmatch(row.fields[0]) and numbers_in(row.fields):
+        raise ValueError(f"{_where(name, row)}: {shown(row.fields[0])} looks like a sum; remove or rename it")
+
+
+def _refuse_gaps(rows: list[Row], name: str, is_one_column: bool) -> None:
+    """`rows` begin where places may. Spreadsheets leave empty rows after the last place, where they shift no other."""
+    filled = [index for index, row in enumerate(rows) if row.kind is Kind.FILLED]
+    if len(filled) == len(rows) or not filled:
+        return
+    # In one column, a missing value is saved as a blank line.
+    is_double_spaced = len(filled) > 2 and all(rows[index + 1].kind is Kind.BLANK for index in filled[:-1])
+    blanks_count = is_one_column and not is_double_spaced
+    for index, row in enumerate(rows[: filled[-1]]):
+        is_stray_rule = row.kind is Kind.RULE and index > filled[0]
+        if row.kind is Kind.EMPTY or is_stray_rule or (row.kind is Kind.BLANK and blanks_count):
+            raise ValueError(f"{_where(name, row)}: this may be spacing or a missing place; remove it, or fill it in")
+
+
+def _possible_headings(lines: list[str], layouts: Sequence[Columns]) -> Iterator[_Headings]:
+    for columns in layouts:
+        for delimiter in DELIMITERS:
+            for row in _first_rows(lines, delimiter, Kind.FILLED, Kind.COMMENT):
+                found = set(map(bare_heading, row.fields))
+                if all(found.intersection(names) for names in columns.values()) and _is_split(row, delimiter, lines):
+                    yield _Headings(row, delimiter, columns)
+                    break
+
+
+def _is_split(row: Row, delimiter: str, lines: list[str]) -> bool:
+    """Whether this delimiter is the one between the row's headings."""
+    if len(row.fields) == 1 and set(row.fields[0]) & set(DELIMITERS.strip(" ")):  # as ",node" is at ";"
+        return False
+    if delimiter != " ":
+        return True
+    # Words with spaces between them are a title, unless the next row has as many.
+    below = next(_first_rows(lines[row.line :], " ", Kind.FILLED), row)
+    return len(below.filled()) == len(row.filled())
+
+
+def _positions(headings: _Headings, name: str, with_demand: bool) -> dict[str, int]:
+    """Where each column that is wanted stands. The demand, if there is any, comes last."""
+    wanted = headings.columns | ({"demand": ("demand",)} if with_demand else {})
+    positions: dict[str, int] = {}
+    for column, names in wanted.items():
+        for position, heading in enumerate(headings.row.fields):
+            if bare_heading(heading) in names:
+                if column in positions:
+                    raise ValueError(f"{_where(name, headings.row)}: two headings name the {column}; expected one")
+                positions[column] = position
+    return positions
+
+
+def _picked(row: Row, positions: list[int]) -> list[str]:
+    return [row.fields[position] if position < len(row.fields) else "" for position in positions]
+
+
+def _under_headings(lines: list[str], name: str, headings: _Headings, with_demand: bool) -> list[Record]:
+    columns = _positions(headings, name, with_demand)
+    positions, titles = list(columns.values()), headings.row.fields
+    rows = list(split_rows(lines, headings.delimiter, name))
+    above = [row for row in rows if row.line < headings.row.line]
+    below = [row for row in rows if row.line > headings.row.line]
+    _refuse_places_above(above, name, positions[: len(headings.columns)])
+    _refuse_gaps(below, name, len(titles) == 1)
+    fewest = min((len(row.fields) for row in below if row.kind is Kind.FILLED), default=0)
+    width, places = len(titles), []
+    for row in below:
+        where, picked = _where(name, row), _picked(row, positions)
+        if row.kind is Kind.COMMENT:
+            if headings.delimiter != " " and 0 not in positions and numbers_in(picked) == picked:
+                raise ValueError(f"{where}: {_NAME_OR_COMMENT}")
+        elif row.kind is Kind.FILLED and row.fields != titles:  # they are repeated where files were joined
+            _refuse_total(row, name)
             # A stray separator may push a number into a last column that is usually empty.
-            is_long = len(fields) > max(width, fewest)
-            if any(fields[width:]) or (is_long and width - 1 not in positions and _numbers([fields[width - 1]])):
-                raise ValueError(f"{where}: found {len(fields)} fields; expected {width}, as in the headings")
+            is_long = len(row.fields) > max(width, fewest)
+            is_pushed = is_long and width - 1 not in positions and numbers_in([row.fields[width - 1]])
+            if is_pushed or any(row.fields[width:]):
+                raise ValueError(f"{where}: found {len(row.fields)} fields; expected {width}, as in the headings")
             places.append(Record(where, picked))
-    return list(with_demand_read(places, delimiter)) if "demand" in wanted else places
+    return list(with_demand_read(places, headings.delimiter)) if "demand" in columns else places
+
+
+def _refuse_places_above(rows: list[Row], name: str, positions: list[int]) -> None:
+    for row in rows:
+        if row.kind is Kind.FILLED:
+            numbers, picked = numbers_in(row.fields), _picked(row, positions)
+            is_numbers_alone = len(positions) <= len(numbers) == len(row.filled())
+            if is_numbers_alone or numbers_in(picked) == picked:
+                raise ValueError(f"{_where(name, row)}: found a place above the headings; expected the headings first")
 
 
 def with_demand_read(places: list[Record], delimiter: str) -> Iterator[Record]:
-    """Take the last field for the demand. The whole column, or commas between fields, may settle its decimal mark."""
-    texts = [place.fields[-1] for place in places]
-    marks = [mark for mark in ".," if all(map(_AMOUNTS[mark].fullmatch, texts))] or [".", ","]
-    marks = ["."] if delimiter == "," and "," not in "".join(texts) else marks
+    """Take the last field for the demand."""
+    marks = _decimal_marks([place.fields[-1] for place in places], delimiter)
     for where, (*fields, text), _ in places:
-        spelt = {re.sub(rf"[^-\w{mark}]", "", text) for mark in marks if _AMOUNTS[mark].fullmatch(text)}
-        if len(amounts := sorted(float(each.replace(",", ".")) for each in spelt)) != 1:
-            advice = "write {1:.0f} or {0:.4f} to be clear".format(*amounts) if amounts else "expected a number from 0"
-            raise ValueError(f"{where}: the demand is {shown(text) if text else 'empty'}; {advice}")
-        yield Record(where, fields, amounts[0])
+        yield Record(where, fields, _amount(text, marks, where))
 
 
-def _without_headings(lines: list[str], name: str, layouts: tuple[Columns, ...]) -> Iterator[Record]:
+def _decimal_marks(texts: list[str], delimiter: str) -> list[str]:
+    """Those that a column may have. All its numbers, or commas between the fields, may settle it."""
+    if delimiter == "," and not any("," in text for text in texts):
+        return ["."]
+    return [mark for mark, amount in _AMOUNTS.items() if all(map(amount.fullmatch, texts))] or list(_AMOUNTS)
+
+
+def _amount(text: str, marks: list[str], where: str) -> float:
+    spellings = {re.sub(rf"[^-\w{mark}]", "", text) for mark in marks if _AMOUNTS[mark].fullmatch(text)}
+    amounts = sorted(float(spelling.replace(",", ".")) for spelling in spellings)
+    if not amounts:
+        raise ValueError(f"{where}: the demand is {shown(text) if text else 'empty'}; expected a number from 0")
+    if len(amounts) > 1:
+        advice = f"write {amounts[1]:.0f} or {amounts[0]:.4f} to be clear"
+        raise ValueError(f"{where}: the demand is {shown(text)}; {advice}")
+    return amounts[0]
+
+
+def _without_headings(lines: list[str], name: str, layouts: Sequence[Columns]) -> list[Record]:
     """A place is then the only numbers on its line, and the first place settles how many."""
-    trials = {
-        each: [row for _, row, note in islice(_rows(lines, each), MOST_TITLES) if not note] for each in DELIMITERS
-    }
-    samples = ((each, row) for each, rows in trials.items() for row in rows[-1:] if len(row) > 1 and _numbers(row))
-    (delimiter, sample), has_begun = next(samples, (",", ["0"])), False
-    is_list = len(_numbers(sample)) == 1 and 1 in map(len, layouts)
-    for number, fields, is_comment in _rows(lines, delimiter, name):
-        where, filled = f"{name}, line {number}", list(filter(None, fields))
-        filled = [part.strip() for part in filled[0].split(",")] if len(filled) == 1 else filled  # a place in one cell
-        numbers = _numbers(filled)
-        if is_comment:
-            if delimiter != " " and not _numbers(sample[:1]) and len(_numbers(fields[1:])) == len(_numbers(sample)):
-                raise ValueError(f"{where}: {_NAME_OR_COMMENT}")
-        elif doubtful := next(filter(_DOUBTFUL.fullmatch, filled), None):
-            raise ValueError(f"{where}: found {shown(doubtful)}; expected a signed number, with no brackets or spaces")
-        elif fitting := tuple(columns for columns in layouts if len(columns) == len(numbers)):
-            layouts, has_begun = fitting, True
-            yield Record(where, numbers)
-        # Above a single column of numbers, a spoilt first place would pass for a title.
-        elif has_begun or filled[1:] or not _TITLE.match(filled[0]) or (is_list and _SPOILT.match(filled[0])):
-            words, heads = (" or ".join(" and ".join(map(spell, each)) for each in layouts) for spell in (str, repr))
-            expected = f"the {words} as the line's only numbers, or a first line with the headings {heads}"
-            raise ValueError(f"{where}: found {shown(delimiter.join(fields))}; expected {expected}")
+    delimiter, sample = _delimiter_and_sample(lines)
+    rows = list(split_rows(lines, delimiter, name))
+    places: list[Record] = []
+    first = len(rows)
+    for index, row in enumerate(rows):
+        if row.kind is Kind.COMMENT:
+            has_names = delimiter != " " and not numbers_in(sample[:1])
+            if has_names and len(numbers_in(row.fields[1:])) == len(numbers_in(sample)):
+                raise ValueError(f"{_where(name, row)}: {_NAME_OR_COMMENT}")
+        elif row.kind is Kind.FILLED:
+            numbers = _numbers_of_place(row, name)
+            if fitting := [columns for columns in layouts if len(columns) == len(numbers)]:
+                layouts, first = fitting, min(first, index)
+                places.append(Record(_where(name, row), numbers))
+            elif places or not _may_be_title(row, layouts):
+                raise _no_place(row, name, delimiter, layouts)
+    if places:
+        _check_titles(rows[:first], rows[first], name, layouts[0])
+        has_title = any(row.kind is Kind.FILLED for row in rows[:first])
+        # Empty rows below a title are spacing, as are blank lines at the top.
+        top = [] if has_title else [row for row in rows[:first] if row.kind is Kind.EMPTY]
+        _refuse_gaps(top + rows[first:], name, len(_parts(rows[first])) == 1)
+    return places
+
+
+def _delimiter_and_sample(lines: list[str]) -> tuple[str, list[str]]:
+    """Judge by a row that lies past any titles, and return its fields too."""
+    for delimiter in DELIMITERS:
+        rows = list(_first_rows(lines, delimiter, Kind.FILLED))
+        if rows and len(rows[-1].fields) > 1 and numbers_in(rows[-1].fields):
+            return delimiter, rows[-1].fields
+    return ",", ["0"]
+
+
+def _parts(row: Row) -> list[str]:
+    """The filled fields. A whole place may be in one."""
+    filled = row.filled()
+    return [part.strip() for part in filled[0].split(",")] if len(filled) == 1 else filled
+
+
+def _numbers_of_place(row: Row, name: str) -> list[str]:
+    _refuse_total(row, name)
+    parts = _parts(row)
+    numbers = numbers_in(parts)
+    if len(numbers) < len(parts):
+        for part in parts:
+            if _DOUBTFUL.fullmatch(part) or is_bracketed(part):
+                expected = "a signed number, with no brackets or spaces"
+                raise ValueError(f"{_where(name, row)}: found {shown(part)}; expected {expected}")
+    return numbers
+
+
+def _may_be_title(row: Row, layouts: Sequence[Columns]) -> bool:
+    """Not if it may be a spoilt place, or a place or headings with another separator than the rest."""
+    text, *others = _parts(row)
+    if text.lower() in ("id", "ids") and not others:
+        return True
+    if others or not _WORDS.match(text) or _NO_VALUE.match(text) or _OTHER_SEPARATOR.search(text):
+        return False
+    words = text.split()
+    known = {heading for columns in layouts for names in columns.values() for heading in names}
+    return len(numbers_in(words)) < 2 and sum(bare_heading(word) in known for word in words) < 2
+
+
+def _check_titles(above: list[Row], first: Row, name: str, columns: Columns) -> None:
+    """Words may be a place that has only its name, or in one column a spoilt place or the wrong heading."""
+    has_names = len(_parts(first)) > len(columns)
+    if not has_names and len(columns) > 1:
+        return
+    for index, row in enumerate(above):
+        if row.kind is not Kind.FILLED or (not has_names and row.filled()[0].lower() in ("id", "ids")):
+            continue
+        is_set_off = any(later.kind in (Kind.BLANK, Kind.RULE) for later in above[index:])
+        if not is_set_off or (has_names and len(row.fields) > 1):
+            found, headings = shown(row.filled()[0]), " and ".join(map(repr, columns))
+            advice = f"mend or remove the line, or put the headings {headings} above the places"
+            raise ValueError(f"{_where(name, row)}: found {found}, which may be a title or a spoilt place; {advice}")
+
+
+def _no_place(row: Row, name: str, delimiter: str, layouts: Sequence[Columns]) -> ValueError:
+    numbers = " or ".join(" and ".join(columns) for columns in layouts)
+    headings = " or ".join(" and ".join(map(repr, columns)) for columns in layouts)
+    expected = f"the {numbers} as the line's only numbers, or a first line with the headings {headings}"
+    return ValueError(f"{_where(name, row)}: found {shown(delimiter.join(row.fields))}; expected {expected}")

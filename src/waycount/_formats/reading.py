@@ -111,7 +111,7 @@ def _of_bytes(data: bytes, path: str, request: Request) -> Sheet:
             expected = "that picture beside it" if path else "the YAML file's path, and not an open file"
             raise GridError(f"{name} is a ROS map of {shown(os.path.basename(found.image))}; expected {expected}")
         return _of_picture(found.image, request._replace(name=printable(found.image)), found)
-    text = plain_text(data, name)
+    text = plain_text(data, name, has_thousands=request.costs)
     del data
     if esri.is_esri(bytes(text[:4096])):
         return _of_raster(esri.read_esri(text, name), path, request)

@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import Any
 
-from waycount._formats import drawings, headings, margins
+from waycount._formats import drawings, footers, headings, margins
 from waycount._formats.dialect import UNSEPARATED, Dialect, dialect_of
 from waycount._formats.document import Ambiguity, Document, Line, LineError
 from waycount._formats.legend import NAME_THE_WALLS
@@ -67,6 +67,7 @@ class Table:
     def _read(self, rows: list[Line], dialect: Dialect | None = None, names: Line | None = None) -> Any:
         document, titles = self._document, self._titles
         grid, dialect = self._cells(rows, dialect or self._dialect(rows), names)
+        footers.check_footer(document, rows, dialect, grid.shape[1])
         if titles and dialect.delimiter == UNSEPARATED and document.header is not False:
             text = titles[-1].text.strip().decode("utf-8", "replace")
             may_be_cells = document.drawn_with or (text.isalpha() and drawings.may_be_drawn(document, rows[0].start))

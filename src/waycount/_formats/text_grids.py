@@ -6,6 +6,7 @@ from typing import Any
 from waycount._base.errors import GridError
 from waycount._base.memory import memory_limit, require_memory
 from waycount._formats.document import Ambiguity, Document, Line
+from waycount._formats.footers import footer_of
 from waycount._formats.legend import NAME_THE_WALLS
 from waycount._formats.lists import read_lists
 from waycount._formats.moving_ai import read_map
@@ -41,7 +42,7 @@ def read_text_grid(text: bytearray, request: Request) -> Sheet:
             numbers = sum(map(text.count, b" \t\n,;|"))
             require_memory(len(text) + 9 * numbers, f"reading {request.name}", "save it with numpy.save")
         try:
-            values = _read_document(document)
+            document, values = _read_above_footer(document, reading)
         except GridError as error:
             outcomes.append(GridError(*error.args))
             if isinstance(error, Ambiguity) and request.shape is None:
@@ -54,6 +55,22 @@ def read_text_grid(text: bytearray, request: Request) -> Sheet:
     if isinstance(outcomes[0], GridError):
         raise outcomes[0]
     return outcomes[0]
+
+
+def _read_above_footer(whole: Document, request: Request) -> tuple[Document, Any]:
+    """Also return the document that was read, which has the readers' notes."""
+    footer = footer_of(whole.text)
+    if not footer or next(whole.lines()).start == footer[0].start:
+        return whole, _read_document(whole)
+    above = Document(whole.text[: footer[0].start], request)
+    above.footer = footer
+    try:
+        return above, _read_document(above)
+    except GridError as error:
+        try:  # the words may be the labels of rows
+            return whole, _read_document(whole)
+        except GridError:
+            raise error from None
 
 
 def _read_document(document: Document) -> Any:
