@@ -99,6 +99,7 @@ def test_a_road_trip_begins_and_ends_at_its_spots(run, net, start, goal):
     lines = features("a.json")
     assert sum(line["properties"]["length"] for line in lines) == pytest.approx(facts["distance"])
     assert all(line["properties"]["share"] == pytest.approx(1) and line["properties"]["central"] for line in lines)
+    assert all(line["properties"]["fastest"] for line in lines)
     lons = [lon for line in lines for lon, _ in line["geometry"]["coordinates"]] or [start]
     assert [min(lons), max(lons)] == pytest.approx(sorted([start, goal]), abs=1e-9)
 
@@ -127,6 +128,8 @@ def test_a_geopackage_has_what_geojson_has(run, net, job):
     [
         "25\n21\n",
         "id\n25\n21\n",
+        "Depots\n\n25\n21\n\n",
+        "type,lat,lon\nnode,50.002,8.005\nnode,50.002,8.001\n",
         ",junction\n0,25\n1,21.0\n",
         "2.500000e+01\n2.100000e+01\n",
         "east,50.002,8.005\nwest,50.002,8.001\n",
@@ -143,6 +146,11 @@ def test_files_of_places(run, net, content):
     [
         ("21\n7\n", "line 2: 7 is an unknown junction"),
         ("21\n50.002,8.005\n", "line 2.*expected the junction"),
+        ("node\n21\n\n25\n", "line 3: .*missing place"),
+        ('node\n21\n""\n25\n', "line 3: .*missing place"),
+        ("21\n\n25\n", "line 2: .*missing place"),
+        ("unknown\n21\n25\n", "line 1: .*spoilt place.*'junction'"),
+        ("lon lat\n8.005,50.002\n", "line 1: found 'lon lat'"),
         ("NaN\n21\n", "line 1: found 'NaN'"),
         ("about 25\n21\n", "line 1: found 'about 25'"),
         ("node\n2.5E+09\n", "line 2.*plain digits"),
@@ -186,3 +194,28 @@ def test_demand(run, option, printed, load):
 def test_demand_at_points(run, net):
     Path("homes.csv").write_text("lat;lon;demand\n50,002;8,005;2,5\n", "utf-8")
     assert run("flows net --from @homes.csv --to 21").startswith("trips: 2.5\n")
+
+
+@pytest.mark.parametrize("job", ["road net --from 21 --to 25", "flows net --to 25", "matrix net --from 21"])
+def test_a_map_is_in_the_format_of_its_ending(run, net, job):
+    geopandas = pytest.importorskip("geopandas")
+    run(f"{job} --geojson a.GPKG")
+    run(f"{job} --geojson plain")
+    assert Path("a.GPKG").read_bytes().startswith(b"SQLite")
+    found = geopandas.read_file("a.GPKG").drop(columns="geometry").to_dict("records")
+    assert found == [each["properties"] for each in features("plain")]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("road bare --from 1 --to 2 --save new --geojson a.shp", "expected .geojson, .json or .gpkg"),
+        ("flows bare --to 2 --out a.csv --geojson b.csv", "expected .geojson, .json or .gpkg"),
+        ("matrix bare --from 1 --geojson a.kml", "expected .geojson, .json or .gpkg"),
+        ("road bare --save a.graphml", "expected .wcnet"),
+        ("road bare --from 1 --to 2 --save new --geojson a.json", "needs a network with geographic"),
+    ],
+)
+def test_an_output_is_refused_before_any_is_written(run, line, message):
+    assert message in run(line, 2)
+    assert [path.name for path in Path().iterdir()] == ["bare"]

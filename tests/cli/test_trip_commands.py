@@ -1,5 +1,6 @@
 """`waycount flows` and `waycount matrix`."""
 
+import io
 import re
 import sys
 from pathlib import Path
@@ -98,6 +99,7 @@ def test_files_of_places(run, content):
         ("1,0,1\n", "line 1.*only numbers"),
         ("0,1\nlobby\n", "line 2.*'lobby'"),
         ("0,1\n\n9,1\n", r"line 3: the cell \(9, 1\) is outside"),
+        ("row;col\n1 200;1\n", r"line 2: the cell \(1200, 1\) is outside"),
         ("row,col\n0,1.5\n", "line 2: the column is '1.5'"),
         ("row,col\n1.000,1\n", "line 2: the row is '1.000'"),
         ("row,col\n0\n", "line 2: the column is empty"),
@@ -152,3 +154,14 @@ def test_only_the_origins_of_flows_have_demand(run):
     assert run("matrix --from @shops.csv") == "0\n"
     assert run("flows --from 0,0 --to @shops.csv").startswith("trips: 1\n")
     assert "shops.csv, line 2: the demand is 'high'" in run("flows --from @shops.csv --to 0,0", 2)
+
+
+@pytest.mark.parametrize(("piped", "costs"), [(b"", "0,1,2"), (b"0 1 0\n", "0,inf,inf")])
+@pytest.mark.parametrize("option", ["--cost", "--elevation"])
+def test_a_layer_needs_no_grid_but_takes_one_that_is_piped(run, monkeypatch, capsys, option, piped, costs):
+    Path("flat.asc").write_text("ncols 3\nnrows 1\nxllcorner 5e5\nyllcorner 5e5\ncellsize 10\n1 1 1\n", "utf-8")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(piped)), "utf-8"))
+    assert main(["field", option, "flat.asc", "--to", "0,0"]) == 0
+    step = 10 if option == "--cost" else 36 / (6 * np.exp(-3.5 * 0.05))
+    found = np.fromstring(capsys.readouterr().out, sep=",")
+    np.testing.assert_allclose(found, step * np.fromstring(costs, sep=","), 1e-6)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import waycount as wc
+from waycount._drawing.geojson import route_features
 
 Figure = pytest.importorskip("matplotlib.figure").Figure
 
@@ -54,3 +55,27 @@ def test_coordinates_are_needed():
     for result in (net.field(1), net.flows(1, 2), net.fastest(1, 2)):
         with pytest.raises(ValueError, match=r"plot\(\) needs a network with geographic"):
             wc.plot(result)
+
+
+@pytest.fixture
+def forked():
+    """From 1 to 6, most routes pass 2. Those by 4 and by 5 are the fastest, and that by 5 is the shorter."""
+    graph = pytest.importorskip("networkx").DiGraph()
+    graph.add_nodes_from((node, {"x": 8 + node / 100, "y": 50 + node % 2 / 100}) for node in range(1, 8))
+    edges = [(1, 2, 50), (2, 3, 5), (2, 7, 5), (2, 6, 15), (3, 6, 10), (7, 6, 10), (1, 4, 10), (4, 6, 10), (5, 6, 10)]
+    graph.add_edges_from((tail, head, {"length": 700, "travel_time": time}) for tail, head, time in edges)
+    graph.add_edge(1, 5, length=600, travel_time=10)
+    return wc.RoadNetwork.from_networkx(graph)
+
+
+@pytest.mark.parametrize("query", ["fastest", "efficient_routes"])
+def test_the_route_drawn_has_the_time_and_distance_in_the_title(forked, query):
+    routes = getattr(forked, query)(1, 6)
+    assert 5 not in routes.central().nodes
+    ax, _ = drawn(routes)
+    (line,) = (line for line in ax.lines if line.get_label() == "fastest route")
+    assert line.get_xdata().tolist() == pytest.approx([8.01, 8.05, 8.06])
+    assert ax.get_title().endswith("20.0 s, 1300 m")
+    edges = [feature["properties"] for feature in route_features(routes)]
+    assert {(edge["from"], edge["to"]) for edge in edges if edge["fastest"]} == {(1, 5), (5, 6)}
+    assert {edge["edge"] for edge in edges if edge["central"]} == set(routes.central().edges)

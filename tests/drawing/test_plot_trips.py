@@ -58,3 +58,17 @@ def test_routes_of_a_map():
 def test_other_things_are_refused():
     with pytest.raises(TypeError, match="routes must come from"):
         wc.plot(np.zeros((2, 2)))
+
+
+def test_the_route_drawn_among_efficient_ones_has_the_cost_in_the_title():
+    dearer = 0
+    for seed in range(8):
+        cost = np.random.default_rng(seed).integers(5, 9, (6, 7))
+        routes = wc.GridMap(np.zeros(cost.shape, np.uint8), cost=cost).efficient_routes((0, 0), (5, 6))
+        ax = wc.plot(routes, Figure().subplots())
+        (line,) = (line for line in ax.lines if line.get_label() == "cheapest route")
+        cells = line.get_xydata()[:, ::-1].astype(int)
+        assert cells.tolist() in [route.tolist() for route in routes]
+        assert ax.get_title().endswith(f"cost {cost[tuple(cells[1:].T)].sum()}")
+        dearer += cost[tuple(routes.central()[1:].T)].sum() > routes.cost
+    assert dearer

@@ -62,3 +62,9 @@ def test_soft_warpings_show_their_shares(subsequence):
 def test_no_warping(gamma):
     ax, lines = drawn(wc.dtw([0, 1], [0, 1, 2], wc.Rules({"diagonal": wc.Move((1, 1))}), gamma=gamma))
     assert (ax.get_title(), len(ax.collections), list(lines)) == ("no warping", 0, [] if gamma else ["x", "y"])
+
+
+def test_a_soft_cost_is_not_passed_off_as_that_of_the_path():
+    for gamma in (0, 1):
+        title = drawn(wc.dtw([0, 1, 2], [0, 2], gamma=gamma))[0].get_title()
+        assert ("soft cost" in title) == bool(gamma)

@@ -70,6 +70,7 @@ def input_files(options: argparse.Namespace) -> list[Source]:
 
 
 def read_input(options: argparse.Namespace) -> GridInput:
+    _let_a_layer_stand_alone(options)
     names = {"the grid": options.file, "--cost": options.cost, "--elevation": options.elevation}
     if len(piped := [what for what, name in names.items() if name == "-"]) > 1:
         raise ValueError(f"{piped[0]} and {piped[1]} can't both come from standard input")
@@ -96,6 +97,17 @@ def read_input(options: argparse.Namespace) -> GridInput:
     charge = options.charge or ("mean" if is_land else "landing")
     cost, elevation = (sheet and _as_stored(sheet) for sheet in (costs, heights))
     return GridInput(grid, cost, elevation, rules, charge, first.letters, position, (rows, columns))
+
+
+def _let_a_layer_stand_alone(options: argparse.Namespace) -> None:
+    """With no FILE and nothing piped in, the costs or the heights take its place."""
+    layers = options.cost, options.elevation
+    wants_file = options.names_file or options.as_costs or options.walls or options.passable
+    if wants_file or not any(layers) or "-" in layers:
+        return
+    stdin: Any = sys.stdin
+    if stdin is None or stdin.isatty() or not stdin.buffer.peek(1):
+        options.file, options.as_costs = options.cost or options.elevation, bool(options.cost)
 
 
 def cost_settings(options: argparse.Namespace, given: GridInput) -> dict[str, Any]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from waycount import Spots
 from waycount._base.errors import printable, shown
-from waycount._cli.geopackage import import_geopandas, save_geopackage
 from waycount._cli.output import ending_of, save_features
 from waycount._cli.place_text import file_named_by, whole_number_in
 from waycount._cli.road_input import open_network, snapped
@@ -36,8 +35,6 @@ class OpenedRoads:
         for flag in GRID_OPTIONS:
             if flag in options.flags:
                 raise ValueError(f"{flag} is for grids, and {printable(options.file)} holds roads")
-        if options.out and ending_of(options.out) == ".gpkg":
-            import_geopandas()
         self.map, self._options = open_network(options), options
         for flag in ("--geojson", "--plot"):
             if flag in options.flags:
@@ -65,11 +62,11 @@ class OpenedRoads:
 
     def save_maps(self, features: Callable[[], Iterable[Feature]]) -> None:
         """To those of --out and --geojson that name one."""
-        out, ending = self._options.out, ending_of(self._options.out or "")
-        if ending == ".gpkg":
-            save_geopackage(features(), out, self._options.command)
-        for path in filter(None, (out if ending == ".geojson" else None, self._options.geojson)):
-            save_features(features(), path)
+        options = self._options
+        if options.out and ending_of(options.out) in MAP_ENDINGS:
+            save_features(features(), options.out, options.command)
+        if options.geojson:
+            save_features(features(), options.geojson, options.command)
 
     def name_of(self, edge: int) -> str:
         return f"edge {edge}, {self.map.tails[edge]} to {self.map.heads[edge]}"

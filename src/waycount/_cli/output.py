@@ -13,12 +13,15 @@ from waycount._base.atomic import replacing, require_writable
 from waycount._base.errors import shown
 from waycount._base.extras import import_extra
 from waycount._base.progress import Bar
+from waycount._cli.geopackage import import_geopandas, save_geopackage
 from waycount._cli.overwriting import Source, refuse_overwriting
 
 if TYPE_CHECKING:
     from waycount import Field, Flows, Routes
 
 BAR_DELAY = 0.5  # seconds; shorter work shows no bar
+# A name with no ending, such as /dev/stdout, promises no format.
+FLAG_ENDINGS = {"--geojson": (".geojson", ".json", ".gpkg"), "--save": (".wcnet",)}
 
 
 @contextlib.contextmanager
@@ -40,8 +43,10 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[Source]) -> None:
         if os.path.isdir(real) or not os.path.isdir(os.path.dirname(real)):
             raise ValueError(f"{option} {shown(path)} is no file in an existing folder")
     refuse_overwriting(named, inputs)
-    for path in named.values():
+    for option, path in named.items():
         require_writable(path)
+        if option in FLAG_ENDINGS and ending_of(path):
+            require_ending(option, path, FLAG_ENDINGS[option], "that can be written")
     if (picture := outputs.get("--plot")) is not None:
         import logging
 
@@ -51,8 +56,24 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[Source]) -> None:
             raise ValueError(f"--plot {shown(picture)} has an unknown ending; expected .png, .svg, .pdf or the like")
 
 
-def save_features(features: Iterable[dict[str, Any]], path: str) -> None:
-    """Write GeoJSON a feature at a time, since a matrix may have millions."""
+def require_ending(option: str, path: str, endings: tuple[str, ...], purpose: str) -> None:
+    if ending_of(path) not in endings:
+        *others, last = endings
+        expected = f"{', '.join(others)} or {last}" if others else last
+        raise ValueError(f"{option} {shown(path)} has no ending {purpose}; expected {expected}")
+    if ending_of(path) == ".gpkg":
+        import_geopandas()
+
+
+def save_features(features: Iterable[dict[str, Any]], path: str, layer: str) -> None:
+    if ending_of(path) == ".gpkg":
+        save_geopackage(features, path, layer)
+    else:
+        _save_geojson(features, path)
+
+
+def _save_geojson(features: Iterable[dict[str, Any]], path: str) -> None:
+    """A feature at a time, since a matrix may have millions."""
     with replacing(path) as file:
         file.write(b'{"type": "FeatureCollection", "features": [')
         for index, feature in enumerate(features):

@@ -89,8 +89,8 @@ def _add_outputs(command: argparse.ArgumentParser) -> None:
 def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: str = "") -> None:
     add, default = command.add_argument, presets.partition("|")[0]
     usual = f"{default}; queen {ON_LAND}" if presets == COST_PRESETS else default
-    about = f"the grid: text, CSV, JSON, .npy, .map, a picture or a raster; - is stdin{others}"
-    add("file", metavar="FILE", nargs="?", default="-", help=about)
+    about = f"the grid: text, CSV, JSON, .npy, .map, a picture or a raster; - or none is stdin{others}"
+    add("file", metavar="FILE", nargs="?", help=about)
     add("--rules", metavar=f"{presets}|FILE", help=f"a preset or a JSON file (default: {usual})")
     add("--max-turns", metavar="K", type=_integer, help="the most turns a route may make")
     add("--turn-gap", metavar="N", type=_integer, help="the fewest moves from one turn to the next")
@@ -161,7 +161,9 @@ def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str,
     _add_ends(command.add_argument, defaults)
     _add_map_options(command, endings)
     _add_threads(command)
-    command.add_argument("--geojson", metavar="FILE", help="on roads, save the result as lines on a map")
+    command.add_argument(
+        "--geojson", metavar="FILE", help="on roads, save the result as lines on a map (.geojson or .gpkg)"
+    )
 
 
 def _build() -> _Parser:
@@ -196,8 +198,8 @@ def _build() -> _Parser:
     add("--from", dest="origin", metavar="ID|LAT,LON", type=_junction, help="the origin")
     add("--to", dest="destination", metavar="ID|LAT,LON", type=_junction, help="the destination")
     add("--fastest", action="store_true", help="count only the routes tied for the least time")
-    add("--save", metavar="FILE", help="prepare the network and save it; --from and --to may then be left out")
-    add("--geojson", metavar="FILE", help="write the streets that routes use, with their shares")
+    add("--save", metavar="FILE", help="prepare the network and save it (.wcnet); --from and --to may then be left out")
+    add("--geojson", metavar="FILE", help="write the streets that routes use, with their shares (.geojson or .gpkg)")
     _add_road_options(road)
     _add_outputs(road)
 
@@ -235,4 +237,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     options = _build().parse_args(joined)
     # A value can't tell whether it was given or is the default.
     options.flags = {argument.partition("=")[0] for argument in joined if argument.startswith("--")}
+    if "usual_rules" in options:
+        options.names_file = options.file is not None
+        if not options.names_file:
+            options.file = "-"
     return options

@@ -9,7 +9,6 @@ from waycount._cli.overwriting import is_same_file
 from waycount._cli.road_input import is_saved_network, open_network, snapped
 from waycount._drawing.geojson import route_features
 from waycount._roads.network import contents_of
-from waycount._roads.routes import road_store_of
 from waycount._roads.spots import nearer_ends
 from waycount._roads.street_data import require_geography
 
@@ -21,10 +20,11 @@ def run_road(options: argparse.Namespace) -> None:
     is_saved = is_saved_network(options.file)
     # Saving a saved network over itself loses nothing.
     again = is_saved and options.save and is_same_file(options.save, options.file)
-    check_outputs(
-        {"--save": options.save, "--geojson": options.geojson, "--plot": options.plot}, [options.file] * (not again)
-    )
+    outputs = {"--save": options.save, "--geojson": options.geojson, "--plot": options.plot}
+    check_outputs(outputs, [] if again else [options.file])
     network = open_network(options)
+    if options.geojson or options.plot:
+        require_geography(contents_of(network).geography, "--geojson" if options.geojson else "--plot")
     if options.save:
         network.prepare()
         network.save(options.save)
@@ -55,8 +55,6 @@ def _end(network: RoadNetwork, place: int | Spots) -> _End:
 
 
 def _report(found: RoadRoutes, origin: _End, destination: _End, options: argparse.Namespace) -> None:
-    if options.geojson or options.plot:
-        require_geography(road_store_of(found).geography, "--geojson" if options.geojson else "--plot")
     if options.json:
         facts: dict[str, Any] = {"count": str(found.count), "time": found.time, "distance": found.distance}
         facts |= {"mean_time": found.mean_time, "origin": origin.junction, "destination": destination.junction}
@@ -66,6 +64,6 @@ def _report(found: RoadRoutes, origin: _End, destination: _End, options: argpars
         print(f"count: {found.count}\ntime: {found.time:.1f} s\ndistance: {found.distance:.0f} m")
         print(f"mean time: {found.mean_time:.1f} s\nfrom: {origin}\nto: {destination}")
     if options.geojson:
-        save_features(route_features(found), options.geojson)
+        save_features(route_features(found), options.geojson, options.command)
     if options.plot:
         save_picture(found, options.plot)

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from waycount._base.errors import shown
 from waycount._base.threads import thread_count
 from waycount._cli.grid_input import input_files
 from waycount._cli.opened_grid import OpenedGrid
 from waycount._cli.opened_roads import MAP_ENDINGS, OpenedRoads
-from waycount._cli.output import check_outputs, ending_of, progress_bar, save_picture
+from waycount._cli.output import check_outputs, ending_of, progress_bar, require_ending, save_picture
 from waycount._cli.road_input import holds_roads
 from waycount._cli.tables import TABLE_ENDINGS, csv_lines, save_table
 from waycount._drawing.geojson import load_features, pair_features
@@ -90,10 +89,7 @@ def _open_map(options: argparse.Namespace) -> OpenedGrid | OpenedRoads:
 
 def _check_ending(path: str, command: str, on_roads: bool) -> None:
     maps = MAP_ENDINGS if on_roads else RASTER_ENDINGS if command != "matrix" else ()
-    *others, last = endings = (*TABLE_ENDINGS, *maps)
-    if ending_of(path) not in endings:
-        job = f"{command} on {'roads' if on_roads else 'a grid'}"
-        raise ValueError(f"--out {shown(path)} has no ending for {job}; expected {', '.join(others)} or {last}")
+    require_ending("--out", path, (*TABLE_ENDINGS, *maps), f"for {command} on {'roads' if on_roads else 'a grid'}")
 
 
 def _busiest(loads: Any) -> Any:

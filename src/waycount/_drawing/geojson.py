@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from waycount._drawing.highlight import fastest_of
 from waycount._roads.network import RoadNetwork, contents_of
-from waycount._roads.routes import RoadRoutes, road_store_of
+from waycount._roads.routes import RoadRoute, RoadRoutes, road_store_of
 from waycount._roads.shapes import part_of
 from waycount._roads.spots import Spots, nearer_ends
 from waycount._roads.street_data import Geography, Streets, require_geography
 
 Feature = dict[str, Any]
+Spans = dict[int, list[tuple[float, float]]]  # for each edge, the fractions of it between which a route runs
 
 
 def _line(points: Any, properties: dict[str, Any]) -> Feature:
@@ -34,16 +36,25 @@ def _edge(
     return _line(shape, {"edge": edge, **values, **ends, **amounts})
 
 
+def _spans_by_edge(route: RoadRoute) -> Spans:
+    spans: Spans = {}
+    for edge, span in zip(route.edges.tolist(), route._spans or [(0.0, 1.0)] * len(route.edges)):
+        spans.setdefault(edge, []).append(span)
+    return spans
+
+
 def route_features(routes: RoadRoutes) -> Iterator[Feature]:
     """A line for each edge that some route takes, which is cut at a spot."""
-    store, central = road_store_of(routes), dict[int, list[tuple[float, float]]]()
-    if routes:
-        route = routes.central()
-        for edge, span in zip(route.edges.tolist(), route._spans or [(0.0, 1.0)] * len(route.edges)):
-            central.setdefault(edge, []).append(span)
+    if not routes:
+        return
+    store = road_store_of(routes)
+    marked = {"central": _spans_by_edge(routes.central()), "fastest": _spans_by_edge(fastest_of(routes))}
     for edge, begin, end, share in store.used_stretches():
-        is_central = any(first <= begin and end <= last for first, last in central.get(edge, ()))
-        yield _edge(store.streets, store.geography, edge, begin, end, share=share, central=is_central)
+        marks = {
+            name: any(first <= begin and end <= last for first, last in spans.get(edge, ()))
+            for name, spans in marked.items()
+        }
+        yield _edge(store.streets, store.geography, edge, begin, end, share=share, **marks)
 
 
 def load_features(network: RoadNetwork, load: Any) -> Iterator[Feature]:

@@ -9,13 +9,13 @@ ROUTE_COLOUR, START_COLOUR, GOAL_COLOUR = "#0b63ce", "#1a9850", "#d01c8b"
 MOST_LARGE_MARKS = 30  # more would hide the map
 
 
-def draw_route(ax: "Axes", central: Any, start: Any, goal: Any, name: str = "central route") -> list[Any]:
+def draw_route(ax: "Axes", route: Any, start: Any, goal: Any, name: str) -> list[Any]:
     keys: list[Any] = []
-    if central is not None:
+    if route is not None:
         # Thin where there are many steps, so that the shares show beside it.
-        width, outline = (2, 3.6) if len(central) < 120 else (1.1, 0)
-        ax.plot(*central.T[::-1], color="white", lw=outline)
-        keys += ax.plot(*central.T[::-1], color=ROUTE_COLOUR, lw=width, label=name)
+        width, outline = (2, 3.6) if len(route) < 120 else (1.1, 0)
+        ax.plot(*route.T[::-1], color="white", lw=outline)
+        keys += ax.plot(*route.T[::-1], color=ROUTE_COLOUR, lw=width, label=name)
     for point, marker, colour, label in ((start, "o", START_COLOUR, "start"), (goal, "*", GOAL_COLOUR, "goal")):
         size = 9 if label == "start" else 14
         keys += ax.plot(*point[::-1], marker, color=colour, mec="white", ms=size, label=label, clip_on=False, zorder=5)

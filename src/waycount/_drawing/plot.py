@@ -7,6 +7,7 @@ import numpy as np
 from waycount._base.errors import shown
 from waycount._base.extras import import_extra
 from waycount._drawing.grids import draw_grid
+from waycount._drawing.highlight import fastest_of, highlight_on_grid
 from waycount._drawing.marks import draw_places, draw_route
 from waycount._drawing.placing import move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
@@ -34,8 +35,9 @@ NO_COST = -1
 def plot(routes: Routes[Any] | Field | Flows | Warping, ax: "Axes | None" = None) -> "Axes":
     """Draw a result, and return the axes.
 
-    `Routes` show their shares, the central route, the start and the goal; a `Field` its costs and places;
-    `Flows` their loads and destinations. Those of a `Landscape` are drawn in its map coordinates.
+    `Routes` show their shares, the start, the goal and one route, which has the cost in the title: on roads the
+    fastest, and on a grid the central one, or a cheapest where their costs differ. A `Field` shows its costs and
+    places, and `Flows` their loads and destinations. Those of a `Landscape` are drawn in its map coordinates.
     A `Warping` shows its two series and their links, or with `gamma` above 0 its shares and its path.
     """
     if not isinstance(routes, Routes | Field | Flows | Warping):
@@ -89,7 +91,8 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
         store = store_of(routes)
         assert isinstance(store, RoutesOnGrid)
         heat, keys = draw_grid(ax, store.cells, shares, style)
-        keys += draw_route(ax, routes.central() if routes else None, *store.ends)
+        route, name = highlight_on_grid(routes)
+        keys += draw_route(ax, route, *store.ends, name)
     ax.figure.colorbar(heat, ax=ax, label="share of routes", shrink=0.8, ticks=[0, 0.01, 0.1, 0.25, 0.5, 1, 2, 3])
     ax.set_title(repr(routes)[1:-1].partition(": ")[2])
     return keys
@@ -97,7 +100,10 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
 
 def _plot_warping(ax: "Axes", warping: Warping) -> list[Any]:
     pairs, path = pairs_of(warping), warping.path
-    ax.set_title(repr(warping)[1:-1].partition(": ")[2] if len(path) else "no warping")
+    title = repr(warping)[1:-1].partition(": ")[2]
+    if pairs.options.gamma > 0:  # the cost is then not that of the path
+        title = title.replace("cost", "soft cost")
+    ax.set_title(title if len(path) else "no warping")
     if pairs.options.gamma == 0:
         return draw_series(ax, pairs.xs.points, pairs.ys.points, path)
     shares = warping.share()
@@ -116,14 +122,15 @@ def _rising(values: Any) -> Any:
 def _draw_road_routes(ax: "Axes", routes: RoadRoutes, style: dict[str, Any]) -> tuple[Any, list[Any]]:
     store = road_store_of(routes)
     geography = require_geography(store.geography, "plot()")
-    ends = points_of(np.array(store.trip), geography, store.stops)
+    fastest = fastest_of(routes).coordinates if routes else None
+    ends = points_of(np.array(store.trip), geography, store.stops) if fastest is None else fastest[[0, -1]]
     stretches = sorted(store.used_stretches(), key=lambda stretch: stretch[3])
     # They follow the edges, as further shapes.
     shapes = [part_of(geography.shape_of(edge), begin, end) for edge, begin, end, _ in stretches]
     firsts = np.append(geography.shape_firsts[:-1], np.cumsum([len(geography.shape_points), *map(len, shapes)]))
     used, shares = len(geography.shape_firsts) - 1 + np.arange(len(shapes)), np.array([each[3] for each in stretches])
     heat = draw_roads(ax, firsts, np.concatenate([geography.shape_points, *shapes]), ends, used, shares, style, WIDEST)
-    return heat, draw_route(ax, routes.central().coordinates if routes else None, *ends)
+    return heat, draw_route(ax, fastest, ends[0], ends[1], "fastest route")
 
 
 def _draw_road_costs(ax: "Axes", backdrop: Backdrop, costs: Any, style: dict[str, Any]) -> Any:
