@@ -80,7 +80,10 @@ def may_be_title(line: Line) -> bool:
 
 def is_remark(line: Line) -> bool:
     """Whether it is mostly words, or one named value such as `Score: 12`."""
-    tokens = re.findall(rb"""[^\s,;|"']+""", line.text)
+    head = line.text[:400]
+    if not _WORD.search(head):
+        return False
+    tokens = re.findall(rb"""[^\s,;|"']+""", head)
     words = [token for token in tokens if _has_word(token) and not _is_cell_like(token)]
     has_prose = is_prose(b" ".join(words).decode("utf-8", "replace"))
     return has_prose and (2 * len(words) > len(tokens) or bool(_NAMED_VALUE.fullmatch(line.text)))
