@@ -132,7 +132,8 @@ class Case:
     def demand(self, shape):
         if self.pick.random() < 0.25:
             return None
-        shape = self.pick.choice([shape, shape, (), shape[-1:], (*shape[:-1], 1)])
+        by_destination = (1, shape[1]) if shape[:1] == shape[1:] else shape[-1:]  # a square needs both axes
+        shape = self.pick.choice([shape, shape, (), by_destination, (*shape[:-1], 1)])
         return np.reshape(self.pick.choices([0, 1, 2.5, 70], k=math.prod(shape)), shape)
 
     def limit(self):

@@ -41,6 +41,9 @@ class GridMap(ManyTrips):
         if isinstance(places, str) or not hasattr(places, "__len__"):
             raise TypeError("places must be cells or a mask")
         array = np.asarray(places)
+        are_arrays = type(places) is tuple and all(isinstance(each, np.ndarray) for each in places)
+        if are_arrays and array.shape == (2, 2) and array[0, 1] != array[1, 0]:
+            raise GridError("two cells, or their rows and columns?")
         if array.dtype == bool:
             if array.shape != self.shape:
                 raise GridError("the mask has the wrong shape")

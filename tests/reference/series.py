@@ -176,9 +176,15 @@ class Warping:
         return [(sum(map(self.price, route[1:])), route[1:]) for route in routes if self.puzzle.is_end(route[-1])]
 
 
+def refuse_one_row(every):
+    if every and all(np.ndim(each) == 2 and len(each) == 1 < np.shape(each)[1] for each in every):
+        raise ValueError("the series may lie across")
+
+
 def dtw(
     x, y, rules=DELANNOY, *, gamma=0, band=None, metric="sqeuclidean", factors=None, penalties=None, subsequence=False
 ):
+    refuse_one_row([x, y])
     return Warping(x, y, rules, gamma, band, metric, factors, penalties, subsequence)
 
 
@@ -210,6 +216,7 @@ def dtw_matrix(
 ):
     """A table as the band is that of the longest series, and each pair has its top left part."""
     xs, ys = listed_series(xs), listed_series(xs if ys is None else ys)
+    refuse_one_row(xs + ys)
     costs = np.empty((len(xs), len(ys)))
     for i, j in np.ndindex(costs.shape):
         shape = len(xs[i]), len(ys[j])

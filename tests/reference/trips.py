@@ -28,6 +28,8 @@ def demand_of(demand, shape):
         raise TypeError("demand must hold numbers")
     if not (np.isfinite(demand) & (demand >= 0)).all():
         raise ValueError("demand must be finite and not negative")
+    if demand.ndim == 1 and shape == (len(demand), len(demand)) and len(set(demand.tolist())) > 1:
+        raise ValueError("demand could be for the origins or for the destinations")
     return np.broadcast_to(demand, shape)
 
 

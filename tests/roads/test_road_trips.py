@@ -101,7 +101,7 @@ def test_flows(tmp_path_factory, form, seed):
     elif form == "nearest":
         demand = draw.choice([None, 2, table[:, 0]])
     else:
-        demand = draw.choice([None, 2, table[:, 1:], table[:, :1], np.arange(columns)])
+        demand = draw.choice([None, 2, table[:, 1:], table[:, :1], np.arange(columns)[None]])
     for theta in (None, draw.choice([0, 0.7, 500])):
         options = {"demand": demand, "nearest": form == "nearest", "theta": theta}
         answer = expected.flows(*ends, **options)

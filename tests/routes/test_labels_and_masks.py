@@ -101,10 +101,14 @@ def test_shapes_under_headings():
     assert wc.log_count_many(weights, shapes=pd.DataFrame({"columns": [2], "rows": [1]})).tolist() == [pytest.approx(1)]
 
 
-@pytest.mark.parametrize("headings", [["x", "y"], ["height", "row"]])
+@pytest.mark.parametrize("headings", [["x", "y"], ["y", "x"], ["east", "north"], [1, 0], ["height", "row"]])
 def test_headings_that_leave_a_doubt(headings):
     with pytest.raises(wc.GridError, match="headings"):
         SITE.field(pd.DataFrame([[0, 2]], columns=headings))
+    with pytest.raises(wc.GridError, match="headings"):
+        wc.count_sparse((3, 3), pd.DataFrame([[0, 2]], columns=headings))
+    with pytest.raises(wc.GridError, match="headings"):
+        wc.count(np.zeros((3, 3)), start=pd.Series([0, 2], headings))
 
 
 def test_a_frame_is_no_list_of_junctions():
@@ -118,7 +122,8 @@ def test_a_frame_is_no_list_of_junctions():
         pd.DataFrame([[0, 0], [100, 0]], index=[2, 1], columns=[2, 1]),
         pd.read_csv(io.StringIO("from,2,3,1\n3,5,5,5\n2,0,5,0\n1,100,5,0"), index_col=0),
         pd.DataFrame([[0, 100], [0, 0]]),
-        pd.DataFrame([[0, 100], [0, 0]], index=["a", "b"], columns=["a", "b"]),
+        pd.DataFrame([[0, 100], [0, 0]], columns=["1", "2"]),
+        [pd.Series({2: 0, 1: 0}, name=2), pd.Series({1: 0, 2: 100}, name=1)],
         [pd.Series({2: 100, 1: 0}), pd.Series({1: 0, 2: 0})],
     ],
 )
@@ -141,7 +146,14 @@ def test_demand_labelled_by_cell_or_as_its_places_are():
         ([1, 2], pd.DataFrame(1, index=[1, 7], columns=[1, 2]), "lacks the label 2"),
         ([1], pd.DataFrame(1, index=[3], columns=[1]), "lacks the label 1"),
         ([1, 2], pd.DataFrame(1, index=[1, 2, 1], columns=[1, 2]), "repeats"),
-        ([1, 2], pd.DataFrame(1, index=["a", "b"], columns=["b", "a"]), "other orders"),
+        ([1, 2], pd.DataFrame(1, index=["a", "b"], columns=["b", "a"]), "lacks the label 1.*to_numpy"),
+        ([1, 2], pd.DataFrame(1, index=["a", "b"], columns=["a", "b"]), "lacks the label 1.*to_numpy"),
+        ([1, 2], pd.DataFrame(1, index=["a"], columns=["b"]), "lacks the label 1"),
+        ([1, 2], pd.DataFrame({"2": [0, 0], "1": [0, 9]}), "one axis only"),
+        ([1, 2], pd.DataFrame({"from": [2, 1], "1": [0, 0], "2": [0, 9]}), "column 'from'"),
+        ([1, 2], pd.DataFrame(1, index=[1, 2], columns=[1, 2]).rename_axis(index="to", columns="from"), "transpose"),
+        (pd.Series([1, 2], [1, 0]), pd.DataFrame([[0, 9], [0, 0]]), "numbered from 0"),
+        ([1, 2], [100, 1], "each origin or one for each destination"),
         (pd.Series([1, 2], [2, 1]), pd.DataFrame(1, index=[1, 2], columns=[1, 2]), "both"),
     ],
 )

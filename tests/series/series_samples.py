@@ -26,6 +26,8 @@ def random_options(rules, shape, rng):
 
 def random_series(lengths, rng):
     features = [(), (), (), (1,), (2,), (3,), (13,)][rng.integers(7)]
+    if set(lengths) == {1}:  # one time of several features is refused, as it looks like a series lying across
+        features = (1,) * len(features)
     return [rng.normal(size=(length, *features)) for length in lengths]
 
 

@@ -79,6 +79,8 @@ def test_each_pair_is_as_alone(rules, seed):
         rng.integers(1, 40, 2),
     )
     shapes, features = rng.integers(1, shape + 1, (count, 2)), rng.choice([2, 5])
+    if (shapes == 1).all(axis=1).any():  # alone, one time of several features on both sides is refused
+        features = 1
     options = random_options(rules, shape, rng) | {"gamma": rng.choice([0, 0.5, 0.5]), "band": rng.choice([None, 0, 3])}
     x, y = (rng.normal(size=(count, times, features)) for times in shape)
     x[0] *= rng.choice([1, 1e20])  # too steep to be soft, beside pairs that are

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Set
 from typing import Any, Literal
 
 from waycount._base.errors import GridError, shown
-from waycount._base.labels import by_headings
+from waycount._base.headings import by_headings
 
 Cell = tuple[int, int]
 End = Cell | Literal["top", "bottom", "left", "right", "any"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in, integer_pair, modulus_of
 from waycount._base.errors import GridError, shown
-from waycount._base.labels import by_headings
+from waycount._base.headings import by_headings
 from waycount._base.masks import unmasked
 from waycount._base.memory import memory_limit, require_memory
 from waycount._base.progress import unreported
@@ -30,9 +30,10 @@ def count_sparse(shape: Cell, walls: Iterable[Iterable[int]], *, mod: int | None
     rows, columns = shape = integer_pair(shape, "shape")
     if rows < 1 or columns < 1:
         raise GridError(f"shape is {shown(shape)}; expected at least one row and one column")
+    walls = by_headings(walls, "walls")
     if isinstance(walls, str | bytes | Mapping) or not isinstance(walls, Iterable):
         raise TypeError(f"walls must be a list of (row, column) pairs, not {shown(walls)}")
-    if hasattr(walls := by_headings(walls, "walls"), "iloc"):
+    if hasattr(walls, "iloc"):
         walls = unmasked(walls, "walls")
     cells = {cell_in(shape, wall, f"walls[{index}]", "the shape") for index, wall in enumerate(walls)}
     modulus, goal = modulus_of(mod), (rows - 1, columns - 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from waycount._base.arguments import cell_in
 from waycount._base.errors import GridError, shown
-from waycount._base.labels import by_headings
+from waycount._base.headings import by_headings
 from waycount._base.masks import with_masks
 from waycount._grid_search.padding import Padding
 from waycount._routes.router import Sites
@@ -17,13 +17,22 @@ def _are_truths(values: Any) -> bool:
     return set(map(type, values)) <= {bool, np.bool_}
 
 
+def _is_mask(given: Any, padding: Padding) -> bool:
+    """The labels of a raster in a frame are no headings."""
+    if getattr(given, "shape", None) != padding.shape:
+        return False
+    array = with_masks(given)
+    return bool(array.dtype == np.bool_) or (array.dtype == object and _are_truths(np.ma.compressed(array)))
+
+
 def checked_places(padding: Padding, given: Any, name: str) -> Sites:
     """One cell, a sequence or an array of cells, or a mask."""
     if isinstance(given, str | bytes | Set | Mapping) or not (
         isinstance(given, Iterable) or hasattr(given, "__array__")
     ):
         raise TypeError(f"{name} must be a cell, a list of cells or a boolean mask, not {shown(given)}")
-    given = by_headings(given, name)
+    if not _is_mask(given, padding):
+        given = by_headings(given, name)
     if not hasattr(given, "__array__"):
         given = list(given)
         if not set(map(type, given)) <= {tuple, list, int}:

@@ -56,9 +56,6 @@ class GridRouter(Router[GridSearch]):
     def labels_of(self, sites: Sites) -> list[Any]:
         return list(map(tuple, self.priced.padding.cells_at(sites).tolist()))
 
-    def has_any_label(self, labels: list[Any]) -> bool:
-        return any(type(label) is tuple and list(map(type, label)) == [int, int] for label in labels)
-
     def by_site(self, values: NDArray[Any]) -> NDArray[Any]:
         return self.priced.padding.unpadded(values)
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from waycount._base.extras import import_extra
-from waycount._base.labels import BY_POSITION, axes_of, is_numbering, require_edge_order
+from waycount._base.labels import require_labels
 from waycount._base.masks import with_masks
+from waycount._roads.edge_labels import require_edge_order
 from waycount._roads.street_data import Geography, Streets, require_geography
 
 
@@ -31,7 +32,7 @@ def edge_frame(streets: Streets, geography: Geography | None, columns: dict[str,
         if known is not None and name not in taken:
             table[name] = np.array([text or None for text in known.texts], object)[known.codes]
     for name, given in columns.items():
-        require_edge_order(given, f"the column {name!r}")
+        require_edge_order(given, f"the column {name!r}", streets.tails, streets.heads)
         _add_column(table, name, given, edges, "edges")
     owners = np.repeat(np.arange(edges), np.diff(geography.shape_firsts))
     shapes = shapely.linestrings(geography.shape_points[:, ::-1], indices=owners) if edges else []
@@ -43,20 +44,9 @@ def junction_frame(streets: Streets, geography: Geography | None, columns: dict[
     points = require_geography(geography, "to_points()").junction_points
     table: dict[str, Any] = {"junction": streets.junctions.copy()}
     for name, given in columns.items():
-        _require_junction_order(given, name, streets.junctions)
+        require_labels(given, f"the column {name!r}", streets.junctions, "the junctions")
         _add_column(table, name, given, len(points), "junctions")
     return geopandas.GeoDataFrame(table, geometry=shapely.points(points[:, ::-1]), crs="EPSG:4326")
-
-
-def _require_junction_order(given: Any, name: str, junctions: Any) -> None:
-    for labels in axes_of(given)[:1]:
-        if labels.dtype.kind in "iu" and not labels.is_monotonic_increasing:
-            ascending = labels.sort_values()
-            if is_numbering(ascending) or np.array_equal(ascending, junctions):
-                raise ValueError(
-                    f"the column {name!r} is labelled with the junctions in another order;"
-                    f" call .sort_index() to go by label, or {BY_POSITION}"
-                )
 
 
 def _add_column(table: dict[str, Any], name: str, given: Any, count: int, rows: str) -> None:

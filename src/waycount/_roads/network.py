@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from waycount._base.cached import cached
-from waycount._base.labels import require_edge_order
 from waycount._base.progress import Progress, reporting
 from waycount._roads import old_pickles, restoring, saving
 from waycount._roads.contents import Contents
+from waycount._roads.edge_labels import require_edge_order
 from waycount._roads.frames import edge_frame, junction_frame
 from waycount._roads.from_networkx import read_graph
 from waycount._roads.isochrones import isochrone_frame
@@ -221,7 +221,7 @@ class RoadNetwork:
 
     def with_times(self, times: ArrayLike) -> Self:
         """Return a network that differs only in each edge's seconds; inf closes one. It is prepared if this one is."""
-        require_edge_order(times, "times")
+        require_edge_order(times, "times", self.tails, self.heads)
         contents, seconds = self._contents, checked_times(times)
         if len(seconds) != len(contents.streets.tails):
             raise ValueError(

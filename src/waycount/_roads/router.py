@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from waycount._base.arguments import whole_number
 from waycount._base.cached import cached
 from waycount._base.errors import shown
-from waycount._base.labels import require_edge_order
 from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import Arcs
 from waycount._roads.contents import Contents
 from waycount._roads.direct_trips import DirectTrips
+from waycount._roads.edge_labels import require_edge_order
 from waycount._roads.effort import Effort
 from waycount._roads.lines import Lines
 from waycount._roads.preparing import Hierarchy
@@ -135,13 +135,10 @@ class RoadRouter(Router[RoadSearch]):
         return values[:edges] + on_edges(values[edges:], pieces, edges)
 
     def values_at_places(self, given: Any, name: str) -> NDArray[np.float64]:
-        require_edge_order(given, name)
+        require_edge_order(given, name, self.contents.streets.tails, self.contents.streets.heads)
         values = finite_values(given, name, self.contents.streets.times < math.inf, "edge")
         pieces = pieces_of(np.arange(self.place_count), self.contents.turns, self.stops)
         return np.asarray(values[pieces.edges] * (pieces.ends - pieces.begins))
-
-    def has_any_label(self, labels: list[Any]) -> bool:
-        return not set(labels).isdisjoint(self.contents.streets.junctions.tolist())
 
     def search(self, space: Workspace[RoadSearch], seeds: Sites, question: Question) -> Search:
         search = space.searcher

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import real_number, whole_number
 from waycount._base.errors import shown
-from waycount._base.labels import require_same_order
+from waycount._base.labels import axes_of, require_same_order
 from waycount._base.masks import unmasked
+from waycount._roads.edge_labels import ban_rows
 
 LONGEST_SECONDS = 1e9
 LONGEST_METRES = 1e15
@@ -99,11 +100,11 @@ def checked_streets(
         )
     if not isinstance(u_turns, bool | np.bool_):
         raise TypeError(f"u_turns must be True or False, not {shown(u_turns)}")
-    if not _is_collection(banned):
+    if not (_is_collection(banned) or axes_of(banned)):
         raise TypeError(f"banned must hold sequences of edge indices, not {shown(banned)}")
     if turn_times is not None and not isinstance(turn_times, Mapping):
         raise TypeError(f"turn_times must map pairs of edges to seconds, not {shown(turn_times)}")
-    banned = unmasked(banned, "banned") if hasattr(banned, "columns") else banned
+    banned = ban_rows(banned, tails, heads)
     bans = [_joined_edges(ban, f"banned[{index}]", tails, heads) for index, ban in enumerate(banned)]
     turns = {}
     for pair, seconds in (turn_times or {}).items():
@@ -130,7 +131,7 @@ def _is_collection(value: Any) -> bool:
 
 
 def _flat(values: Any, name: str) -> Any:
-    if not _is_collection(values):
+    if not (_is_collection(values) or axes_of(values)):
         raise TypeError(f"{name} must be a sequence or a 1-D array, not {shown(values)}")
     if not hasattr(values, "__array__"):
         return np.fromiter(values, object)  # NumPy would turn a mix of large and negative ids into floats

@@ -33,6 +33,11 @@ class DenseDemand:
         if distinct.size and not 0 <= least <= distinct.max() < np.inf:
             entry = np.argwhere(_is_bad(np.atleast_1d(distinct)))[0].tolist()[: values.ndim]
             _refuse(entry, distinct[tuple(entry)])
+        if len(shape) == 2 and values.shape == shape[:1] == shape[1:] and distinct.size and least != distinct.max():
+            raise ValueError(
+                f"demand has {len(values)} numbers, which could be one for each origin or one for each destination;"
+                " pass np.reshape(demand, (-1, 1)) for the first, or np.reshape(demand, (1, -1)) for the second"
+            )
         self._distinct, self._has_zeros = np.atleast_2d(distinct), least == 0
 
     def busy(self, *, of_origins: bool) -> Indices:

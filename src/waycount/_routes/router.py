@@ -145,10 +145,6 @@ class Router(Generic[Searcher]):
         """The places as a table's labels would name them."""
         raise NotImplementedError
 
-    def has_any_label(self, labels: list[Any]) -> bool:
-        """Whether some label names a place on this map."""
-        raise NotImplementedError
-
     def search(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Search:
         """One search from all the seeds. It holds until the workspace's next."""
         raise NotImplementedError

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import Cell
 from waycount._series.options import Options
-from waycount._series.series import Series, require_same_features
+from waycount._series.series import Series, feature_order, matched, require_same_features
 from waycount._weighing.driver import Floats, Outputs, Question, Route, kernels
 from waycount._weighing.region import CORNERS, SIDES, Region
 
@@ -41,10 +41,14 @@ class _Distances(NamedTuple):
 class Pairs:
     """Any of `xs` against any of `ys`. Under "cosine", the sweep sees their directions, and squared distances."""
 
+    _y_headings: tuple[str, ...] | None = None  # in the order given
+
     def __init__(self, xs: Series, ys: Series, options: Options, band: int | NDArray[np.int64] | None) -> None:
         features = xs.points.shape[1]
         if features != ys.points.shape[1]:
             require_same_features(xs.name, (xs.firsts[1], features), ys.name, (ys.firsts[1], ys.points.shape[1]))
+        if features > 1:
+            self._y_headings, ys = ys.headings, matched(xs, ys)
         self.xs, self.ys, self.options = xs, ys, options
         ends = _TOP_TO_BOTTOM if options.subsequence else CORNERS
         self.region = ends if band is None else ends._replace(band=band)
@@ -90,9 +94,12 @@ class Pairs:
 
     def gradient_of(self, slopes: Slopes) -> Slopes:
         """From the slopes by the points that the sweep sees, those by the points given."""
-        if self.options.metric != "cosine":
-            return slopes
-        return _by_points(self.xs, slopes[0]), _by_points(self.ys, slopes[1])
+        by_x, by_y = slopes
+        if self.options.metric == "cosine":
+            by_x, by_y = _by_points(self.xs, by_x), _by_points(self.ys, by_y)
+        if self._y_headings and self.ys.headings:
+            by_y = by_y[:, feature_order("y", self._y_headings, "x", self.ys.headings)]
+        return by_x, by_y
 
 
 def is_too_steep(totals: Any) -> Any:

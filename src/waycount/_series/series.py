@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import shown
+from waycount._base.labels import BY_POSITION, axes_of, is_labelled
 from waycount._base.masks import with_masks
 from waycount._base.memory import require_memory
 from waycount._series.survey import survey
@@ -24,6 +25,8 @@ class Series(NamedTuple):
     firsts: Sequence[int]  # where each series begins, and then where the last ends
     shape: tuple[int, ...] | None  # as it was given, if it is one series
     is_extreme: bool = False
+    headings: tuple[str, ...] | None = None  # of the features, where there are several
+    is_one_row: bool = False  # whether each series was given in the shape (1, several)
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -49,6 +52,8 @@ def one_series(given: Any, name: str) -> Series:
     points = _points(values, name).astype(np.float64, "C")
     point, is_extreme = survey(points)
     series = Series(name, points, (0, len(points)), values.shape, is_extreme)
+    if points.shape[1] > 1:
+        series = series._replace(headings=_headings(given), is_one_row=len(points) == 1)
     return series if point < 0 else series.checked()
 
 
@@ -60,12 +65,19 @@ def many_series(given: Any, name: str) -> Series:
         raise TypeError(f"{name} must be an array or a list of series, not {shown(given)}")
     if hasattr(given, "__array__") and not (getattr(given, "ndim", 0) == 1 and getattr(given, "dtype", None) == "O"):
         return padded_series(given, name)
-    listed = [_points(_floats(each, f"{name}[{index}]"), f"{name}[{index}]") for index, each in enumerate(given)]
-    for index, each in enumerate(listed):
-        require_same_features(f"{name}[0]", listed[0].shape, f"{name}[{index}]", each.shape)
+    listed, headings, headed = [], None, ""
+    for index, each in enumerate(given):
+        place = f"{name}[{index}]"
+        listed.append(_points(_floats(each, place), place))
+        require_same_features(f"{name}[0]", listed[0].shape, place, listed[-1].shape)
+        if listed[-1].shape[1] > 1 and (own := _headings(each)):
+            if headings is None:
+                headings, headed = own, place
+            listed[-1] = listed[-1][:, feature_order(headed, headings, place, own)]
     require_memory(8 * sum(each.size for each in listed), f"a copy of {name}", "fewer series at a time need less")
     points = np.ascontiguousarray(np.concatenate(listed or [np.zeros((0, 1))], dtype=np.float64))
-    return Series(name, points, list(itertools.accumulate(map(len, listed), initial=0)), None).checked()
+    firsts, is_one_row = list(itertools.accumulate(map(len, listed), initial=0)), len(points) == len(listed)
+    return Series(name, points, firsts, None, False, headings, is_one_row and points.shape[1] > 1).checked()
 
 
 def padded_series(given: Any, name: str, lengths: NDArray[np.int64] | None = None) -> Series:
@@ -78,7 +90,41 @@ def padded_series(given: Any, name: str, lengths: NDArray[np.int64] | None = Non
     for index in np.flatnonzero(lengths == 0)[:1]:
         raise ValueError(f"{name}[{index}] is empty, or all NaN; expected at least one time and one feature")
     points = np.ascontiguousarray(values[np.arange(values.shape[1]) < lengths[:, None]], np.float64)
-    return Series(name, points, [0, *np.cumsum(lengths).tolist()], None).checked()
+    series = Series(name, points, [0, *np.cumsum(lengths).tolist()], None)
+    if points.shape[1] > 1:
+        series = series._replace(headings=_headings(given), is_one_row=values.shape[1] == 1)
+    return series.checked()
+
+
+def _headings(given: Any) -> tuple[str, ...] | None:
+    axes = [] if type(given) is np.ndarray else axes_of(given)
+    return tuple(map(str, axes[-1])) if axes and is_labelled(axes[-1]) else None
+
+
+def feature_order(name: str, headings: Sequence[str], other_name: str, others: Sequence[str]) -> list[int]:
+    """Where each of `headings` is among the `others`."""
+    if headings == others:
+        return list(range(len(headings)))
+    if set(headings) != set(others) or len(set(headings)) < len(headings):
+        raise ValueError(
+            f"{name} has the features {shown(list(headings))}, and {other_name} has {shown(list(others))};"
+            f" expected the same headings, each once, or else {BY_POSITION}"
+        )
+    return [others.index(heading) for heading in headings]
+
+
+def matched(xs: Series, ys: Series) -> Series:
+    """`ys` with its features in the order of `xs`. Series that may have their times across are refused."""
+    if xs.is_one_row and ys.is_one_row:
+        size = xs.points.shape[1]
+        raise ValueError(
+            f"every series has the shape (1, {size}), which could be one time of {size} features, or {size} times as"
+            " aeon and sktime keep them; for the second, swap the last two axes, as a series is (times, features)"
+        )
+    if xs.headings is None or ys.headings is None:
+        return ys
+    order = feature_order(xs.name, xs.headings, ys.name, ys.headings)
+    return ys._replace(points=np.ascontiguousarray(ys.points[:, order]), headings=xs.headings)
 
 
 def require_same_features(name: str, shape: tuple[int, ...], other_name: str, other: tuple[int, ...]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, shown
-from waycount._base.labels import by_headings
+from waycount._base.headings import by_headings
 from waycount._base.masks import with_masks
 from waycount._base.memory import require_memory
 from waycount._grids.base import as_ndarray, native_floats
