@@ -51,7 +51,7 @@ SPARE_CODE = wc.Rules(wc.CITY.moves, bans={255: []})
             "log_weights has nan at row 0, column 1",
         ),
         (lambda m: m.log_count(None, log_weights=[[0, math.inf]], goal=(0, 0)), wc.GridError, "inf at row 0"),
-        (lambda m: m.log_count(None, log_weights=[[-1.1e9]]), wc.GridError, "1e9"),
+        (lambda m: m.log_count(None, log_weights=[[1.1e9]]), wc.GridError, "1e9"),
         (lambda m: m.log_count([[0, 7]], log_weights=[[0, -math.inf]]), wc.GridError, "7 at row 0, column 1"),
         (lambda m: m.count_many([OPEN] * 40 + [[[0, 0, 0], [0, 5, 0]]]), wc.GridError, r"grids\[40\] has 5 at row 1"),
         (lambda m: m.count_many([OPEN, [[0], []]]), wc.GridError, r"grids\[1\] is ragged"),

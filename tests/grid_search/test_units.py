@@ -152,6 +152,17 @@ def test_ordinary_rasters_are_accepted(dtype):
             assert site.matrix([(0, 0)], [(0, 1)])[0, 0] == pytest.approx(1 / 3, rel=5e-6)
 
 
+def test_every_turn_cost_keeps_six_digits_unless_it_is_free():
+    def turns(cheap, dear):
+        return {("right", "down"): cheap, ("down", "right"): dear}
+
+    for cheap in (0.001, 1e-12):
+        with pytest.raises(ValueError, match=r"turn_cost\[\('right', 'down'\)\].*six digits"):
+            wc.shortest(np.zeros((2, 2)), turn_cost=turns(cheap, 1e16))
+    assert wc.shortest(np.zeros((2, 2)), turn_cost=turns(0.001, 1e12)).cost == 2.001
+    assert wc.shortest(np.zeros((2, 2)), turn_cost=turns(1e-12, 1e9)).cost == near(2)
+
+
 def test_rounding_noise_among_the_costs_is_no_reason_to_refuse():
     x = np.arange(1, 9) / 10
     cost = (x[:, None] + 0.2 - x) ** 2

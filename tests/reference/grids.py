@@ -31,8 +31,8 @@ def cells_of(grid, rules):
 
 
 def weight_of(value, place, largest=1e9):
-    """The log weight, or -inf if it closes."""
-    if value < -1e18:
+    """The log weight, or -inf if it closes. Only `best` takes weights past 1e9, and its masks begin at -1e18."""
+    if value < -min(largest, 1e18):
         return -math.inf
     if not abs(value) <= largest:
         raise GridError(f"{value} {place}")

@@ -100,6 +100,14 @@ def test_each_pair_is_as_alone(rules, seed):
                 assert not found[index, length:].any()
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_mask_closes_its_cell(dtype):
+    weights = torch.tensor([[[0, -1e12], [0.5, 0]]], dtype=dtype, requires_grad=True)
+    loss = losses.log_count(weights)
+    assert loss.item() == 0.5
+    assert torch.autograd.grad(loss, weights)[0].tolist() == [[[1, 0], [1, 1]]]
+
+
 def test_padded_weights_are_never_read():
     padded = torch.full((1, 4, 5), math.nan, dtype=torch.float64)
     padded[0, :2, :3] = 0

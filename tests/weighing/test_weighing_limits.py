@@ -10,7 +10,7 @@ from support import run_python
 
 import waycount as wc
 
-BAD = [math.nan, math.inf, 1.1e9, -1.1e9, -1e17]
+BAD = [math.nan, math.inf, 1.1e9, 1e17]
 BATCH = np.zeros((2, 3, 4))
 
 
@@ -43,6 +43,30 @@ def test_a_bad_weight_in_a_batch(backend, call, bad, shape):
         call(None, move_log_weights={"right": 1, "down": weights})
     with pytest.raises(wc.GridError, match=r"down.*grid 0 at row 0, column 0"):
         call(np.zeros(shape), move_log_weights={"down": np.full((1, 1), bad)})
+
+
+@pytest.mark.parametrize("mask", [-1.0000001e9, -(2.0**32), -1e12, -1e18])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(4, 5), (70, 90)])
+def test_a_weight_under_a_billion_below_zero_is_a_mask(backend, mask, dtype, shape):
+    rules = wc.Rules({**wc.CITY.moves, "diagonal": wc.Move((1, 1), clear=[(0, 1)])})
+
+    def answers(mask):
+        weights = np.zeros(shape, dtype)
+        weights[1, 2] = weights[2, 1] = weights[-1, 0] = mask
+        found = [wc.log_count(None, log_weights=weights[:, :1]), wc.log_count(None, log_weights=weights.tolist())]
+        for cells, moves in ((weights, None), (0 * weights.clip(-1), {"down": weights}), (weights, {"down": mask})):
+            one, batch = {"log_weights": cells, "move_log_weights": moves}, np.stack([cells] * 9)
+            routes = wc.routes(None, rules, **one)
+            found += [wc.log_count(None, rules, **one), wc.log_table(None, rules, **one), routes.count, routes.share()]
+            found += [wc.log_count_many(batch, rules, move_log_weights=moves, band=2)]
+            found += wc.share_many(batch, rules, move_log_weights=moves)
+        return found
+
+    np.testing.assert_equal(answers(mask), answers(-math.inf))
+    for module in (wc, reference):
+        assert module.log_count(None, log_weights=[[0, mask]]) == -math.inf
+        assert module.log_count(None, log_weights=[[0, -1e9]]) == pytest.approx(-1e9)
 
 
 @pytest.mark.parametrize(

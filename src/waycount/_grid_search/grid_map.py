@@ -173,7 +173,9 @@ class GridMap:
         tables, exponent = state.get("lengths", ({}, 0))
         lengths = {name: Exact(units, exponent) for name, units in tables.items()} or None
         rules, wraps = state["rules"], state.get("wraps", False)
-        priced = PricedGrid(cells, costs, rules, turn_cost, state["charge"], lengths, any_sign=False, wraps=wraps)
+        priced = PricedGrid(
+            cells, costs, rules, turn_cost, state["charge"], lengths, any_sign=False, is_stored=True, wraps=wraps
+        )
         self._adopt(priced, turn_cost)
 
 

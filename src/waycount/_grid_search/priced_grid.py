@@ -14,7 +14,7 @@ from waycount._grid_search.lengths import GivenLengths, Rulers
 from waycount._grid_search.moves import moves_across
 from waycount._grid_search.padding import Padding, copy_cells
 from waycount._grid_search.state_graph import StateGraph
-from waycount._grid_search.units import lengths_of, tariff_of
+from waycount._grid_search.units import lengths_of, require_six_digits, tariff_of
 from waycount._grids.bands import Band
 from waycount._grids.base import Grid
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
@@ -51,6 +51,7 @@ class PricedGrid:
         lengths: Any = None,
         *,
         any_sign: bool,
+        is_stored: bool = False,
         wraps: bool = False,
     ) -> None:
         """`CellCosts` are those of a pickle, whose values have the grid's shape."""
@@ -77,6 +78,8 @@ class PricedGrid:
             self.padding.inside(values)[:] = costs.values
             self.costs = costs._replace(values=values)
         self.tariff = tariff_of(self.lengths, turns, *self.costs[1:], self.padding.size)
+        if not is_stored:  # a pickle must open, whatever its release allowed
+            require_six_digits(turns, self.tariff, self.cheapest_move)
         self._graphs: dict[tuple[Rules, str | None, bool], StateGraph] = {}
 
     def _require_least_graph(self, grid: Grid) -> None:

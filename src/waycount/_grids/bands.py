@@ -10,8 +10,8 @@ from waycount._grids.reading import Matrix, copy_rows, find_bad_row
 CELLS_PER_BAND = 1 << 22
 CELLS_PER_COPY = 1 << 20  # few enough for Ctrl-C to be seen between copies
 LARGEST_WEIGHT = 1e9
-CLOSING_WEIGHT = -1e18  # anything under it is a mask
-EXPECTED_WEIGHT = "a number from -1e9 to 1e9, or -inf (or under -1e18) to close it"
+CLOSING_WEIGHT = -1e9  # anything under it is a mask
+EXPECTED_WEIGHT = "a number from -1e9 to 1e9, or -inf (or under -1e9) to close it"
 
 
 def band_height(grids: list[Grid], multiple: int = 1) -> int:

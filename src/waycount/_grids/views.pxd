@@ -11,7 +11,7 @@ from waycount._rules.codes cimport OPEN, STRAIGHT, WALL
 cdef extern from *:
     """
     #define LARGEST_WEIGHT 1e9
-    #define CLOSING_WEIGHT -1e18
+    #define CLOSING_WEIGHT -1e9
     """
     const double LARGEST_WEIGHT     # both as in bands.py
     const double CLOSING_WEIGHT
