@@ -28,3 +28,10 @@ def test_map_coordinates(transform, limits, goal):
         left, right, bottom, top = ax.images[-1].get_extent()
         last_cell = (right + (left - right) / 8, bottom + (top - bottom) / 6)
         assert (ax.images[-1].get_transform() - ax.transData).transform(last_cell) == pytest.approx(goal)
+
+
+def test_a_route_over_the_date_line_is_not_drawn_across_the_world():
+    pytest.importorskip("pyproj")
+    world = wc.Landscape(np.ones((18, 36)), transform=(10, 0, -180, 0, -10, 90), crs=4326)
+    ax = wc.plot(world.shortest((8, 1), (8, 34)), figures.Figure().subplots())
+    np.testing.assert_allclose(ax.lines[0].get_xdata(), [-165, -175, np.nan, 175, 165])

@@ -153,7 +153,7 @@ def test_a_ros_map_obeys_its_yaml(ros_map, pixels, keys, walls):
     ros_map(pixels, **keys)
     for name, other in (("site.yaml", "room.png"), ("room.png", "site.yaml")):
         sheet = read_sheet(name, costs=False)
-        assert (sheet.values.tolist(), sheet.position) == ([walls], ((0.5, 0, 1, 0, -0.5, 2.5), None))
+        assert (sheet.values.tolist(), sheet.position) == ([walls], ((0.5, 0, 1, 0, -0.5, 2.5), None, None))
         assert side_files(name) == [other]
 
 

@@ -212,3 +212,22 @@ def test_saving_removes_erdas_overviews():
     assert Path("out.aux").exists()
     land.save("out.tif", np.ones((4, 4)))
     assert not Path("out.aux").exists()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("dtype", [np.float64, np.uint16])
+def test_heights_in_feet_that_another_places(dtype):
+    name = tiff("bare.tif", np.array([[0, 10]], dtype), None, (1, 0, 0, 0, 1, 0), {"units": "ft"})
+    in_feet, in_metres = (wc.Landscape(elevation=each, transform=UTM) for each in (name, [[0, 3.048]]))
+    assert in_feet.matrix((0, 0), (0, 1)) == pytest.approx(in_metres.matrix((0, 0), (0, 1)))
+
+
+def test_masks_and_values_with_coordinates_must_lie_as_the_landscape_does():
+    xarray = pytest.importorskip("xarray")
+    values = xarray.DataArray([[1.0, 2], [4, 8]], {"y": [1.5, 0.5], "x": [0.5, 1.5]})
+    land = wc.Landscape(np.ones((2, 2)), transform=(1, 0, 0, 0, -1, 2))
+    assert land.matrix(values == 1, (0, 1), along=values) == 3
+    with pytest.raises(wc.GridError, match="along has y"):
+        land.matrix((0, 0), (0, 1), along=values[::-1])
+    with pytest.raises(wc.GridError, match="places has y"):
+        land.field(values[::-1] == 1)

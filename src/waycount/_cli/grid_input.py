@@ -81,12 +81,13 @@ def read_input(options: argparse.Namespace) -> GridInput:
         if names[option] is not None and option not in sheets:
             sheets[option] = _read_layer(option, names[option], (rows, columns), options.decimal)
     layers = [
-        Layer(f"{what} {shown(options.file if what == own else names[what])}", None, (rows, columns), sheet.position)
+        Layer(f"{what} {shown(options.file if what == own else names[what])}", None, (rows, columns), sheet.claim)
         for what, sheet in sheets.items()
-        if sheet.position
+        if sheet.claim
     ]
+    is_placed = any(sheet.position for sheet in sheets.values())
     # A count has no lengths, so it needs no position.
-    position = shared_position(layers, None, None) if layers and options.command != "count" else None
+    position = shared_position(layers, None, None) if is_placed and options.command != "count" else None
     costs, heights = sheets.get("--cost"), sheets.get("--elevation")
     if heights and position is None:
         expected = "expected a raster with a position, such as a GeoTIFF"

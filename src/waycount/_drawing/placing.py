@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+def broken_at_the_seam(cells: Any, columns: int) -> Any:
+    """With a gap wherever a route leaves one edge of a world for the other."""
+    jumps = np.flatnonzero(abs(np.diff(cells[:, 1])) > max(columns / 2, 2))
+    return np.insert(cells.astype(float), jumps + 1, np.nan, axis=0)
+
+
 def move_onto_map(ax: "Axes", images: list[Any], lines: list[Any], placement: Placement) -> None:
     from matplotlib.ticker import MaxNLocator
     from matplotlib.transforms import Affine2D

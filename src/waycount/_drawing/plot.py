@@ -9,7 +9,7 @@ from waycount._base.extras import import_extra
 from waycount._drawing.grids import draw_grid
 from waycount._drawing.highlight import fastest_of, highlight_on_grid
 from waycount._drawing.marks import draw_places, draw_route
-from waycount._drawing.placing import move_onto_map
+from waycount._drawing.placing import broken_at_the_seam, move_onto_map
 from waycount._drawing.roads import WIDEST, draw_roads, width_for
 from waycount._drawing.series import draw_series
 from waycount._roads.routes import RoadRoutes, points_of, road_store_of
@@ -92,6 +92,8 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
         assert isinstance(store, RoutesOnGrid)
         heat, keys = draw_grid(ax, store.cells, shares, style)
         route, name = highlight_on_grid(routes)
+        if route is not None and store.placement:
+            route = broken_at_the_seam(route, store.cells.shape[1])
         keys += draw_route(ax, route, *store.ends, name)
     ax.figure.colorbar(heat, ax=ax, label="share of routes", shrink=0.8, ticks=[0, 0.01, 0.1, 0.25, 0.5, 1, 2, 3])
     ax.set_title(repr(routes)[1:-1].partition(": ")[2])

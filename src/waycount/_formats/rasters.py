@@ -66,7 +66,7 @@ def _read_dataset(dataset: Any, name: str, is_picture: bool) -> Sheet:
     is_colour = dataset.count != 1 and [band.name for band in dataset.colorinterp[1:]] != ["alpha"]
     is_masked = not {"all_valid", "alpha"} & {flag.name for flag in dataset.mask_flag_enums[0]}
     if (is_colour and is_picture) or (dtype in ("uint8", "uint16") and not (is_placed or is_scaled or is_masked)):
-        return Sheet(np.empty(0), position)
+        return Sheet(np.empty(0), position, unit=dataset.units[0])
     if is_colour:
         raise GridError(f"{name} has {dataset.count} bands; expected one, as 'gdal_translate -b 1' would leave")
     if dtype.startswith("complex"):
@@ -81,4 +81,4 @@ def _read_dataset(dataset: Any, name: str, is_picture: bool) -> Sheet:
     values[dataset.read_masks(1) == 0] = np.nan
     if dataset.count == 2:  # GDAL takes only an alpha of 8 or 16 bits for a mask
         values[dataset.read(2) == 0] = np.nan
-    return Sheet(values, position, single=dtype == "float32" and not is_scaled)
+    return Sheet(values, position, single=dtype == "float32" and not is_scaled, unit=dataset.units[0])

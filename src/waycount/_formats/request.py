@@ -17,6 +17,12 @@ class Sheet(NamedTuple):
     position: Position | None = None
     letters: Mapping[str, list[Cell]] = {}  # where each letter stands in a drawing
     single: bool = False  # whether the file held the values as float32, so that only 7 digits count
+    unit: str | None = None  # of a raster's band
+
+    @property
+    def claim(self) -> Position | None:
+        """What it says of itself. A raster that another places may still give the unit of its heights."""
+        return self.position or (Position((), None, self.unit) if self.unit else None)
 
 
 class Request(NamedTuple):
