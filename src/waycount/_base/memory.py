@@ -10,6 +10,7 @@ from waycount._base.errors import TooLargeError, shown
 from waycount._base.threads import before_helpers
 
 VARIABLE = "WAYCOUNT_MAX_MEMORY"
+NEGLIGIBLE = 1 << 16  # bytes; looking up the limit would take as long as such a job
 
 
 def _physical_memory() -> int:
@@ -60,9 +61,14 @@ def size_text(size: float) -> str:
     return f"{size:.3g} TB"
 
 
-def require_memory(size: float, job: str, cheaper: str) -> None:
-    limit = memory_limit()
-    if size > limit:
+def fits_memory(size: float) -> bool:
+    return size <= NEGLIGIBLE or size <= memory_limit()
+
+
+def require_memory(size: float, job: str, cheaper: str, *details: object) -> None:
+    """Any `details` fill the braces in `job`, so that a quick call need not write a message that nobody reads."""
+    if not fits_memory(size):
         raise TooLargeError(
-            f"{job} would need about {size_text(size)}, over the limit of {size_text(limit)} ({VARIABLE}); {cheaper}"
+            f"{job.format(*details) if details else job} would need about {size_text(size)},"
+            f" over the limit of {size_text(memory_limit())} ({VARIABLE}); {cheaper}"
         )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from waycount._base.masks import with_masks
 from waycount._grids.base import native_floats
+from waycount._routes.arc_list import ArcList
 from waycount._routes.backdrop import Backdrop
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
@@ -143,6 +144,9 @@ class Router(Generic[Searcher]):
 
     def labels_of(self, sites: Sites) -> list[Any]:
         """The places as a table's labels would name them."""
+        raise NotImplementedError
+
+    def arcs(self) -> ArcList:
         raise NotImplementedError
 
     def search(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Search:
