@@ -80,7 +80,7 @@ _MODULES = {
     "RoadNetwork": "_roads.network",
     "RoadRoute": "_roads.routes",
     "RoadRoutes": "_roads.routes",
-    "Spots": "_roads.spots",
+    "Spots": "_roads.snapping.spots",
     "Routes": "_routes.route_set",
     "plot": "_drawing.plot",
     "read_costs": "_formats.reading",
@@ -96,7 +96,7 @@ if _typing.TYPE_CHECKING:
     from waycount._landscapes.landscape import Landscape
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoute, RoadRoutes
-    from waycount._roads.spots import Spots
+    from waycount._roads.snapping.spots import Spots
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
     from waycount._series.matrix import dtw_matrix

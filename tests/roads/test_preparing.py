@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import waycount as wc
-from waycount._roads.preparing import (
+from waycount._roads.hierarchy.preparing import (
     OverBudgetError,
     _without_repeats,
     build_hierarchy,
@@ -16,7 +16,7 @@ from waycount._roads.preparing import (
 
 @pytest.fixture
 def by_itself(monkeypatch, only_prepared_on_request):
-    monkeypatch.setattr("waycount._roads.effort.VISITS_WORTH_STARTING", 0)
+    monkeypatch.setattr("waycount._roads.hierarchy.effort.VISITS_WORTH_STARTING", 0)
 
 
 def town(side=14):
@@ -43,7 +43,7 @@ def assert_same_answers(network, plain):
 @pytest.mark.parametrize("odd", [3, np.inf, 6e5, 2e6, 1e9])
 @pytest.mark.parametrize("shortest_fan", [1, 6])
 def test_new_times_of_any_size(backend, monkeypatch, odd, shortest_fan):
-    monkeypatch.setattr("waycount._roads.retiming.SHORTEST_FAN", shortest_fan)
+    monkeypatch.setattr("waycount._roads.hierarchy.retiming.SHORTEST_FAN", shortest_fan)
     plain = town()
     times = plain.times.copy()
     times[[-1, -2, 7, 100, 300]] = odd
@@ -105,7 +105,7 @@ def test_a_tangle_is_not_prepared_nor_tried_at_every_call(by_itself, monkeypatch
         budgets.append(budget)
         return build_hierarchy(turns, budget)
 
-    monkeypatch.setattr("waycount._roads.effort.build_hierarchy", recorded)
+    monkeypatch.setattr("waycount._roads.hierarchy.effort.build_hierarchy", recorded)
     expected = ring_with_chords(600).prepare().matrix(network.junctions[:150])
     for _ in range(8):
         np.testing.assert_array_equal(network.matrix(network.junctions[:150]), expected)
@@ -118,14 +118,15 @@ def test_each_step_keeps_to_the_budget(monkeypatch, step):
     turns = town()._contents.turns
     budget = 100 * len(turns.edges)
     np.testing.assert_array_equal(build_hierarchy(turns, budget).ranks, build_hierarchy(turns).ranks)
-    monkeypatch.setattr(f"waycount._roads.preparing.{step}", 0.05)
+    monkeypatch.setattr(f"waycount._roads.hierarchy.preparing.{step}", 0.05)
     with pytest.raises(OverBudgetError):
         build_hierarchy(turns, budget)
 
 
 def order_of(nodes, pairs):
     tails, heads = pairs[pairs[:, 0] != pairs[:, 1]].T.astype(np.int64)
-    return dissection_order(_without_repeats(nodes, np.r_[tails, heads], np.r_[heads, tails]))
+    neighbours = _without_repeats(nodes, np.r_[tails, heads], np.r_[heads, tails])
+    return dissection_order(neighbours.firsts, neighbours.heads)
 
 
 @pytest.mark.parametrize("nodes", [0, 1, 2, 3, 48, 49, 81, 501, 1500])

@@ -7,8 +7,8 @@ import pytest
 from road_samples import import_osm
 
 import waycount as wc
-from waycount._roads import restoring, saving
 from waycount._roads.network import contents_of
+from waycount._roads.storage import restoring, saving
 from waycount._roads.street_data import unsnappable
 
 pytest.importorskip("osmium")

@@ -17,7 +17,7 @@ from support import on_every_backend, seeds
 
 import waycount as wc
 from waycount._roads.reach import stretches
-from waycount._roads.spots import SPOT
+from waycount._roads.snapping.spots import SPOT
 
 SIXTEENTHS = [0, 2, 4, 4, 8, 12, 15, 16]
 

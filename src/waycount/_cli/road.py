@@ -9,7 +9,7 @@ from waycount._cli.overwriting import is_same_file
 from waycount._cli.road_input import is_saved_network, open_network, snapped
 from waycount._drawing.geojson import route_features
 from waycount._roads.network import contents_of
-from waycount._roads.spots import nearer_ends
+from waycount._roads.snapping.spots import nearer_ends
 from waycount._roads.street_data import require_geography
 
 

@@ -11,9 +11,9 @@ from typing import Any
 from waycount import RoadNetwork, Spots
 from waycount._base.errors import printable
 from waycount._cli.output import progress_bar
-from waycount._roads.file_format import MAGIC
-from waycount._roads.given_points import PointError
 from waycount._roads.network import contents_of
+from waycount._roads.snapping.given_points import PointError
+from waycount._roads.storage.file_format import MAGIC
 from waycount._roads.street_data import require_geography
 
 HEAD_SIZE = 4096

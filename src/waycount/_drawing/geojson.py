@@ -10,7 +10,7 @@ from waycount._drawing.highlight import fastest_of
 from waycount._roads.network import RoadNetwork, contents_of
 from waycount._roads.routes import RoadRoute, RoadRoutes, road_store_of
 from waycount._roads.shapes import part_of
-from waycount._roads.spots import Spots, nearer_ends
+from waycount._roads.snapping.spots import Spots, nearer_ends
 from waycount._roads.street_data import Geography, Streets, require_geography
 
 Feature = dict[str, Any]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.grouping import grouped
+from waycount._roads.arc_kernels import grouped
 
-NEVER = 1 << 62  # as in arc_view.pxd
+NEVER = 1 << 62  # as in arc_kernels.pxd
 LARGEST_TOTAL = 1 << 60
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from waycount._roads.preparing import Hierarchy
+from waycount._roads.hierarchy.preparing import Hierarchy
 from waycount._roads.street_data import Geography, Streets
 from waycount._roads.turn_graph import TurnGraph
 

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.adjacency import Arcs, ranges
-from waycount._roads.components import strong_components
+from waycount._roads.arc_kernels import strong_components
 
 Mask = NDArray[np.bool_]
 UNREACHED = np.iinfo(np.int64).max

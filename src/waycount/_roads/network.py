@@ -10,21 +10,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from waycount._base.cached import cached
 from waycount._base.progress import Progress, reporting
-from waycount._roads import old_pickles, restoring, saving
 from waycount._roads.contents import Contents
 from waycount._roads.edge_labels import require_edge_order
 from waycount._roads.frames import edge_frame, junction_frame
 from waycount._roads.from_networkx import read_graph
+from waycount._roads.hierarchy.preparing import build_hierarchy
+from waycount._roads.hierarchy.retiming import plan_for, retimed
 from waycount._roads.isochrones import isochrone_frame
-from waycount._roads.lines import Lines
-from waycount._roads.nearest import RoadIndex
 from waycount._roads.osm.importing import read_osm
 from waycount._roads.osm.profiles import profile_named
-from waycount._roads.preparing import build_hierarchy
-from waycount._roads.retiming import plan_for, retimed
 from waycount._roads.router import RoadRouter
 from waycount._roads.routes import RoadRoutes
-from waycount._roads.spots import Spots
+from waycount._roads.snapping.lines import Lines
+from waycount._roads.snapping.nearest import RoadIndex
+from waycount._roads.snapping.spots import Spots
+from waycount._roads.storage import old_pickles, restoring, saving
 from waycount._roads.street_data import checked_streets, checked_times
 from waycount._roads.turn_graph import timed, turn_graph
 from waycount._routes import trips

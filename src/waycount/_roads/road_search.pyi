@@ -4,7 +4,7 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.preparing import Hierarchy
+from waycount._roads.hierarchy.preparing import Hierarchy
 from waycount._roads.stops import Stops
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.search import Search

@@ -21,7 +21,7 @@ from waycount._base.growing cimport List, append
 from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
 from waycount._base.types cimport i32, i64, intp, u32, u64
 from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
+from waycount._roads.arc_kernels cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
 from waycount._roads.stop_table cimport (
     LEAVING, REACHING, SKIPPING, Mark, StopTable, mark_seed, next_seed, time_between,
 )

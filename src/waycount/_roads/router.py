@@ -17,15 +17,23 @@ from waycount._roads.adjacency import Arcs
 from waycount._roads.contents import Contents
 from waycount._roads.direct_trips import DirectTrips
 from waycount._roads.edge_labels import require_edge_order
-from waycount._roads.effort import Effort
-from waycount._roads.lines import Lines
-from waycount._roads.preparing import Hierarchy
+from waycount._roads.hierarchy.effort import Effort
+from waycount._roads.hierarchy.preparing import Hierarchy
+from waycount._roads.hierarchy.sweeping import (
+    LANES,
+    HierarchySweep,
+    Times,
+    kernels,
+    ranked,
+    sweep_between,
+    sweep_everywhere,
+)
 from waycount._roads.road_search import RoadSearch
 from waycount._roads.routes import FoundOnRoads, RoadRoutes, points_of
-from waycount._roads.spots import Spots, fingerprint, spots_in
+from waycount._roads.snapping.lines import Lines
+from waycount._roads.snapping.spots import Spots, fingerprint, spots_in
 from waycount._roads.stops import Stops, junction_ends, on_edges, pieces_of
 from waycount._roads.street_data import junction_ids
-from waycount._roads.sweeping import LANES, Sweep, Times, kernels, ranked, sweep_between, sweep_everywhere
 from waycount._roads.ticks import ticks_per_unit
 from waycount._routes.backdrop import Backdrop
 from waycount._routes.graph import ListedGraph
@@ -47,7 +55,7 @@ class RoadRouter(Router[RoadSearch]):
         self.site_count, self.place_count = len(contents.streets.junctions), len(contents.streets.tails)
         self._hierarchy = contents.hierarchy if self.place_count else None
         self.seeds_at_once = 1 if self._hierarchy is None else LANES
-        self._whole_sweeps: dict[bool, Sweep] = {}
+        self._whole_sweeps: dict[bool, HierarchySweep] = {}
         self.effort = Effort()
 
     @cached
@@ -181,7 +189,7 @@ class RoadRouter(Router[RoadSearch]):
             return self.stops.ends_of(sites, leaving=leaving)
         return junction_ends(self.contents.turns, sites, leaving=leaving)
 
-    def _whole_sweep(self, hierarchy: Hierarchy, outward: bool) -> Sweep:
+    def _whole_sweep(self, hierarchy: Hierarchy, outward: bool) -> HierarchySweep:
         if outward not in self._whole_sweeps:
             self._whole_sweeps[outward] = sweep_everywhere(self.contents.turns, hierarchy, outward)
         return self._whole_sweeps[outward]

@@ -1,7 +1,7 @@
 # The stops of a query (see stops.py), and which of them are a search's seeds.
 
 from waycount._base.types cimport i32, i64, intp, u32
-from waycount._roads.arc_view cimport Arcs
+from waycount._roads.arc_kernels cimport Arcs
 
 cdef enum:
     LEAVING, REACHING, SKIPPING     # the kinds of piece

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import NEVER, Arcs, ranges
-from waycount._roads.lines import Lines
+from waycount._roads.snapping.lines import Lines
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.router import Sites
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, NEVER, Arcs, ranges
-from waycount._roads.arc_costs import arc_costs
+from waycount._roads.arc_kernels import arc_costs
 from waycount._roads.destination_roads import with_phases
 from waycount._roads.street_data import Streets
 from waycount._roads.ticks import decimals_for, in_ticks

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.adjacency import Arcs
-from waycount._roads.components import strong_components
+from waycount._roads.arc_kernels import flooded, strong_components
 from waycount._roads.contents import Contents
 from waycount._roads.destination_roads import cores_of
-from waycount._roads.flooding import flooded
-from waycount._roads.lines import Lines
+from waycount._roads.snapping.lines import Lines
 from waycount._roads.turn_graph import TurnGraph, without_phases
 
 Mask = NDArray[np.bool_]

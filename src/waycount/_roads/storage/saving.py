@@ -10,7 +10,7 @@ import numpy as np
 
 from waycount._base.atomic import replacing
 from waycount._roads.contents import Contents
-from waycount._roads.file_format import DIGEST_SIZE, DTYPES, MAGIC, PREAMBLE, TEXT_FIELDS, VERSION
+from waycount._roads.storage.file_format import DIGEST_SIZE, DTYPES, MAGIC, PREAMBLE, TEXT_FIELDS, VERSION
 
 
 def save(contents: Contents, path: str | os.PathLike[str]) -> None:

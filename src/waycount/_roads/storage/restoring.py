@@ -12,8 +12,8 @@ from waycount._base.errors import printable, shown
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import LARGEST_TOTAL, Arcs
 from waycount._roads.contents import Contents
-from waycount._roads.file_format import DIGEST_SIZE, DTYPES, MAGIC, PREAMBLE, TEXT_FIELDS, VERSION
-from waycount._roads.preparing import Hierarchy
+from waycount._roads.hierarchy.preparing import Hierarchy
+from waycount._roads.storage.file_format import DIGEST_SIZE, DTYPES, MAGIC, PREAMBLE, TEXT_FIELDS, VERSION
 from waycount._roads.street_data import TUNNEL, Geography, RoadRules, Streets, Texts, checked_streets
 from waycount._roads.ticks import FEWEST_DECIMALS, MOST_DECIMALS
 from waycount._roads.turn_graph import turn_graph

@@ -3,8 +3,8 @@
 import threading
 
 from waycount._base.errors import TooLargeError
-from waycount._roads.preparing import Hierarchy, OverBudgetError, Plan, build_hierarchy
-from waycount._roads.retiming import plan_for, retimed
+from waycount._roads.hierarchy.preparing import Hierarchy, OverBudgetError, RetimingPlan, build_hierarchy
+from waycount._roads.hierarchy.retiming import plan_for, retimed
 from waycount._roads.turn_graph import TurnGraph
 
 # Preparing takes about as long as this many searches of the whole network, and this many visits to a state more.
@@ -22,7 +22,7 @@ class Effort:
         self.visits = 0  # threads may lose a count, which only delays preparing
         self.refused = False
         self._failed_budget = 0.0
-        self._found: Hierarchy | Plan | None = None
+        self._found: Hierarchy | RetimingPlan | None = None
         self._busy = threading.Lock()
 
     @property

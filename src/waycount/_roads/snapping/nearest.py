@@ -11,13 +11,13 @@ from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._roads.adjacency import ranges
 from waycount._roads.contents import Contents
-from waycount._roads.given_points import GivenPoints
-from waycount._roads.lines import Lines
-from waycount._roads.segment_tree import Floats, SegmentTree
 from waycount._roads.shapes import arc_length, in_degrees, on_sphere
-from waycount._roads.spots import SPOT
+from waycount._roads.snapping.given_points import GivenPoints
+from waycount._roads.snapping.lines import Lines
+from waycount._roads.snapping.segment_tree import Floats, SegmentTree
+from waycount._roads.snapping.spots import SPOT
+from waycount._roads.snapping.usable import Connections, Mask
 from waycount._roads.street_data import BRIDGE, Geography, barred_segments, require_geography
-from waycount._roads.usable import Connections, Mask
 
 AT_JUNCTION = 0.01  # metres
 BRIDGE_HANDICAP = 30  # metres: an address beside a bridge is more likely on the street below

@@ -16,3 +16,13 @@ def mark_above(arcs: Arcs, nodes: NDArray[np.int32], marks: NDArray[np.uint8], b
 def restricted(
     arcs: Arcs, nodes: NDArray[np.int64], wanted: NDArray[np.uint8], numbers: NDArray[np.int32]
 ) -> _Arrays: ...
+def list_triangles(
+    firsts: NDArray[np.int64],
+    heads: NDArray[np.int32],
+    tails: NDArray[np.int64],
+    first_into: NDArray[np.int64],
+    into: NDArray[np.int64],
+    shortest_fan: int,
+    triangle_rows: NDArray[np.int32] | None,
+    fan_rows: NDArray[np.int32] | None,
+) -> tuple[int, int]: ...

@@ -6,23 +6,22 @@ import numpy as np
 
 from waycount._base.memory import memory_limit
 from waycount._roads.adjacency import NEVER, Arcs
-from waycount._roads.contraction import finite_arcs
-from waycount._roads.grouping import grouped
-from waycount._roads.preparing import Hierarchy, Plan, links_of, shortcut_costs
-from waycount._roads.triangles import list_triangles
+from waycount._roads.arc_kernels import grouped
+from waycount._roads.hierarchy.contraction import finite_arcs, list_triangles
+from waycount._roads.hierarchy.preparing import Hierarchy, RetimingPlan, links_of, shortcut_costs
 from waycount._roads.turn_graph import TurnGraph
 from waycount._simd.dispatch import dispatched
 
 if TYPE_CHECKING:
-    from waycount._roads import descent_portable as kernels
+    from waycount._roads.hierarchy import descent_portable as kernels
 else:
-    kernels = dispatched("waycount._roads.descent")
+    kernels = dispatched("waycount._roads.hierarchy.descent")
 
 SHORTEST_FAN = 6  # fewer triangles are faster in one flat list, which takes more memory
 BYTES_PER_ARC = 12 * SHORTEST_FAN + 36  # at most, with that list
 
 
-def plan_for(turns: TurnGraph, hierarchy: Hierarchy) -> Plan:
+def plan_for(turns: TurnGraph, hierarchy: Hierarchy) -> RetimingPlan:
     links, nodes = hierarchy.links or links_of(turns, hierarchy.ranks), len(hierarchy.ranks)
     # Turns are one-way, so about half of the links' directions are infinite whatever the times.
     possible = shortcut_costs(links, 0)[:-1].T < NEVER
@@ -39,10 +38,10 @@ def plan_for(turns: TurnGraph, hierarchy: Hierarchy) -> Plan:
     triangle_count, fan_count = list_triangles(*arcs, shortest, None, None)
     triangles, fans = np.empty((triangle_count + 1, 3), np.int32), np.empty((fan_count, 6), np.int32)
     list_triangles(*arcs, shortest, triangles, fans)
-    return Plan(hierarchy.ranks, firsts[: nodes + 1], firsts[nodes:] - upward, heads, slots, triangles, fans)
+    return RetimingPlan(hierarchy.ranks, firsts[: nodes + 1], firsts[nodes:] - upward, heads, slots, triangles, fans)
 
 
-def retimed(turns: TurnGraph, plan: Plan) -> Hierarchy:
+def retimed(turns: TurnGraph, plan: RetimingPlan) -> Hierarchy:
     """It is not pruned, which would take longer than all the rest."""
     costs = np.full(len(plan.heads) + 1, NEVER, np.int64)
     costs[plan.slots] = turns.backward.costs

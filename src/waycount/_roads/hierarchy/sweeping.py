@@ -8,19 +8,19 @@ from numpy.typing import NDArray
 
 from waycount._base.memory import memory_limit
 from waycount._roads.adjacency import NEVER, Arcs
-from waycount._roads.contraction import mark_above, restricted
-from waycount._roads.preparing import Hierarchy
+from waycount._roads.hierarchy.contraction import mark_above, restricted
+from waycount._roads.hierarchy.preparing import Hierarchy
 from waycount._roads.stops import junction_ends
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.router import Sites
 from waycount._simd.dispatch import dispatched
 
 if TYPE_CHECKING:
-    from waycount._roads import descent_portable as kernels
+    from waycount._roads.hierarchy import descent_portable as kernels
 else:
-    kernels = dispatched("waycount._roads.descent")
+    kernels = dispatched("waycount._roads.hierarchy.descent")
 
-__all__ = ["LANES", "Sweep", "Times", "kernels", "ranked", "sweep_between", "sweep_everywhere"]
+__all__ = ["LANES", "HierarchySweep", "Times", "kernels", "ranked", "sweep_between", "sweep_everywhere"]
 
 LANES = 16  # as in descent.pxi
 LARGEST_COST = 2**30 - 1
@@ -30,7 +30,7 @@ CLIMBED, DESCENDED = np.uint8(1), np.uint8(2)
 Times = NDArray[np.unsignedinteger[Any]]
 
 
-class Sweep:
+class HierarchySweep:
     """Nodes are in the order of their ranks. Ends are listed for each seed, and for each other site."""
 
     def __init__(self, climbing: Arcs, descending: Arcs, near_ends: Arcs, far_ends: Arcs | None = None) -> None:
@@ -72,14 +72,14 @@ def ranked(ends: Arcs, hierarchy: Hierarchy) -> Arcs:
     return ends._replace(heads=hierarchy.ranks[ends.heads])
 
 
-def sweep_everywhere(turns: TurnGraph, hierarchy: Hierarchy, outward: bool) -> Sweep:
+def sweep_everywhere(turns: TurnGraph, hierarchy: Hierarchy, outward: bool) -> HierarchySweep:
     """Its nodes are the ranks, and its seeds are given as junctions."""
     ends = junction_ends(turns, np.arange(len(turns.arriving.firsts) - 1, dtype=np.int64), leaving=outward)
     sides = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
-    return Sweep(sides[0], sides[1], ranked(ends, hierarchy))
+    return HierarchySweep(sides[0], sides[1], ranked(ends, hierarchy))
 
 
-def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) -> Sweep:
+def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) -> HierarchySweep:
     """Between the sites that have these ends. Its seeds are given as indices into `near`."""
     climbing, descending = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
     near, far = ranked(near, hierarchy), ranked(far, hierarchy)
@@ -90,7 +90,7 @@ def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) ->
     )
     used = np.sort(np.concatenate(above))
     numbers[used] = np.arange(len(used))
-    return Sweep(
+    return HierarchySweep(
         Arcs(*restricted(climbing, used, marks[used] & CLIMBED, numbers)),
         Arcs(*restricted(descending, used, marks[used] & DESCENDED, numbers)),
         near._replace(heads=numbers[near.heads]),

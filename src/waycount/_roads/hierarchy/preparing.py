@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from waycount._base.errors import TooLargeError
 from waycount._base.memory import memory_limit, require_memory
 from waycount._roads.adjacency import NEVER, Arcs
-from waycount._roads.contraction import add_shortcuts, finite_arcs, link_up, make_exact
-from waycount._roads.dissection import dissection_order
+from waycount._roads.hierarchy.contraction import add_shortcuts, finite_arcs, link_up, make_exact
 from waycount._roads.turn_graph import TurnGraph
+from waycount._sparse.dissection import dissection_order
 
 BYTES_PER_LINK = 72
 MOST_LINKS = 2**30 - 1  # a plan numbers both directions in 32 bits
@@ -33,7 +33,7 @@ class Links(NamedTuple):
     slots: NDArray[np.int64]  # of each backward arc: twice its link, and 1 more if it goes down
 
 
-class Plan(NamedTuple):
+class RetimingPlan(NamedTuple):
     """How new times reach the arcs that can ever be finite. Upward arcs are numbered before downward ones."""
 
     ranks: NDArray[np.int32]
@@ -52,7 +52,7 @@ class Hierarchy(NamedTuple):
     upward: Arcs
     downward: Arcs
     links: Links | None = None  # not saved, since the ranks give them
-    plan: Plan | None = None  # takes their place at the first new times
+    plan: RetimingPlan | None = None  # takes their place at the first new times
 
 
 def build_hierarchy(turns: TurnGraph, budget: float = math.inf) -> Hierarchy:
@@ -77,7 +77,7 @@ def choose_ranks(turns: TurnGraph, budget: float = math.inf) -> NDArray[np.int32
     proper = arcs.heads != arcs.tails  # a loop shortens no route
     sources, targets = arcs.heads[proper].astype(np.int64), arcs.tails[proper]
     neighbours = _without_repeats(states, np.concatenate([sources, targets]), np.concatenate([targets, sources]))
-    order = dissection_order(neighbours, int(min(budget * DISSECTION_WORK_PER_VISIT, NEVER)))
+    order = dissection_order(neighbours.firsts, neighbours.heads, int(min(budget * DISSECTION_WORK_PER_VISIT, NEVER)))
     if order is None:
         raise OverBudgetError
     ranks = np.empty(states, np.int32)

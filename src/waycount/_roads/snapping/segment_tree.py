@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.point_search import find_nearest
 from waycount._roads.shapes import EARTH_RADIUS
+from waycount._roads.snapping.point_search import find_nearest
 
 Floats = NDArray[np.float64]
 SMALLEST_LEAF = 6

@@ -1,8 +1,8 @@
 """Nested dissection: a few nodes that cut a piece of the graph in two come last, after both sides.
 
 Cuts are found as in Inertial Flow (Schild and Sommer): line the nodes up, and take the fewest that part the start of
-the line from its end. Hops from far-apart nodes stand in for coordinates. Any order gives the same routes; a good one
-gives few shortcuts.
+the line from its end. Hops from far-apart nodes stand in for coordinates. Any order gives the same answers; with a good
+one, eliminating the nodes adds few links.
 """
 
 cimport cython
@@ -10,7 +10,6 @@ from libc.string cimport memcpy, memset
 
 from waycount._base.types cimport i32, i64, intp, u64
 from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._roads.arc_view cimport Arcs, view_arcs
 
 import numpy as np
 
@@ -37,7 +36,8 @@ cdef inline int count_bits(u64 word) noexcept nogil:
 cdef class Dissection:
     """A piece is a range of `order`. The nodes that cut it off have their final places, after it."""
 
-    cdef Arcs whole
+    cdef const i64* firsts      # of the whole graph
+    cdef const i32* heads
     cdef Graph piece, line      # the piece in hand: numbered as in `order`, and along the line being tried
     cdef i32* order
     cdef i32* places            # the inverse of `order`
@@ -60,9 +60,12 @@ cdef class Dissection:
     cdef i64 allowance          # the work that it may still do
     cdef list arrays
 
-    def __init__(self, neighbours):
-        cdef intp index, nodes = len(neighbours.firsts) - 1, arcs = len(neighbours.heads)
-        self.whole, self.watch, self.arrays = view_arcs(neighbours), new_watch(), [neighbours]
+    def __init__(self, const i64[::1] firsts, const i32[::1] heads):
+        cdef intp index, nodes = firsts.shape[0] - 1, arcs = heads.shape[0]
+        self.firsts = &firsts[0]
+        self.heads = &heads[0] if arcs else NULL
+        self.arrays = [firsts, heads]
+        self.watch = new_watch()
         self.piece = Graph(0, self.longs(nodes), self.ints(arcs))
         self.line = Graph(0, self.longs(nodes), self.ints(arcs))
         self.order, self.places, self.ends = self.ints(nodes), self.ints(nodes), self.ints(nodes)
@@ -112,8 +115,8 @@ cdef class Dissection:
         self.piece.nodes, piece.firsts[0] = size, 0
         for node in range(size):
             original = self.order[first + node]
-            for arc in range(self.whole.firsts[original], self.whole.firsts[original + 1]):
-                head = self.places[self.whole.heads[arc]] - first
+            for arc in range(self.firsts[original], self.firsts[original + 1]):
+                head = self.places[self.heads[arc]] - first
                 piece.heads[arcs] = <i32>head
                 arcs += 0 <= head < size
             piece.firsts[node + 1] = arcs
@@ -303,8 +306,8 @@ cdef class Dissection:
         for node in range(size):
             inside[node], outside[node] = <u64>1 << node, 0
             original = self.order[first + node]
-            for arc in range(self.whole.firsts[original], self.whole.firsts[original + 1]):
-                head = self.places[self.whole.heads[arc]] - first
+            for arc in range(self.firsts[original], self.firsts[original + 1]):
+                head = self.places[self.heads[arc]] - first
                 if head < size:
                     inside[node] |= <u64>1 << head
                     continue
@@ -338,13 +341,14 @@ cdef inline double cut_price(intp cut, intp near, intp nodes) noexcept nogil:
     return cut / ((near + 1.0) * (nodes - cut - near + 1.0))
 
 
-def dissection_order(neighbours, i64 most_work=1LL << 62):
+def dissection_order(const i64[::1] firsts not None, const i32[::1] heads not None, i64 most_work=1LL << 62):
     """Return the nodes from least to most important, or None if that takes too much work.
 
-    Each arc must have its reverse, and none may be a loop.
+    Node n has the neighbours `heads[firsts[n] : firsts[n + 1]]`. Each arc must have its reverse, and none may be
+    a loop.
     """
-    cdef intp nodes = len(neighbours.firsts) - 1
-    cdef Dissection dissection = Dissection(neighbours)
+    cdef intp nodes = firsts.shape[0] - 1
+    cdef Dissection dissection = Dissection(firsts, heads)
     dissection.allowance = most_work
     with nogil:
         dissection.run(nodes)

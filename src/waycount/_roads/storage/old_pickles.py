@@ -1,6 +1,7 @@
 """Networks that release 0aeb9a1 pickled. They name tuples in modules that are gone, which are made up here.
 
-A pickle names `RoadNetwork` before them, so this module is always imported in time.
+A pickle names `RoadNetwork` before them, so this module is always imported in time. Two of those modules had
+the names of today's folders `hierarchy` and `storage`, which are imported by now, and so only gain the tuples.
 """
 
 import sys
@@ -9,7 +10,7 @@ from typing import Any
 
 from waycount._roads.adjacency import Arcs
 from waycount._roads.contents import Contents
-from waycount._roads.preparing import Hierarchy
+from waycount._roads.hierarchy.preparing import Hierarchy
 from waycount._roads.street_data import Geography, checked_streets
 from waycount._roads.ticks import FEWEST_DECIMALS
 from waycount._roads.turn_graph import turn_graph

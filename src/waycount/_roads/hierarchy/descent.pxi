@@ -12,8 +12,8 @@ from libc.math cimport INFINITY
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i32, i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._roads.arc_view cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
-from waycount._roads.triangles cimport Fan, Triangle
+from waycount._roads.arc_kernels cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
+from waycount._roads.hierarchy.triangles cimport Fan, Triangle
 from waycount._simd.vector cimport (
     VECTOR_BYTES, v_add32, v_and, v_any, v_equal32, v_fill64, v_load, v_min32, v_or, v_store, vec,
 )

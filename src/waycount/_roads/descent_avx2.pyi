@@ -1,1 +1,0 @@
-from waycount._roads.descent_portable import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""What `prepare` computes, and the sweeps that use it."""

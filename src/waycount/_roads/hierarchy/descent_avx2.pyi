@@ -1,0 +1,1 @@
+from waycount._roads.hierarchy.descent_portable import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""From latitudes and longitudes to junctions, and to spots on roads."""

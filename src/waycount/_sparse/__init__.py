@@ -1,0 +1,1 @@
+"""Sparse graphs and matrices. Nothing here knows of maps."""

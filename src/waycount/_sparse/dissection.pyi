@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def dissection_order(
+    firsts: NDArray[np.int64], heads: NDArray[np.int32], most_work: int = ...
+) -> NDArray[np.int32] | None: ...
