@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import cell_in
 from waycount._base.errors import GridError
-from waycount._base.memory import memory_limit
+from waycount._base.memory import fits_memory
 from waycount._grid_search.found import FoundOnGrid
 from waycount._grid_search.grid_search import GridSearch
+from waycount._grid_search.listing import list_arcs
 from waycount._grid_search.places import checked_places
 from waycount._grid_search.priced_grid import BYTES_PER_NODE, MOST_NODES, PricedGrid
 from waycount._grid_search.sieve import Sieve
 from waycount._grid_search.state_graph import StateGraph
+from waycount._routes.arc_list import ArcList
 from waycount._routes.backdrop import Backdrop, Placement
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
@@ -65,6 +67,12 @@ class GridRouter(Router[GridSearch]):
         padding, values = self.priced.padding, np.zeros(self.place_count)
         padding.inside(values)[:] = finite_values(given, name, padding.inside(self.priced.cells) != WALL, "cell")
         return values
+
+    def arcs(self) -> ArcList:
+        """Under the rules as they were given, since a path that is no cheapest route may reach any limit."""
+        graph = self.priced.graph(self.priced.given_rules, None)
+        self.priced.require(graph.nodes)
+        return list_arcs(graph)
 
     def backdrop(self, marked: Sites) -> Backdrop:
         padding = self.priced.padding
@@ -132,7 +140,7 @@ class GridRouter(Router[GridSearch]):
 
     def _sieved(self, dag: Dag, strict: StateGraph) -> Dag | None:
         nodes, sieved = len(dag) * strict.moves.states, Dag()
-        if nodes > MOST_NODES or (nodes > 1 << 16 and 5 * nodes > memory_limit()):
+        if nodes > MOST_NODES or not fits_memory(5 * nodes):
             return None
         return sieved if sieved.write(Sieve(dag, strict), np.zeros(1, np.int64)) else None
 
