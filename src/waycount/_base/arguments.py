@@ -64,7 +64,8 @@ def integer_pair(value: Any, name: str) -> Cell:
 
 def cell_in(shape: Cell, value: Any, name: str, grid_name: str = "grid") -> Cell:
     """Resolve a cell, whose indices may count from the end."""
-    (row, column), (rows, columns) = integer_pair(value, name), shape
+    row, column = integer_pair(value, name)
+    rows, columns = shape
     if not (-rows <= row < rows and -columns <= column < columns):
         raise GridError(
             f"{name} ({shown(row)}, {shown(column)}) is outside {grid_name}, which has {rows} x {columns} cells;"

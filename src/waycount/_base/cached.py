@@ -10,7 +10,8 @@ class cached(Generic[Value]):
     """`functools.cached_property` without the lock that, in Python 3.11, all instances share."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+        self._compute = compute
+        self.__doc__ = compute.__doc__
 
     @overload
     def __get__(self, instance: None, owner: type) -> "cached[Value]": ...

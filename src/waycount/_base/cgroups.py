@@ -16,7 +16,7 @@ def _folders(controller: str) -> Iterator[str]:
             if not controllers or controller in controllers.split(","):
                 parts = group.split("/")
                 for depth in range(1, len(parts) + 1):
-                    yield os.path.join(ROOT, controllers and controller, *parts[:depth])
+                    yield os.path.join(ROOT, controller if controllers else "", *parts[:depth])
 
 
 def _numbers(folder: str, *names: str) -> list[int]:

@@ -35,7 +35,8 @@ def shown(value: object) -> str:
     if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0 and not isinstance(value, str):
         return printable(str(value))
     if isinstance(value, int) and value.bit_length() > 256:
-        return f"a {'negative ' * (value < 0)}number of {value.bit_length()} bits"
+        kind = "a negative number" if value < 0 else "a number"
+        return f"{kind} of {value.bit_length()} bits"
     return printable(_QUOTER.repr(value))
 
 

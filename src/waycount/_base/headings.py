@@ -12,7 +12,8 @@ CELL_HEADINGS = {"row": ("row", "rows", "r"), "column": ("column", "columns", "c
 
 def headings_of(given: Any) -> list[str] | None:
     """Those of a table or of one record, in lower case. A column of places has labels, which are no headings."""
-    if axes := axes_of(given):
+    axes = axes_of(given)
+    if axes:
         is_column = len(axes) == 1 and all(map(_has_parts, with_masks(given)))
         names = axes[-1] if is_labelled(axes[-1]) and not is_column else None
     else:
@@ -39,7 +40,8 @@ def by_headings(given: Any, name: str) -> Any:
         advice = f", or else {BY_POSITION}" if hasattr(given, "to_numpy") else ""
         raise GridError(f"{name} has the headings {shown(headings)}; expected one 'row' and one 'column'{advice}")
     order = [found[0][0], found[1][0]]
-    if axes := axes_of(given):
+    axes = axes_of(given)
+    if axes:
         pairs = picked(given, [slice(None)] * (len(axes) - 1) + [order])
         return with_masks(pairs) if len(axes) > 1 else tuple(with_masks(pairs))
     if not getattr(given, "ndim", 0):

@@ -21,7 +21,8 @@ def with_masks(given: Any) -> Any:
             np.ma.array(False, mask=True) if each is np.ma.masked else with_masks(each) for each in given
         ]
         return np.ma.stack(parts)
-    array, pandas = np.asanyarray(given), sys.modules.get("pandas")
+    array = np.asanyarray(given)
+    pandas = sys.modules.get("pandas")
     if pandas is None or np.ma.isMaskedArray(array):
         return array
     if array.dtype == object:
@@ -65,9 +66,10 @@ def _holds_masks(given: list[Any] | tuple[Any, ...], depth: int) -> bool:
 
     if not depth or set(map(type, given)) <= {int, float, bool}:
         return False
-    return any(
-        _holds_masks(each, depth - 1)
-        if isinstance(each, list | tuple)
-        else np.ma.isMaskedArray(each) or _is_nullable(each)
-        for each in given
-    )
+    for each in given:
+        if isinstance(each, list | tuple):
+            if _holds_masks(each, depth - 1):
+                return True
+        elif np.ma.isMaskedArray(each) or _is_nullable(each):
+            return True
+    return False

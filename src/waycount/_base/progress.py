@@ -17,7 +17,7 @@ class Bar:
     WIDTH = 30
 
     def __init__(self, label: str = "", delay: float = 0) -> None:
-        self._label = label and f"{label} "
+        self._label = f"{label} " if label else ""
         self._shown_from = time.monotonic() + delay
         self._percent: int | None = None
 
@@ -25,7 +25,8 @@ class Bar:
         percent = 100 * done // total if total else 100
         if percent != self._percent and time.monotonic() >= self._shown_from:
             self._percent = percent
-            self._write(f"\r{self._label}[{'#' * (percent * self.WIDTH // 100):{self.WIDTH}}] {percent:3}%")
+            filled = "#" * (percent * self.WIDTH // 100)
+            self._write(f"\r{self._label}[{filled:{self.WIDTH}}] {percent:3}%")
 
     def close(self) -> None:
         if self._percent is not None:

@@ -94,8 +94,12 @@ class _StoppedError(Exception):
 
 class _Ledger:
     def __init__(self, total: int, at_once: int) -> None:
-        self.total, self.at_once, self.claimed, self.done = total, at_once, 0, 0
-        self.lock, self.stopped = _thread.allocate_lock(), False
+        self.total = total
+        self.at_once = at_once
+        self.claimed = 0
+        self.done = 0
+        self.stopped = False
+        self.lock = _thread.allocate_lock()
 
     def stop(self) -> None:
         self.stopped = True
@@ -113,12 +117,14 @@ class Tasks:
             raise _StoppedError
 
     def __iter__(self) -> Iterator[slice]:
-        ledger, part = self._ledger, slice(0, 0)
+        ledger = self._ledger
+        part = slice(0, 0)
         while True:
             with ledger.lock:
                 ledger.done += part.stop - part.start
                 part = slice(ledger.claimed, min(ledger.claimed + ledger.at_once, ledger.total))
-                ledger.claimed, done = part.stop, ledger.done
+                ledger.claimed = part.stop
+                done = ledger.done
             if part.start == part.stop:
                 return
             self.poll()
@@ -129,7 +135,8 @@ class Tasks:
 
 def share_out(total: int, at_once: int, threads: int, report: Report, work: Callable[[Tasks], Result]) -> list[Result]:
     """Run `work` in each thread, and return what each gives. Only the calling thread reports progress."""
-    ledger, results = _Ledger(total, at_once), list[Result]()
+    ledger = _Ledger(total, at_once)
+    results: list[Result] = []
 
     def run(index: int) -> None:
         with contextlib.suppress(_StoppedError):

@@ -8,7 +8,8 @@ from waycount._formats.document import Ambiguity, Document, Line, LineError
 from waycount._formats.numbers import read_numbers, without_empty_edges
 from waycount._formats.text import is_cell, plain_copy
 
-UNSEPARATED, _PLAIN_DELIMITER = b"", b"\x1f"
+UNSEPARATED = b""
+_PLAIN_DELIMITER = b"\x1f"
 _IN_QUOTES = re.compile(r"""^\s*(["'])(.*)\1\s*$""")
 # With a cell after its word, it may be a garbled row that begins with a wall.
 _COMMENT = re.compile(rb'(?m)^[ \t"]*+# [A-Za-z\x80-\xff]{3}(?!.*[ \t,;|][#.*012](?:[ \t,;|]|$)).*')
@@ -25,7 +26,8 @@ class Dialect(NamedTuple):
         """Read one line, or with no `end` the whole table."""
         if end is None and document.floats:
             above = document.before_blank_lines(start)
-            start = above if self.named or not above else start  # below a title, empty rows are spacing
+            if self.named or not above:  # below a title, empty rows are spacing
+                start = above
         dialect = self._replace(margin=0) if document.floats and not self.named else self  # they may be cells
         body, delimiter = dialect._plain_body(document, start, len(document.text) if end is None else end)
         if not document.floats:
@@ -48,7 +50,8 @@ class Dialect(NamedTuple):
         first = self.margin + self.labelled
 
         def cells_of(begins: int, ends: int) -> bytes:
-            fields = self._split(line := bytes(body[begins:ends]))
+            line = bytes(body[begins:ends])
+            fields = self._split(line)
             if "".join(fields[: self.margin]).strip():
                 message = "found a cell in a column that is empty in the first row; expected one in both or neither"
                 raise document.error(start + begins, message)
@@ -60,7 +63,7 @@ class Dialect(NamedTuple):
             return b"NA" if is_one_empty_cell else cells
 
         plain = plain_copy(body, ord(self.delimiter or b"\0"), self.margin, first, cells_of)
-        return plain, self.delimiter and _PLAIN_DELIMITER
+        return plain, _PLAIN_DELIMITER if self.delimiter else UNSEPARATED
 
     def reads(self, document: Document, line: Line) -> bool:
         try:
@@ -71,7 +74,8 @@ class Dialect(NamedTuple):
     def _split(self, line: bytes) -> list[str]:
         text, delimiter = _unquoted(line).decode("latin-1"), self.delimiter.decode()
         text = text.rstrip(" \t,;|".replace(delimiter.strip(" ") or "\n", ""))
-        text = text.replace("\t", " ").lstrip() if delimiter == " " else text
+        if delimiter == " ":
+            text = text.replace("\t", " ").lstrip()
         try:
             fields = next(csv.reader([text], delimiter=delimiter or "\x1f", skipinitialspace=True, strict=True), [])
         except csv.Error:  # a space after a quote, or a stray one, which is then named as a bad cell

@@ -81,9 +81,12 @@ class Document:
     def lines(self, start: int = 0) -> Iterator[Line]:
         """The lines that hold more than separators."""
         while found := _CONTENT.search(self.text, start):
-            first, end = self.text.rfind(b"\n", 0, found.start()) + 1, self.text.find(b"\n", found.start())
-            start = len(self.text) if end < 0 else end
-            yield Line(first, start, bytes(self.text[first : min(start, first + LONGEST_PEEK)]))
+            first = self.text.rfind(b"\n", 0, found.start()) + 1
+            end = self.text.find(b"\n", found.start())
+            if end < 0:
+                end = len(self.text)
+            yield Line(first, end, bytes(self.text[first : min(end, first + LONGEST_PEEK)]))
+            start = end
 
     def error(self, position: int, message: str, kind: type[LineError] = LineError) -> LineError:
         line = self.text.count(b"\n", 0, position) + 1
@@ -101,14 +104,20 @@ class Document:
         except Misfit as misfit:
             problem, first, end, cells, columns = misfit.args
         found = bytes(body[first : first + 200]).split(delimiter or b"\n")[0]
-        word = found[: max(end - first, 4 * (not delimiter))].decode("utf-8", "replace")
-        word = word.rstrip(" ") if delimiter else word
+        if delimiter:
+            word = found[: end - first].decode("utf-8", "replace").rstrip(" ")
+        else:  # one character may have four bytes
+            word = found[: max(end - first, 4)].decode("utf-8", "replace")
         raise self.error(start + first, self._describe(problem, word, marks, cells, columns))
 
     def _describe(self, problem: str, word: str, marks: bytes, cells: int, columns: int) -> str:
-        found, expected = shown(word), "a whole number from 0 to 255"
-        if self.floats:
-            expected = "a number" + f" with the decimal mark {chr(marks[0])!r}" * ("." in found or "," in found)
+        found = shown(word)
+        if not self.floats:
+            expected = "a whole number from 0 to 255"
+        elif "." in found or "," in found:
+            expected = f"a number with the decimal mark {chr(marks[0])!r}"
+        else:
+            expected = "a number"
         advice = "" if self.costs or self.legend else f", or {NAME_THE_WALLS}"
         drawn = "a digit" if self.floats else "a digit, '.', '#' or '*', or a map's terrain"
         return {

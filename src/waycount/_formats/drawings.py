@@ -138,9 +138,12 @@ def _without_separators(document: Document, rows: list[Row]) -> tuple[list[Row],
 def _refuse_one_missing_space(document: Document, rows: list[Row]) -> None:
     """One typo must not turn all the separators into cells."""
     odd = [(start, text) for start, text in rows if not re.fullmatch(r"\s*+\S(?: \S)++\s*+", text)]
-    if len(rows) > 2 and len(odd) == 1 and len(odd[0][1].split()) > 1 and len(re.findall(r"\S(?=\S)", odd[0][1])) == 1:
+    if len(rows) <= 2 or len(odd) != 1:
+        return
+    start, text = odd[0]
+    if len(text.split()) > 1 and len(re.findall(r"\S(?=\S)", text)) == 1:
         message = "two characters touch only here, so the spaces may separate cells, or be cells; mend the row, or list"
-        raise document.error(odd[0][0], f"{message} ' ' with --passable (in Python, passable=)", Ambiguity)
+        raise document.error(start, f"{message} ' ' with --passable (in Python, passable=)", Ambiguity)
 
 
 def _of_fields(document: Document, split: list[tuple[int, list[str]]]) -> list[Row]:
@@ -184,7 +187,8 @@ def _laid_out(document: Document, rows: list[Row]) -> list[Row]:
             raise document.error(start, "found a tab, whose width is unknown; expected spaces in a drawing")
     indents = {len(text) - len(text.lstrip()) for _, text in filled}
     left, right = min(indents), max(len(text) for _, text in filled)
-    has_floor, has_spaces = _has_floor(document, filled), any(" " in text.lstrip() for _, text in filled)
+    has_floor = _has_floor(document, filled)
+    has_spaces = any(" " in text.lstrip() for _, text in filled)
     lengths = {len(text) for _, text in rows if text.strip()}
     if has_floor and not has_spaces:
         stripped = [(start, text.lstrip()) for start, text in filled]
@@ -204,7 +208,9 @@ def _laid_out(document: Document, rows: list[Row]) -> list[Row]:
         for start, text in rows:
             if not text and filled[0][0] < start < filled[-1][0]:
                 raise document.error(start, "this empty line may be spacing or an open row; remove it, or draw dots")
-        left, right = 0, min(lengths) if len(lengths) == 1 else right
+        left = 0
+        if len(lengths) == 1:
+            right = min(lengths)
         rows = [(start, text) for start, text in rows if text]
     require_memory(12 * len(rows) * right, f"reading {document.name}", "draw it with '.' and '#' alone")
     short = [(start, text) for start, text in rows if len(text) < right]

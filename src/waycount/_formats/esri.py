@@ -32,13 +32,20 @@ def read_esri(text: bytearray, name: str) -> Sheet:
     """With NaN for no-data."""
     document = Document(text, Request(name, costs=True))
     header, start = _esri_header(document)
-    position, values = _esri_position(header, name), _esri_values(document, start, header["nrows"], header["ncols"])
+    position = _esri_position(header, name)
+    values = _esri_values(document, start, header["nrows"], header["ncols"])
     no_data = header.get("nodata_value", ESRI_NO_DATA)
-    # A trip through float32 moves all but small whole numbers, and the end of its range is often printed short.
-    is_kept = not abs(no_data) < 1e39 or (no_data.is_integer() and abs(no_data) <= 2**24)
-    slack = 0 if is_kept else abs(no_data) * (1e-5 if abs(no_data) > 1e38 else 2**-23)
+    slack = _slack_of(no_data)
     values[((values >= no_data - slack) & (values <= no_data + slack)) | (values == np.inf)] = np.nan
     return Sheet(values, position)
+
+
+def _slack_of(no_data: float) -> float:
+    """A trip through float32 moves all but small whole numbers, and the end of its range is often printed short."""
+    size = abs(no_data)
+    if not size < 1e39 or (no_data.is_integer() and size <= 2**24):
+        return 0
+    return size * (1e-5 if size > 1e38 else 2**-23)
 
 
 def with_wkt(position: Position) -> Position:
@@ -63,22 +70,29 @@ def _esri_header(document: Document) -> tuple[dict[str, float], int]:
     header: dict[str, float] = {}
     end = 0
     while line := _HEADER_LINE.match(document.text, end):
-        key, word = line[1].decode().lower().replace("centre", "center"), line[2].decode("utf-8", "replace").strip()
+        key = line[1].decode().lower().replace("centre", "center")
+        word = line[2].decode("utf-8", "replace").strip()
         if key not in _KEYS and "ncols" in header and "nrows" in header and len(word.split()) != 1:
             break  # a spoilt first cell
         if key not in _KEYS or key in header:
             found = f"a second {key}" if key in header else document.quote(*line.span(1))
             raise document.error(line.start(1), f"found {found}; expected an ESRI header: {', '.join(_KEYS)}")
         value = float(word.replace(",", ".")) if _NUMBER.fullmatch(word) else math.nan
-        expected, fits = "a number", math.isfinite(value) or (key == "nodata_value" and _NO_VALUE.fullmatch(word))
         if key in ("ncols", "nrows"):
-            expected, fits = "a whole number, 1 or more", value >= 1 and value.is_integer()
+            expected = "a whole number, 1 or more"
+            fits = value >= 1 and value.is_integer()
         elif key in ("cellsize", "dx", "dy"):
-            expected, fits = "a positive number", 0 < value < math.inf
+            expected = "a positive number"
+            fits = 0 < value < math.inf
+        else:
+            expected = "a number"
+            fits = math.isfinite(value) or (key == "nodata_value" and bool(_NO_VALUE.fullmatch(word)))
         if not fits:
             raise document.error(line.start(1), f"{key} is {shown(word)}; expected {expected}, after a space")
-        header[key], end = value, line.end()
-    for key in sorted({"ncols", "nrows"} - header.keys()):
+        header[key] = value
+        end = line.end()
+    if "ncols" not in header or "nrows" not in header:
+        key = "nrows" if "ncols" in header else "ncols"
         at, stop, _ = next(document.lines(end + 1), (end, end, b""))
         raise document.error(at, f"found {document.quote(at, stop)}; expected {key}, as an ESRI header comes first")
     return header, end
@@ -95,8 +109,11 @@ def _esri_position(header: dict[str, float], name: str) -> Position | None:
         return header[first if first in header else second]
 
     width, height = one_of("cellsize", "dx"), one_of("cellsize", "dy")
-    left = one_of("xllcorner", "xllcenter") - ("xllcenter" in header) * width / 2
-    bottom = one_of("yllcorner", "yllcenter") - ("yllcenter" in header) * height / 2
+    left, bottom = one_of("xllcorner", "xllcenter"), one_of("yllcorner", "yllcenter")
+    if "xllcenter" in header:
+        left -= width / 2
+    if "yllcenter" in header:
+        bottom -= height / 2
     return Position((width, 0.0, left, 0.0, -height, bottom + header["nrows"] * height))
 
 
@@ -108,7 +125,9 @@ def _esri_values(document: Document, start: int, rows: float, columns: float) ->
     # ArcGIS writes decimal commas where the language has them.
     mark = b"." if text.find(b".", start) >= 0 else b","
     values, lengths, starts, _ = document.read(start, memoryview(text)[start:], b" ", mark)
-    for row in np.flatnonzero(lengths != columns)[: int(len(lengths) == rows)]:
+    is_odd = lengths != columns
+    if len(lengths) == rows and is_odd.any():
+        row = int(is_odd.argmax())
         raise document.error(start + starts[row], f"the row has {lengths[row]} values; expected ncols, {columns:.15g}")
     if len(values) != rows * columns:
         expected = f"{rows * columns:.15g}, for nrows {rows:.15g} and ncols {columns:.15g}"

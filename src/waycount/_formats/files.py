@@ -65,7 +65,8 @@ def read_bytes(file: IO[Any], name: str) -> bytes:
 
 
 def _within_limits(file: Any, name: str) -> bytes:
-    data, cheaper = io.BytesIO(), f"saved with np.save as uint8, {MAPPING}"
+    data = io.BytesIO()
+    cheaper = f"saved with np.save as uint8, {MAPPING}"
     while chunk := file.read(CHUNK):
         data.write(chunk.encode("utf-8", "replace") if isinstance(chunk, str) else chunk)
         if data.tell() > LARGEST_TEXT:
@@ -76,8 +77,9 @@ def _within_limits(file: Any, name: str) -> bytes:
 
 def open_text(data: bytes, name: str, errors: str = "replace") -> io.TextIOWrapper:
     """UTF-16 and UTF-32 show in the first bytes, as in JSON. All else is UTF-8, whose digits are any encoding's."""
-    if kind := next((kind for magic, kind in _NO_TEXT.items() if data.startswith(magic)), None):
-        raise GridError(f"{name} is {kind}; expected text, such as CSV")
+    for magic, kind in _NO_TEXT.items():
+        if data.startswith(magic):
+            raise GridError(f"{name} is {kind}; expected text, such as CSV")
     encoding = json.detect_encoding(data)
     if encoding.startswith("utf-16-") and len(data) > 2 and data.find(b"\0", 2) < 0:
         encoding = "utf-8"  # with no byte order mark, one zero byte is damage
@@ -96,7 +98,8 @@ def plain_text(data: bytes, name: str, *, has_thousands: bool = False) -> bytear
 
     With `has_thousands`, no-break spaces may group digits, where plain ones or tabs separate the numbers.
     """
-    source, text = open_text(data, name, "surrogateescape"), bytearray()
+    source = open_text(data, name, "surrogateescape")
+    text = bytearray()
     try:
         while chunk := source.read(CHUNK):
             if has_thousands and not chunk.isascii():

@@ -10,7 +10,8 @@ LONGEST_FOOTER = 10_000
 def footer_of(text: bytearray) -> list[Line]:
     """The lines at the end that may be a footer, judged before the grid is known."""
     prose: list[Line] = []
-    count, end = 0, len(text)
+    count = 0  # of the lines of prose that have a blank line above them
+    end = len(text)
     while start := text.rfind(b"\n", max(0, len(text) - LONGEST_FOOTER), end) + 1:
         line = Line(start, end, bytes(text[start:end]))
         if not line.text.strip(b' \t,;|"'):

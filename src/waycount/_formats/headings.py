@@ -99,7 +99,9 @@ def is_garbled_row(line: Line, dialect: Dialect, columns: int) -> bool:
         if len(text) == columns and not cells:
             return not (is_prose(text) or is_rule(line))
         return cells > 0 and (len(text) == columns or cells >= columns - 1 or 2 * cells >= max(columns, len(text)))
-    fields = dialect.fields(line)[dialect.labelled :]
+    fields = dialect.fields(line)
+    if dialect.labelled:
+        fields = fields[1:]
     cell_like = sum(map(_is_cell_like, fields))
     if fields[:1] == [b"#"] and _has_word(line.text):
         cell_like -= 1  # a comment's mark
@@ -113,9 +115,9 @@ def names_other_columns(line: Line, dialect: Dialect, columns: int) -> bool:
     names = dialect.fields(line)
     if dialect.delimiter == UNSEPARATED or len(names) in (1, columns) or not are_names(names):
         return False
-    return not any(map(_has_word, names)) or (
-        len(names) > columns > 1 and not any(b" " in name for name in names) and dialect.delimiter != b" "
-    )
+    if not any(map(_has_word, names)):
+        return True
+    return len(names) > columns > 1 and not any(b" " in name for name in names) and dialect.delimiter != b" "
 
 
 def is_numbering(fields: list[bytes]) -> bool:
@@ -136,6 +138,10 @@ def are_names(fields: list[bytes]) -> bool:
         and not any(map(_is_cell_like, fields))
         and (len(set(fields)) == len(fields) or all(map(_has_word, fields)))
     )
+
+
+def _without_zero_decimals(fields: list[bytes]) -> list[bytes]:
+    return [re.sub(rb"[.,]0+(?i:e\+00)?$", b"", field) for field in fields]
 
 
 def dialect_under_names(document: Document, line: Line, rows: list[Line], dialect: Dialect) -> Dialect | None:
@@ -164,8 +170,9 @@ def dialect_under_names(document: Document, line: Line, rows: list[Line], dialec
     if dialect.delimiter == UNSEPARATED or len(names) != len(first_row) or len(names) < 2:
         return None
     if not names[0]:  # a data frame's labels may be floats
-        names, labels = ([re.sub(rb"[.,]0+(?i:e\+00)?$", b"", it) for it in fields] for fields in (names, labels))
-    distinct, index_name = len(set(labels)) == len(labels), names[0].lower() in INDEX_NAMES
+        names, labels = _without_zero_decimals(names), _without_zero_decimals(labels)
+    distinct = len(set(labels)) == len(labels)
+    index_name = names[0].lower() in INDEX_NAMES
     labelled = dialect._replace(labelled=True, named=len(names) - 1)
     if not names[0] and _is_run(names[1:]) and all(label.isdigit() for label in labels):
         if document.floats and names[1] != b"0":

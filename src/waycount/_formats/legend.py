@@ -37,8 +37,9 @@ class Legend(NamedTuple):
 
     def digits(self) -> str | None:
         """The values as characters, if each is one digit."""
-        values = self.values or ()
-        return "".join(str(int(value)) for value in values) if set(values) <= set(range(10)) and values else None
+        if not self.values or not set(self.values) <= set(range(10)):
+            return None
+        return "".join(str(int(value)) for value in self.values)
 
     def other_value(self) -> float:
         listed = set(self.values or ())

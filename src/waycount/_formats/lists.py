@@ -33,9 +33,14 @@ _AS_JSON |= dict.fromkeys(["nan", "none", "null"], "null")
 
 
 def _as_json(found: re.Match[str]) -> str:
-    if found.lastgroup:
-        return "\n" * found[0].count("\n") if found.lastgroup == "nothing" else "," + found[0]
-    return json.dumps(found[0][1:-1]) if found[0][0] == "'" else _AS_JSON.get(found[0].lower(), found[0])
+    text = found[0]
+    if found.lastgroup == "nothing":
+        return "\n" * text.count("\n")
+    if found.lastgroup == "gap":
+        return "," + text
+    if text.startswith("'"):
+        return json.dumps(text[1:-1])
+    return _AS_JSON.get(text.lower(), text)
 
 
 def read_lists(document: Document, line: Line) -> Any:
@@ -91,9 +96,12 @@ def _parsed(document: Document, start: int) -> list[Any]:
             raise json.JSONDecodeError("expected nothing after the grid", text, at)
     except json.JSONDecodeError as error:
         found = text[error.pos : error.pos + 20]
-        problem = f"found {shown(found)}: {error.msg.lower()}" if found else "a bracket is never closed"
-        if found.startswith("..."):
+        if not found:
+            problem = "a bracket is never closed"
+        elif found.startswith("..."):
             problem = "found '...', so this array was printed cut short; save it with numpy.save or numpy.savetxt"
+        else:
+            problem = f"found {shown(found)}: {error.msg.lower()}"
         raise GridError(f"{document.name}, line {error.lineno}: {problem}") from None
     except (RecursionError, ValueError):
         raise document.error(start, "the lists are nested too deep, or a number is too long") from None

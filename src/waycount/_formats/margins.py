@@ -1,6 +1,7 @@
 """First and last rows and columns that may be no cells: numbering, as pandas writes it, and totals."""
 
 import contextlib
+import itertools
 import re
 from typing import Any
 
@@ -27,7 +28,8 @@ def only_numbers(document: Document, position: int, first: int, last: int, cells
 
 def read_unnumbered(document: Document, rows: list[Line], dialect: Dialect) -> Any:
     """Read from the first of `rows` on, without a first column that numbers them."""
-    start, fields = rows[0].start, [dialect.fields(row) for row in rows]
+    start = rows[0].start
+    fields = [dialect.fields(row) for row in rows]
     if document.header is False or dialect.labelled or dialect.delimiter == UNSEPARATED or max(map(len, fields)) < 2:
         return dialect.read(document, start)
     is_spelt_so = dialect.delimiter != b" " and is_numbering([b"".join(row[:1]) for row in fields])
@@ -35,7 +37,8 @@ def read_unnumbered(document: Document, rows: list[Line], dialect: Dialect) -> A
         return _numbers_unnumbered(document, start, dialect.read(document, start), is_spelt_so and not dialect.named)
     if not is_spelt_so or len(rows) < 3:
         return dialect.read(document, start)
-    cells, first = dialect._replace(labelled=True).read(document, start), int(fields[0][0])
+    cells = dialect._replace(labelled=True).read(document, start)
+    first = int(fields[0][0])
     with contextlib.suppress(LineError):  # as cells, the numbers end at 255
         whole = dialect.read(document, start)
         if whole.shape in document.shapes or not _counts_up(whole[:, 0]):
@@ -74,14 +77,16 @@ def without_totals(document: Document, grid: Any, start: int, dialect: Dialect, 
     if document.header is False or grid.shape in document.shapes:
         return grid
     label = _TOTALS_ROW.search(document.text, start - 1) if dialect.labelled else None
-    if label and len(list(zip(range(2), document.lines(label.end())))) > 1:
+    if label and len(list(itertools.islice(document.lines(label.end()), 2))) > 1:  # it is not the last row
         message = "this row may hold totals; remove it, or keep it with --no-header (in Python, header=False)"
         raise document.error(label.end(), message)
     fewest = 2 if dialect.labelled else 3
     if label or (document.costs and _ends_in_sums(grid, fewest)):
         last = len(document.text.rstrip(b' \t\n,;|"'))
-        grid = grid[:-1] if document.leaves_out(last, "the last row may hold totals") else grid
+        if document.leaves_out(last, "the last row may hold totals"):
+            grid = grid[:-1]
     if (names and _TOTALS_COLUMN.search(names.text)) or (document.costs and _ends_in_sums(grid.T, 3)):
         position = names.start if names else start
-        grid = grid[:, :-1] if document.leaves_out(position, "the last column may hold totals") else grid
+        if document.leaves_out(position, "the last column may hold totals"):
+            grid = grid[:, :-1]
     return grid

@@ -20,7 +20,8 @@ def read_map(document: Document, line: Line) -> Any:
     header = _HEADER.match(document.text, kind.end())
     if header is None:
         raise document.error(kind.end(), "expected a map's header: the lines 'height N', 'width N' and 'map'")
-    size = (int(header[2]), int(header[3]))[:: 1 if header[1].lower() == b"height" else -1]
+    first, second = int(header[2]), int(header[3])
+    size = (first, second) if header[1].lower() == b"height" else (second, first)
     if document.floats:
         raise document.error(line.start, "this is a Moving AI map, which holds characters; expected numbers")
     terrain = _TERRAIN if document.legend is None else document.characters

@@ -17,16 +17,18 @@ MAGIC = b"\x93NUMPY"
 
 def read_npy(source: str | bytes, name: str, *, may_map: bool) -> Any:
     """Of a path, or a file's bytes. The array stays mapped only if it is wider than its codes, or `may_map`."""
+    is_path = isinstance(source, str)
     file: Any = source if isinstance(source, str) else io.BytesIO(source)
     with library_reading(f"{name} is damaged or cut short, or holds objects, which are never unpickled"):
-        array = np.load(file, "r" if file is source else None, allow_pickle=False)
+        array = np.load(file, "r" if is_path else None, allow_pickle=False)
     if array.dtype.kind not in "biuf":
         raise GridError(f"{name} holds {shown(str(array.dtype))} values; expected numbers")
     if array.ndim != 2 or not array.size:
         raise GridError(f"{name} has the shape {array.shape}; expected 2 dimensions, not empty")
-    if os.path.getsize(file) > array.offset + array.nbytes if file is source else file.read(1):
+    has_more = os.path.getsize(file) > array.offset + array.nbytes if is_path else bool(file.read(1))
+    if has_more:
         raise GridError(f"{name} holds more than one array; expected one grid in a file")
-    if file is not source or array.itemsize > 1 or (may_map and array.nbytes > memory_limit()):
+    if not is_path or array.itemsize > 1 or (may_map and array.nbytes > memory_limit()):
         return array
     require_memory(array.nbytes, f"reading {name}", MAPPING)
     return np.array(array)  # a map breaks when its file is rewritten
@@ -37,12 +39,16 @@ def as_codes(array: Any, name: str) -> Any:
     if array.dtype == np.uint8:
         return array
     in_place = array.dtype.itemsize == 1
-    if not in_place:
+    if in_place:
+        codes = array.view(np.uint8)
+    else:
         require_memory(array.size, f"reading {name}", f"saved with np.save, {MAPPING}")
-    codes = array.view(np.uint8) if in_place else np.empty(array.shape, np.uint8)
-    grid, allowed = (as_grid(codes, name), 2) if array.dtype == bool else (as_grid(array, name), 256)
+        codes = np.empty(array.shape, np.uint8)
+    is_bool = array.dtype == bool
+    grid = as_grid(codes if is_bool else array, name)
+    allowed = tuple(range(2 if is_bool else 256))
     for first, end in band_edges(len(array), max(1, CELLS_PER_BAND // array.shape[1])):
-        band = Band(grid, None, tuple(range(allowed)), first, end)
+        band = Band(grid, None, allowed, first, end)
         band.check()
         if not in_place:
             codes[first:end] = band.cell_rows

@@ -17,7 +17,8 @@ def without_empty_edges(document: Document, table: Any, starts: Any, named: int,
     """`starts` holds where each row begins, and `named` how many columns have names."""
     if 0 < table.shape[1] < named:
         raise document.error(starts[-1], f"{named} columns are named, but a row has only {table.shape[1]} cells")
-    if not (empty := np.isnan(table)).any():
+    empty = np.isnan(table)
+    if not empty.any():
         return table
     blank_rows = empty.all(1)
     if is_framed:
@@ -25,7 +26,9 @@ def without_empty_edges(document: Document, table: Any, starts: Any, named: int,
     rows, columns = np.flatnonzero(~blank_rows), np.flatnonzero(~empty.all(0))
     if not columns.size:
         return table[:0]
-    top, bottom, left, right = rows[0], rows[-1] + 1, 0 if named else columns[0], max(named, columns[-1] + 1)
+    top, bottom = rows[0], rows[-1] + 1
+    left = 0 if named else columns[0]
+    right = max(named, columns[-1] + 1)
     all_rows = (rows, slice(top, bottom), slice(None), slice(top, None), slice(bottom))
     all_columns = (slice(left, right), slice(None), slice(right), slice(left, None))
     for kept_rows, kept_columns in itertools.product(all_rows, all_columns):
@@ -45,9 +48,12 @@ def without_empty_edges(document: Document, table: Any, starts: Any, named: int,
         raise document.error(starts[top + blank_rows[top:].argmax()], message, Ambiguity)
     if is_framed:
         return table[top:bottom, left:right]
-    cropped, position = table[top:bottom, left:right], starts[0 if top or bottom == len(table) else bottom]
+    cropped = table[top:bottom, left:right]
+    position = starts[0 if top or bottom == len(table) else bottom]
     question = "an empty row or column at the table's edge may be spacing, or cells with no data"
-    return cropped if cropped.shape != table.shape and document.leaves_out(position, question) else table
+    if cropped.shape != table.shape and document.leaves_out(position, question):
+        return cropped
+    return table
 
 
 def read_numbers(document: Document, start: int, body: Any, delimiter: bytes, *, groups_by_points: bool) -> Any:
@@ -74,7 +80,10 @@ def read_numbers(document: Document, start: int, body: Any, delimiter: bytes, *,
     joined = _SPACED_NUMBER.sub(_closed_up, body)
     if apart is None:
         return read(joined, delimiter)
-    if joined == body or _GAP.search(joined) or (together := attempt(joined, delimiter)) is None:
+    if joined == body or _GAP.search(joined):
+        return read(body, delimiter)
+    together = attempt(joined, delimiter)
+    if together is None:
         return read(body, delimiter)
     if document.decimal is None:
         gap = next(_GAP.finditer(body))
@@ -90,7 +99,13 @@ def _closed_up(number: re.Match[bytes]) -> bytes:
 
 def _read_with_either_mark(document: Document, start: int, body: Any, delimiter: bytes, groups_by_points: bool) -> Any:
     """Only one decimal mark may give a result."""
-    choices = {".": [b".,"], ",": [b",."], None: [b".,", b",." if groups_by_points else b","]}[document.decimal]
+    # Each choice is a decimal mark, and perhaps the mark that groups thousands.
+    if document.decimal == ".":
+        choices = [b".,"]
+    elif document.decimal == ",":
+        choices = [b",."]
+    else:
+        choices = [b".,", b",." if groups_by_points else b","]
     readings, errors = [], []
     for marks in choices:
         try:
@@ -116,7 +131,8 @@ def _rectangle(document: Document, values: Any, lengths: Any, starts: Any) -> An
     """Rows may differ in length only by their trailing separators."""
     if values.size and (lengths == lengths[0]).all():
         return values.reshape(len(lengths), -1), starts
-    offsets, filled = np.cumsum(lengths) - lengths, np.flatnonzero(~np.isnan(values))
+    offsets = np.cumsum(lengths) - lengths
+    filled = np.flatnonzero(~np.isnan(values))
     if not filled.size:
         return np.empty((0, 0)), starts
     row_of = np.searchsorted(offsets, filled, "right") - 1

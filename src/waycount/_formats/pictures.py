@@ -52,7 +52,8 @@ def read_picture(data: bytes, name: str, *, costs: bool, by_value: bool, ros: Ro
     if not by_value:
         return _as_codes(levels, white, is_grey)
     values: NDArray[np.float64] = levels.astype(np.float64)
-    if (declared := _PGM_WHITE.match(data)) and int(declared[1]) != white:  # Pillow has stretched the file's levels
+    declared = _PGM_WHITE.match(data)
+    if declared and int(declared[1]) != white:  # Pillow has stretched the file's levels
         values *= int(declared[1]) / white
         values.round(out=values)
     if costs:
@@ -95,10 +96,13 @@ def _decode(pillow: Any, picture: Any) -> tuple[Any, int, Any, Any]:
         return np.where(is_clear, 65535, levels), 65535, is_clear, False
     if picture.mode in ("1", "L") and "transparency" not in picture.info:
         return np.asarray(picture.convert("L")), 255, False, True
-    colours, paper = picture.convert("RGBA"), pillow.new("RGB", picture.size, "white")
+    colours = picture.convert("RGBA")
+    paper = pillow.new("RGB", picture.size, "white")
     paper.paste(colours, mask=colours)
     red, green, blue = (np.asarray(band) for band in paper.split())
-    return np.asarray(paper.convert("L")), 255, np.asarray(colours.getchannel("A")) == 0, (red == green) & (red == blue)
+    is_clear = np.asarray(colours.getchannel("A")) == 0
+    is_grey = (red == green) & (red == blue)
+    return np.asarray(paper.convert("L")), 255, is_clear, is_grey
 
 
 def _as_codes(levels: Any, white: int, is_grey: Any) -> NDArray[np.uint8]:

@@ -106,7 +106,9 @@ def _is_split(row: Row, delimiter: str, lines: list[str]) -> bool:
 
 def _positions(headings: _Headings, name: str, with_demand: bool) -> dict[str, int]:
     """Where each column that is wanted stands. The demand, if there is any, comes last."""
-    wanted = headings.columns | ({"demand": ("demand",)} if with_demand else {})
+    wanted = dict(headings.columns)
+    if with_demand:
+        wanted["demand"] = ("demand",)
     positions: dict[str, int] = {}
     for column, names in wanted.items():
         for position, heading in enumerate(headings.row.fields):
@@ -123,16 +125,19 @@ def _picked(row: Row, positions: list[int]) -> list[str]:
 
 def _under_headings(lines: list[str], name: str, headings: _Headings, with_demand: bool) -> list[Record]:
     columns = _positions(headings, name, with_demand)
-    positions, titles = list(columns.values()), headings.row.fields
+    positions = list(columns.values())
+    titles = headings.row.fields
     rows = list(split_rows(lines, headings.delimiter, name))
     above = [row for row in rows if row.line < headings.row.line]
     below = [row for row in rows if row.line > headings.row.line]
     _refuse_places_above(above, name, positions[: len(headings.columns)])
     _refuse_gaps(below, name, len(titles) == 1)
     fewest = min((len(row.fields) for row in below if row.kind is Kind.FILLED), default=0)
-    width, places = len(titles), []
+    width = len(titles)
+    places = []
     for row in below:
-        where, picked = _where(name, row), _picked(row, positions)
+        where = _where(name, row)
+        picked = _picked(row, positions)
         if row.kind is Kind.COMMENT:
             if headings.delimiter != " " and 0 not in positions and numbers_in(picked) == picked:
                 raise ValueError(f"{where}: {_NAME_OR_COMMENT}")
@@ -144,13 +149,16 @@ def _under_headings(lines: list[str], name: str, headings: _Headings, with_deman
             if is_pushed or any(row.fields[width:]):
                 raise ValueError(f"{where}: found {len(row.fields)} fields; expected {width}, as in the headings")
             places.append(Record(where, picked))
-    return list(with_demand_read(places, headings.delimiter)) if "demand" in columns else places
+    if "demand" in columns:
+        return list(with_demand_read(places, headings.delimiter))
+    return places
 
 
 def _refuse_places_above(rows: list[Row], name: str, positions: list[int]) -> None:
     for row in rows:
         if row.kind is Kind.FILLED:
-            numbers, picked = numbers_in(row.fields), _picked(row, positions)
+            numbers = numbers_in(row.fields)
+            picked = _picked(row, positions)
             is_numbers_alone = len(positions) <= len(numbers) == len(row.filled())
             if is_numbers_alone or numbers_in(picked) == picked:
                 raise ValueError(f"{_where(name, row)}: found a place above the headings; expected the headings first")
@@ -159,15 +167,16 @@ def _refuse_places_above(rows: list[Row], name: str, positions: list[int]) -> No
 def with_demand_read(places: list[Record], delimiter: str) -> Iterator[Record]:
     """Take the last field for the demand."""
     marks = _decimal_marks([place.fields[-1] for place in places], delimiter)
-    for where, (*fields, text), _ in places:
-        yield Record(where, fields, _amount(text, marks, where))
+    for place in places:
+        yield Record(place.where, place.fields[:-1], _amount(place.fields[-1], marks, place.where))
 
 
 def _decimal_marks(texts: list[str], delimiter: str) -> list[str]:
     """Those that a column may have. All its numbers, or commas between the fields, may settle it."""
     if delimiter == "," and not any("," in text for text in texts):
         return ["."]
-    return [mark for mark, amount in _AMOUNTS.items() if all(map(amount.fullmatch, texts))] or list(_AMOUNTS)
+    fitting = [mark for mark, amount in _AMOUNTS.items() if all(map(amount.fullmatch, texts))]
+    return fitting or list(_AMOUNTS)
 
 
 def _amount(text: str, marks: list[str], where: str) -> float:
@@ -194,8 +203,10 @@ def _without_headings(lines: list[str], name: str, layouts: Sequence[Columns]) -
                 raise ValueError(f"{_where(name, row)}: {_NAME_OR_COMMENT}")
         elif row.kind is Kind.FILLED:
             numbers = _numbers_of_place(row, name)
-            if fitting := [columns for columns in layouts if len(columns) == len(numbers)]:
-                layouts, first = fitting, min(first, index)
+            fitting = [columns for columns in layouts if len(columns) == len(numbers)]
+            if fitting:
+                layouts = fitting
+                first = min(first, index)
                 places.append(Record(_where(name, row), numbers))
             elif places or not _may_be_title(row, layouts):
                 raise _no_place(row, name, delimiter, layouts)
@@ -257,7 +268,8 @@ def _check_titles(above: list[Row], first: Row, name: str, columns: Columns) -> 
             continue
         is_set_off = any(later.kind in (Kind.BLANK, Kind.RULE) for later in above[index:])
         if not is_set_off or (has_names and len(row.fields) > 1):
-            found, headings = shown(row.filled()[0]), " and ".join(map(repr, columns))
+            found = shown(row.filled()[0])
+            headings = " and ".join(map(repr, columns))
             advice = f"mend or remove the line, or put the headings {headings} above the places"
             raise ValueError(f"{_where(name, row)}: found {found}, which may be a title or a spoilt place; {advice}")
 

@@ -19,16 +19,21 @@ class Position(NamedTuple):
     def difference_from(self, other: "Position", shape: tuple[int, ...]) -> str | None:
         """What parts two rasters of this shape by over a tenth of a cell, if anything. An unknown CRS fits any."""
         if self.crs and other.crs and not _is_same_crs(self.crs, other.crs):
-            mine, theirs = (printable(re.sub(r'(?s)^\w+\[(".*?").*', r"\1", crs)[:80]) for crs in (self.crs, other.crs))
-            return f"its CRS is {mine}, which differs from {theirs}"
+            return f"its CRS is {_name_of(self.crs)}, which differs from {_name_of(other.crs)}"
         a, b, c, d, e, f = (mine - theirs for mine, theirs in zip(self.transform, other.transform))
         slack = math.hypot(self.transform[0], self.transform[3]) / 10
         if all(math.hypot(a * x + b * y + c, d * x + e * y + f) <= slack for y in (0, shape[0]) for x in (0, shape[1])):
             return None
         if math.hypot(c, f) > slack:
             return f"its first corner is at {self.transform[2::3]}, not {other.transform[2::3]}"
-        what, part = ("rotation terms", slice(1, 4, 2)) if b or d else ("cell sizes", slice(0, 5, 4))
-        return f"its {what} are {self.transform[part]}, not {other.transform[part]}"
+        if b or d:
+            return f"its rotation terms are {self.transform[1:4:2]}, not {other.transform[1:4:2]}"
+        return f"its cell sizes are {self.transform[0:5:4]}, not {other.transform[0:5:4]}"
+
+
+def _name_of(crs: str) -> str:
+    """Well-known text begins with it, in quotes."""
+    return printable(re.sub(r'(?s)^\w+\[(".*?").*', r"\1", crs)[:80])
 
 
 def _is_same_crs(*texts: str) -> bool:

@@ -28,7 +28,8 @@ Edges = list[tuple[int, int]]
 
 def check_raster(path: str, position: Position | None) -> str | None:
     """Raise what would stop `save_raster`, which can be done before long work. Return the .prj that it would write."""
-    (stem, ending), crs = os.path.splitext(path), position and position.crs
+    stem, ending = os.path.splitext(path)
+    crs = position.crs if position else None
     if ending.lower() not in RASTER_ENDINGS:
         raise ValueError(f"{shown(path)} has no ending of a raster; expected .asc, .tif or .tiff")
     if ending.lower() != ".asc":
@@ -43,19 +44,25 @@ def check_raster(path: str, position: Position | None) -> str | None:
         raise FileExistsError(f"{shown(path)} has no CRS but would get {shown(prj)}; remove that, or use another name")
     # A .prj that says this already, such as the input's own, stays as it is.
     said = Path(prj).read_text("utf-8-sig", "replace") if prj else ""
-    if (read := with_wkt(Position((1,), said))).transform == (1,):  # unless it is ArcInfo's, in seconds of arc
+    read = with_wkt(Position((1,), said))
+    if read.transform == (1,):  # unless it is ArcInfo's, in seconds of arc
         said = read.crs or ""
-    return None if not crs or (_as_wkt(said) or said.strip()) == (_as_wkt(crs) or crs.strip()) else prj or f"{stem}.prj"
+    if not crs or (_as_wkt(said) or said.strip()) == (_as_wkt(crs) or crs.strip()):
+        return None
+    return prj or f"{stem}.prj"
 
 
 def save_raster(path: str, values: Any, position: Position | None) -> None:
     """`values` has two axes. What is masked or not finite there becomes no-data."""
-    prj, grid = check_raster(path, position), as_floats(values, "values", math.nan)
-    (rows, columns), is_text = grid.shape, path.lower().endswith(".asc")
+    prj = check_raster(path, position)
+    grid = as_floats(values, "values", math.nan)
+    rows, columns = grid.shape
+    is_text = path.lower().endswith(".asc")
     height = min(rows, max(1, CELLS_AT_ONCE // columns))
     needed = 40 * height * columns + (100 * columns if is_text else TIFF_BYTES_PER_CELL * rows * columns)
     require_memory(needed, f"writing {shown(path)}", "a part of it needs less" if is_text else ".asc needs less")
-    edges, crs = list(band_edges(rows, height)), position.crs if position else None
+    edges = list(band_edges(rows, height))
+    crs = position.crs if position else None
     no_data = min(-9999, 2 * min(float(_band(grid, *each, 0).min()) for each in edges))
     transform = [float(term) for term in (position.transform[:6] if position else (1, 0, 0, 0, -1, rows))]
     with Drafts() as drafts, drafts.of(path) as file:
@@ -77,14 +84,18 @@ def _band(grid: Grid, first: int, end: int, no_data: float) -> NDArray[np.float6
 
 
 def _write_text(file: Sink, grid: Grid, edges: Edges, transform: list[float], no_data: float) -> None:
-    (rows, columns), (dx, _, left, _, dy, edge) = grid.shape, transform
+    rows, columns = grid.shape
+    dx, _, left, _, dy, edge = transform
     sizes = {"cellsize": dx} if abs(dx - abs(dy)) <= 1e-7 * dx else {"dx": dx, "dy": abs(dy)}  # for ArcGIS
     head = {"ncols": columns, "nrows": rows, "xllcorner": left, "yllcorner": min(edge, edge + rows * dy)}
     file.writelines(f"{key} {it!r}\n".encode() for key, it in (head | sizes | {"NODATA_value": no_data}).items())
     # The format has north first. Without a decimal point, a GIS would read 32-bit integers.
-    southward = 1 if dy < 0 else -1
-    for first, end in edges[::southward]:
-        band = _band(grid, first, end, no_data)[::southward]
+    if dy >= 0:
+        edges = edges[::-1]
+    for first, end in edges:
+        band = _band(grid, first, end, no_data)
+        if dy >= 0:
+            band = band[::-1]
         file.writelines(f"{' '.join(map(repr, row.tolist()))}\n".encode() for row in band)
 
 

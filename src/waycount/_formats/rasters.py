@@ -59,8 +59,10 @@ def _open_alone(rasterio: Any, path: str, driver: str, name: str) -> Any:
 
 
 def _read_dataset(dataset: Any, name: str, is_picture: bool) -> Sheet:
-    crs, dtype, scale, offset = dataset.crs, dataset.dtypes[0], dataset.scales[0], dataset.offsets[0]
-    is_placed, is_scaled = bool(crs) or not dataset.transform.is_identity, (scale, offset) != (1, 0)
+    crs = dataset.crs
+    dtype, scale, offset = dataset.dtypes[0], dataset.scales[0], dataset.offsets[0]
+    is_placed = bool(crs) or not dataset.transform.is_identity
+    is_scaled = (scale, offset) != (1, 0)
     wkt = crs.to_wkt() if crs else None
     position = Position(tuple(dataset.transform)[:6], wkt, dataset.units[0]) if is_placed else None
     is_colour = dataset.count != 1 and [band.name for band in dataset.colorinterp[1:]] != ["alpha"]
@@ -72,7 +74,8 @@ def _read_dataset(dataset: Any, name: str, is_picture: bool) -> Sheet:
     if dtype.startswith("complex"):
         raise GridError(f"{name} holds complex values; expected real numbers")
     # A block is unpacked whole, and may be larger than the raster.
-    cells, block = dataset.height * dataset.width, math.prod(dataset.block_shapes[0])
+    cells = dataset.height * dataset.width
+    block = math.prod(dataset.block_shapes[0])
     needed = 11 * cells + np.dtype(dtype).itemsize * dataset.count * (cells + block)
     require_memory(needed, f"reading {name}, of shape {dataset.shape},", "crop it or make it coarser")
     values = dataset.read(1, out_dtype=np.float64)

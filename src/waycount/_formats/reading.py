@@ -74,7 +74,8 @@ def read_sheet(
     request = Request(called, costs, header, legend_of(walls, passable), shape, decimal)
     if not is_path:
         return _of_bytes(read_bytes(file, called), "", request)
-    with open(path := os.fsdecode(file), "rb") as opened:
+    path = os.fsdecode(file)
+    with open(path, "rb") as opened:
         head = opened.peek() if os.path.isfile(path) else b""
         if head.startswith(npy.MAGIC):
             return _of_array(npy.read_npy(path, called, may_map=may_map), request)
@@ -88,8 +89,10 @@ def side_files(path: str) -> list[str]:
     if not os.path.isfile(path):
         return []
     found = [*files_beside(path, rf"({rasters.SIDE_FILES}|\.(prj|ovr|aux|tab|xml))+"), *ros.maps_naming(path)]
-    if os.path.getsize(path) <= ros.LARGEST_YAML and ros.is_map(data := bytes_of(path)):
-        found.append(ros.read_map(data, path, printable(path)).image)
+    if os.path.getsize(path) <= ros.LARGEST_YAML:
+        data = bytes_of(path)
+        if ros.is_map(data):
+            found.append(ros.read_map(data, path, printable(path)).image)
     return found
 
 
@@ -120,13 +123,16 @@ def _of_bytes(data: bytes, path: str, request: Request) -> Sheet:
 
 def _of_image(source: str | bytes, head: bytes, path: str, request: Request) -> Sheet:
     """A ROS map, a picture or a raster, from its path or its bytes."""
-    name, file = request.name, source if isinstance(source, str) else io.BytesIO(source)
+    name = request.name
+    file = source if isinstance(source, str) else io.BytesIO(source)
     is_picture = not head.startswith(rasters.TIFF) or pictures.is_plain_tiff(file)
-    if is_picture and path and (maps := ros.maps_naming(path)):
+    maps = ros.maps_naming(path) if is_picture and path else {}
+    if maps:
         if len({found[1:] for found in maps.values()}) > 1:
             raise GridError(f"{name} is the picture of {printable(' and '.join(maps))}; give one of those in its place")
         return _of_picture(source, request, maps.popitem()[1])
-    raster, driver = Sheet(np.empty(0)), rasters.DRIVERS.get(head[:2])
+    raster = Sheet(np.empty(0))
+    driver = rasters.DRIVERS.get(head[:2])
     has_side_files = isinstance(source, str) and bool(files_beside(source, rasters.SIDE_FILES))
     if driver and (has_side_files or not is_picture):
         is_legible = isinstance(source, bytes) or has_side_files or str(Path(source).absolute()).isprintable()
@@ -141,8 +147,10 @@ def _of_image(source: str | bytes, head: bytes, path: str, request: Request) -> 
             return _of_raster(raster, path, request)
         if top <= 1:
             raise GridError(f"{name} may be a picture, whose dark pixels are walls, or cell codes; {COSTS_OR_WALLS}")
-    if not request.by_value and cells.all() and np.ptp(_of_picture(source, Request(name, True)).values.clip(0, 1e6)):
-        raise GridError(f"{name}: every pixel is a wall, since all are dark; {COSTS_OR_WALLS}")
+    if not request.by_value and cells.all():
+        levels = _of_picture(source, Request(name, costs=True)).values
+        if np.ptp(levels.clip(0, 1e6)):
+            raise GridError(f"{name}: every pixel is a wall, since all are dark; {COSTS_OR_WALLS}")
     return _with_prj(raster._replace(values=cells), path)
 
 

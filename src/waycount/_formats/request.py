@@ -22,7 +22,9 @@ class Sheet(NamedTuple):
     @property
     def claim(self) -> Position | None:
         """What it says of itself. A raster that another places may still give the unit of its heights."""
-        return self.position or (Position((), None, self.unit) if self.unit else None)
+        if self.position is None and self.unit:
+            return Position((), None, self.unit)
+        return self.position
 
 
 class Request(NamedTuple):

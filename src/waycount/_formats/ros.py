@@ -22,8 +22,14 @@ class RosMap(NamedTuple):
     pose: tuple[float, ...]  # the resolution, and the origin's x, y and yaw
 
     def walls(self, grey: Any, is_opaque: Any) -> Any:
-        occupancy = grey / 100 if self.mode == "raw" else (grey if self.negate else 255 - grey) / 255
-        return (occupancy >= self.free_below) | (~is_opaque & (self.mode == "scale"))
+        if self.mode == "raw":
+            occupancy = grey / 100
+        elif self.negate:
+            occupancy = grey / 255
+        else:
+            occupancy = (255 - grey) / 255
+        is_wall = occupancy >= self.free_below
+        return is_wall | ~is_opaque if self.mode == "scale" else is_wall
 
     def position(self, rows: int) -> Position:
         """The origin is the corner of the last row."""
@@ -33,7 +39,10 @@ class RosMap(NamedTuple):
 
 
 def is_map(text: bytes | bytearray) -> bool:
-    return len(text) <= LARGEST_YAML and b"image" in (keys := set(_KEY.findall(text))) and len(keys) > 1
+    if len(text) > LARGEST_YAML:
+        return False
+    keys = set(_KEY.findall(text))
+    return b"image" in keys and len(keys) > 1
 
 
 def read_map(text: bytes | bytearray, path: str, name: str) -> RosMap:
@@ -45,27 +54,39 @@ def read_map(text: bytes | bytearray, path: str, name: str) -> RosMap:
 
     def field(key: str, expected: str, convert: Any, fits: Any = lambda value: 0 <= value <= 1) -> Any:
         try:
-            if fits(value := convert(keys[key])):
+            value = convert(keys[key])
+            if fits(value):
                 return value
         except (KeyError, TypeError, ValueError, OverflowError):
             pass
         raise GridError(f"{name}: {key} is {shown(keys[key]) if key in keys else 'missing'}; expected {expected}")
 
-    image = os.path.join(os.path.dirname(path), field("image", "a picture's path", os.fspath, lambda i: i == str(i)))
+    written = field("image", "a picture's path", os.fspath, lambda value: isinstance(value, str))
+    image = os.path.join(os.path.dirname(path), written)
     if not os.path.isfile(image):  # map_saver writes the path that the picture had on the robot
         image = os.path.join(os.path.dirname(path), os.path.basename(image))
-    mode = field("mode", "trinary, scale or raw", str.lower, ("trinary", "scale", "raw").__contains__)
+    mode = field("mode", "trinary, scale or raw", str.lower, lambda mode: mode in ("trinary", "scale", "raw"))
     free = min(field(key, "a number from 0 to 1", float) for key in ("free_thresh", "occupied_thresh"))
     size = field("resolution", "a positive number", float, lambda size: 0 < size < math.inf)
-    origin = field("origin", "[x, y, yaw]", lambda o: [*map(float, o)], lambda o: len(o) == 3 and math.isfinite(sum(o)))
-    return RosMap(image, mode, bool(field("negate", "0 or 1", float, (0, 1).__contains__)), free, (size, *origin))
+    origin = field(
+        "origin",
+        "[x, y, yaw]",
+        lambda terms: [float(term) for term in terms],
+        lambda terms: len(terms) == 3 and math.isfinite(sum(terms)),
+    )
+    negate = field("negate", "0 or 1", float, lambda value: value in (0, 1))
+    return RosMap(image, mode, bool(negate), free, (size, *origin))
 
 
 def maps_naming(picture: str) -> dict[str, RosMap]:
     """By the path of each YAML file that lies beside the picture and names it."""
-    maps, path = {}, Path(picture)
+    maps = {}
+    path = Path(picture)
     for each in map(str, sorted(path.parent.glob("*.[yY]*[mM][lL]"))):
         is_small = os.path.isfile(each) and os.access(each, os.R_OK) and os.path.getsize(each) <= LARGEST_YAML
-        if is_small and is_map(text := Path(each).read_bytes()) and os.fsencode(path.name) in text:
+        if not is_small:
+            continue
+        text = Path(each).read_bytes()
+        if is_map(text) and os.fsencode(path.name) in text:
             maps[each] = read_map(text, each, printable(each))
     return {each: found for each, found in maps.items() if os.path.isfile(found.image) and path.samefile(found.image)}

@@ -21,12 +21,15 @@ class Table:
 
     def read_from(self, line: Line) -> Any:
         """Read the grid that begins at this line, or return None if the line may be a title."""
-        document, size = self._document, _SIZE.fullmatch(line.text)
+        document = self._document
+        size = _SIZE.fullmatch(line.text)
         below = list(itertools.islice(document.lines(line.end), ROWS_TO_JUDGE_BY + 1))
-        is_underline = bool(below) and headings.is_rule(below[0]) and document.drawn_with is None
-        ruled = headings.ruled_columns(below[0]) if is_underline else 0
-        below = below[is_underline:][:ROWS_TO_JUDGE_BY]
-        rows, alone = [line, *below][:ROWS_TO_JUDGE_BY], self._dialect([line])
+        ruled = 0
+        if below and headings.is_rule(below[0]) and document.drawn_with is None:  # it underlines this line
+            ruled = headings.ruled_columns(below.pop(0))
+        below = below[:ROWS_TO_JUDGE_BY]
+        rows = [line, *below][:ROWS_TO_JUDGE_BY]
+        alone = self._dialect([line])
         if size is None and drawings.is_row(document, line, below):
             return self._read(rows, alone if line.text.isalpha() else None)
         if size is None and document.drawn_with is not None:
@@ -39,7 +42,8 @@ class Table:
             # Beside labels, a first row that doesn't read has a bad cell.
             is_labelled = shared and named and named.labelled and not headings.are_names(named.fields(below[0]))
             if named and (is_labelled or named.reads(document, below[0])):
-                if 1 < ruled < (columns := named.named + named.labelled):
+                columns = named.named + 1 if named.labelled else named.named
+                if 1 < ruled < columns:
                     raise document.error(line.start, f"{columns} columns are named, but the rule below has {ruled}")
                 document.has_header = True
                 return self._read(below, named, line)
@@ -52,17 +56,22 @@ class Table:
         numbers = alone.fields(line)
         if below and alone.delimiter in (b",", b";", b"\t") and headings.is_numbering(numbers):
             width = len(alone.fields(below[0]))
-            if max(width, 2 - bool(document.header)) <= len(numbers) and (document.floats or width == len(numbers)):
+            fewest = 1 if document.header else 2
+            if max(width, fewest) <= len(numbers) and (document.floats or width == len(numbers)):
                 cells = None if document.floats else alone.read(document, below[0].start)
                 if margins.only_numbers(document, line.start, int(numbers[0]), int(numbers[-1]), cells, "row"):
                     return self._read(below, alone._replace(named=len(numbers)), line)
         return self._read(rows)
 
     def _dialect(self, rows: list[Line]) -> Dialect:
-        dialect, first = dialect_of(rows, self._delimiter), rows[0].text[:4096]
+        dialect = dialect_of(rows, self._delimiter)
+        first = rows[0].text[:4096]
         is_decimal = (self._document.decimal == "," and b'"' not in first) or _SPACED_DECIMALS.match(first)
-        is_spaced = self._document.costs and dialect.delimiter == b"," != self._delimiter and is_decimal
-        return Dialect(b" ") if is_spaced and not re.search(rb"[A-Za-z],|,[A-Za-z\s,]", first) else dialect
+        has_undeclared_commas = dialect.delimiter == b"," and self._delimiter != b","
+        is_spaced = self._document.costs and has_undeclared_commas and is_decimal
+        if is_spaced and not re.search(rb"[A-Za-z],|,[A-Za-z\s,]", first):
+            return Dialect(b" ")
+        return dialect
 
     def _read(self, rows: list[Line], dialect: Dialect | None = None, names: Line | None = None) -> Any:
         document, titles = self._document, self._titles
@@ -107,7 +116,8 @@ class Table:
         if document.floats or not grid.size:
             return False
         is_solid = grid[0, 0] == 1 and grid.min() == grid.max()
-        if is_solid and (empty := _EMPTY_CELLS.search(text, document.before_blank_lines(start))):
+        empty = _EMPTY_CELLS.search(text, document.before_blank_lines(start)) if is_solid else None
+        if empty:
             message = f"only walls are filled in, and other cells are empty; fill them with 0, or {NAME_THE_WALLS}"
             raise document.error(empty.start(), message)
         if dialect.delimiter not in (UNSEPARATED, b" ") or text.find(b" ", start) < 0 or b'"' in text:
@@ -131,10 +141,12 @@ class Table:
         """Try the first line both as a row and as the size, which may give the width first."""
         document, line = self._document, rows[0]
         whole = self._attempt(rows)
-        whole = None if document.header and not document.has_header else whole
-        letters, is_row = document.letters, hasattr(whole, "shape")
+        if document.header and not document.has_header:
+            whole = None
+        letters = document.letters
+        is_row = hasattr(whole, "shape")
         may_be_turned = not is_row or (not document.floats and max(size) > headings.LARGEST_COMMON_CODE)
-        document.shapes = [size, size[::-1]][: 1 + may_be_turned]
+        document.shapes = [size, size[::-1]] if may_be_turned else [size]
         under = self._attempt(below)
         # A size stands where the rows begin; a lone number further along is a cell among empty ones.
         indents = (self._dialect([line]).margin, self._dialect(below or [line]).margin)
@@ -151,7 +163,9 @@ class Table:
         if whole is not None and (not is_size or isinstance(whole, Ambiguity)):
             raise whole
         if isinstance(under, LineError):
-            raise whole if whole is not None and whole.position > under.position else under
+            if whole is not None and whole.position > under.position:
+                raise whole
+            raise under
         rest = "nothing follows" if under is None else "{} x {} cells follow".format(*under.shape)
         as_row = "" if whole is None else f". Read as a row instead: {whole}"
         raise document.error(line.start, f"the size is given as {size[0]} x {size[1]}, but {rest}{as_row}")

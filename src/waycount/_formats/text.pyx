@@ -24,7 +24,8 @@ cdef inline bint is_digit(u8 character) noexcept:
 
 cdef bint spells(const u8* at, const u8* end, const char* word) noexcept:
     while at < end and word[0] and (at[0] | 0x20) == word[0]:
-        at, word = at + 1, word + 1
+        at += 1
+        word += 1
     return at == end and word[0] == 0
 
 
@@ -34,7 +35,9 @@ cdef int code_of(const u8* at, const u8* end) except -2:
     if end - at == 1 and at[0] in b".#*":
         return at[0] != c"."
     if at < end and at[0] > c"9":
-        return 1 if spells(at, end, "true") else 0 if spells(at, end, "false") else -1
+        if spells(at, end, "true"):
+            return 1
+        return 0 if spells(at, end, "false") else -1
     if end - at == 3 and is_digit(at[0]) and at[1] in b".," and at[2] == c"0":
         return at[0] - c"0"
     if read_float(at, end, c"," if memchr(at, c",", end - at) else c".", 0, &number) < 0:
@@ -44,7 +47,8 @@ cdef int code_of(const u8* at, const u8* end) except -2:
 
 cdef bint is_no_data(const u8* at, const u8* end) noexcept:
     """As NumPy, R, Excel, JSON and Python spell it."""
-    at += at[0] in b"+-#" and end - at == 4
+    if at[0] in b"+-#" and end - at == 4:
+        at += 1
     return (
         spells(at, end, "nan") or spells(at, end, "na") or spells(at, end, "n/a")
         or spells(at, end, "null") or spells(at, end, "none")
@@ -65,21 +69,31 @@ cdef int read_float(const u8* at, const u8* end, u8 decimal, u8 grouping, double
         if at[0] == grouping:
             if points or not (digits == 3 if groups else 0 < digits <= 3 and (at - digits)[0] != c"0"):
                 return -1
-            groups, digits = groups + 1, 0
+            groups += 1
+            digits = 0
         elif at[0] != decimal and (at[0] == c"." or (groups and not is_digit(at[0]))):
             return -1
         else:
-            copy[size], size = c"." if at[0] == decimal else <char>at[0], size + 1
+            copy[size] = c"." if at[0] == decimal else <char>at[0]
+            size += 1
             points += at[0] == decimal or (at[0] | 0x20) == c"e"
             if is_digit(at[0]):
-                digits, figures = digits + (not points), figures + 1
-                whole, scale = 10 * whole + (at[0] - c"0"), 10 * scale if points else scale
+                figures += 1
+                whole = 10 * whole + (at[0] - c"0")
+                if points:
+                    scale *= 10
+                else:
+                    digits += 1
         at += 1
-    copy[size], points = 0, memchr(copy, c".", size) != NULL
-    try:  # up to 15 figures are exact, so the one division rounds correctly
-        number[0] = whole / scale if 0 < figures == size - points <= 15 else PyOS_string_to_double(copy, NULL, NULL)
-    except ValueError:
-        return -1
+    copy[size] = 0
+    points = memchr(copy, c".", size) != NULL
+    if 0 < figures == size - points <= 15:  # so many are exact, and the one division rounds correctly
+        number[0] = whole / scale
+    else:
+        try:
+            number[0] = PyOS_string_to_double(copy, NULL, NULL)
+        except ValueError:
+            return -1
     return -1 if groups and digits != 3 else groups + points
 
 
@@ -102,15 +116,22 @@ cdef bint copy_cells(const u8* at, const u8* end, u8* plain, u8 delimiter, intp 
         end -= 1
     for index in range(end - at):
         if at[index] == c'"':
-            if (at + index + 1 < end and at[index + 1] != delimiter) if is_quoted else not is_fresh:
+            if is_quoted:
+                if at + index + 1 < end and at[index + 1] != delimiter:
+                    return False
+            elif not is_fresh:
                 return False
-            is_quoted, is_fresh = not is_quoted, False
+            is_quoted = not is_quoted
+            is_fresh = False
         elif at[index] == delimiter and not is_quoted and not (is_fresh and delimiter == c" "):
-            plain[index], field, is_fresh = 0x1F if field >= first else c" ", field + 1, True
+            plain[index] = 0x1F if field >= first else c" "
+            field += 1
+            is_fresh = True
         elif at[index] != c" ":
             if field < margin or at[index] == c"'" or at[index] < c" ":
                 return False
-            plain[index], is_fresh = at[index] if field >= first else c" ", False
+            plain[index] = at[index] if field >= first else c" "
+            is_fresh = False
             has_cells |= field >= max(first, 1) and at[index] not in b",;|"
     return (has_cells or at == end) and not is_quoted
 
@@ -127,7 +148,8 @@ def plain_copy(const u8[::1] text not None, u8 delimiter, intp margin, intp firs
         if not delimiter or not copy_cells(&text[start], &text[0] + end, <u8*>copy + start, delimiter, margin, first):
             copy[start:end] = cells_of(start, end).ljust(end - start)
         spend(&watch, 2 + end - start)
-        copy[end], start = c"\n", end + 1
+        copy[end] = c"\n"
+        start = end + 1
     return copy
 
 
@@ -141,7 +163,8 @@ def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, c
     cdef bint floats = len(marks) > 0, blank = delimiter == 0 or delimiter == c" "
     cdef u8 decimal, grouping
     decimal, grouping = marks.ljust(2, b"\0")
-    array, rows = np.empty(len(text) + 2, np.float64 if floats else np.uint8), []
+    array = np.empty(len(text) + 2, np.float64 if floats else np.uint8)
+    rows = []  # each one's length and start
     cdef u8* codes = <u8*><size_t>array.ctypes.data
     cdef double* numbers = <double*>codes
     cdef const u8* origin = &text[0] if len(text) else codes
@@ -155,8 +178,11 @@ def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, c
     cdef int code = 0
     cdef Watch watch = new_watch()
     while following < stop:
-        line, end, first = following, <const u8*>memchr(following, c"\n", stop - following), count
-        end = stop if end == NULL else end
+        line = following
+        first = count
+        end = <const u8*>memchr(line, c"\n", stop - line)
+        if end == NULL:
+            end = stop
         following = end + 1
         while end > line and (end - 1)[0] in b" \t,;|\x1f" and (blank or not floats or (end - 1)[0] != delimiter):
             end -= 1
@@ -164,25 +190,38 @@ def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, c
         while at < end or (floats and not blank and at > line and (at - 1)[0] == delimiter):
             # Most cells of a large grid are one digit.
             while not floats and at + 2 < end and is_digit(at[0]) and at[1] == delimiter != 0 and is_digit(at[2]):
-                codes[count], count, at = at[0] - c"0", count + 1, at + 2
+                codes[count] = at[0] - c"0"
+                count += 1
+                at += 2
             token = at
             if delimiter == 0:
-                at, code = at + 1, -1 if table[at[0]] == NO_CELL else table[at[0]]
-            while delimiter and at < end and at[0] != delimiter and at[0] not in b" \t":
+                code = -1 if table[at[0]] == NO_CELL else table[at[0]]
+                size = 1
                 at += 1
-            size, at = at - token, past_spaces(at, end, delimiter) if delimiter else at
+            else:
+                while at < end and at[0] != delimiter and at[0] not in b" \t":
+                    at += 1
+                size = at - token
+                at = past_spaces(at, end, delimiter)
             if at < end and at[0] != delimiter and delimiter not in b"\0 \t":
-                size, code = end - token, -1
+                size = end - token
+                code = -1
             elif delimiter and floats:
                 numbers[count] = NAN
                 code = read_float(token, token + size, decimal, grouping, numbers + count) if size else 0
-                first_mark = token - origin if code > 0 > first_mark else first_mark
+                if code > 0 and first_mark < 0:
+                    first_mark = token - origin
             elif delimiter:
                 code = token[0] - c"0" if size == 1 and is_digit(token[0]) else code_of(token, token + size)
             elif floats:
                 numbers[count] = code
             if code < 0:
-                problem = "empty" if not size else "cell" if delimiter else "character"
+                if not size:
+                    problem = "empty"
+                elif delimiter:
+                    problem = "cell"
+                else:
+                    problem = "character"
                 raise Misfit(problem, token - origin, token + size - origin, count - first, columns)
             if not floats:
                 codes[count] = <u8>code
@@ -192,11 +231,15 @@ def read_body(const u8[::1] text not None, u8 delimiter, bytes marks not None, c
                 break
             if delimiter and at[0] == delimiter:
                 at = past_spaces(at + 1, end, delimiter)
-        columns = columns or count - first
+        if not columns:
+            columns = count - first
         if count > first and floats:
             rows += count - first, line - origin
         elif count > first and count - first != columns:
             raise Misfit("ragged", line - origin, line - origin, count - first, columns)
         spend(&watch, 2 + count - first)
     array.resize(count, refcheck=False)
-    return (array, *np.array(rows, np.intp).reshape(-1, 2).T, first_mark) if floats else array.reshape(-1, columns or 1)
+    if not floats:
+        return array.reshape(-1, columns or 1)
+    lengths, starts = np.array(rows, np.intp).reshape(-1, 2).T
+    return array, lengths, starts, first_mark

@@ -17,7 +17,8 @@ MOST_TITLE_LINES = 1000
 MOST_TITLE_BYTES = 100_000
 _SEPARATOR_LINE = re.compile(rb'(?i)"?sep=([,;|\t ])"?[\s,;]*')
 _LONE_LETTER = re.compile(rb"[A-Za-z](?<![A-Za-z].)(?![A-Za-z]|[-+]\d)")
-_OPENING_FENCE, _CLOSING_FENCE = re.compile(rb"\s*+(```\w*+)"), re.compile(rb"\n```++\s*+\Z")
+_OPENING_FENCE = re.compile(rb"\s*+(```\w*+)")
+_CLOSING_FENCE = re.compile(rb"\n```++\s*+\Z")
 
 
 def _readings(text: bytearray, request: Request) -> list[Request]:
@@ -25,16 +26,29 @@ def _readings(text: bytearray, request: Request) -> list[Request]:
     legend = request.legend
     if legend is not None and legend.values is not None:
         # Digits stand for values in a table, and for characters in a drawing, where a start may be a letter.
-        as_digits = legend.characters or (legend.digits() if _LONE_LETTER.search(text) else None)
+        as_digits = legend.characters
+        if not as_digits:
+            as_digits = legend.digits() if _LONE_LETTER.search(text) else None
         return [request._replace(legend=legend._replace(characters=each)) for each in dict.fromkeys([None, as_digits])]
     if request.shape is not None and request.header is None:
         return [request._replace(header=header) for header in (None, False, True)]
     return [request]
 
 
+def _remove_fences(text: bytearray) -> None:
+    """Markdown has them around a grid."""
+    opening = _OPENING_FENCE.match(text)
+    if opening is None:
+        return
+    closing = _CLOSING_FENCE.search(text, opening.end())
+    if closing:
+        del text[closing.start() + 1 :]
+        del text[opening.start(1) : opening.end()]
+
+
 def read_text_grid(text: bytearray, request: Request) -> Sheet:
-    if (opening := _OPENING_FENCE.match(text)) and (closing := _CLOSING_FENCE.search(text, opening.end())):
-        del text[closing.start() + 1 :], text[opening.start(1) : opening.end()]  # as around a grid in Markdown
+    """The first reading that has the shape asked for. If none has, the outcome of the likeliest."""
+    _remove_fences(text)
     outcomes: list[Sheet | GridError] = []
     for reading in _readings(text, request):
         document = Document(text, reading)
@@ -48,10 +62,10 @@ def read_text_grid(text: bytearray, request: Request) -> Sheet:
             if isinstance(error, Ambiguity) and request.shape is None:
                 break
             continue
-        outcomes.append(Sheet(request.of_values(values) if document.floats else values, None, document.letters))
+        sheet = Sheet(request.of_values(values) if document.floats else values, None, document.letters)
         if request.shape in (None, values.shape):
-            outcomes.reverse()
-            break
+            return sheet
+        outcomes.append(sheet)
     if isinstance(outcomes[0], GridError):
         raise outcomes[0]
     return outcomes[0]
@@ -77,13 +91,16 @@ def _read_document(document: Document) -> Any:
     titles: list[Line] = []
     delimiter = None
     for line in document.lines():
-        if delimiter is None and (declared := _SEPARATOR_LINE.fullmatch(line.text)):
+        declared = _SEPARATOR_LINE.fullmatch(line.text)
+        if delimiter is None and declared:
             delimiter = declared[1]
             continue
         for read in (read_map, read_lists):
-            if (grid := read(document, line)) is not None:
+            grid = read(document, line)
+            if grid is not None:
                 return grid
-        if (grid := Table(document, titles, delimiter).read_from(line)) is not None:
+        grid = Table(document, titles, delimiter).read_from(line)
+        if grid is not None:
             found = document.quote(line.start, line.end)
             if not grid.size:
                 raise document.error(line.start, f"found {found}, and no cell with a value; expected rows of cells")

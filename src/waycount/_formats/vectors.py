@@ -46,12 +46,14 @@ def read_shapes(path: str, *, with_demand: bool = False) -> tuple[Any, list[floa
     if len(layers) > 1:
         raise ValueError(f"{name} has the layers {shown(list(layers))}; expected one, as ogr2ogr would copy it out")
     (table,) = layers.values()
-    if len(table) < (listed := _listed_features(path)):
+    listed = _listed_features(path)
+    if len(table) < listed:
         raise ValueError(f"{name}: only {len(table)} of its {listed} features can be read; expected the type 'Feature'")
     headings = [each for each in table.columns if with_demand and bare_heading(each) == "demand"]
     if len(headings) > 1:
         raise ValueError(f"{name}: two headings name the demand; expected one")
-    return table.geometry, _demand(table[headings[0]], name) if headings else [1.0] * len(table)
+    demand = _demand(table[headings[0]], name) if headings else [1.0] * len(table)
+    return table.geometry, demand
 
 
 def _head(path: str) -> bytes:
@@ -66,7 +68,8 @@ def _filled_layers(path: str, name: str) -> dict[str, Any]:
     problem = f"{name} is no vector file that GeoPandas reads"
     with library_reading(problem, lambda error: str(error).partition("; It might")[0].replace(path, name)), _offline():
         layers = geopandas.list_layers(path).dropna()["name"]  # a plain table has no type of geometry
-        return {layer: table for layer in layers if len(table := geopandas.read_file(path, layer=layer))}
+        tables = {layer: geopandas.read_file(path, layer=layer) for layer in layers}
+    return {layer: table for layer, table in tables.items() if len(table)}
 
 
 def _listed_features(path: str) -> int:

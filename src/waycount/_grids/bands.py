@@ -50,17 +50,19 @@ class Band:
 
     def check(self) -> None:
         """Raise GridError for the first bad cell, if there is one."""
-        if (row := self.first_bad_row()) >= 0:
+        row = self.first_bad_row()
+        if row >= 0:
             self._refuse_row(row)
 
     def copy_into(self, codes: Any, weights: Any) -> None:
         """Check and copy the rows. A closing weight becomes 0 and a wall. `weights` is None if there are none."""
         if codes.strides[1] != 1 and codes.shape[1] > 1:  # the kernel writes along rows
-            plain = codes.copy(), None if weights is None else weights.copy()
-            self.copy_into(*plain)
-            codes[:] = plain[0]
+            plain_codes = codes.copy()
+            plain_weights = None if weights is None else weights.copy()
+            self.copy_into(plain_codes, plain_weights)
+            codes[:] = plain_codes
             if weights is not None:
-                weights[:] = plain[1]
+                weights[:] = plain_weights
         elif not copy_rows(self.cells, self.weights, self._defined(), codes, weights):
             self.explain()
 
@@ -80,17 +82,24 @@ class Band:
 
         if self.cell_rows is not None:
             cells = np.asarray(self.cell_rows)[row - self._first]
-            for column in np.flatnonzero(~np.isin(cells, self._codes))[:1]:
-                further = ", ".join(map(str, self._codes[3:]))
-                expected = "0 (open), 1 (wall) or 2 (straight only)" + (further and f", or a code in bans: {further}")
-                if len(self._codes) == 256:
-                    expected = "a whole number from 0 to 255"
-                refuse_cell(self._name, (row, int(column)), cells[column], expected)
+            is_bad = ~np.isin(cells, self._codes)
+            if is_bad.any():
+                column = int(is_bad.argmax())
+                refuse_cell(self._name, (row, column), cells[column], self._expected_codes())
         if self.weight_rows is not None:
             weights = self.weight_rows[row - self._first]
-            for column in np.flatnonzero(is_bad_weight(weights))[:1]:
-                refuse_cell(self._weights_name, (row, int(column)), weights[column], EXPECTED_WEIGHT)
+            is_bad = is_bad_weight(weights)
+            if is_bad.any():
+                column = int(is_bad.argmax())
+                refuse_cell(self._weights_name, (row, column), weights[column], EXPECTED_WEIGHT)
         raise GridError(f"{self._name} changed while it was being read") from None
+
+    def _expected_codes(self) -> str:
+        if len(self._codes) == 256:
+            return "a whole number from 0 to 255"
+        common = "0 (open), 1 (wall) or 2 (straight only)"
+        further = ", ".join(map(str, self._codes[3:]))
+        return f"{common}, or a code in bans: {further}" if further else common
 
 
 def copying_edges(shape: tuple[int, int]) -> Iterator[tuple[int, int]]:

@@ -45,7 +45,8 @@ class LazyGrid(Grid):
             first += len(kept[0])
         self._block = None  # free it before the next is read
         block_end = min(-(-end // self._block_rows) * self._block_rows, self.shape[0])
-        self._block, self._block_first = self._read(first, block_end), first
+        self._block = self._read(first, block_end)
+        self._block_first = first
         return np.concatenate([*kept, self._block[: end - first]])
 
     def _read(self, first: int, end: int) -> Any:

@@ -18,7 +18,8 @@ class ListGrid(Grid):
     in_memory = False
 
     def __init__(self, name: str, rows: Sequence[Any]) -> None:
-        super().__init__(name, (len(rows), sum(row_length(name, 0, row) for row in rows[:1])))
+        columns = row_length(name, 0, rows[0]) if len(rows) else 0
+        super().__init__(name, (len(rows), columns))
         self._rows = rows
 
     def band(self, first: int, end: int) -> Any:
@@ -44,9 +45,11 @@ class FloatListGrid(ListGrid):
     def band(self, first: int, end: int) -> Any:
         import numpy as np
 
-        floats, is_single = np.empty((end - first, self.shape[1])), True
+        floats = np.empty((end - first, self.shape[1]))
+        is_single = True
         for index, row in enumerate(self._slice(first, end), first):
-            row = row[:] if isinstance(row, list) else row  # NumPy may crash on a list that another thread changes
+            if isinstance(row, list):
+                row = row[:]  # NumPy may crash on a list that another thread changes
             _check_length(self.name, index, row_length(self.name, index, row), self.shape[1])
             try:
                 values = with_masks(row)
@@ -54,9 +57,8 @@ class FloatListGrid(ListGrid):
                 values = None
             if values is None or values.ndim != 1:
                 raise GridError(f"{self.name} has {shown(row)} for row {index}; expected 2 dimensions, rows of numbers")
-            floats[index - first] = native_floats(
-                as_ndarray(values[None], self.name, index, self._masked_as), self.name
-            )
+            as_band = as_ndarray(values[None], self.name, index, self._masked_as)
+            floats[index - first] = native_floats(as_band, self.name)
             is_single &= values.dtype.char == "f"
         return floats.astype(np.float32) if is_single else floats
 
@@ -82,9 +84,8 @@ def read_rows(name: str, rows: list[Any], first_row: int, columns: int) -> memor
     codes = bytearray(len(rows) * columns)
     index = 0
     while (index := reading.read_rows(rows, index, columns, codes)) < len(rows):
-        codes[index * columns : (index + 1) * columns] = _read_unusual_row(
-            name, rows[index], first_row + index, columns
-        )
+        unusual = _read_unusual_row(name, rows[index], first_row + index, columns)
+        codes[index * columns : (index + 1) * columns] = unusual
         index += 1
     return memoryview(codes).cast("B", (len(rows), columns))
 

@@ -33,12 +33,15 @@ class Problem(NamedTuple):
         return self.offset >= (0, 0) and (self.offset[1] >= 0 or goes_left(self.rules))
 
     def require_memory(self, size: float, call: str, cheaper: str) -> None:
-        require_memory(size, "{} on {} x {} cells".format(call, *(self.as_given or self).grid.shape), cheaper)
+        rows, columns = (self.as_given or self).grid.shape
+        require_memory(size, "{} on {} x {} cells", cheaper, call, rows, columns)
 
     def explain(self, band: Band) -> NoReturn:
         """Name the bad cell as the caller knows it. A turned grid is in memory, so one band can hold all of it."""
         given = self.as_given
-        (Band(given.grid, given.weights, cell_codes(given.rules), 0, given.grid.shape[0]) if given else band).explain()
+        if given is not None:
+            band = Band(given.grid, given.weights, cell_codes(given.rules), 0, given.grid.shape[0])
+        band.explain()
 
     def turned(self, turn: Turn) -> "Problem":
         if turn == UNTURNED:
@@ -53,9 +56,8 @@ class Problem(NamedTuple):
             return ArrayGrid(each.name, turn.array(as_ndarray(each.array, each.name)), turn.shape(shape))
 
         ends = turn.cell(start, shape), turn.cell(goal, shape)
-        return Problem(
-            view(grid), weights and view(weights), turned_rules(rules, turn), heading, *ends, as_given or held
-        )
+        turned_weights = None if weights is None else view(weights)
+        return Problem(view(grid), turned_weights, turned_rules(rules, turn), heading, *ends, as_given or held)
 
     def forward(self) -> "Problem":
         turned = self.turned(checked_turn(self.rules, self.heading))
@@ -70,13 +72,13 @@ class Problem(NamedTuple):
             return self
         size = shape[0] * shape[1] * (1 if weights is None else 9)
         self.require_memory(size, "turning the grid", "rules that go down and right read it in bands")
-        cells, logs = np.empty(shape, np.uint8), None if weights is None else np.empty(shape)
+        cells = np.empty(shape, np.uint8)
+        logs = None if weights is None else np.empty(shape)
         for first, end in copying_edges(shape):
             band = Band(grid, weights, cell_codes(self.rules), first, end)
             band.copy_into(cells[first:end], None if logs is None else logs[first:end])
-        return self._replace(
-            grid=ArrayGrid(grid.name, cells, shape), weights=weights and ArrayGrid(weights.name, logs, shape)
-        )
+        copied_weights = None if weights is None else ArrayGrid(weights.name, logs, shape)
+        return self._replace(grid=ArrayGrid(grid.name, cells, shape), weights=copied_weights)
 
 
 def checked_problem(

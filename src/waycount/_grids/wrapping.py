@@ -26,9 +26,9 @@ def as_grid(grid: GridLike, name: str = "grid") -> Grid:
             raise TypeError(f"{name} must be a list of rows or a 2-D array, not a {type(grid).__name__}")
         return ListGrid(name, list(itertools.islice(grid, len(grid))))
     if not is_sliceable(grid):
-        grid = grid if has_native_numbers(grid) and len(memoryview(grid).shape or ()) == 2 else as_ndarray(grid, name)
-    if not is_sliceable(grid):
-        return BufferGrid(name, grid)
+        if has_native_numbers(grid) and len(memoryview(grid).shape or ()) == 2:
+            return BufferGrid(name, grid)
+        grid = as_ndarray(grid, name)
     if type(grid).__name__ == "ndarray" and grid.ndim == 1 and grid.dtype.kind in "UOT":
         return ListGrid(name, grid.tolist())
     if type(grid).__name__ == "ndarray" and has_native_numbers(grid):

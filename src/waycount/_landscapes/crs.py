@@ -28,14 +28,21 @@ def horizontal(text: str) -> Any:
 
 def metres_up(text: str | None) -> float | None:
     """What one unit of elevation is, if the CRS says so."""
-    for axis in parsed(text).axis_info if text else ():
-        if axis.direction in ("up", "down"):
-            return float(axis.unit_conversion_factor) * (1 if axis.direction == "up" else -1)
+    if not text:
+        return None
+    for axis in parsed(text).axis_info:
+        if axis.direction == "up":
+            return float(axis.unit_conversion_factor)
+        if axis.direction == "down":
+            return -float(axis.unit_conversion_factor)
     return None
 
 
 def full_turn(text: str | None) -> float | None:
     """360 for degrees, and None where x and y are no angles."""
-    if text and (crs := horizontal(text)).is_geographic:
-        return round(math.tau / float(crs.axis_info[0].unit_conversion_factor), 9)
-    return None
+    if not text:
+        return None
+    crs = horizontal(text)
+    if not crs.is_geographic:
+        return None
+    return round(math.tau / float(crs.axis_info[0].unit_conversion_factor), 9)

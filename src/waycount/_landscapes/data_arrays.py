@@ -62,7 +62,8 @@ def is_in_degrees(given: Any) -> bool:
 
 def transform_of(given: Any, name: str) -> tuple[float, ...] | None:
     """From its coordinates, which are centres. Slicing leaves the stored transform stale, so that only fills gaps."""
-    stored, axes = _stored_transform(given), _axes_of(given)
+    stored = _stored_transform(given)
+    axes = _axes_of(given)
     if len(axes) < 2:
         if stored and {"xc", "yc"} <= given.coords.keys():  # a rotated raster has them for every cell
             return (*_plane_of(given["xc"].to_numpy(), stored[:2]), *_plane_of(given["yc"].to_numpy(), stored[3:5]))
@@ -75,7 +76,8 @@ def transform_of(given: Any, name: str) -> tuple[float, ...] | None:
             return None
         if not (abs(centres - centres[0] - step * np.arange(len(centres))) <= 0.1 * abs(step)).all():
             raise GridError(f"{name} is not evenly spaced along {dimension}; sort it, or resample it to a regular grid")
-        terms[3 * which + 1 - axis], terms[3 * which + 2] = step, float(centres[0]) - step / 2
+        terms[3 * which + 1 - axis] = step
+        terms[3 * which + 2] = float(centres[0]) - step / 2
     return tuple(terms)
 
 
@@ -83,12 +85,15 @@ def require_coordinates(given: Any, name: str, transform: tuple[float, ...]) -> 
     """Its own x and y must be where the transform puts its cells."""
     for which, (axis, dimension) in _axes_of(given).items():
         per_column, per_row, corner = transform[3 * which : 3 * which + 3]
-        step, found = (per_row, per_column)[axis], np.asarray(given[dimension])
+        step = per_column if axis else per_row
+        found = np.asarray(given[dimension])
         centres = corner + step * (np.arange(len(found)) + 0.5)
-        if (is_off := abs(found - centres) > 0.51 * abs(step)).any():  # they may be corners
+        is_off = abs(found - centres) > 0.51 * abs(step)  # they may be corners
+        if is_off.any():
             at = int(is_off.argmax())
+            line = "column" if axis else "row"
             raise GridError(
-                f"{name} has {dimension} = {found[at]:.10g} in {('row', 'column')[axis]} {at}, where the transform"
+                f"{name} has {dimension} = {found[at]:.10g} in {line} {at}, where the transform"
                 f" has {centres[at]:.10g}; sort or transpose it to fit, or {BY_POSITION}"
             )
 
@@ -99,8 +104,12 @@ def _axis_of(dimension: Any) -> int | None:
 
 def _axes_of(given: Any) -> dict[int, tuple[int, Any]]:
     """For x (0) and y (1), if they have coordinates, the array's axis and its name."""
-    listed = ((_axis_of(each), axis, each) for axis, each in enumerate(given.dims) if each in given.coords)
-    return {which: (axis, each) for which, axis, each in listed if which is not None}
+    axes = {}
+    for axis, dimension in enumerate(given.dims):
+        which = _axis_of(dimension)
+        if which is not None and dimension in given.coords:
+            axes[which] = axis, dimension
+    return axes
 
 
 def _grid_mapping(given: Any) -> dict[str, Any]:
@@ -111,7 +120,8 @@ def _grid_mapping(given: Any) -> dict[str, Any]:
 
 
 def _stored_transform(given: Any) -> tuple[float, ...] | None:
-    if not (text := _grid_mapping(given).get("GeoTransform")):
+    text = _grid_mapping(given).get("GeoTransform")
+    if not text:
         return None
     c, a, b, f, d, e = map(float, text.split())
     return a, b, c, d, e, f

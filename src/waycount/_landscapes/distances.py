@@ -42,10 +42,8 @@ class Distances:
         if crs is None or crs.is_engineering:
             return
         pyproj = import_extra("pyproj", "raster", "a landscape with a CRS")
-        self._ellipsoid, self._degrees = (
-            crs.get_geod(),
-            math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor),
-        )
+        self._ellipsoid = crs.get_geod()
+        self._degrees = math.degrees(crs.geodetic_crs.axis_info[0].unit_conversion_factor)
         # The cells of a row on a pole are all one point, but no step may be free.
         width = unit * math.hypot(position.transform[0], position.transform[3])
         self._on_a_pole = 1e-5 * width * (self._ellipsoid.a if crs.is_geographic else 1)
@@ -85,7 +83,8 @@ class Distances:
 
     def _on_the_globe(self, rows: Any, columns: Any) -> tuple[Floats, Floats]:
         a, b, c, d, e, f = self._transform
-        columns = columns % self._shape[1] if self._has_odd_seam else columns
+        if self._has_odd_seam:
+            columns = columns % self._shape[1]
         x, y = a * (columns + 0.5) + b * (rows + 0.5) + c, d * (columns + 0.5) + e * (rows + 0.5) + f
         lon, lat = (np.reshape(each, x.shape) * self._degrees for each in self._unproject(*_as_lists(x, y)))
         return lon, np.where(abs(lat) < 90.0001, lat.clip(-90, 90), np.nan)  # rounding may overshoot a pole
@@ -97,9 +96,8 @@ class Distances:
         metres = np.reshape(self._ellipsoid.inv(*_as_lists(*start, *end))[2], start[0].shape)
         if self._has_odd_seam:  # its two columns may be one meridian
             metres = np.maximum(metres, self._on_a_pole)
-        return np.where(
-            np.isnan(metres), np.inf, np.where(abs(start[1] + end[1]) > 180 - 1e-9, self._on_a_pole, metres)
-        )
+        is_on_a_pole = abs(start[1] + end[1]) > 180 - 1e-9
+        return np.where(np.isnan(metres), np.inf, np.where(is_on_a_pole, self._on_a_pole, metres))
 
 
 def _overlap(position: Position, shape: Cell) -> float | None:
@@ -110,9 +108,10 @@ def _overlap(position: Position, shape: Cell) -> float | None:
         raise GridError(
             "the raster goes round the world from row to row; transpose it, so that its edges can be joined"
         )
-    if not turn or d or shape[1] < 3 or (overlap := shape[1] - turn / abs(a)) <= -0.5:
+    if not turn or d or shape[1] < 3:
         return None
-    return overlap
+    overlap = shape[1] - turn / abs(a)
+    return None if overlap <= -0.5 else overlap
 
 
 def _as_lists(*arrays: Floats) -> list[Any]:

@@ -73,8 +73,8 @@ class Landscape(GridMap):
             if elevation is not None:  # before a second raster is read
                 _require_room(layers[name].shape, len(checked_rules(rules, None).moves), len(given))
         position = shared_position(list(layers.values()), transform, crs)
-        cost, elevation = (layers[name].values if name in layers else None for name in ("cost", "elevation"))
-        self._survey(None, cost, elevation, position, rules, turn_cost, charge)
+        values = {name: layer.values for name, layer in layers.items()}
+        self._survey(None, values.get("cost"), values.get("elevation"), position, rules, turn_cost, charge)
 
     @classmethod
     def _of_sheets(
@@ -97,16 +97,20 @@ class Landscape(GridMap):
         self, grid: Any, cost: Any, elevation: Any, position: Position, rules: Rules, turn_cost: TurnCost, charge: str
     ) -> None:
         require_neighbours(checked_rules(rules, None))
-        shape = (
-            as_grid(grid).shape if grid is not None else as_floats(elevation if cost is None else cost, "cost").shape
-        )
-        distances, heights, up = Distances(position, shape), None, 1.0
+        if grid is not None:
+            shape = as_grid(grid).shape
+        else:
+            shape = as_floats(elevation if cost is None else cost, "cost").shape
+        distances = Distances(position, shape)
         if elevation is None:
             _require_room(shape, moves_by_cell(rules, distances), rasters=1)
+            heights = None
+            up = 1.0
         else:
             require_known_run(position, shape)
             _require_room(shape, len(rules.moves), rasters=1 if cost is None else 2)
-            heights, up = floats_of(elevation, "elevation"), metres_in_height(position)
+            heights = floats_of(elevation, "elevation")
+            up = metres_in_height(position)
             if heights.shape != shape:
                 raise GridError(f"elevation has the shape {heights.shape}; expected the grid's shape, {shape}")
             grid = ~np.isfinite(heights) if grid is None else np.where(np.isfinite(heights), grid, WALL)
@@ -131,7 +135,8 @@ class Landscape(GridMap):
     @property
     def crs(self) -> Any:
         """The `pyproj.CRS`, or None."""
-        return parsed(text) if (text := self._router.position.crs) else None
+        text = self._router.position.crs
+        return parsed(text) if text else None
 
     def save(self, path: str | os.PathLike[str], values: GridLike | Field | Flows) -> None:
         """Write an array, a `Field` or `Flows` as `.tif` or `.asc`, in this position. Inf, NaN or masked is no-data."""
@@ -140,7 +145,8 @@ class Landscape(GridMap):
             values = np.asarray(values)
         elif is_data_array(values):
             values = decoded(values, "values")
-        if (shape := as_floats(values, "values", math.nan).shape) != self.shape:
+        shape = as_floats(values, "values", math.nan).shape
+        if shape != self.shape:
             raise GridError(f"values has the shape {shape}; expected the landscape's, {self.shape}")
         if is_data_array(values):
             require_coordinates(values, "values", position.transform)
@@ -163,5 +169,5 @@ def _require_room(shape: Cell, moves: int, rasters: int) -> None:
     if moves:
         # The rasters, the map's own cells and costs, its lengths, and one move's while they are rounded.
         per_cell = 8 * rasters + 11 + 8 * moves + 20
-        job = "a landscape of {} x {} cells".format(*shape)
-        require_memory(per_cell * (shape[0] + 2) * (shape[1] + 2), job, "crop it or make it coarser")
+        size = per_cell * (shape[0] + 2) * (shape[1] + 2)
+        require_memory(size, "a landscape of {} x {} cells", "crop it or make it coarser", *shape)

@@ -47,22 +47,32 @@ def floats_of(given: Any, name: str) -> NDArray[Any]:
     return np.asarray(grid.band(0, grid.shape[0]))
 
 
+def _as_numbers(given: Any) -> tuple[float, ...] | None:
+    if isinstance(given, str | bytes):
+        return None
+    try:
+        return tuple(map(float, given))
+    except (TypeError, ValueError):
+        return None
+
+
 def checked_transform(given: Any, name: str = "transform") -> tuple[float, ...]:
     expected = "an Affine, or its six numbers (a, b, c, d, e, f)"
-    try:
-        terms = tuple(map(float, None if isinstance(given, str | bytes) else given))  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        raise TypeError(f"{name} must be {expected}, not {shown(given)}") from None
+    terms = _as_numbers(given)
+    if terms is None:
+        raise TypeError(f"{name} must be {expected}, not {shown(given)}")
     if len(terms) < 6 or terms[6:] not in ((), (0, 0, 1)):
         raise GridError(f"{name} has {len(terms)} numbers; expected {expected}")
-    a, b, _, d, e, _ = terms = terms[:6]
+    terms = terms[:6]
+    a, b, _, d, e, _ = terms
     if not all(map(math.isfinite, terms)) or a * e == b * d:
         raise GridError(f"{name} is {terms}; expected finite numbers that give a cell a length and a width above 0")
     return terms
 
 
 def _given_transform(given: Any) -> tuple[float, ...]:
-    a, b, c, d, e, f = terms = checked_transform(given)
+    terms = checked_transform(given)
+    a, b, c, d, e, f = terms
     if not hasattr(given, "to_gdal") and c == e == 0 and (a or abs(b) == abs(f) != abs(d)):
         raise GridError(f"transform is {terms}, which is in GDAL's order; expected an Affine's, {(b, c, a, e, f, d)}")
     return terms
@@ -83,11 +93,13 @@ def shared_position(layers: list[Layer], transform: Any, crs: Any) -> Position:
         claims[CRS_GIVEN] = Position(terms, parsed(crs, "crs").to_wkt())
     claims = {name: claim._replace(transform=claim.transform or terms) for name, claim in claims.items()}
     for (other_name, other), (name, position) in itertools.combinations(claims.items(), 2):
-        if difference := _difference(position, other, shape):
+        difference = _difference(position, other, shape)
+        if difference:
             raise GridError(f"{name} does not fit {other_name}: {difference}")
     for layer in labelled:
         data_arrays.require_coordinates(layer.values, layer.name, terms)
-    text, unit = _crs_and_unit(claims, next((layer.name for layer in layers if layer.is_elevation), None))
+    elevation = next((layer.name for layer in layers if layer.is_elevation), None)
+    text, unit = _crs_and_unit(claims, elevation)
     if not text and any(data_arrays.is_in_degrees(layer.values) for layer in labelled):
         text = parsed(4326).to_wkt()
     return Position(terms, text, unit)
@@ -112,7 +124,9 @@ def _crs_and_unit(claims: dict[str, Position], elevation: str | None) -> tuple[s
     _, own, unit = claims.get(elevation, Position(()))
     if metres_up(own):
         return own, unit
-    return horizontal(text).to_wkt() if text and metres_up(text) else text, unit
+    if text and metres_up(text):
+        return horizontal(text).to_wkt(), unit
+    return text, unit
 
 
 def _difference(mine: Position, theirs: Position, shape: tuple[int, int]) -> str | None:

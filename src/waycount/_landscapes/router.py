@@ -21,7 +21,8 @@ def _is_raster(given: Any) -> bool:
 class LandscapeRouter(GridRouter):
     def __init__(self, priced: PricedGrid, position: Position) -> None:
         super().__init__(priced)
-        self.position, self.placement = position, (position.transform, full_turn(position.crs))
+        self.position = position
+        self.placement = position.transform, full_turn(position.crs)
 
     def sites_of(self, given: Any, name: str) -> Sites:
         self._require_in_position(given, name)
@@ -48,6 +49,7 @@ class LandscapeRouter(GridRouter):
     def group_of(self, given: Any, name: str) -> Sites:
         if not are_shapes(given):
             return super().group_of(given, name)
-        if (groups := self.groups_of(given, name)).places != 1:
+        groups = self.groups_of(given, name)
+        if groups.places != 1:
             raise ValueError(f"{name} has {groups.places} shapes; expected one, such as their union")
         return groups.sites

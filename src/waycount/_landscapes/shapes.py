@@ -19,7 +19,8 @@ NO_CELLS = np.zeros((0, 2), np.int64)
 
 
 def are_shapes(given: Any) -> bool:
-    if (shapely := sys.modules.get("shapely")) is None:  # then nobody has made one
+    shapely = sys.modules.get("shapely")
+    if shapely is None:  # then nobody has made one
         return False
     if isinstance(given, shapely.Geometry) or hasattr(given, "to_crs"):
         return True
@@ -39,9 +40,11 @@ def cells_of(given: Any, name: str, position: Position, codes: NDArray[np.uint8]
             raise TypeError(f"{label} must be a geometry, as the others are, not {shown(each)}")
         if each is None or each.is_empty:
             raise GridError(f"{label} is {'missing' if each is None else 'empty'}; expected a point, line or polygon")
-    turn, geometries = full_turn(position.crs), np.array(listed, object)
+    geometries = np.array(listed, object)
+    turn = full_turn(position.crs)
     # A raster may run past the antimeridian, or from 0 to 360 degrees.
-    copies = [_in_cells(shapely, geometries, position, east) for east in ((0, turn, -turn) if turn else (0,))]
+    shifts = (0, turn, -turn) if turn else (0,)
+    copies = [_in_cells(shapely, geometries, position, east) for east in shifts]
     found = []
     for label, geometry, *placed in zip(labels, listed, *copies):
         if geometry.geom_type == "Point":
@@ -77,9 +80,10 @@ def _reprojected(shapely: Any, given: Any, name: str, position: Position) -> Any
     try:
         moved = np.array(geometries.to_crs(crs), object)
     except RuntimeError:  # as pyproj's errors are
-        names = printable(geometries.crs.name), printable(crs.name)
-        raise GridError("{} has the CRS {}, which can't be turned into the raster's, {}".format(name, *names)) from None
-    if (turn := full_turn(position.crs)) and geometries.crs.is_projected:
+        source, target = printable(geometries.crs.name), printable(crs.name)
+        raise GridError(f"{name} has the CRS {source}, which can't be turned into the raster's, {target}") from None
+    turn = full_turn(position.crs)
+    if turn and geometries.crs.is_projected:
         west, _, east, _ = shapely.bounds(moved).T
         for index in np.flatnonzero((east > west + turn / 2) & (east < np.inf)):
             parts = _parts(np.asarray(geometries)[index])
@@ -126,11 +130,15 @@ def _cells_of_parts(shapely: Any, parts: list[Any], shape: Cell) -> Cells:
     points, lines, areas = ([part for part in parts if shapely.get_dimensions(part) == kind] for kind in range(3))
     lines = [_off_the_far_edges(shapely, line, shape) for line in lines]
     covered = [_burnt(shapely, area, shape, by_centre=True) for area in areas]
-    touched = [_burnt(shapely, part, shape) for part in (lines if any(map(len, covered)) else lines + areas)]
+    outlined = lines if any(map(len, covered)) else lines + areas
+    touched = [_burnt(shapely, part, shape) for part in outlined]
     found = [cells for cells in (*covered, *touched, *(_cell_of(point, shape) for point in points)) if len(cells)]
-    if len(found) < 2:
-        return found[0] if found else NO_CELLS
-    return np.stack(np.divmod(np.unique(np.concatenate(found) @ (shape[1], 1)), shape[1]), 1)
+    if not found:
+        return NO_CELLS
+    if len(found) == 1:
+        return found[0]
+    flat = np.unique(np.concatenate(found) @ (shape[1], 1))
+    return np.stack(np.divmod(flat, shape[1]), 1)
 
 
 def _off_the_far_edges(shapely: Any, line: Any, shape: Cell) -> Any:

@@ -13,7 +13,9 @@ from waycount._landscapes.distances import CELLS_AT_ONCE, Distances, Floats, Lat
 from waycount._rules.rules import Rules
 
 # Tobler's hiking function: 6 km/h at best, on a slope of 5% downhill.
-BEST_PACE, BEST_SLOPE, STEEPNESS = 0.6, -0.05, 3.5
+BEST_PACE = 0.6
+BEST_SLOPE = -0.05
+STEEPNESS = 3.5
 CLIFF = math.log(1e7) + STEEPNESS * abs(BEST_SLOPE)  # the exponent of a step 1e7 times slower than on the flat
 
 
@@ -54,14 +56,19 @@ class CellLengths:
     """Computed when it is read, so that the moves' arrays never exist together."""
 
     def __init__(self, step: Cell, distances: Distances, shape: Cell, heights: NDArray[Any] | None, up: float) -> None:
-        self._step, self.shape, self._heights, self._up = step, shape, heights, up
-        self._metres, self._wraps = distances.of(step), distances.wraps
+        self.shape = shape
+        self._step = step
+        self._heights = heights
+        self._up = up
+        self._metres = distances.of(step)
+        self._wraps = distances.wraps
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         down, right = self._step
         # Where the edges are joined, a move lands on every column, and the columns are rolled instead of cut.
         cut, rolled = (0, right) if self._wraps else (right, 0)
-        lengths, landings = np.full(self.shape, np.inf), _landings((down, cut), self.shape)
+        lengths = np.full(self.shape, np.inf)
+        landings = _landings((down, cut), self.shape)
         inner = lengths[landings]
         if isinstance(self._metres, Lattice):
             self._metres.write(inner)
@@ -73,7 +80,9 @@ class CellLengths:
                 inner[band] = np.roll(inner[band], rolled, 1)
             if self._heights is not None:
                 left = self._heights[_landings((-down, -cut), self.shape)][band]
-                self._walk(inner[band], np.roll(left, rolled, 1) if rolled else left, self._heights[landings][band])
+                if rolled:
+                    left = np.roll(left, rolled, 1)
+                self._walk(inner[band], left, self._heights[landings][band])
         return lengths
 
     def _walk(self, metres: Floats, left: NDArray[Any], reached: NDArray[Any]) -> None:

@@ -76,9 +76,8 @@ def fitted(rules: Rules, shape: Cell) -> Rules:
 
 @cached_for_rules
 def automaton_of(rules: Rules, heading: str | None) -> Automaton:
-    size = compiled_size(rules)
-    if size > 1 << 16:
-        require_memory(size, "compiling these rules", "lower max_turns or turn_gap, which multiply the states")
+    cheaper = "lower max_turns or turn_gap, which multiply the states"
+    require_memory(compiled_size(rules), "compiling these rules", cheaper)
     following = _following(rules)
     # A state is (last move, turns made, moves still to go straight).
     states: list[tuple[str | None, int, int]] = [(heading, 0, 0)]
@@ -89,8 +88,13 @@ def automaton_of(rules: Rules, heading: str | None) -> Automaton:
         for name, turns, closed in following[last]:
             if turns and (wait or turns_made == rules.max_turns):
                 continue
-            made = turns_made + (turns and rules.max_turns is not None)
-            next_wait = 0 if made == rules.max_turns else rules.turn_gap - 1 if turns else max(wait - 1, 0)
+            made = turns_made + 1 if turns and rules.max_turns is not None else turns_made
+            if made == rules.max_turns:
+                next_wait = 0
+            elif turns:
+                next_wait = rules.turn_gap - 1
+            else:
+                next_wait = max(wait - 1, 0)
             target = numbers.setdefault((name, made, next_wait), len(states))
             if target == len(states):
                 states.append((name, made, next_wait))

@@ -48,9 +48,11 @@ def cached_for_rules(
     def recall(rules: Rules, /, *others: Others.args, **named: Others.kwargs) -> Value:
         key = (compute, rules, others, *named.items()) if named else (compute, rules, others)
         entry = CACHE.entries.get(key)
-        value: Value = compute(rules, *others, **named) if entry is None else entry[0]
-        if entry is None:
-            CACHE.keep(key, value, compiled_size(rules) + BYTES_PER_ENTRY)
+        if entry is not None:
+            value: Value = entry[0]
+            return value
+        value = compute(rules, *others, **named)
+        CACHE.keep(key, value, compiled_size(rules) + BYTES_PER_ENTRY)
         return value
 
     return recall

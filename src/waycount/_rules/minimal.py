@@ -23,7 +23,8 @@ class Minimal(NamedTuple):
 @cached_for_rules
 def minimal_form(rules: Rules, heading: str | None, codes: tuple[int, ...], labels: tuple[Hashable, ...]) -> Minimal:
     """For grids that hold only these `codes`. Two moves are alike if they step and clear alike and have one label."""
-    automaton, present = automaton_of(rules, heading), frozenset(codes)
+    automaton = automaton_of(rules, heading)
+    present = frozenset(codes)
     kinds: dict[Hashable, int] = {}
     kind_of = {
         name: kinds.setdefault((move.step, frozenset(move.clear), label), len(kinds))
@@ -35,7 +36,8 @@ def minimal_form(rules: Rules, heading: str | None, codes: tuple[int, ...], labe
         automaton.accepts_no_moves,
     )
     numbers: dict[tuple[int, int], int] = {}
-    merged, kept = [0], [0]
+    merged = [0]  # each state's new number
+    kept = [0]  # the state that each new number stands for
     for state, name in enumerate(automaton.last_moves[1:], 1):
         merged.append(numbers.setdefault((futures[state], kind_of[str(name)]), len(kept)))
         if merged[state] == len(kept):

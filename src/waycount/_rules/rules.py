@@ -152,9 +152,12 @@ class Rules(_Value):
         first = _name_set(first, "first")
         require_known(first or (), moves, "first")
         banned = _checked_bans(bans, moves)
-        if max_turns is not None and (max_turns := whole_number(max_turns, "max_turns")) < 0:
-            raise RulesError(f"max_turns is {shown(max_turns)}; expected 0 or more, or None for no limit")
-        if (turn_gap := whole_number(turn_gap, "turn_gap")) < 1:
+        if max_turns is not None:
+            max_turns = whole_number(max_turns, "max_turns")
+            if max_turns < 0:
+                raise RulesError(f"max_turns is {shown(max_turns)}; expected 0 or more, or None for no limit")
+        turn_gap = whole_number(turn_gap, "turn_gap")
+        if turn_gap < 1:
             raise RulesError(f"turn_gap is {shown(turn_gap)}; expected 1 or more")
         ban_key = frozenset((code, frozenset(pairs)) for code, pairs in banned.items())
         self._freeze(
@@ -182,7 +185,8 @@ class Rules(_Value):
         if not isinstance(fields["moves"], Mapping):
             raise TypeError(f"moves must map names to moves, not {shown(fields['moves'])}")
         fields["moves"] = {name: _move_from_dict(name, move) for name, move in fields["moves"].items()}
-        if isinstance(given := fields.get("bans"), Mapping):
+        given = fields.get("bans")
+        if isinstance(given, Mapping):
             fields["bans"] = {_code_from_key(code): pairs for code, pairs in given.items()}
             if len(fields["bans"]) < len(given):
                 raise RulesError(f"bans names a cell code twice: {shown(list(given))}")
@@ -223,7 +227,8 @@ def require_known(names: Iterable[str], moves: Mapping[str, Move], place: str) -
 
 
 def listed_names(moves: Mapping[str, Move]) -> str:
-    return ", ".join(map(shown, list(moves)[:12])) + ", ..." * (len(moves) > 12)
+    listed = ", ".join(map(shown, list(moves)[:12]))
+    return f"{listed}, ..." if len(moves) > 12 else listed
 
 
 def _checked_moves(moves: Any) -> dict[str, Move]:
@@ -250,7 +255,8 @@ def _checked_bans(bans: Any, moves: Mapping[str, Move]) -> dict[int, tuple[Ban, 
         code = whole_number(key, "each cell code in bans")
         if not 3 <= code <= 255:
             raise RulesError(f"bans has the cell code {shown(code)}; expected 3 to 255")
-        place, pairs = f"bans[{code}]", []
+        place = f"bans[{code}]"
+        pairs = []
         for each in _items(given, place, "pairs (arrived by, leaves by)"):
             pair = _names(each, f"each pair in {place}")
             if len(pair) != 2:

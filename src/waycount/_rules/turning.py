@@ -25,8 +25,13 @@ class Turn(NamedTuple):
         return -rows if self.flips_rows else rows, -columns if self.flips_columns else columns
 
     def cell(self, cell: Cell, shape: Cell) -> Cell:
-        (row, column), (rows, columns) = self.step(cell), self.shape(shape)
-        return row + (rows - 1) * self.flips_rows, column + (columns - 1) * self.flips_columns
+        row, column = self.shape(cell)
+        rows, columns = self.shape(shape)
+        if self.flips_rows:
+            row = rows - 1 - row
+        if self.flips_columns:
+            column = columns - 1 - column
+        return row, column
 
     def array(self, array: Any) -> Any:
         return self._flipped(array.swapaxes(-1, -2) if self.transposes else array)
@@ -36,13 +41,19 @@ class Turn(NamedTuple):
 
     def cells_back(self, cells: Any, shape: Cell) -> Any:
         """Rows of (row, column), which may be changed in place."""
-        for axis, (size, flips) in enumerate(zip(self.shape(shape), self[1:])):
-            if flips:
-                cells[:, axis] = size - 1 - cells[:, axis]
+        rows, columns = self.shape(shape)
+        if self.flips_rows:
+            cells[:, 0] = rows - 1 - cells[:, 0]
+        if self.flips_columns:
+            cells[:, 1] = columns - 1 - cells[:, 1]
         return cells[:, ::-1].copy() if self.transposes else cells
 
     def _flipped(self, array: Any) -> Any:
-        return array[..., :: 1 - 2 * self.flips_rows, :: 1 - 2 * self.flips_columns] if any(self[1:]) else array
+        if self.flips_rows:
+            array = array[..., ::-1, :]
+        if self.flips_columns:
+            array = array[..., ::-1]
+        return array
 
 
 UNTURNED, TRANSPOSED = Turn(), Turn(transposes=True)
@@ -53,13 +64,16 @@ _TURNS = [Turn(t, rows, columns) for t, columns, rows in itertools.product((Fals
 @cached_for_rules
 def forward_turn(rules: Rules) -> Turn | None:
     """The turn under which every step goes to a row below, or to the right within its row."""
-    return next((turn for turn in _TURNS if all(turn.step(move.step) > (0, 0) for move in rules.moves.values())), None)
+    for turn in _TURNS:
+        if all(turn.step(move.step) > (0, 0) for move in rules.moves.values()):
+            return turn
+    return None
 
 
 def checked_turn(rules: Any, heading: Any) -> Turn:
     turn = forward_turn(checked_rules(rules, heading))
     if turn is None:
-        name, move = next(each for each in rules.moves.items() if each[1].step < (0, 0))
+        name, move = next((name, move) for name, move in rules.moves.items() if move.step < (0, 0))
         raise RulesError(
             f"rules are not forward, however the grid is flipped or transposed: move {shown(name)} has the step"
             f" {move.step}; expected steps to a row below or to the right. Use shortest() to count the cheapest routes"
