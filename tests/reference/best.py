@@ -63,8 +63,11 @@ class BestPuzzle(WeightedPuzzle):
         @functools.cache
         def onward(state):
             """The weight and the states of the best way from here to a goal."""
-            weight, rest = heaviest([(0, ())] * self.is_end(state) + list(map(onward, self.successors(state))))
-            return (-math.inf, ()) if weight == -math.inf else (weight + sum(self.logs_at(state)), (state, *rest))
+            ending = [(0, ())] if self.is_end(state) else []
+            weight, rest = heaviest(ending + [onward(after) for after in self.successors(state)])
+            if weight == -math.inf:
+                return -math.inf, ()
+            return weight + sum(self.logs_at(state)), (state, *rest)
 
         return self.result(heaviest(map(onward, self.open_states(self.firsts)))[1])
 
@@ -73,7 +76,8 @@ class BestPuzzle(WeightedPuzzle):
         names = [list(self.rules.moves)[move] for move in moves]
         states = [first for first in self.open_states(self.firsts) if first[0] == tuple(cells[0])]
         for cell, name in zip(map(tuple, cells[1:]), names, strict=True):
-            states += [to for at in states[-1:] for to in self.successors(at) if (to[0], to[1][0]) == (cell, name)]
+            if states:
+                states += [to for to in self.successors(states[-1]) if (to[0], to[1][0]) == (cell, name)]
         return states if len(states) == len(cells) and self.is_end(states[-1]) else None
 
 

@@ -21,7 +21,8 @@ def table_of(cells, rules, start, heading):
     table = [[0] * shape[1] for _ in cells]
     for row, column in checks.in_topological_order(shape, rules):
         for memory, ways in arriving.pop((row, column), {}).items():
-            table[row][column] += ways * checks.may_end(rules, memory)
+            if checks.may_end(rules, memory):
+                table[row][column] += ways
             for cell, remembered, _ in checks.moves_from(cells, rules, (row, column), memory):
                 arriving[cell][remembered] += ways
     return table

@@ -62,7 +62,11 @@ def nearest_on(shape, point):
     step = corners[at + 1] - corners[at]
     along = np.clip((target - corners[at]) @ step / (step @ step), 0, 1)
     before = reached[at] + along * (reached[at + 1] - reached[at])
-    return gaps[at], 0 if before <= 0.01 else 1 if reached[-1] - before <= 0.01 else float(before / reached[-1])
+    if before <= 0.01:
+        return gaps[at], 0
+    if reached[-1] - before <= 0.01:
+        return gaps[at], 1
+    return gaps[at], float(before / reached[-1])
 
 
 class Geography:
@@ -88,17 +92,21 @@ class Geography:
     def on_line_of(self, edge):
         """Each edge along the same line, and whether it runs the other way."""
         found = {}
+        ends, shape, is_barred = self.ends[edge], self.shapes[edge], self.is_barred[edge]
         for other, line in enumerate(zip(self.ends, self.shapes, self.is_barred)):
-            for step in (-1, 1):
-                if line == (self.ends[edge][::step], self.shapes[edge][::step], self.is_barred[edge]):
-                    found[other] = step < 0
+            if line == (ends, shape, is_barred):
+                found[other] = False
+            elif line == (ends[::-1], shape[::-1], is_barred):
+                found[other] = True
         return found
 
     def line_along(self, parts):
         """Each part is (edge, begin, end). A cut between two parts of an edge is no corner."""
         joined, line = [], []
         for edge, begin, end in parts:
-            joined.append((edge, joined.pop()[1] if joined and begin else begin, end))
+            if joined and begin:
+                _, begin, _ = joined.pop()
+            joined.append((edge, begin, end))
         for edge, begin, end in joined:
             shape = self.shapes[edge]
             reached = reached_along(shape)

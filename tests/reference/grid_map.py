@@ -21,9 +21,11 @@ class GridMap(ManyTrips):
 
     def __init__(self, grid, rules=FOUR_WAY, *, cost=None, turn_cost=0, charge="landing", lengths=None):
         checks.check_rules(rules, None, forward=False)
-        self.rules, self.prices = rules, self.pricing(grid, rules, cost, turn_cost, charge, lengths, signed=False)
+        self.rules = rules
+        self.prices = self.pricing(grid, rules, cost, turn_cost, charge, lengths, signed=False)
         self.shape = self.field_shape = self.load_shape = np.shape(self.prices.cells)
-        self.every_place, self.known = list(np.ndindex(self.shape)), {}
+        self.every_place = list(np.ndindex(self.shape))
+        self.known = {}
 
     def shortest(self, start, goal, *, heading=None):
         return self.trip([self.place_of(start)], [self.place_of(goal)], None, heading)
@@ -52,7 +54,8 @@ class GridMap(ManyTrips):
 
     def needed(self, destinations, heading=None):
         checks.check_rules(self.rules, heading, forward=False)
-        ends, memory = frozenset(destinations), checks.first_memory(self.rules, heading)
+        ends = frozenset(destinations)
+        memory = checks.first_memory(self.rules, heading)
         if (ends, heading) not in self.known:
             self.known[ends, heading] = still_needed(
                 [(cell, memory) for cell in self.every_place if checks.is_free(self.prices.cells, *cell)],
@@ -62,12 +65,12 @@ class GridMap(ManyTrips):
         return self.known[ends, heading]
 
     def least_cost(self, origin, destination):
-        return (
-            self.needed([destination]).get((origin, checks.first_memory(self.rules, None)), math.inf) * self.prices.unit
-        )
+        first = origin, checks.first_memory(self.rules, None)
+        return self.needed([destination]).get(first, math.inf) * self.prices.unit
 
     def trip(self, origins, destinations, theta=None, heading=None):
-        needed, memory = self.needed(destinations, heading), checks.first_memory(self.rules, heading)
+        needed = self.needed(destinations, heading)
+        memory = checks.first_memory(self.rules, heading)
         firsts = [(origin, memory) for origin in origins if (origin, memory) in needed]
 
         def successors(state):
@@ -93,17 +96,20 @@ class TalliedGridMap(GridMap):
     def gather(self, firsts, successors, is_end, theta, cost):
         graph, waiting = {}, list(firsts)
         while waiting:
-            if (state := waiting.pop()) not in graph:
+            state = waiting.pop()
+            if state not in graph:
                 graph[state] = {
                     after: self.log_weight(theta, self.prices.of(state, after)).exp() for after in successors(state)
                 }
                 waiting += graph[state]
-        order, counts, onward = list(graphlib.TopologicalSorter(graph).static_order()), {}, {}
+        order = list(graphlib.TopologicalSorter(graph).static_order())
+        counts, onward = {}, {}
         for state in order:
             counts[state] = is_end(state) + sum(counts[after] for after in graph[state])
             onward[state] = is_end(state) + sum(weight * onward[after] for after, weight in graph[state].items())
         total = decimal.Decimal(sum(onward[first] for first in firsts))
-        reaching, visits = collections.Counter(firsts), [(first[0], None, onward[first] / total) for first in firsts]
+        reaching = collections.Counter(firsts)
+        visits = [(first[0], None, onward[first] / total) for first in firsts]
         for state in reversed(order):
             for after, weight in graph[state].items():
                 reaching[after] += reaching[state] * weight

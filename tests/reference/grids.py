@@ -55,7 +55,8 @@ def cells_and_weights(grid, rules, log_weights, move_log_weights, band=None, lar
     cells = [[0] * len(row) for row in tables[0]] if grid is None and tables else cells_of(grid, rules)
     if any((len(table), len(table[0])) != (len(cells), len(cells[0])) for table in tables):
         raise GridError("the shapes differ")
-    spans, logs = spans_of(band, (len(cells), len(cells[0]))), {}
+    spans = spans_of(band, (len(cells), len(cells[0])))
+    logs = {}
     for name, each in {None: 0, **given}.items():
         table = each if isinstance(each, list) else [[each] * len(row) for row in cells]
         logs[name] = [[-math.inf] * len(row) for row in cells]
@@ -81,7 +82,8 @@ def spans_of(band, shape):
     if isinstance(band, Spans):
         return band
     if not isinstance(band, list | tuple) and np.ndim(band) == 0:
-        if (radius := whole(band, "band")) < 0:
+        radius = whole(band, "band")
+        if radius < 0:
             raise GridError("the radius is negative")
         lowest, highest = -radius - max(0, rows - columns), radius + max(0, columns - rows)
         return Spans(range(max(0, row + lowest), min(columns, row + highest + 1)) for row in range(rows))
@@ -186,8 +188,10 @@ KNOWN_MOVES = {}  # each entry holds its rules, so that no others get their id
 def moves_from(cells, rules, cell, memory):
     """Yield (next cell, next memory, whether the move turns) for each move allowed, in the rules' order."""
     row, column = cell
-    if (key := (id(rules), cells[row][column], memory)) not in KNOWN_MOVES:
-        KNOWN_MOVES[key] = rules, list(allowed_moves(rules, *key[1:]))
+    code = cells[row][column]
+    key = id(rules), code, memory
+    if key not in KNOWN_MOVES:
+        KNOWN_MOVES[key] = rules, list(allowed_moves(rules, code, memory))
     for step, needed, remembered, turning in KNOWN_MOVES[key][1]:
         for down, right in needed:
             if not is_free(cells, row + down, column + right):

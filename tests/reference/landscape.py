@@ -34,7 +34,8 @@ def goes_round(shape, transform, crs):
 class PricesRoundTheWorld(Prices):
     def priced(self, state):
         """Moves are made from the middle one of three copies of the map, laid side by side."""
-        ((row, column), memory), width = state, len(self.cells[0])
+        (row, column), memory = state
+        width = len(self.cells[0])
         if state not in self.known:
             copies = [[*line, *line, *line] for line in self.cells]
             moves = moves_from(copies, self.rules, (row, column + width), memory) if state[0] in self.costs else ()
@@ -45,7 +46,8 @@ class PricesRoundTheWorld(Prices):
 
 def lengths_of(rules, shape, transform, crs):
     """For each move, its metres at the cell landed on."""
-    landed, wraps = np.indices(shape), goes_round(shape, transform, crs)
+    landed = np.indices(shape)
+    wraps = goes_round(shape, transform, crs)
 
     def measured(crs):
         lefts = {name: landed - np.reshape(move.step, (2, 1, 1)) for name, move in rules.moves.items()}
@@ -78,9 +80,11 @@ class Landscape(GridMap):
     def __init__(self, cost=None, rules=QUEEN, *, elevation=None, transform=None, crs=None, turn_cost=0, charge="mean"):
         if transform is None or (cost is None and elevation is None):
             raise TypeError("a Landscape needs a transform, and cost or elevation")
-        self.numbers, shape = tuple(transform)[:6], np.shape(elevation if cost is None else cost)
+        self.numbers = tuple(transform)[:6]
+        shape = np.shape(elevation if cost is None else cost)
         self.crs = None if crs is None else pytest.importorskip("pyproj").CRS(crs)
-        grid, lengths = np.zeros(shape, int), lengths_of(rules, shape, self.numbers, self.crs)
+        grid = np.zeros(shape, int)
+        lengths = lengths_of(rules, shape, self.numbers, self.crs)
         if goes_round(shape, self.numbers, self.crs):
             self.pricing = PricesRoundTheWorld
         if elevation is not None:
@@ -90,7 +94,8 @@ class Landscape(GridMap):
                 raise GridError("the cells may be degrees; pass crs=")
             heights = np.ma.masked_invalid(np.ma.asarray(elevation, float))
             up = [axis.unit_conversion_factor for axis in getattr(self.crs, "axis_info", ()) if axis.direction == "up"]
-            grid, heights = np.ma.getmaskarray(heights), heights.filled(0) * math.prod(up)
+            grid = np.ma.getmaskarray(heights)
+            heights = heights.filled(0) * math.prod(up)
             for name, move in rules.moves.items():
                 lengths[name] = walking_seconds(lengths[name], heights - np.roll(heights, move.step, (0, 1)))
         super().__init__(grid, rules, cost=cost, turn_cost=turn_cost, charge=charge, lengths=lengths)
@@ -138,8 +143,10 @@ class Landscape(GridMap):
         return min(between(one, other) for one in cells_in(origin) for other in cells_in(destination))
 
     def trip(self, origins, destinations, theta=None, heading=None):
-        goals, starts = [cell for place in destinations for cell in cells_in(place)], []
-        needed, memory = self.needed(goals, heading), first_memory(self.rules, heading)
+        goals = [cell for place in destinations for cell in cells_in(place)]
+        needed = self.needed(goals, heading)
+        memory = first_memory(self.rules, heading)
+        starts = []
         for origin in origins:
             costs = {cell: needed.get((cell, memory), math.inf) for cell in cells_in(origin)}
             starts += [cell for cell in costs if costs[cell] == min(costs.values()) and cell not in starts]

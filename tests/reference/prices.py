@@ -74,7 +74,8 @@ def pair_costs(rules, turn_cost, signed):
     values = list(turn_cost.values()) if by_pair else [turn_cost]
     if not all(isinstance(value, numbers.Real) for value in values):
         raise TypeError("turn_cost must hold numbers")
-    if not all(-LARGEST * signed <= value <= LARGEST for value in values):
+    least = -LARGEST if signed else 0
+    if not all(least <= value <= LARGEST for value in values):
         raise ValueError("bad turn_cost")
     if not by_pair:
         moves = rules.moves
@@ -96,10 +97,8 @@ class Prices:
         self.cells, costs = cells_and_costs(grid, rules, cost, signed)
         lengths = lengths_at(costs, np.shape(self.cells), rules, given_lengths or {})
         pairs = pair_costs(rules, turn_cost, signed)
-        per_cost, per_length = (
-            math.lcm(*(value.denominator for value in each))
-            for each in ([*costs.values(), *pairs.values()], lengths.values())
-        )
+        per_cost = math.lcm(*(value.denominator for value in [*costs.values(), *pairs.values()]))
+        per_length = math.lcm(*(value.denominator for value in lengths.values()))
         self.unit = Fraction(1, 2 * per_cost * per_length)  # a mean halves it
         self.costs = {cell: int(value * per_cost) for cell, value in costs.items()}
         self.lengths = {key: int(value * per_length) for key, value in lengths.items()}
@@ -107,7 +106,8 @@ class Prices:
 
     def of(self, state, after):
         """A whole number of `unit`."""
-        (left, (arrived_by, _, _)), (landed, (leaves_by, _, _)) = state, after
+        left, (arrived_by, _, _) = state
+        landed, (leaves_by, _, _) = after
         twice = self.costs[left if self.charge == "mean" else landed] + self.costs[landed]
         return self.lengths[leaves_by, landed] * twice + self.pairs.get((arrived_by, leaves_by), 0)
 

@@ -23,7 +23,8 @@ def reachable(first, successors):
 
 def usable(streets):
     """The junctions of the largest part in which one can drive round, and the roads to and from it."""
-    geography, edges = known(streets.geography), [e for e, time in enumerate(streets.times) if time < math.inf]
+    geography = known(streets.geography)
+    edges = [edge for edge, time in enumerate(streets.times) if time < math.inf]
 
     def onward(state):
         return reachable(state, lambda at: [after for after, _ in streets.priced(at)])
@@ -52,7 +53,7 @@ def spot_near(streets, edges, point, within):
     near = [edge for edge in roads if gaps[edge] <= amount(within, "within", finite=False)]
     if not near:
         raise ValueError("the point is outside the map")
-    edge = min(near, key=lambda edge: gaps[edge] + BRIDGE_HANDICAP * geography.is_bridge[edge])
+    edge = min(near, key=lambda edge: gaps[edge] + (BRIDGE_HANDICAP if geography.is_bridge[edge] else 0))
     fraction = nearest_on(geography.shapes[edge], point)[1]
     found = point_along(geography.shapes[edge], fraction)
     reverse = max((other for other, is_against in geography.on_line_of(edge).items() if is_against), default=-1)
@@ -73,7 +74,8 @@ class RoadNetwork:
         self.adopt(Streets(tails, heads, lengths, times, **options))
 
     def adopt(self, streets):
-        self.streets, self.junctions = streets, np.array(streets.every_place, np.int64)
+        self.streets = streets
+        self.junctions = np.array(streets.every_place, np.int64)
         self.tails, self.heads = np.array([streets.tails, streets.heads], np.int64)
         self.lengths, self.times = np.array([streets.lengths, streets.times], float)
         return self
@@ -121,7 +123,8 @@ class RoadNetwork:
         return Spots([spot_near(self.streets, edges, point, within) for point in np.broadcast(lat, lon)])
 
     def nearest(self, *, lat, lon, within=1000):
-        (junctions, edges), found = usable(self.streets.with_times([1] * len(self.times))), []
+        junctions, edges = usable(self.streets.with_times([1] * len(self.times)))
+        found = []
         for point in np.broadcast(lat, lon):
             spot_near(self.streets, edges, point, within)  # which refuses a point far from every road
             found.append(min((metres_between(self.streets.geography.points[at], point), at) for at in junctions)[1])
@@ -129,7 +132,8 @@ class RoadNetwork:
         return np.array(found, np.int64).reshape(shape) if shape else found[0]
 
     def isochrone(self, places, limit, *, outward=True):
-        geography, split = known(self.streets.geography), Split(self.streets, spots_in(places))
+        geography = known(self.streets.geography)
+        split = Split(self.streets, spots_in(places))
         found = split.stretches(split.places_of(places), amount(limit, "limit", finite=False), outward)
         edges, begins, ends = np.array(found, float).reshape(-1, 3).T
         edges = edges.astype(np.int64)

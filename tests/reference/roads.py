@@ -31,14 +31,16 @@ class RoadRoutes(Routes):
     def __init__(self, network, origins, listed, theta):
         self.network, self.origins = network, origins
         totals = [sum(network.cost(edges[:index], edge) for index, edge in enumerate(edges)) for edges in listed]
-        self.times, least = [total / network.per_unit for total in totals], min(totals, default=math.inf)
+        self.times = [total / network.per_unit for total in totals]
+        least = min(totals, default=math.inf)
         with decimal.localcontext(WIDE):
             logs = [decimal.Decimal(theta) * (least - total) / network.per_unit for total in totals]
             super().__init__(listed, len(network.tails), logs, cost=least / network.per_unit)
             weighted = sum(weight * total for weight, total in zip(self.weights, totals))
             self.mean_time = float(weighted / sum(self.weights) / network.per_unit) if listed else math.inf
         self.time = self.cost
-        self.log_count -= theta * self.time if listed else 0
+        if listed:
+            self.log_count -= theta * self.time
         self.distance = min((route.distance for route in self if route.time == self.time), default=math.inf)
 
     def __getitem__(self, k):
@@ -57,7 +59,9 @@ class Streets(ManyTrips):
         self, tails, heads, lengths, times, *, banned=(), turn_times=None, u_turns=False, no_through=(), junctions=()
     ):
         self.tails, self.heads, self.lengths = list(tails), list(heads), list(lengths)
-        self.banned, self.turn_times, self.u_turns = set(map(tuple, banned)), turn_times or {}, u_turns
+        self.banned = set(map(tuple, banned))
+        self.turn_times = turn_times or {}
+        self.u_turns = u_turns
         if len({len(self.tails), len(self.heads), len(self.lengths)}) > 1:
             raise ValueError("unequal lengths")
         if not all(isinstance(junction, numbers.Integral) for junction in self.tails + self.heads):
@@ -76,7 +80,8 @@ class Streets(ManyTrips):
         self.set_times(times)
 
     def set_times(self, times):
-        self.times, self.searched = list(times), {}
+        self.times = list(times)
+        self.searched = {}
         if len(self.times) != len(self.tails) or not all(time >= 0 for time in self.times):
             raise ValueError("bad times")
         median = statistics.median([time for time in self.times if 0 < time < math.inf] or [1])
@@ -123,9 +128,8 @@ class Streets(ManyTrips):
         return [self.place_of(place) for place in ([places] if isinstance(places, numbers.Number) else places)]
 
     def cost(self, driven, edge):
-        return max(1, round(self.times[edge] * self.per_unit)) + round(
-            self.turn_times.get((*driven[-1:], edge), 0) * self.per_unit
-        )
+        turn = self.turn_times.get((*driven[-1:], edge), 0)
+        return max(1, round(self.times[edge] * self.per_unit)) + round(turn * self.per_unit)
 
     def exits(self, junction, driven):
         if driven and junction in self.no_through:

@@ -125,13 +125,16 @@ class Puzzle:
         """The count, and the visits to each cell, without listing routes."""
         graph, waiting = {}, [self.first]
         while waiting:
-            if (state := waiting.pop()) not in graph:
+            state = waiting.pop()
+            if state not in graph:
                 graph[state] = [] if is_end(state) else successors(state)
                 waiting += graph[state]
-        order, onward = list(graphlib.TopologicalSorter(graph).static_order()), {}
+        order = list(graphlib.TopologicalSorter(graph).static_order())
+        onward = {}
         for state in order:
             onward[state] = is_end(state) + sum(onward[after] for after in graph[state])
-        reaching, visits = collections.Counter([self.first]), np.zeros(self.shape, object)
+        reaching = collections.Counter([self.first])
+        visits = np.zeros(self.shape, object)
         for state in reversed(order):
             visits[state[0]] += reaching[state] * onward[state]
             for after in graph[state]:
@@ -179,7 +182,7 @@ class WeightedPuzzle(Puzzle):
 
         def onward(state):
             going_on = [(state, *rest) for after in self.successors(state) for rest in onward(after)]
-            return [(state,)] * self.is_end(state) + going_on
+            return [(state,), *going_on] if self.is_end(state) else going_on
 
         return [route for first in self.open_states(self.firsts) for route in onward(first)]
 
@@ -214,14 +217,17 @@ def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, charge="landing", sta
     checks.check_rules(rules, heading, forward=False)
     forward = checks.slope_of(rules) is not None
     prices = Prices(grid, rules, cost, turn_cost, charge, signed=forward)
-    puzzle, priced = Puzzle(prices.cells, rules, start, goal, heading), prices.priced
+    puzzle = Puzzle(prices.cells, rules, start, goal, heading)
 
     # A state goes back in the queue whenever it improves, so negative costs work too.
-    least, ticket = {puzzle.first: 0}, itertools.count()
+    least = {puzzle.first: 0}
+    ticket = itertools.count()
     queue = [(0, next(ticket), puzzle.first)]
     while queue:
         total, _, state = heapq.heappop(queue)
-        for after, price in priced(state) if total == least[state] else ():
+        if total != least[state]:
+            continue
+        for after, price in prices.priced(state):
             if total + price < least.get(after, math.inf):
                 least[after] = total + price
                 heapq.heappush(queue, (total + price, next(ticket), after))
@@ -229,6 +235,6 @@ def cheapest_steps(grid, rules, *, cost=None, turn_cost=0, charge="landing", sta
     return (
         puzzle,
         float(best * prices.unit),
-        lambda state: [after for after, price in priced(state) if least[state] + price == least[after]],
+        lambda state: [after for after, price in prices.priced(state) if least[state] + price == least[after]],
         lambda state: puzzle.is_end(state) and least[state] == best,
     )

@@ -78,7 +78,7 @@ def slope(a, b, metric):
         return [gap.compare(0) for gap in gaps]
     if metric == "euclidean":
         length = distance(a, b, metric)
-        return [gap and gap / length for gap in gaps]
+        return [gap / length if gap else gap for gap in gaps]
     return [2 * gap for gap in gaps]
 
 
@@ -101,13 +101,15 @@ class Warping:
             raise ValueError(f"unknown metric {metric!r}")
         if not isinstance(subsequence, bool | np.bool_):
             raise TypeError("subsequence must be True or False")
-        self.gamma, self.metric = number_of(gamma, "gamma", 0), metric
+        self.gamma = number_of(gamma, "gamma", 0)
+        self.metric = metric
         self.factors = {None: 1} | by_move(factors, "factors", rules, 1, 0)
         self.penalties = {None: 0} | by_move(penalties, "penalties", rules, 0, -math.inf)
         self.x, self.y = points_of(x, "x", metric), points_of(y, "y", metric)
         if len(self.x[0]) != len(self.y[0]):
             raise ValueError("the features differ")
-        self.shapes, shape = (np.shape(x), np.shape(y)), (len(self.x), len(self.y))
+        self.shapes = np.shape(x), np.shape(y)
+        shape = len(self.x), len(self.y)
         ends = ("top", "bottom") if subsequence else ((0, 0), (-1, -1))
         self.puzzle = puzzle = WeightedPuzzle(np.zeros(shape, int), rules, None, None, *ends, None, band)
         self.distances = [[distance(a, b, metric) for b in self.y] for a in self.x]
@@ -137,7 +139,7 @@ class Warping:
         """The cost; and for each state on a warping, the part of the weight that passes it."""
         onward, chances = {}, {}
         for state, successors in reversed(self.successors.items()):
-            ending = [Decimal(0)] * (state is not None and self.puzzle.is_end(state))
+            ending = [Decimal(0)] if state is not None and self.puzzle.is_end(state) else []
             onward[state], choices = soft_minimum(ending + [self.price(to) + onward[to] for to in successors], gamma)
             chances[state] = choices[len(ending) :]
         visits = dict.fromkeys(self.successors, 0) | {None: 1}

@@ -45,15 +45,16 @@ class Split(Streets):
                 name = self.names.setdefault((edge, fraction), 7**20 + len(self.names))
                 if reverse >= 0:
                     self.names.setdefault((reverse, 1 - fraction), name)
-                for other, is_against in (whole.geography.on_line_of(edge) if whole.geography else {}).items():
+                on_line = whole.geography.on_line_of(edge) if whole.geography else {}
+                for other, is_against in on_line.items():
                     self.names.setdefault((other, 1 - fraction if is_against else fraction), name)
         for edge in range(len(whole.tails)):
             cuts = sorted({0, 1, *(fraction for on, fraction in self.names if on == edge)})
             self.parts += [(edge, *pair) for pair in itertools.pairwise(cuts)]
-        tails, heads = ([self.junction_at(part[0], part[end]) for part in self.parts] for end in (1, 2))
-        lengths, times = (
-            [values[edge] * (end - begin) for edge, begin, end in self.parts] for values in (whole.lengths, whole.times)
-        )
+        tails = [self.junction_at(edge, begin) for edge, begin, _ in self.parts]
+        heads = [self.junction_at(edge, end) for edge, _, end in self.parts]
+        lengths = [whole.lengths[edge] * (end - begin) for edge, begin, end in self.parts]
+        times = [whole.times[edge] * (end - begin) for edge, begin, end in self.parts]
         super().__init__(tails, heads, lengths, times)
         self.per_unit, self.geography = whole.per_unit, whole.geography
         self.every_place, self.field_shape, self.load_shape = whole.every_place, whole.field_shape, whole.load_shape
@@ -76,18 +77,18 @@ class Split(Streets):
         return np.array(points[:1]) if points else self.whole.point_at(junction)
 
     def junction_at(self, edge, fraction):
-        return (
-            {0: self.whole.tails[edge], 1: self.whole.heads[edge]}.get(fraction)
-            if fraction in (0, 1)
-            else self.names[edge, fraction]
-        )
+        if fraction == 0:
+            return self.whole.tails[edge]
+        if fraction == 1:
+            return self.whole.heads[edge]
+        return self.names[edge, fraction]
 
     def edges_of(self, parts):
         return tuple(self.parts[part][0] for part in parts)
 
     def cost(self, driven, part):
-        turn = 0 if self.parts[part][1] else self.whole.turn_times.get(self.edges_of((*driven[-1:], part)), 0)
         edge, begin, end = self.parts[part]
+        turn = 0 if begin else self.whole.turn_times.get(self.edges_of((*driven[-1:], part)), 0)
         ticks = self.whole.cost((), edge)
         return max(1, round(ticks * end) - round(ticks * begin)) + round(turn * self.per_unit)
 
@@ -103,7 +104,11 @@ class Split(Streets):
 
     def recent(self, driven):
         """One part for each of the last edges."""
-        return (*driven[: -2 if self.parts[driven[-1]][1] else -1], driven[-1])[-self.whole.memory :]
+        *earlier, last = driven
+        _, begin, _ = self.parts[last]
+        if begin:  # it takes the place of the part before it, on the same edge
+            earlier = earlier[:-1]
+        return (*earlier, last)[-self.whole.memory :]
 
     def on_edges(self, load):
         edges, begins, ends = np.reshape(self.parts, (-1, 3)).T
@@ -119,7 +124,8 @@ class Split(Streets):
 
     def ticks_to_parts(self, origins):
         """The least time at which each part is entered."""
-        least, waiting, entered = {}, deque((0, (origin, ())) for origin in origins), {}
+        least, entered = {}, {}
+        waiting = deque((0, (origin, ())) for origin in origins)
         while waiting:
             total, state = waiting.popleft()
             if total < least.get(state, math.inf):
@@ -140,7 +146,8 @@ class Split(Streets):
             spent = {first[1][0]: needed[first] for first in firsts if first in needed}
         found = []
         for part in sorted(spent):
-            (edge, begin, end), covered = self.parts[part], (limit * self.per_unit - spent[part]) / self.cost((), part)
+            edge, begin, end = self.parts[part]
+            covered = (limit * self.per_unit - spent[part]) / self.cost((), part)
             if covered <= 0:
                 continue
             if covered < 1:

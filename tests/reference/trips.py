@@ -35,7 +35,8 @@ def demand_of(demand, shape):
 
 def still_needed(firsts, priced, is_end):
     """The least cost from each state to an end. `priced(state)` lists (next state, positive price)."""
-    arriving, seen, waiting = defaultdict(list), set(firsts), list(firsts)
+    arriving = defaultdict(list)
+    seen, waiting = set(firsts), list(firsts)
     while waiting:
         state = waiting.pop()
         for after, price in priced(state):
@@ -43,7 +44,8 @@ def still_needed(firsts, priced, is_end):
             if after not in seen:
                 seen.add(after)
                 waiting.append(after)
-    needed, ticket = {}, itertools.count()
+    needed = {}
+    ticket = itertools.count()
     queue = [(0, next(ticket), state) for state in seen if is_end(state)]
     while queue:
         total, _, state = heapq.heappop(queue)
@@ -76,7 +78,8 @@ class Field:
         return least, costs.index(least)
 
     def routes(self, place):
-        if (site := self.site.including(place)) is not self.site:
+        site = self.site.including(place)
+        if site is not self.site:
             return Field(site, self.places, self.outward, self.limit).routes(place)
         place = site.place_of(place)
         least, index = self.best(place)
@@ -146,7 +149,8 @@ class ManyTrips:
         targets = [destinations] if nearest else [[destination] for destination in destinations]
         load, unserved = np.zeros(self.load_shape), 0.0
         for (origin, ends), travellers in zip(itertools.product(origins, targets), demand.flat):
-            if routes := self.trip([origin], ends, theta):
+            routes = self.trip([origin], ends, theta)
+            if routes:
                 load += float(travellers) * routes.share()
             else:
                 unserved += float(travellers)

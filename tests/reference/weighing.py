@@ -43,7 +43,8 @@ class Table:
             for cell in in_topological_order(puzzle.shape, rules):
                 for state, weight in arriving.pop(cell, {}).items():
                     of_cell, of_move = map(exponential, puzzle.logs_at(state))
-                    self.factors[state], self.successors[state] = of_cell * of_move, puzzle.successors(state)
+                    self.factors[state] = of_cell * of_move
+                    self.successors[state] = puzzle.successors(state)
                     self.reaching[state] = weight * self.factors[state]
                     for after in self.successors[state]:
                         arriving[after[0]][after] += self.reaching[state]
@@ -80,7 +81,8 @@ class Table:
         return self.exact_share(move).astype(float)
 
     def central(self):
-        route, shares = self.puzzle.firsts[:1], self.exact_share()
+        route = self.puzzle.firsts[:1]
+        shares = self.exact_share()
         with decimal.localcontext(WIDE):
             while not self.puzzle.is_end(route[-1]):
                 choices = [after for after in self.successors[route[-1]] if after in self.visits]
@@ -151,7 +153,8 @@ def share_many(
     for index, options in enumerate(grids):
         table = Table(None, rules, start=start, goal=goal, **options)
         crop = index, *map(slice, table.puzzle.shape)
-        found.log_counts[index], found.shares[crop] = table.log_count, table.share()
+        found.log_counts[index] = table.log_count
+        found.shares[crop] = table.share()
         for name, shares in found.move_shares.items():
             shares[crop] = table.share(name)
     return found
@@ -170,7 +173,8 @@ def grids_of_batch(log_weights, rules, move_log_weights, shapes, band):
         raise GridError("the shapes differ") from None
     if len(shape) != 3 or (shapes is not None and np.shape(shapes) != (shape[0], 2)):
         raise GridError("expected 3 dimensions, and a shape for each grid")
-    band_axes, grids = np.array(band, object).ndim, []
+    band_axes = np.array(band, object).ndim
+    grids = []
     if band_axes == 3 and np.shape(band) != (*shape[:2], 2):
         raise GridError("expected a band for each grid")
     for index, (rows, columns) in enumerate([shape[1:]] * shape[0] if shapes is None else shapes):

@@ -8,7 +8,9 @@ from waycount._base.errors import printable
 from waycount._cli.parser import parse
 from waycount._cli.standard_output import watching
 
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+BAD_INPUT = 2
+INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -18,7 +20,9 @@ def main(arguments: list[str] | None = None) -> int:
         # Recorded too, since a library may turn its own warnings back on as it is imported.
         with watching(sys.stdout), warnings.catch_warnings(record=True, action="ignore"):
             options = parse(sys.argv[1:] if arguments is None else arguments)
-            getattr(importlib.import_module(f"waycount._cli.{options.module}"), f"run_{options.command}")(options)
+            module = importlib.import_module(f"waycount._cli.{options.module}")
+            run = getattr(module, f"run_{options.command}")
+            run(options)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:

@@ -48,7 +48,8 @@ class GridInput(NamedTuple):
     def open_cells(self) -> Any:
         is_open = self.grid is None or self.grid != WALL
         for layer in (self.cost, self.elevation):
-            is_open &= layer is None or np.isfinite(layer)
+            if layer is not None:
+                is_open &= np.isfinite(layer)
         return is_open
 
     def cells_marked(self, letter: str, option: str) -> list[Cell]:
@@ -72,11 +73,13 @@ def input_files(options: argparse.Namespace) -> list[Source]:
 def read_input(options: argparse.Namespace) -> GridInput:
     _let_a_layer_stand_alone(options)
     names = {"the grid": options.file, "--cost": options.cost, "--elevation": options.elevation}
-    if len(piped := [what for what, name in names.items() if name == "-"]) > 1:
+    piped = [what for what, name in names.items() if name == "-"]
+    if len(piped) > 1:
         raise ValueError(f"{piped[0]} and {piped[1]} can't both come from standard input")
     rules = _rules(options, options.usual_rules)
     first, grid, own = _read_file(options, rules)
-    (rows, columns), sheets = first.values.shape, {own: first}
+    rows, columns = first.values.shape
+    sheets = {own: first}
     for option in ("--cost", "--elevation"):
         if names[option] is not None and option not in sheets:
             sheets[option] = _read_layer(option, names[option], (rows, columns), options.decimal)
@@ -96,7 +99,8 @@ def read_input(options: argparse.Namespace) -> GridInput:
     if is_land and options.rules is None:
         rules = _rules(options, "queen")
     charge = options.charge or ("mean" if is_land else "landing")
-    cost, elevation = (sheet and _as_stored(sheet) for sheet in (costs, heights))
+    cost = _as_stored(costs) if costs else None
+    elevation = _as_stored(heights) if heights else None
     return GridInput(grid, cost, elevation, rules, charge, first.letters, position, (rows, columns))
 
 
@@ -108,7 +112,8 @@ def _let_a_layer_stand_alone(options: argparse.Namespace) -> None:
         return
     stdin: Any = sys.stdin
     if stdin is None or stdin.isatty() or not stdin.buffer.peek(1):
-        options.file, options.as_costs = options.cost or options.elevation, bool(options.cost)
+        options.file = options.cost or options.elevation
+        options.as_costs = bool(options.cost)
 
 
 def cost_settings(options: argparse.Namespace, given: GridInput) -> dict[str, Any]:
@@ -130,13 +135,16 @@ def _require_measurable(given: GridInput) -> None:
         if move.length is not None:
             cause = "but a raster with a position is measured on the ground"
             raise wc.RulesError(f"the move {shown(name)} has its own length, {cause}; remove that, or {IN_CELLS}")
-    if given.cost is not None and (is_free := given.cost <= 0).any():
+    if given.cost is None:
+        return
+    is_free = given.cost <= 0
+    if is_free.any():
         is_free &= given.open_cells()
-        if is_free.any():
-            row, column = divmod(int(is_free.argmax()), given.shape[1])
-            found = f"cost has {given.cost[row, column]:g} at row {row}, column {column}"
-            remedy = f"change it, make it a wall or, under forward rules, {IN_CELLS}"
-            raise wc.GridError(f"{found}; a raster with a position needs positive costs, so {remedy}")
+    if is_free.any():
+        row, column = divmod(int(is_free.argmax()), given.shape[1])
+        found = f"cost has {given.cost[row, column]:g} at row {row}, column {column}"
+        remedy = f"change it, make it a wall or, under forward rules, {IN_CELLS}"
+        raise wc.GridError(f"{found}; a raster with a position needs positive costs, so {remedy}")
 
 
 def _read_file(options: argparse.Namespace, rules: wc.Rules) -> tuple[Sheet, Any, str]:
@@ -146,7 +154,7 @@ def _read_file(options: argparse.Namespace, rules: wc.Rules) -> tuple[Sheet, Any
     if options.as_costs or (options.file != "-" and is_same_file(options.file, options.elevation)):
         legend = legend_of(**kinds)
         sheet = read_sheet(_source(options.file), costs=True, header=options.header, decimal=options.decimal)
-        grid = legend and legend.codes_of_values(sheet.values, name)
+        grid = None if legend is None else legend.codes_of_values(sheet.values, name)
         return sheet, grid, "--cost" if options.as_costs else "--elevation"
     sheet = read_sheet(_source(options.file), costs=False, header=options.header, may_map=True, **kinds)
     if sheet.position:
@@ -157,9 +165,10 @@ def _read_file(options: argparse.Namespace, rules: wc.Rules) -> tuple[Sheet, Any
 def _rules(options: argparse.Namespace, default: str) -> wc.Rules:
     name = default if options.rules is None else options.rules
     rules = PRESETS.get(name.lower().replace("_", "-"))
-    if rules is None and not os.path.exists(name):
-        raise ValueError(f"--rules is {shown(name)}; expected {', '.join(PRESETS)} or a JSON file that exists")
-    rules = rules or read_rules(name)
+    if rules is None:
+        if not os.path.exists(name):
+            raise ValueError(f"--rules is {shown(name)}; expected {', '.join(PRESETS)} or a JSON file that exists")
+        rules = read_rules(name)
     if options.max_turns is not None:
         rules = rules.with_max_turns(options.max_turns)
     if options.turn_gap is not None:
@@ -203,7 +212,9 @@ def _as_stored(costs: Sheet) -> Any:
 
 def _check_codes(raster: Any, rules: wc.Rules, name: str) -> None:
     """Whole costs pass for cell codes, until the rules are known."""
-    if (is_unknown := np.isin(np.arange(256), cell_codes(rules), invert=True)[raster]).any():
+    is_unknown_code = np.isin(np.arange(256), cell_codes(rules), invert=True)
+    is_unknown = is_unknown_code[raster]
+    if is_unknown.any():
         row, column = divmod(int(is_unknown.argmax()), raster.shape[1])
         found = f"row {row}, column {column} is {raster[row, column]}, which is no cell code of these rules"
         raise wc.GridError(f"{name}: {found}; {COSTS_OR_WALLS}")

@@ -16,17 +16,21 @@ from waycount._drawing.terminal import draw_text
 
 
 def run_count(options: argparse.Namespace) -> None:
-    modulus_of(options.mod), thread_count(options.threads)
+    # Bad options are refused before the grid is read.
+    modulus_of(options.mod)
+    thread_count(options.threads)
     given, ends = _problem(options)
     grid, rules = given.grid, given.rules
     with progress_bar("counting") as bar:
         settings = {"threads": options.threads, "progress": bar, **ends}
-        number = (
-            wc.log_count(grid, rules, **settings) if options.log else wc.count(grid, rules, mod=options.mod, **settings)
-        )
+        if options.log:
+            number: float = wc.log_count(grid, rules, **settings)
+        else:
+            number = wc.count(grid, rules, mod=options.mod, **settings)
     text = str(number)
     if options.json:
-        facts = {"log_count": number} if options.log else {"count": text, "mod": options.mod and str(options.mod)}
+        modulus = None if options.mod is None else str(options.mod)
+        facts = {"log_count": number} if options.log else {"count": text, "mod": modulus}
         print_json({**facts, "rows": len(grid), "columns": len(grid[0])})
     else:
         print(text)

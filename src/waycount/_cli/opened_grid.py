@@ -42,7 +42,8 @@ class OpenedGrid:
         cells: list[Any] = []
         demand: list[float] = []
         for text in texts:
-            if (path := file_named_by(text)) is not None and is_vector_file(path):
+            path = file_named_by(text)
+            if path is not None and is_vector_file(path):
                 shapes, amounts = self._shapes(path, with_demand)
                 cells += shapes
                 demand += amounts
@@ -79,7 +80,8 @@ class OpenedGrid:
 
     def _shapes(self, path: str, with_demand: bool) -> tuple[list[Any], list[float]]:
         """In the raster's coordinates, since each file may have its own."""
-        name, position = printable(path), self._given.position
+        name = printable(path)
+        position = self._given.position
         if not (position and isinstance(self.map, Landscape)):
             raise ValueError(
                 f"{name} is a vector file, and the grid has no position; expected a CSV of rows and columns"
@@ -102,9 +104,10 @@ class OpenedGrid:
 
 
 def _whole_number(text: str, what: str) -> int:
-    if (number := whole_number_in(text)) is not None:
-        return number
-    raise ValueError(f"{what} is {shown(text) if text else 'empty'}; expected a whole number in plain digits")
+    number = whole_number_in(text)
+    if number is None:
+        raise ValueError(f"{what} is {shown(text) if text else 'empty'}; expected a whole number in plain digits")
+    return number
 
 
 def _shapely() -> Any:

@@ -35,7 +35,8 @@ class OpenedRoads:
         for flag in GRID_OPTIONS:
             if flag in options.flags:
                 raise ValueError(f"{flag} is for grids, and {printable(options.file)} holds roads")
-        self.map, self._options = open_network(options), options
+        self.map = open_network(options)
+        self._options = options
         for flag in ("--geojson", "--plot"):
             if flag in options.flags:
                 require_geography(contents_of(self.map).geography, flag)
@@ -50,13 +51,17 @@ class OpenedRoads:
         places: list[int | Spots] = []
         demand: list[float] = []
         for text in texts:
-            if (path := file_named_by(text)) is not None:
+            path = file_named_by(text)
+            if path is not None:
                 records = read_places(path, ID_COLUMNS, POINT_COLUMNS, with_demand=with_demand)
             elif text.count(",") <= 1:
                 records = [Record(option, [field.strip() for field in text.strip("() ").split(",")])]
             else:
                 raise ValueError(f"{option} is {shown(text)}; expected a junction's id, LAT,LON, or @FILE for a CSV")
-            places += self._by_id(records) if len(records[0].fields) == 1 else [self._by_point(records)]
+            if len(records[0].fields) == 1:
+                places += self._by_id(records)
+            else:
+                places.append(self._by_point(records))
             demand += [record.demand for record in records]
         return places, demand
 
@@ -89,7 +94,8 @@ class OpenedRoads:
         return {"junction": self.map.junctions, "time": cost}
 
     def _by_id(self, records: list[Record]) -> list[int]:
-        ids, known = [_junction_id(fields[0], where) for where, fields, _ in records], set(self.map.junctions.tolist())
+        ids = [_junction_id(record.fields[0], record.where) for record in records]
+        known = set(self.map.junctions.tolist())
         for record, junction in zip(records, ids):
             if junction not in known:
                 raise ValueError(f"{record.where}: {junction} is an unknown junction; expected one's id, or LAT,LON")
@@ -104,12 +110,15 @@ class OpenedRoads:
 
 
 def _junction_id(text: str, where: str) -> int:
-    if (number := whole_number_in(text)) is not None:
-        return number
-    raise ValueError(f"{where}: the junction is {shown(text) if text else 'empty'}; expected an id in plain digits")
+    number = whole_number_in(text)
+    if number is None:
+        raise ValueError(f"{where}: the junction is {shown(text) if text else 'empty'}; expected an id in plain digits")
+    return number
 
 
 def _degrees(text: str, what: str) -> float:
-    if number := _DEGREES.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
-        return float(number[1].replace(",", "."))
-    raise ValueError(f"{what} is {shown(text) if text else 'empty'}; expected signed decimal degrees, such as -8.61")
+    number = _DEGREES.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
+    if number is None:
+        found = shown(text) if text else "empty"
+        raise ValueError(f"{what} is {found}; expected signed decimal degrees, such as -8.61")
+    return float(number[1].replace(",", "."))

@@ -47,7 +47,8 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[Source]) -> None:
         require_writable(path)
         if option in FLAG_ENDINGS and ending_of(path):
             require_ending(option, path, FLAG_ENDINGS[option], "that can be written")
-    if (picture := outputs.get("--plot")) is not None:
+    picture = outputs.get("--plot")
+    if picture is not None:
         import logging
 
         logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it logs warnings about its caches and fonts
@@ -77,7 +78,8 @@ def _save_geojson(features: Iterable[dict[str, Any]], path: str) -> None:
     with replacing(path) as file:
         file.write(b'{"type": "FeatureCollection", "features": [')
         for index, feature in enumerate(features):
-            file.write(f"{',' * (index > 0)}\n{json.dumps(feature, allow_nan=False)}".encode())
+            separator = ",\n" if index else "\n"
+            file.write(f"{separator}{json.dumps(feature, allow_nan=False)}".encode())
         file.write(b"\n]}\n")
 
 

@@ -26,7 +26,8 @@ def is_same_file(path: str, other: Source) -> bool:
 def refuse_overwriting(outputs: Mapping[str, str], inputs: Iterable[Source]) -> None:
     """`outputs` has the path that each option names."""
     taken = list(inputs)
-    if (printed := _status(sys.stdout)) and printed.st_size:  # as after '>>'
+    printed = _status(sys.stdout)
+    if printed and printed.st_size:  # as after '>>'
         taken.append(sys.stdout)
     with contextlib.ExitStack() as placeholders:
         for number, (option, path) in enumerate(outputs.items(), 1):
@@ -41,7 +42,9 @@ def refuse_overwriting(outputs: Mapping[str, str], inputs: Iterable[Source]) -> 
 
 
 def _status(source: Source) -> os.stat_result | None:
+    if source is None:
+        return None
     try:
-        return None if source is None else os.stat(source if isinstance(source, str) else source.fileno())
+        return os.stat(source if isinstance(source, str) else source.fileno())
     except (OSError, ValueError):
         return None

@@ -87,7 +87,8 @@ def _add_outputs(command: argparse.ArgumentParser) -> None:
 
 
 def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: str = "") -> None:
-    add, default = command.add_argument, presets.partition("|")[0]
+    add = command.add_argument
+    default = presets.partition("|")[0]
     usual = f"{default}; queen {ON_LAND}" if presets == COST_PRESETS else default
     about = f"the grid: text, CSV, JSON, .npy, .map, a picture or a raster; - or none is stdin{others}"
     add("file", metavar="FILE", nargs="?", help=about)
@@ -144,7 +145,8 @@ def _add_ends(add: Any, defaults: dict[str, str] | None) -> None:
     for flag, name in (("--from", "origins"), ("--to", "destinations")):
         about = f"the {name}: R,C or a letter on a grid, ID or LAT,LON on roads, or @FILE for a CSV of them"
         about += " or, on a raster that has a position, a vector file; may repeat"
-        about += f" (default: {defaults[flag]})" if defaults and flag in defaults else ""
+        if defaults and flag in defaults:
+            about += f" (default: {defaults[flag]})"
         is_required = defaults is not None and flag not in defaults
         add(flag, dest=name, metavar="PLACE", action="append", required=is_required, help=about)
 

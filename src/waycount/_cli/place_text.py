@@ -8,7 +8,8 @@ def whole_number_in(text: str) -> int | None:
     """3, or 3.0 and 3,00 as a spreadsheet shows it, but not 3.000, which may be three thousand."""
     if re.fullmatch(r"[1-9]\d{0,2}( \d{3})+", text):
         text = text.replace(" ", "")
-    if plain := re.fullmatch(r"([-+]?\d{1,19})(?:[.,](?!000$)0*)?", text):
+    plain = re.fullmatch(r"([-+]?\d{1,19})(?:[.,](?!000$)0*)?", text)
+    if plain:
         return int(plain[1])
     if re.fullmatch(r"(?i)[-+]?\d(\.\d{1,30})?e\+?\d{1,2}", text):
         number = Decimal(text)

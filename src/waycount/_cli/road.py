@@ -15,7 +15,8 @@ from waycount._roads.street_data import require_geography
 
 def run_road(options: argparse.Namespace) -> None:
     ends = options.origin, options.destination
-    if None in ends and (ends != (None, None) or not options.save or options.plot or options.geojson or options.json):
+    only_saves = ends == (None, None) and options.save and not (options.plot or options.geojson or options.json)
+    if None in ends and not only_saves:
         raise ValueError("both --from and --to are needed, unless --save is all that is asked")
     is_saved = is_saved_network(options.file)
     # Saving a saved network over itself loses nothing.
@@ -30,11 +31,13 @@ def run_road(options: argparse.Namespace) -> None:
         network.save(options.save)
     if options.origin is not None:
         query = network.fastest if options.fastest else network.efficient_routes
-        origin, destination = (
-            snapped(network, [end], [flag], options.within) if isinstance(end, tuple) else end
-            for flag, end in (("--from", options.origin), ("--to", options.destination))
-        )
+        origin = _place(network, options.origin, "--from", options.within)
+        destination = _place(network, options.destination, "--to", options.within)
         _report(query(origin, destination), _end(network, origin), _end(network, destination), options)
+
+
+def _place(network: RoadNetwork, given: int | tuple[float, float], flag: str, within: float) -> int | Spots:
+    return snapped(network, [given], [flag], within) if isinstance(given, tuple) else given
 
 
 class _End(NamedTuple):
@@ -51,7 +54,8 @@ def _end(network: RoadNetwork, place: int | Spots) -> _End:
     if not isinstance(place, Spots):
         return _End(place, None)
     spot = {name: getattr(place, name).item() for name in ("edge", "fraction", "lat", "lon", "distance")}
-    return _End(nearer_ends(place, contents_of(network).streets).item(), spot if 0 < spot["fraction"] < 1 else None)
+    junction = nearer_ends(place, contents_of(network).streets).item()
+    return _End(junction, spot if 0 < spot["fraction"] < 1 else None)
 
 
 def _report(found: RoadRoutes, origin: _End, destination: _End, options: argparse.Namespace) -> None:

@@ -63,4 +63,5 @@ def snapped(network: RoadNetwork, points: list[Any], sources: list[str], within:
         return network.snap(lat=lats, lon=lons, within=within)
     except PointError as error:
         fault = re.sub(r"\[\d+\]=", "=", str(error))
-        raise ValueError(f"{sources[error.index]}: {fault}{' (see --within)' * error.is_far}") from None
+        hint = " (see --within)" if error.is_far else ""
+        raise ValueError(f"{sources[error.index]}: {fault}{hint}") from None

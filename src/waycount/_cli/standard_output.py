@@ -69,7 +69,8 @@ def colouring(stream: TextIO) -> Iterator[bool]:
         import ctypes
         import msvcrt
 
-        system, mode = ctypes.windll.kernel32, ctypes.c_ulong()
+        system = ctypes.windll.kernel32
+        mode = ctypes.c_ulong()
         console = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
         enabled = system.GetConsoleMode(console, ctypes.byref(mode)) and system.SetConsoleMode(
             console, mode.value | ENABLE_ESCAPE_CODES

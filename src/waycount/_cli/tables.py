@@ -31,4 +31,5 @@ def save_table(table: Any, path: str, columns: dict[str, Any] | None = None) -> 
         if ending_of(path) == ".npy":
             np.save(file, table)
         else:
-            file.writelines(f"{line}\n".encode() for line in (headed_lines(columns) if columns else csv_lines(table)))
+            lines = headed_lines(columns) if columns else csv_lines(table)
+            file.writelines(f"{line}\n".encode() for line in lines)

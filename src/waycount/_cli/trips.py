@@ -21,11 +21,13 @@ BUSIEST_SHOWN = 10
 
 def run_flows(options: argparse.Namespace) -> None:
     opened = _open_map(options)
-    origins, amounts = (
-        opened.places(options.origins, "--from", True) if options.origins else (opened.every_place(), None)
-    )
+    if options.origins:
+        origins, amounts = opened.places(options.origins, "--from", with_demand=True)
+        demand = np.array(amounts)
+    else:
+        origins = opened.every_place()
+        demand = np.broadcast_to(1.0, len(origins))
     destinations, at_destinations = opened.places(options.destinations, "--to")
-    demand = np.broadcast_to(1.0, len(origins)) if amounts is None else np.array(amounts)
     with progress_bar("routing") as bar:
         settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
         flows = opened.map.flows(origins, destinations, demand if options.nearest else demand[:, None], **settings)
@@ -59,7 +61,8 @@ def run_matrix(options: argparse.Namespace) -> None:
 
 
 def run_field(options: argparse.Namespace) -> None:
-    opened, outward = _open_map(options), options.origins is not None
+    opened = _open_map(options)
+    outward = options.origins is not None
     places, _ = opened.places(options.origins or options.destinations, "--from" if outward else "--to")
     field = opened.map.field(places, outward=outward, limit=options.limit)
     if options.out:
@@ -88,8 +91,12 @@ def _open_map(options: argparse.Namespace) -> OpenedGrid | OpenedRoads:
 
 
 def _check_ending(path: str, command: str, on_roads: bool) -> None:
-    maps = MAP_ENDINGS if on_roads else RASTER_ENDINGS if command != "matrix" else ()
-    require_ending("--out", path, (*TABLE_ENDINGS, *maps), f"for {command} on {'roads' if on_roads else 'a grid'}")
+    endings: tuple[str, ...] = TABLE_ENDINGS
+    if on_roads:
+        endings += MAP_ENDINGS
+    elif command != "matrix":
+        endings += RASTER_ENDINGS
+    require_ending("--out", path, endings, f"for {command} on {'roads' if on_roads else 'a grid'}")
 
 
 def _busiest(loads: Any) -> Any:

@@ -30,7 +30,8 @@ def _edge(
     streets: Streets, geography: Geography | None, edge: int, begin: float = 0, end: float = 1, **values: Any
 ) -> Feature:
     """Between two fractions of it."""
-    ends, part = {"from": int(streets.tails[edge]), "to": int(streets.heads[edge])}, end - begin
+    ends = {"from": int(streets.tails[edge]), "to": int(streets.heads[edge])}
+    part = end - begin
     amounts = {"length": float(streets.lengths[edge] * part), "time": float(streets.times[edge] * part)}
     shape = part_of(require_geography(geography, "GeoJSON").shape_of(edge), begin, end)
     return _line(shape, {"edge": edge, **values, **ends, **amounts})
@@ -67,7 +68,8 @@ def load_features(network: RoadNetwork, load: Any) -> Iterator[Feature]:
 def _located(network: RoadNetwork, places: Any) -> list[tuple[int, Any]]:
     """An id and a point for each of a list of junctions and `Spots`. A spot has the nearer end of its edge."""
     contents = contents_of(network)
-    points, found = require_geography(contents.geography, "GeoJSON").junction_points, list[tuple[int, Any]]()
+    points = require_geography(contents.geography, "GeoJSON").junction_points
+    found: list[tuple[int, Any]] = []
     for place in places:
         if isinstance(place, Spots):
             found += zip(nearer_ends(place, contents.streets).tolist(), np.stack([place.lat, place.lon], 1))

@@ -11,7 +11,10 @@ from waycount._rules.automaton import WALL
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WALL_COLOUR, NO_TURN_COLOUR = "#3a3f47", "#7b4fa8"
+WALL_COLOUR = "#3a3f47"
+NO_TURN_COLOUR = "#7b4fa8"
+BAN_COLOUR = "#2b9aa8"
+TINT = 0.55  # the opacity of a cell that is too small for its mark
 MOST_MARKED_CELLS = 2500  # beyond this, no-turn cells are tinted, as a mark would cover them
 MOST_PIXELS = 2000
 
@@ -24,30 +27,27 @@ def draw_grid(ax: "Axes", cells: Any, values: Any, style: dict[str, Any], blank:
 
     rows, columns = cells.shape
     keys: list[Any] = []
-    skip = tuple(slice(None, None, math.ceil(side / MOST_PIXELS)) for side in (rows, columns))
-    cells, values = cells[skip], block_maxima(values, skip[0].step, skip[1].step)
+    down, across = math.ceil(rows / MOST_PIXELS), math.ceil(columns / MOST_PIXELS)
+    cells = cells[::down, ::across]
+    values = block_maxima(values, down, across)
     marked = rows * columns <= MOST_MARKED_CELLS
     ground = np.zeros((*cells.shape, 4), np.float32)
     kinds = [
-        (cells == WALL, WALL_COLOUR, "wall"),
-        (cells == 2, NO_TURN_COLOUR, "no turning"),
-        (cells > 2, "#2b9aa8", "bans"),
+        (cells == WALL, WALL_COLOUR, "wall", None),
+        (cells == 2, NO_TURN_COLOUR, "no turning", "P"),
+        (cells > 2, BAN_COLOUR, "bans", "X"),
     ]
-    for where, colour, label in kinds:
-        ground[where] = to_rgba(colour, 1 if label == "wall" else 0 if marked else 0.55)
-        if where.any() and marked and label != "wall":
-            marker = "P" if label == "no turning" else "X"
+    for where, colour, label, marker in kinds:
+        if not where.any():
+            continue
+        if marker and marked:
+            ground[where] = to_rgba(colour, 0)
+            y, x = np.nonzero(where)
             keys += ax.plot(
-                *np.nonzero(where)[::-1],
-                marker,
-                color=colour,
-                ms=_mark_size(cells),
-                mec="white",
-                mew=0.6,
-                zorder=4,
-                label=label,
+                x, y, marker, color=colour, ms=_mark_size(cells), mec="white", mew=0.6, zorder=4, label=label
             )
-        elif where.any():
+        else:
+            ground[where] = to_rgba(colour, TINT if marker else 1)
             keys.append(Patch(color=colour, label=label))
     placing: Any = {"extent": (-0.5, columns - 0.5, rows - 0.5, -0.5), "interpolation": "nearest"}
     placing["aspect"] = "equal" if max(rows, columns) <= 10 * min(rows, columns) else "auto"

@@ -18,7 +18,9 @@ def fastest_of(routes: RoadRoutes) -> RoadRoute:
 def highlight_on_grid(routes: Routes[Any]) -> tuple[Any, str]:
     """The route's cells, or None with no route, and its name."""
     store = store_of(routes)
-    if routes and isinstance(store, FoundRoutes) and store.unweighted.mean_excess() > 0:
+    if not routes:
+        return None, "central route"
+    if isinstance(store, FoundRoutes) and store.unweighted.mean_excess() > 0:
         # The central route may then be a dearer one. Of the cheapest, take that through the largest shares.
         return store.route_of(cheapest_places(store.graph, -store.onward.shares(store.places, -1))), "cheapest route"
-    return routes.central() if routes else None, "central route"
+    return routes.central(), "central route"

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ROUTE_COLOUR, START_COLOUR, GOAL_COLOUR = "#0b63ce", "#1a9850", "#d01c8b"
+ROUTE_COLOUR = "#0b63ce"
+START_COLOUR = "#1a9850"
+GOAL_COLOUR = "#d01c8b"
 MOST_LARGE_MARKS = 30  # more would hide the map
 
 

@@ -130,7 +130,8 @@ def _draw_road_routes(ax: "Axes", routes: RoadRoutes, style: dict[str, Any]) -> 
     # They follow the edges, as further shapes.
     shapes = [part_of(geography.shape_of(edge), begin, end) for edge, begin, end, _ in stretches]
     firsts = np.append(geography.shape_firsts[:-1], np.cumsum([len(geography.shape_points), *map(len, shapes)]))
-    used, shares = len(geography.shape_firsts) - 1 + np.arange(len(shapes)), np.array([each[3] for each in stretches])
+    used = len(geography.shape_firsts) - 1 + np.arange(len(shapes))
+    shares = np.array([share for _, _, _, share in stretches])
     heat = draw_roads(ax, firsts, np.concatenate([geography.shape_points, *shapes]), ends, used, shares, style, WIDEST)
     return heat, draw_route(ax, fastest, ends[0], ends[1], "fastest route")
 
@@ -139,7 +140,8 @@ def _draw_road_costs(ax: "Axes", backdrop: Backdrop, costs: Any, style: dict[str
     """An open edge whose two ends are reached shows the mean of their times."""
     ends = np.stack([costs[backdrop.tails], costs[backdrop.heads]])
     reached = np.flatnonzero((ends != NO_COST).all(0) & (backdrop.times != np.inf))
-    times, width = ends[:, reached].mean(0), width_for(len(reached))
+    times = ends[:, reached].mean(0)
+    width = width_for(len(reached))
     return draw_roads(ax, backdrop.shape_firsts, backdrop.shape_points, backdrop.marks, reached, times, style, width)
 
 
@@ -151,10 +153,12 @@ def _draw_road_loads(ax: "Axes", backdrop: Backdrop, load: Any, style: dict[str,
 
 
 def _plot_field(ax: "Axes", field: Field) -> list[Any]:
-    backdrop, costs = backdrop_of(field), np.where(np.isfinite(field.cost), field.cost, NO_COST)
+    backdrop = backdrop_of(field)
+    costs = np.where(np.isfinite(field.cost), field.cost, NO_COST)
     most = costs.max(initial=NO_COST)
+    keys: list[Any] = []
     if backdrop.cells is None:
-        heat, keys = _draw_road_costs(ax, backdrop, costs, _scale(TIME_COLOURS, 1, max(most, 0))), list[Any]()
+        heat = _draw_road_costs(ax, backdrop, costs, _scale(TIME_COLOURS, 1, max(most, 0)))
         label, title = "least time (s)", f"least time, up to {most:,.6g} s"
     else:
         heat, keys = draw_grid(ax, backdrop.cells, costs, _scale(COST_COLOURS, 1, max(most, 0)), NO_COST)
@@ -165,11 +169,16 @@ def _plot_field(ax: "Axes", field: Field) -> list[Any]:
 
 
 def _plot_flows(ax: "Axes", flows: Flows) -> list[Any]:
-    backdrop, busiest = backdrop_of(flows), flows.load.max(initial=0)
+    backdrop = backdrop_of(flows)
+    busiest = flows.load.max(initial=0)
+    keys: list[Any] = []
     if backdrop.cells is None:
-        heat, keys = _draw_road_loads(ax, backdrop, flows.load, _scale(TRAFFIC_COLOURS, 0.5, busiest)), list[Any]()
+        heat = _draw_road_loads(ax, backdrop, flows.load, _scale(TRAFFIC_COLOURS, 0.5, busiest))
     else:
         heat, keys = draw_grid(ax, backdrop.cells, flows.load, _heat_scale(busiest))
     ax.figure.colorbar(heat, ax=ax, label="load", shrink=0.8)
-    ax.set_title(f"load, up to {busiest:,.6g}" + (f"; {flows.unserved:,.6g} unserved" if flows.unserved else ""))
+    title = f"load, up to {busiest:,.6g}"
+    if flows.unserved:
+        title += f"; {flows.unserved:,.6g} unserved"
+    ax.set_title(title)
     return keys + draw_places(ax, backdrop.marks, "destination")

@@ -28,7 +28,9 @@ def draw_roads(
 
     lows, highs = (extreme.reduceat(points, firsts[:-1]) for extreme in (np.minimum, np.maximum))
     held = np.concatenate([marks, lows[edges], highs[edges]])
-    low, high, squeeze = _view(held if len(held) else points if len(points) else np.zeros((1, 2)))
+    if not len(held):
+        held = points if len(points) else np.zeros((1, 2))
+    low, high, squeeze = _view(held)
     near = np.flatnonzero(((highs >= low) & (lows <= high)).all(1))
     street_width = min(THINNEST, width_for(len(near)) / 2)
     ax.add_collection(LineCollection(lines(near), colors=STREET_COLOUR, linewidths=street_width, zorder=1))

@@ -9,7 +9,8 @@ from waycount._drawing.marks import ROUTE_COLOUR
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COLOURS, LINK_COLOUR = (ROUTE_COLOUR, "#d9560b"), "#8a9099"
+COLOURS = (ROUTE_COLOUR, "#d9560b")
+LINK_COLOUR = "#8a9099"
 MOST_LINKS, MOST_FEATURES = 100, 8  # more would merge
 GAP = 0.3  # between the two series, as a fraction of their range
 
@@ -19,13 +20,15 @@ def draw_series(ax: "Axes", x: Any, y: Any, path: Any) -> list[Any]:
     from matplotlib.collections import LineCollection
     from matplotlib.ticker import MaxNLocator
 
-    features, keys = x.shape[1], list[Any]()
+    features = x.shape[1]
+    keys: list[Any] = []
     upper, lower = _on_one_scale(x[:, :MOST_FEATURES], y[:, :MOST_FEATURES])
     upper += 1 + GAP
     for name, heights, colour in zip("xy", (upper, lower), COLOURS):
         ax.plot(heights[:, 1:], color=colour, lw=0.6, alpha=0.25, zorder=1)
         label = name if features == 1 else f"{name}, first of {features} features"
-        marker, width = "o" if len(heights) <= 30 else "", 1.6 if len(heights) <= 1000 else 0.7
+        marker = "o" if len(heights) <= 30 else ""
+        width = 1.6 if len(heights) <= 1000 else 0.7
         keys += ax.plot(heights[:, 0], color=colour, lw=width, marker=marker, ms=4, label=label, zorder=3)
     if len(path):
         i, j = path[np.linspace(0, len(path) - 1, min(len(path), MOST_LINKS)).round().astype(int)].T

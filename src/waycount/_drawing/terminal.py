@@ -39,13 +39,13 @@ def draw_text(routes: Routes[Any], width: int, colour: bool) -> str:
     for (row, column), mark in zip(store.ends, "SG"):
         marks[row // down, column // across] = mark
     backgrounds = np.where(walls, WALL_BACKGROUND, np.array([shade for _, _, shade in LEVELS] + [None])[levels])
-    lines = [
-        "".join(
-            _painted((mark * repeat if mark not in "SGo+" else mark.ljust(repeat)), shade if colour else None)
-            for mark, shade in zip(*line)
-        ).rstrip(" ")
-        for line in zip(marks.tolist(), backgrounds.tolist())
-    ]
+    lines = []
+    for row_marks, row_shades in zip(marks.tolist(), backgrounds.tolist()):
+        painted = []
+        for mark, shade in zip(row_marks, row_shades):
+            text = mark.ljust(repeat) if mark in "SGo+" else mark * repeat
+            painted.append(_painted(text, shade if colour else None))
+        lines.append("".join(painted).rstrip(" "))
     return "\n".join([*lines, *_legend(width, colour, (down, across))])
 
 
@@ -58,7 +58,8 @@ def _legend(width: int, colour: bool, block: tuple[int, int]) -> list[str]:
         keys.append((f" {share} ", shade) if colour else (f"{character} {share}", None))
     if block != (1, 1):
         keys.append(("{} x {} cells a character".format(*block), None))
-    lines, room = [], 0
+    lines = []
+    room = 0  # that is left on the last line
     for text, background in keys:
         text = text[:width]
         if len(text) + 2 > room:
