@@ -1,6 +1,6 @@
 """Checking the costs of cells and turns, and turning them into integers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -38,21 +38,25 @@ def checked_charge(charge: Any) -> str:
 def checked_turn_costs(given: Any, rules: Rules, *, any_sign: bool) -> TurnCosts:
     if type(given) is int and given == 0:
         return ()
-    for pair in given if isinstance(given, Mapping) else ():
-        if not (isinstance(pair, tuple) and len(pair) == 2 and all(isinstance(move, str) for move in pair)):
-            raise TypeError(
-                f"turn_cost has the key {shown(pair)}; expected pairs of move names (arrived by, leaves by)"
-            )
-        require_known(pair, rules.moves, f"turn_cost[{shown(pair)}]")
+    entries: Iterable[tuple[Pair, Any]] = [(None, given)]
+    if isinstance(given, Mapping):
+        for key in given:
+            if not (isinstance(key, tuple) and len(key) == 2 and all(isinstance(move, str) for move in key)):
+                raise TypeError(
+                    f"turn_cost has the key {shown(key)}; expected pairs of move names (arrived by, leaves by)"
+                )
+            require_known(key, rules.moves, f"turn_cost[{shown(key)}]")
+        entries = given.items()
     costs: list[tuple[Pair, float]] = []
-    for pair, value in given.items() if isinstance(given, Mapping) else [(None, given)]:
+    for pair, value in entries:
         name = "turn_cost" if pair is None else f"turn_cost[{shown(pair)}]"
         cost = typed_number(value, name)
         if not abs(cost) <= LARGEST:
             raise ValueError(f"{name} is {cost}, too large or no number; expected one within +-{LARGEST:g}")
         if cost < 0 and not any_sign:
             raise ValueError(f"{name} is {cost}; expected 0 or more, {WHY_POSITIVE}")
-        costs += [(pair, cost)] if cost else []
+        if cost:
+            costs.append((pair, cost))
     return tuple(costs)
 
 
@@ -66,9 +70,11 @@ class Surveyed(NamedTuple):
 
 def copy_costs(padding: Padding, given: Grid, cells: NDArray[np.uint8], *, any_sign: bool) -> Surveyed:
     """Make each inf or NaN a wall in `cells`."""
-    floats, is_single = np.zeros(padding.size), True
+    floats = np.zeros(padding.size)
+    is_single = True
     for first, end in padding.bands():
-        padding.inside(floats)[first:end] = band = given.band(first, end)
+        band = given.band(first, end)
+        padding.inside(floats)[first:end] = band
         is_single &= band.dtype == np.float32
     least, largest, total, finest = survey(floats, cells, is_single)
 

@@ -48,6 +48,7 @@ class FoundOnGrid(RoutesOnGrid, FoundRoutes[NDArray[np.int64]]):
         return self._padding.cells_at(self.graph.places[places])
 
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        laid_out, cells = np.zeros(self._padding.shape), self._padding.cells_at(self.graph.places)
+        laid_out = np.zeros(self._padding.shape)
+        cells = self._padding.cells_at(self.graph.places)
         laid_out.ravel()[cells[:, 0] * self._padding.shape[1] + cells[:, 1]] = shares
         return laid_out

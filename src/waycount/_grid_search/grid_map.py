@@ -12,7 +12,7 @@ from waycount._base.errors import GridError
 from waycount._base.labels import require_same_order
 from waycount._base.progress import Progress
 from waycount._grid_search.costs import CellCosts
-from waycount._grid_search.lengths import Exact, view_of
+from waycount._grid_search.lengths import ExactLengths, view_of
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter, GridRoutes
 from waycount._grids.base import GridLike
@@ -168,15 +168,21 @@ class GridMap:
         return {**state, "wraps": priced.padding.wraps, "turn_cost": self._turn_cost, "cost_units": units}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        units = state["cost_units"] if "cost_units" in state else state["costs"] and _from_millionths(*state["costs"])
-        cells, costs, turn_cost = as_grid(state["cells"]), units and CellCosts(*units), state["turn_cost"]
+        costs = _stored_costs(state)
+        cells, turn_cost = as_grid(state["cells"]), state["turn_cost"]
         tables, exponent = state.get("lengths", ({}, 0))
-        lengths = {name: Exact(units, exponent) for name, units in tables.items()} or None
+        lengths = {name: ExactLengths(units, exponent) for name, units in tables.items()} or None
         rules, wraps = state["rules"], state.get("wraps", False)
         priced = PricedGrid(
             cells, costs, rules, turn_cost, state["charge"], lengths, any_sign=False, is_stored=True, wraps=wraps
         )
         self._adopt(priced, turn_cost)
+
+
+def _stored_costs(state: dict[str, Any]) -> CellCosts | None:
+    if "cost_units" in state:
+        return CellCosts(*state["cost_units"]) if state["cost_units"] else None
+    return _from_millionths(*state["costs"]) if state["costs"] else None
 
 
 def _from_millionths(values: NDArray[np.int64], unit: int, least: int, most: int) -> CellCosts:

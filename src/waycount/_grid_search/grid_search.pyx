@@ -119,8 +119,9 @@ cdef inline void prefetch_around(Total* labels, const StateGraphView* view, cons
         cell = node + row * view.pitch
         wc_prefetch(<size_t>labels + cell * sizeof(Total))
         wc_prefetch(<size_t>view.costs + cell * sizeof(i64))
-        for column in range(-1, 2 if view.measures_per_cell and not side.is_backward else -1):
-            wc_prefetch(<size_t>view.measures + (cell + column) * view.measures_per_cell * sizeof(i64))
+        if view.measures_per_cell and not side.is_backward:
+            for column in range(-1, 2):
+                wc_prefetch(<size_t>view.measures + (cell + column) * view.measures_per_cell * sizeof(i64))
     wc_prefetch(<size_t>view.measures + node * view.measures_per_cell * sizeof(i64))
     wc_prefetch(<size_t>side.masks + node)
 
@@ -210,7 +211,8 @@ cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp 
             cell = cell_of(view, nodes[index], &state)
             settle(labels, run, nodes[index], cell, state)
             continue
-        at, label = around(view, side, nodes[index], room), labels[nodes[index]]
+        at = around(view, side, nodes[index], room)
+        label = labels[nodes[index]]
         for move in range(MASK_MOVES if view.states > 5 else 4):
             target = at.cell + side.offsets[move]
             targets[listed] = <i32>target
@@ -264,21 +266,23 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
     cdef bint is_uneven = side.masks != NULL and (view.costs != NULL or view.rulers != NULL)
     copy.view, copy.away = &view, &side
     while take_least(run.queue, &bucket):
-        first = run.settled
-        for index in range(bucket.size if is_uneven else 0):    # entries go stale at random, so no branch drops them
-            run.order[run.settled] = node = <i32>bucket.items[index]
-            cell = cell_of(&view, node, &state) if run.aimed else 0
-            run.settled += key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key
-        while first < run.settled:
-            settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
-            first += BATCH
-        for index in range(0 if is_uneven else bucket.size):
-            node = bucket.items[index]
-            cell = cell_of(&view, node, &state)
-            if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
-                run.order[run.settled] = <i32>node
-                run.settled += 1
-                settle(labels, run, node, cell, state)
+        if is_uneven:
+            first = run.settled
+            for index in range(bucket.size):    # entries go stale at random, so no branch drops them
+                run.order[run.settled] = node = <i32>bucket.items[index]
+                cell = cell_of(&view, node, &state) if run.aimed else 0
+                run.settled += key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key
+            while first < run.settled:
+                settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
+                first += BATCH
+        else:
+            for index in range(bucket.size):
+                node = bucket.items[index]
+                cell = cell_of(&view, node, &state)
+                if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
+                    run.order[run.settled] = <i32>node
+                    run.settled += 1
+                    settle(labels, run, node, cell, state)
         spend(&run.watch, 16 * bucket.size)
         while final < wanted:
             least = least_at(labels, run, sites[final])
@@ -353,7 +357,8 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
         mask &= moves_around(labels, at, True)
         while mask:
             move, mask = lowest_bit(mask), mask & (mask - 1)
-            arcs[count], count = Arc(<i32>(cell + side.offsets[move]), move, 0), count + 1
+            arcs[count] = Arc(<i32>(cell + side.offsets[move]), move, 0)
+            count += 1
     while mask:
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
@@ -460,7 +465,8 @@ cdef class GridSearch(Search):
         cdef Run* run = &self.run
         cdef StateGraphView* view = run.view
         cdef intp index
-        run.aimed, run.watch = False, new_watch()
+        run.aimed = False
+        run.watch = new_watch()
         bound_labels(run, 125)
         with nogil:
             if view.is_wide:

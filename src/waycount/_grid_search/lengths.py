@@ -17,7 +17,7 @@ from waycount._rules.automaton import WALL
 from waycount._rules.rules import Rules, require_known
 
 
-class Exact(NamedTuple):
+class ExactLengths(NamedTuple):
     """Lengths of `units * 10**exponent`, in a shape that broadcasts to the grid. 0 closes the move."""
 
     units: NDArray[np.int64]
@@ -41,19 +41,20 @@ class GivenLengths:
         own = lengths_of(rules)
         self._padding = padding
         self._values = {
-            name: self._shaped(given[name], name) if name in given else Exact(np.array([[length]]), own.exponent)
+            name: self._shaped(given[name], name) if name in given else ExactLengths(np.array([[length]]), own.exponent)
             for name, length in zip(rules.moves, own.values)
         }
-        arrays = (value.units if isinstance(value, Exact) else value for value in self._values.values())
+        arrays = (value.units if isinstance(value, ExactLengths) else value for value in self._values.values())
         shapes = [(1, 1, *array.shape)[-2:] for array in arrays]
-        self._kinds = ["cell" if columns > 1 else "row" if rows > 1 else "move" for rows, columns in shapes]
+        self._kinds = [_varies_by(rows, columns) for rows, columns in shapes]
         self.bytes_per_cell = 8 * self._kinds.count("cell")
 
     def _shaped(self, value: Any, name: str) -> Any:
-        if isinstance(value, Exact):
+        if isinstance(value, ExactLengths):
             return value
         try:
-            value = value if hasattr(value, "shape") else with_masks(value)
+            if not hasattr(value, "shape"):
+                value = with_masks(value)
             fits = np.broadcast_shapes(value.shape, self._padding.shape) == self._padding.shape
         except ValueError:
             fits = False
@@ -69,46 +70,54 @@ class GivenLengths:
         padding, kinds = self._padding, self._kinds
         counts = {"cell": padding.size, "row": padding.size // padding.pitch + 1, "move": 1}
         table = np.zeros(sum(counts[kind] for kind in kinds), np.int64)
-        steps, parts, first = np.zeros((len(kinds), 3), np.int64), {}, 0
+        steps = np.zeros((len(kinds), 3), np.int64)
+        parts = {}
+        first = 0
         for kind, count in counts.items():  # a cell's lengths lie together, since a search reads them together
             moves = [move for move, each in enumerate(kinds) if each == kind]
             parts[kind] = moves, table[first : first + count * len(moves)].reshape(count, len(moves))
             steps[moves] = 0, len(moves) * (kind == "cell"), len(moves) * (kind == "row")
-            steps[moves, 0], first = first + np.arange(len(moves)), first + count * len(moves)
-        rulers, ranges = Rulers(table, steps), []
+            steps[moves, 0] = first + np.arange(len(moves))
+            first += count * len(moves)
+        rulers = Rulers(table, steps)
+        ranges = []
         for move, (name, value) in enumerate(self._values.items()):
-            units, exponent = value if isinstance(value, Exact) else self._exact(value, name, cells)
+            units, exponent = value if isinstance(value, ExactLengths) else self._exact(value, name, cells)
             view_of(rulers, padding, move)[:] = units
             ranges.append((int(units.min(where=units > 0, initial=units.max())), int(units.max()), exponent))
             del units  # before the next are made
         unit = self._common_unit(ranges)
         for moves, part in parts.values():
-            if any(shifts := [ranges[move][2] - unit if ranges[move][1] else 0 for move in moves]):
+            shifts = [ranges[move][2] - unit if ranges[move][1] else 0 for move in moves]
+            if any(shifts):
                 _rescale(part, np.array(shifts))
         least, most = zip(*([_rescale(end, exponent - unit) for end in ends] for *ends, exponent in ranges))
         longest = max(*most, 1)  # a move that is closed everywhere must bound nothing
         return Lengths(tuple(it or longest for it in most), unit, tuple(it or longest for it in least)), rulers
 
-    def _exact(self, value: Any, name: str, cells: NDArray[np.uint8]) -> Exact:
+    def _exact(self, value: Any, name: str, cells: NDArray[np.uint8]) -> ExactLengths:
         label = f"lengths[{shown(name)}]"
         given = native_floats(with_masks(value), label)
         floats = np.array(np.ma.filled(given, math.inf), np.float64, order="C", ndmin=2)
         if floats.shape[1] > 1:
-            floats = floats if floats.shape == self._padding.shape else np.tile(floats, (self._padding.shape[0], 1))
+            if floats.shape != self._padding.shape:
+                floats = np.tile(floats, (self._padding.shape[0], 1))
             floats[self._padding.inside(cells) == WALL] = math.inf
-        if (is_bad := ~(floats >= SMALLEST) | ((floats > LARGEST) & (floats < math.inf))).any():
+        is_bad = ~(floats >= SMALLEST) | ((floats > LARGEST) & (floats < math.inf))
+        if is_bad.any():
             expected = f"a positive length, from {SMALLEST:g} to {LARGEST:g}, or inf to close the move"
             if floats.size == 1:
                 raise GridError(f"{label} is {floats[0, 0]}; expected {expected}")
             cell = divmod(int(is_bad.argmax()), floats.shape[1])
             refuse_cell(label, cell, floats[cell], expected)
-        closed, is_single = is_bad.view(np.uint8).ravel(), given.dtype == np.float32
+        closed = is_bad.view(np.uint8).ravel()
+        is_single = given.dtype == np.float32
         least, largest, _, finest = survey(floats.ravel(), closed, is_single)
         exponent = max(finest, exponent_for(largest, ONE_WORD)) if largest else 0
         if exponent > finest and least < FEWEST_UNITS * 10.0**exponent:
             raise _too_far_apart(label, least, largest)
         to_units(floats.ravel(), closed, is_single, exponent, largest)
-        return Exact(floats.view(np.int64), exponent)
+        return ExactLengths(floats.view(np.int64), exponent)
 
     def _common_unit(self, ranges: list[tuple[int, int, int]]) -> int:
         used = [(least * 10.0**exponent, most * 10.0**exponent, exponent) for least, most, exponent in ranges if most]
@@ -118,6 +127,12 @@ class GivenLengths:
             if exponent < unit and least < FEWEST_UNITS * 10.0**unit:
                 raise _too_far_apart("lengths", least, longest)
         return unit
+
+
+def _varies_by(rows: int, columns: int) -> str:
+    if columns > 1:
+        return "cell"
+    return "row" if rows > 1 else "move"
 
 
 def _too_far_apart(label: str, least: float, most: float) -> GridError:

@@ -48,8 +48,10 @@ class Moves(NamedTuple):
 @cached_for_rules
 def moves_across(rules: Rules, padding: Padding, heading: str | None, compact: bool, tariff: Tariff) -> Moves:
     automaton = compact_form(rules) if compact else minimal_form(rules, heading, cell_codes(rules), tuple(rules.moves))
-    turn_costs, numbers = dict(tariff.turns), {name: number for number, name in enumerate(rules.moves)}
-    clears, closed_sets = [0], dict[frozenset[int], int]()
+    turn_costs = dict(tariff.turns)
+    numbers = {name: number for number, name in enumerate(rules.moves)}
+    clears = [0]
+    closed_sets: dict[frozenset[int], int] = {}
     forward: list[list[tuple[int, ...]]] = []
     backward: list[list[tuple[int, ...]]] = []
     for column in (None, *padding.seam):
@@ -61,7 +63,8 @@ def moves_across(rules: Rules, padding: Padding, heading: str | None, compact: b
                 ahead, clear_ahead, behind, clear_behind = placed[name]
                 turn = turn_costs.get(None, 0) * turns + (0 if last is None else turn_costs.get((last, name), 0))
                 flags = 256 * closed_sets.setdefault(codes, len(closed_sets))
-                shared, (rows, columns) = (flags, tariff.lengths[numbers[name]], turn, numbers[name]), move.step
+                shared = flags, tariff.lengths[numbers[name]], turn, numbers[name]
+                rows, columns = move.step
                 leaving[source].append((ahead, 0, target, *clear_ahead, *shared, rows, columns))
                 arriving[target].append((behind, behind, source, *clear_behind, *shared, -rows, -columns))
         forward += leaving
@@ -97,7 +100,8 @@ def _placed(move: Move, padding: Padding, column: int | None, clears: list[int])
 
 
 def _seam_links(padding: Padding, links_each: int) -> NDArray[np.int64] | None:
-    if not (seam := padding.seam):
+    seam = padding.seam
+    if not seam:
         return None
     shifts = np.zeros(padding.pitch, np.int64)
     shifts[np.add(seam, padding.first) % padding.pitch] = links_each * np.arange(1, len(seam) + 1)

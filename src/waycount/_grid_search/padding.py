@@ -67,7 +67,8 @@ class Padding(NamedTuple):
         return rows * self.pitch + columns
 
     def inside(self, flat: NDArray[Any]) -> NDArray[Any]:
-        first, (rows, columns) = self.first, self.turn.shape(self.shape)
+        first = self.first
+        rows, columns = self.turn.shape(self.shape)
         view: NDArray[Any] = self.turn.array_back(
             flat[first : first + rows * self.pitch].reshape(rows, -1)[:, :columns]
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from waycount._base.cached import cached
 from waycount._base.errors import TooLargeError
-from waycount._base.memory import require_memory
+from waycount._base.memory import fits_memory, require_memory
 from waycount._grid_search.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs, in_units
 from waycount._grid_search.lengths import GivenLengths, Rulers
 from waycount._grid_search.moves import moves_across
@@ -55,23 +55,31 @@ class PricedGrid:
         wraps: bool = False,
     ) -> None:
         """`CellCosts` are those of a pickle, whose values have the grid's shape."""
-        if wraps:  # then a straight run has no end, and no rules go only to later cells
-            self.given_rules, self.rules, turn = rules, rules, None
+        self.given_rules = rules
+        # On a cylinder a straight run has no end, and no rules go only to later cells.
+        self.rules = rules if wraps else fitted(rules, grid.shape)
+        if wraps:
+            turn = None
+        elif any_sign:
+            turn = forward_turn(rules)
         else:
-            self.given_rules, self.rules = rules, fitted(rules, grid.shape)
-            turn = forward_turn(rules) if any_sign else UNTURNED if is_forward(rules) else None
-        self.loose, self.is_forward = _without_limit(self.rules), turn is not None
+            turn = UNTURNED if is_forward(rules) else None
+        self.loose = _without_limit(self.rules)
+        self.is_forward = turn is not None
         any_sign = any_sign and self.is_forward
-        self.lengths, turns = lengths_of(rules), checked_turn_costs(turn_cost, rules, any_sign=any_sign)
-        self.charge, self.padding = checked_charge(charge), Padding.around(grid.shape, rules, turn or UNTURNED, wraps)
+        self.lengths = lengths_of(rules)
+        turns = checked_turn_costs(turn_cost, rules, any_sign=any_sign)
+        self.charge = checked_charge(charge)
+        self.padding = Padding.around(grid.shape, rules, turn or UNTURNED, wraps)
         self.forgets = not turns and only_forbids_reversing(self.loose)
         given = None if lengths is None else GivenLengths(lengths, rules, self.padding)
         self._own_bytes = self.padding.size * ((3 if costs is None else 11) + (given.bytes_per_cell if given else 0))
         self._require_least_graph(grid)
         self.cells = copy_cells(self.padding, grid, rules)
         floats = copy_costs(self.padding, costs, self.cells, any_sign=any_sign) if isinstance(costs, Grid) else None
-        self.rulers: Rulers | None
-        self.lengths, self.rulers = given.measure(self.cells) if given else (self.lengths, None)
+        self.rulers: Rulers | None = None
+        if given:
+            self.lengths, self.rulers = given.measure(self.cells)
         self.costs = in_units(self.padding, floats, self.cells, self.lengths, turns) if floats else CellCosts()
         if isinstance(costs, CellCosts):
             values = np.zeros(self.padding.size, np.int64)
@@ -85,21 +93,28 @@ class PricedGrid:
     def _require_least_graph(self, grid: Grid) -> None:
         """Before a cell is copied. The straight-only cells are counted only if they could matter."""
         size, moves = self.padding.size, len(self.rules.moves)
-        self.require(size if self.forgets else size * len(automaton_of(self.loose, None).leaving))
-        if self.forgets and size > 1 << 17:
-            try:
-                self.require(size * (moves + 1))
-            except TooLargeError:
-                bands = (Band(grid, None, cell_codes(self.rules), *edges) for edges in self.padding.bands())
-                straight = sum(int(np.count_nonzero(np.equal(band.cell_rows, STRAIGHT_ONLY))) for band in bands)
-                self.require(size + moves * straight)
+        if not self.forgets:
+            self.require(size * len(automaton_of(self.loose, None).leaving))
+            return
+        most_nodes = size * (moves + 1)
+        if most_nodes <= MOST_NODES and fits_memory(self._bytes_for(most_nodes, is_wide=False)):
+            return
+        self.require(size)
+        bands = (Band(grid, None, cell_codes(self.rules), *edges) for edges in self.padding.bands())
+        straight = sum(int(np.count_nonzero(np.equal(band.cell_rows, STRAIGHT_ONLY))) for band in bands)
+        self.require(size + moves * straight)
+
+    def _bytes_for(self, nodes: int, *, is_wide: bool) -> int:
+        return self._own_bytes + nodes * (BYTES_PER_NODE + 8 * is_wide)
 
     def require(self, nodes: int, *, is_wide: bool = False) -> None:
-        job = "a search of {} x {} cells".format(*self.padding.shape)
+        job, shape = "a search of {} x {} cells", self.padding.shape
         cheaper = "fewer moves and no turn limits need less" if nodes > self.padding.size else "a part of it needs less"
-        require_memory(self._own_bytes + nodes * (BYTES_PER_NODE + 8 * is_wide), job, cheaper)
+        require_memory(self._bytes_for(nodes, is_wide=is_wide), job, cheaper, *shape)
         if nodes > MOST_NODES:
-            raise TooLargeError(f"{job} would have {nodes:,} states, over the limit of {MOST_NODES:,}; {cheaper}")
+            raise TooLargeError(
+                f"{job.format(*shape)} would have {nodes:,} states, over the limit of {MOST_NODES:,}; {cheaper}"
+            )
 
     @cached
     def _highest_code(self) -> int:
@@ -124,7 +139,8 @@ class PricedGrid:
         return self.graph(self.loose, heading, compact=self.can_be_compact and heading is None and not self.has_bans)
 
     def graph(self, rules: Rules, heading: str | None, *, compact: bool = False) -> StateGraph:
-        if (graph := self._graphs.get((rules, heading, compact))) is None:
+        graph = self._graphs.get((rules, heading, compact))
+        if graph is None:
             graph = self._new_graph(rules, heading, compact)
             if len(self._graphs) < MOST_GRAPHS:
                 self._graphs[rules, heading, compact] = graph
@@ -142,10 +158,11 @@ class PricedGrid:
         longest = padding.size * (1 if compact and extra_cells is None else moves.states)
         if self.is_forward:
             longest = skew_of(turned_rules(rules, padding.turn)) * sum(padding.shape)
-        is_wide, may_mask = dearest * longest >= 2**61, not mean or max(costs.most, -costs.least) < 2**62
-        rulers = (
-            self.rulers if self.rulers and (self.rulers.steps[:, 1:].any() or not self.rulers.table.all()) else None
-        )
+        is_wide = dearest * longest >= 2**61
+        may_mask = not mean or max(costs.most, -costs.least) < 2**62
+        rulers = self.rulers
+        if rulers and not rulers.steps[:, 1:].any() and rulers.table.all():
+            rulers = None  # each move has one length, which its links hold
         return StateGraph(self.cells, padding.pitch, moves, extra_cells, costs.values, mean, is_wide, may_mask, rulers)
 
     @property

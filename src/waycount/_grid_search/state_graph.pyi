@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from waycount._grid_search.lengths import Rulers
 from waycount._grid_search.moves import Moves
+from waycount._routes.dag import Dag
+from waycount._routes.search import Search
 
 @final
 class StateGraph:
@@ -26,3 +28,7 @@ class StateGraph:
     def nodes(self) -> int: ...
     @property
     def is_wide(self) -> bool: ...
+
+@final
+class Sieve(Search):
+    def __new__(cls, dag: Dag, strict: StateGraph) -> Self: ...

@@ -1,10 +1,15 @@
-"""A grid padded with walls, with the rules as links between its nodes. A node is a cell and a state."""
+"""A grid padded with walls, with the rules as links between its nodes. A node is a cell and a state.
+
+A `Sieve` follows those links along routes that are already found.
+"""
 
 cimport cython
 from libc.string cimport memset
 
-from waycount._base.types cimport i32, i64, intp, u8
+from waycount._base.types cimport i32, i64, intp, u32, u8
 from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._routes.dag cimport Dag, Vertex, arcs_of, first_arc, vertices_of
+from waycount._routes.search cimport Arc, Search, room_for_arcs
 from waycount._rules.codes cimport WALL
 
 import numpy as np
@@ -26,14 +31,16 @@ cdef class StateGraph:
         cdef const u8[::1] closed = moves.closed
         cdef const i64[::1] seam_links = moves.seam_links
         cdef StateGraphView* view = &self.view
-        self.moves, self.arrays, self.is_wide = moves, [cells, extra_cells, costs, rulers], is_wide
+        self.moves, self.is_wide = moves, is_wide
+        self.arrays = [cells, extra_cells, costs, rulers]
         view.cells, view.clears, view.closed = &cells[0], &clears[0], &closed[0]
         view.forward, view.backward = view_side(moves.forward, False), view_side(moves.backward, True)
         view.states, view.size, view.pitch = moves.states, cells.shape[0], pitch
         view.accepts_no_moves, view.compact = moves.accepts_no_moves, moves.compact
         view.seam_links = &seam_links[0] if seam_links is not None else NULL
         view.costs = &costs[0] if costs is not None else NULL
-        view.turn_scale, view.mean, view.is_wide = moves.tariff.turn_scale * (1 + mean), mean, is_wide
+        view.mean, view.is_wide = mean, is_wide
+        view.turn_scale = moves.tariff.turn_scale * (1 + mean)
         scale = moves.tariff.scale * (1 + mean)
         view.scale = float(scale)
         view.scale_rest = float(scale - type(scale)(view.scale))
@@ -98,8 +105,9 @@ cdef object add_masks(StateGraphView* view):
             memset(forward + first, (1 << moves) - 1, index)
             for move in range(probes.shape[0]):
                 close_at_walls(forward + first, view.cells + first + probes[move, 0], <u8>probes[move, 1], index)
-            for move in range(moves if view.rulers != NULL else 0):
-                close_unmeasured(forward, view, move, first, first + index)
+            if view.rulers != NULL:
+                for move in range(moves):
+                    close_unmeasured(forward, view, move, first, first + index)
             spend(&watch, 8192)
         for first in range(margin, view.size - margin, 8192):
             index = min(8192, view.size - margin - first)
@@ -137,3 +145,56 @@ cdef inline void copy_bit(u8* masks, const u8* source, u8 bit, intp count) noexc
     cdef intp index
     for index in range(count):
         masks[index] |= source[index] & bit
+
+
+@cython.final
+cdef class Sieve(Search):
+    """The routes of a dag that obey stricter rules than it was found under.
+
+    If any of the cheapest routes under loose rules obeys the strict ones, those that do are the cheapest under these.
+    A node is a vertex and a state of the strict rules, and there is one site, the dag's last vertex.
+    It takes 5 bytes a node: one here, and four in the dag that is written from it.
+    """
+
+    cdef Dag dag
+    cdef StateGraph strict
+    cdef const StateGraphView* view
+    cdef const u8[::1] alive    # whether a route goes on from a node to the end
+
+    def __cinit__(self, Dag dag not None, StateGraph strict not None):
+        cdef u8[::1] alive = np.zeros(dag.vertices.size * strict.view.states, np.uint8)
+        cdef intp node
+        cdef i32 place
+        self.dag, self.strict, self.view, self.alive = dag, strict, &strict.view, alive
+        self.nodes, self.places = alive.shape[0], strict.view.size
+        self.most_arcs = len(strict.moves.tariff.lengths) + 1
+        cdef bytearray room = room_for_arcs(self)
+        cdef Arc* arcs = <Arc*><char*>room
+        cdef Vertex* vertices = vertices_of(dag)
+        with nogil:
+            for node in range(self.nodes):
+                if first_arc(vertices, node // self.view.states) == vertices[node // self.view.states].end:
+                    alive[node] = node % self.view.states > 0 or self.view.accepts_no_moves
+                else:
+                    alive[node] = self.toward(node, arcs, &place) > 0
+                spend(&dag.watch, 16)
+
+    cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
+        cdef const StateGraphView* view = self.view
+        cdef const Vertex* vertices = vertices_of(self.dag)
+        cdef const Arc* loose = arcs_of(self.dag)
+        cdef const Link* end
+        cdef intp arc, count = 0, vertex = <u32>node // <u32>view.states
+        cdef const Link* link = links_of(view, &view.forward, 0, node - vertex * view.states, &end)
+        place[0] = vertices[vertex].place
+        for arc in range(first_arc(vertices, vertex), vertices[vertex].end):
+            while link < end and link.move < loose[arc].move:
+                link += 1
+            if link < end and link.move == loose[arc].move and not view.closed[link.closed + view.cells[place[0]]]:
+                arcs[count] = Arc(<i32>(loose[arc].head * view.states + link.state), loose[arc].move, 0)
+                count += self.alive[arcs[count].head]
+        return count
+
+    cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
+        arcs[0].head = <i32>(self.nodes - self.view.states)
+        return self.alive[arcs[0].head]

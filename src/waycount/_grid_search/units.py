@@ -109,7 +109,8 @@ def turn_exponent(turns: TurnCosts, lengths: Lengths, cells: int) -> int:
 def tariff_of(lengths: Lengths, turns: TurnCosts, exponent: int, least: int, most: int, cells: int) -> Tariff:
     """The cells cost from `least` to `most` units of `10**exponent`."""
     unit = step_unit = lengths.exponent + exponent
-    length_scale, turn_scale, rounded = 1, 1, []
+    length_scale = turn_scale = 1
+    rounded = []
     if turns:
         longest, dearest = max(lengths.values), max(abs(cost) for _, cost in turns)
         finer = min(ONE_WORD // longest, _dearest_price(cells) // (longest * max(most, -least, 1)))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._routes.means import mean_sums
+from waycount._routes.loading import mean_sums
 from waycount._routes.router import CostWriter, Groups, Question, Router, Sites, Workspace
 
 
@@ -13,7 +13,8 @@ def sum_writer(
     router: Router[Any], near: Groups, seeds: Sites, far: Groups, outward: bool, values: NDArray[np.float64]
 ) -> CostWriter[Any]:
     """As `Router.cost_writer`. The seeds are keys of `near`."""
-    question, firsts, sizes = Question(far.sites, outward), far.edges()[:-1], np.diff(far.edges())
+    question = Question(far.sites, outward)
+    firsts, sizes = far.edges()[:-1], np.diff(far.edges())
 
     def write(space: Workspace[Any], part: slice, rows: NDArray[np.float64]) -> None:
         searches = (

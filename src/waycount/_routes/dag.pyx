@@ -37,7 +37,7 @@ cdef class Dag:
         if size <= store.room:
             return 0
         size += size // 2 + 256
-        if size > 1 << 16:
+        if size > 1 << 16:  # a small store is not worth taking the GIL for
             with gil:
                 require_memory(
                     size * item_bytes + 16 * (self.vertices.room + self.arcs.room + self.sums.room - store.room),
@@ -63,13 +63,15 @@ cdef class Dag:
         if search.nodes > self.capacity:
             free(self.numbers)
             self.numbers, self.capacity, self.vertices.size = NULL, 0, 0
-            self.numbers, self.capacity = <i32*>allocate(search.nodes * sizeof(i32)), search.nodes
+            self.numbers = <i32*>allocate(search.nodes * sizeof(i32))
+            self.capacity = search.nodes
         with nogil:
             for number in range(self.vertices.size):
                 if vertices[number].node >= 0:
                     self.numbers[vertices[number].node] = 0
         self.vertices.size = self.arcs.size = self.pending.size = 0
-        self.watch, self.for_loading = new_watch(), for_loading
+        self.for_loading = for_loading
+        self.watch = new_watch()
         self.watch.on_poll = NULL if self.on_poll is None else <PyObject*>self.on_poll
         return 0
 
@@ -104,7 +106,8 @@ cdef class Dag:
             if depth == self.frames.room:
                 self.reserve(&self.frames, depth + 1, sizeof(Frame))
             (<Frame*>self.frames.items)[depth] = frame
-            depth, node = depth + 1, pending[frame.next].head
+            depth += 1
+            node = pending[frame.next].head
 
     cdef int add_settled(self, Search search) except -1 nogil:
         """Add every node that the search settled. In that order, the heads of their arcs mostly have numbers."""
@@ -119,7 +122,9 @@ cdef class Dag:
                 continue
             if self.arcs.size + search.most_arcs > self.arcs.room:
                 self.reserve(&self.arcs, self.arcs.size + search.most_arcs, sizeof(Arc))
-            arcs, number, lowest = arcs_of(self) + self.arcs.size, self.vertices.size, 0
+            arcs = arcs_of(self) + self.arcs.size
+            number = self.vertices.size
+            lowest = 0
             count = search.toward(node, arcs, &place)
             for index in range(count):
                 arcs[index].head, arcs[index].move = numbers[arcs[index].head] - 1, <i32>number
@@ -142,17 +147,21 @@ cdef class Dag:
             self.reserve(&self.sums, search.nodes, sizeof(Scaled))
         chain = <i32*>self.sums.items   # not yet in use
         while numbers[node] == 0 and search.only_heads[node] >= 0:
-            chain[length], node, length = <i32>node, search.only_heads[node], length + 1
+            chain[length] = <i32>node
+            length += 1
+            node = search.only_heads[node]
         number = numbers[node] - 1 if numbers[node] else self.add_node(search, node)
         if self.vertices.size + length > self.vertices.room or self.arcs.size + length > self.arcs.room:
             self.reserve(&self.vertices, self.vertices.size + length, sizeof(Vertex))
             self.reserve(&self.arcs, self.arcs.size + length, sizeof(Arc))
         while length:
-            length, arc = length - 1, self.arcs.size
+            length -= 1
+            arc = self.arcs.size
             arcs_of(self)[arc] = Arc(<i32>number, <i32>self.vertices.size, 0)
             number, node = self.vertices.size, chain[length]
             vertices_of(self)[number] = Vertex(<i32>node, search.node_places[node], arc + 1)
-            self.arcs.size, self.vertices.size, numbers[node] = arc + 1, number + 1, <i32>number + 1
+            self.arcs.size, self.vertices.size = arc + 1, number + 1
+            numbers[node] = <i32>number + 1
         return number
 
     cdef intp add_site(self, Search search, intp site) except -2 nogil:

@@ -16,7 +16,8 @@ class DenseDemand:
     def __init__(self, given: Any, shape: tuple[int, ...]) -> None:
         values = unmasked(1.0 if given is None else given, "demand", "a number, as from .filled(0) or .fillna(0)")
         try:
-            values = values.astype(np.float64) if values.dtype == object and values.ndim else values
+            if values.dtype == object and values.ndim:
+                values = values.astype(np.float64)
         except (TypeError, ValueError, OverflowError):
             raise ValueError(f"demand is {shown(given)}; expected numbers in rows of equal length") from None
         if values.dtype.kind not in "biuf":
@@ -38,7 +39,8 @@ class DenseDemand:
                 f"demand has {len(values)} numbers, which could be one for each origin or one for each destination;"
                 " pass np.reshape(demand, (-1, 1)) for the first, or np.reshape(demand, (1, -1)) for the second"
             )
-        self._distinct, self._has_zeros = np.atleast_2d(distinct), least == 0
+        self._distinct = np.atleast_2d(distinct)
+        self._has_zeros = least == 0
 
     def busy(self, *, of_origins: bool) -> Indices:
         """The origins, or the destinations, that have some demand."""
@@ -62,7 +64,9 @@ class SparseDemand:
         entries = given.tocoo()
         if entries.dtype.kind not in "biuf":
             raise TypeError(f"demand must be real numbers, not {entries.dtype}")
-        for index in np.flatnonzero(_is_bad(entries.data))[:1]:
+        is_bad = _is_bad(entries.data)
+        if is_bad.any():
+            index = int(is_bad.argmax())
             _refuse([int(entries.row[index]), int(entries.col[index])], entries.data[index])
         # Not by `astype`, which would add up repeated entries in their own dtype first.
         kept = entries.data != 0
@@ -75,9 +79,8 @@ class SparseDemand:
     def line(self, indices: Indices, *, of_origin: bool) -> Line:
         lines = self._lines[of_origin]
         parts = [slice(*lines.indptr[index : index + 2]) for index in indices]
-        return np.concatenate([lines.indices[part] for part in parts]), np.concatenate(
-            [lines.data[part] for part in parts]
-        )
+        places = np.concatenate([lines.indices[part] for part in parts])
+        return places, np.concatenate([lines.data[part] for part in parts])
 
 
 def checked_demand(given: Any, shape: tuple[int, ...]) -> DenseDemand | SparseDemand:

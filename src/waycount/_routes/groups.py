@@ -31,15 +31,18 @@ def joined(dag: Dag) -> Dag:
     entries = np.flatnonzero(np.bincount(arcs["head"], minlength=len(vertices)) == 0)
     if len(entries) < 2:
         return dag
-    more_arcs, vertices = np.zeros(len(entries), arcs.dtype), np.append(vertices, np.zeros(1, vertices.dtype))
+    more_arcs = np.zeros(len(entries), arcs.dtype)
     more_arcs["head"], more_arcs["move"] = entries, -1
-    vertices["node"], vertices[-1] = -1, (-1, -1, len(arcs) + len(entries))
+    vertices = np.append(vertices, np.zeros(1, vertices.dtype))
+    vertices["node"] = -1
+    vertices[-1] = (-1, -1, len(arcs) + len(entries))
     return Dag.of_tables(vertices, np.append(arcs, more_arcs))
 
 
 def group_cost_writer(router: Router[Any], near: Groups, seeds: Sites, far: Groups, outward: bool) -> CostWriter[Any]:
     """As `Router.cost_writer`. The seeds are keys of `near`."""
-    question, firsts = Question(far.sites, outward), far.edges()[:-1]
+    question = Question(far.sites, outward)
+    firsts = far.edges()[:-1]
 
     def write(space: Workspace[Any], part: slice, rows: Floats) -> None:
         for seed, row in zip(seeds[part, None], rows):
@@ -55,7 +58,9 @@ def split_demand(
     """For each site, its part of its place's demand. Sites that tie share it as their routes do."""
     if far.firsts is None:
         return demand
-    costs, parts, edges = _costs(search, far.sites), np.zeros(len(far.sites)), far.edges()
+    costs = _costs(search, far.sites)
+    parts = np.zeros(len(far.sites))
+    edges = far.edges()
 
     def log_weight(site: Sites) -> float:
         dag.write(search, site)

@@ -12,3 +12,11 @@ def load_routes(
     theta: float,
     load: NDArray[np.float64],
 ) -> float: ...
+def mean_sums(
+    dag: Dag,
+    search: Search,
+    sites: NDArray[np.int64],
+    values: NDArray[np.float64],
+    sums: NDArray[np.float64],
+    log_counts: NDArray[np.float64] | None,
+) -> None: ...

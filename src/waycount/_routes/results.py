@@ -14,7 +14,7 @@ from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.reversing import reversed_dag
 from waycount._routes.route_set import Routes
 from waycount._routes.router import Groups, Router
-from waycount._routes.tallies import tally_memory, tally_routes
+from waycount._routes.search import tally_memory, tally_routes
 
 
 def _as_array(values: NDArray[np.float64], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
@@ -63,7 +63,8 @@ class Field:
         router, search = self._router.including(place=place), self._search
         if router is not self._router:
             search = router.search_everywhere(self._seeds, self._outward, self._limit)
-        (sites, cost), dag = cheapest_of(search, router.group_of(place, "place")), Dag()
+        sites, cost = cheapest_of(search, router.group_of(place, "place"))
+        dag = Dag()
         found = dag.write(search, sites)
         if found and self._outward:
             dag = reversed_dag(dag, search, self._seeds, self._ranks)
@@ -76,7 +77,9 @@ class Field:
         return _as_array(self._cost, dtype, copy)
 
     def __repr__(self) -> str:
-        seeds = f"{'from' if self._outward else 'to'} {self._place_count:,} place" + "s" * (self._place_count != 1)
+        direction = "from" if self._outward else "to"
+        noun = "place" if self._place_count == 1 else "places"
+        seeds = f"{direction} {self._place_count:,} {noun}"
         return f"<Field: {seeds}, {np.count_nonzero(self._cost < np.inf):,} of {self._cost.size:,} reached>"
 
     def __reduce__(self) -> NoReturn:

@@ -14,8 +14,10 @@ def reversed_dag(dag: Dag, search: Search, seeds: Sites, ranks: Sites) -> Dag:
     the root takes.
     """
     vertices, arcs = dag.tables()
-    counts, kept = np.diff(vertices["end"], prepend=0), vertices["place"] >= 0
-    firsts, root = np.flatnonzero(counts == 0), int(kept.sum())
+    counts = np.diff(vertices["end"], prepend=0)
+    kept = vertices["place"] >= 0
+    firsts = np.flatnonzero(counts == 0)
+    root = int(kept.sum())
     rank_of = np.zeros(len(vertices), np.int64)
     rank_of[firsts] = ranks[seeds.searchsorted(search.sites_of(vertices["node"][firsts].tolist()))]
     numbers = np.where(kept, root - np.cumsum(kept), root)
@@ -27,6 +29,7 @@ def reversed_dag(dag: Dag, search: Search, seeds: Sites, ranks: Sites) -> Dag:
     order = order[kept[heads[order]]]
     new_arcs, new_vertices = np.zeros(len(order), arcs.dtype), np.zeros(root + 1, vertices.dtype)
     new_arcs["head"], new_arcs["move"] = numbers[heads[order]], moves[order]
-    new_vertices["node"], new_vertices["place"] = -1, np.append(vertices["place"][kept][::-1], [-1])
+    new_vertices["node"] = -1
+    new_vertices["place"] = np.append(vertices["place"][kept][::-1], [-1])
     new_vertices["end"] = np.cumsum(np.bincount(tails[order], minlength=root + 1))
     return Dag.of_tables(new_vertices, new_arcs)

@@ -57,7 +57,8 @@ class Routes(Generic[Route]):
 
     def sample(self, n: int, *, rng: Any = None) -> list[Route]:
         """Draw `n` routes with replacement, uniformly or by weight. `rng` is as `default_rng` takes it."""
-        if (n := whole_number(n, "n")) < 0:
+        n = whole_number(n, "n")
+        if n < 0:
             raise ValueError(f"n must be 0 or more, not {shown(n)}")
         generator = np.random.default_rng(rng)
         self._require_a_route("sample")
@@ -83,7 +84,7 @@ class Routes(Generic[Route]):
         log_count, count = self._rough_count
         digits = log_count / math.log(10)
         if digits < 15:
-            size = f"{count:,} route" + "s" * (count != 1)
+            size = "1 route" if count == 1 else f"{count:,} routes"
         else:
             leading, _, extra = f"{10 ** (digits % 1):.2e}".partition("e")
             size = f"about {leading}e+{int(digits) + int(extra)} routes"

@@ -30,7 +30,8 @@ class Groups(NamedTuple):
     @classmethod
     def joining(cls, places: list[Sites]) -> "Groups":
         """None may be empty."""
-        sites, sizes = np.concatenate([np.zeros(0, np.int64), *places]), np.array(list(map(len, places)), np.int64)
+        sites = np.concatenate([np.zeros(0, np.int64), *places])
+        sizes = np.array(list(map(len, places)), np.int64)
         return cls(sites, None if len(sites) == len(places) else sizes.cumsum() - sizes)
 
     @property
@@ -188,7 +189,8 @@ class Router(Generic[Searcher]):
 
     def trip(self, start: int, goal: int, theta: float | None, heading: str | None = None) -> Any:
         """The cheapest routes, or with `theta` the efficient ones."""
-        starts, goals, cost = np.array([start], np.int64), np.array([goal], np.int64), np.empty(1)
+        starts, goals = np.array([start], np.int64), np.array([goal], np.int64)
+        cost = np.empty(1)
         question = Question(starts, False, theta is not None)
         with self.workspace() as space:
             search, dag = self.follow_trip(space, goals, question, heading)
@@ -213,7 +215,9 @@ def finite_values(given: Any, name: str, is_open: NDArray[np.bool_], place: str)
     if numbers.shape not in ((), is_open.shape):
         raise ValueError(f"{name} has the shape {numbers.shape}; expected a value for each {place}, {is_open.shape}")
     values = np.where(is_open, np.ma.filled(numbers, np.nan), 0).astype(np.float64, copy=False)
-    for entry in np.argwhere(~np.isfinite(values))[:1].tolist():
+    is_finite = np.isfinite(values)
+    if not is_finite.all():
+        entry = np.argwhere(~is_finite)[0].tolist()
         raise ValueError(f"{name}{entry} is {values[tuple(entry)]}, or masked; expected a finite number")
     return values
 

@@ -6,8 +6,12 @@ seed, and an outward one the least from a seed. Either way, routes are followed 
 
 from libc.math cimport INFINITY
 
+from waycount._base.scaled cimport Scaled, log_of, plus
 from waycount._base.types cimport i32, i64, intp
 from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._base.wide cimport bit_length
+
+import numpy as np
 
 
 cdef class Search:
@@ -55,3 +59,83 @@ cdef class Search:
 
     def sites_of(self, nodes):
         return [self.site_of(node) for node in nodes]
+
+
+cdef struct Tally:      # of a node's cheapest routes: their number, and the lowest rank among their seeds
+    double value
+    i32 exponent, nearest
+
+
+cdef inline Tally tally_of(const Tally* tallies, const Arc* arcs, intp count, intp mask) noexcept nogil:
+    cdef Tally total = tallies[arcs[0].head & mask], term
+    cdef Scaled routes = Scaled(total.value, total.exponent)
+    cdef intp index
+    for index in range(1, count):
+        term = tallies[arcs[index].head & mask]
+        routes = plus(routes, Scaled(term.value, term.exponent))
+        total.nearest = min(total.nearest, term.nearest)
+    return Tally(routes.value, <i32>routes.exponent, total.nearest)
+
+
+cdef inline i32 rank_of(intp site, const i64[::1] seeds, const i64[::1] ranks) noexcept nogil:
+    cdef intp middle, low = 0, high = seeds.shape[0] - 1
+    while low < high:
+        middle = (low + high) // 2
+        if seeds[middle] < site:
+            low = middle + 1
+        else:
+            high = middle
+    return <i32>ranks[low]
+
+
+def tally_memory(Search search not None):
+    return sizeof(Tally) * (min(2 * search.reach, search.nodes) if search.reach else search.nodes)
+
+
+def tally_routes(
+    Search search not None, const i64[::1] seeds not None, const i64[::1] ranks not None,
+    double[::1] log_counts not None, i32[::1] nearest not None,
+):
+    """For each site with cheapest routes, write the log of their number and the lowest rank among their seeds.
+
+    The seeds are sorted. This sums onward in the search itself, so that a whole field's arcs are never written out.
+    Where the search has a `reach`, only a ring of the nodes' tallies is kept.
+    """
+    cdef intp mask = (<intp>1 << bit_length(search.reach)) - 1 if search.reach else -1
+    cdef double[::1] memory = np.empty(2 * min(search.nodes, mask + 1 if search.reach else search.nodes) + 2)
+    cdef Tally* tallies = <Tally*>&memory[0]
+    cdef bytearray room = room_for_arcs(search)
+    cdef Arc* arcs = <Arc*><char*>room
+    cdef Watch watch = new_watch()
+    cdef intp position, node, count, site, finished = -1
+    cdef i32 place
+    with nogil:
+        for position in range(search.settled_count):
+            node = search.settled(position)
+            spend(&watch, 16)
+            if node < 0:
+                continue
+            if search.reach and search.site_of(node) != finished:
+                if finished >= 0:
+                    finish_site(search, finished, tallies, mask, arcs, &log_counts[0], &nearest[0])
+                finished = search.site_of(node)
+            count = search.toward(node, arcs, &place)
+            if count:
+                tallies[node & mask] = tally_of(tallies, arcs, count, mask)
+            else:
+                tallies[node & mask] = Tally(1, 0, rank_of(search.site_of(node), seeds, ranks))
+        for site in range(max(finished, 0), finished + 1 if search.reach else log_counts.shape[0]):
+            finish_site(search, site, tallies, mask, arcs, &log_counts[0], &nearest[0])
+            spend(&watch, 16)
+
+
+cdef int finish_site(
+    Search search, intp site, const Tally* tallies, intp mask, Arc* arcs, double* log_counts, i32* nearest
+) except -1 nogil:
+    cdef double cost
+    cdef intp count = search.cheapest_at(site, arcs, &cost)
+    cdef Tally total
+    if count:
+        total = tally_of(tallies, arcs, count, mask)
+        log_counts[site], nearest[site] = log_of(Scaled(total.value, total.exponent)), total.nearest
+    return 0

@@ -11,14 +11,11 @@ from numpy.typing import NDArray
 from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._base.memory import require_memory
-from waycount._routes.exact import Exact
 from waycount._routes.graph import Graph, ListedGraph
-from waycount._routes.onward import Onward, count_roughly
+from waycount._routes.onward import ExactOnward, Onward, count_roughly
 
 Route = TypeVar("Route")
 Places = NDArray[np.int64]
-
-SMALL_TABLE = 1 << 16  # bytes; not worth looking up the limit for
 
 
 class RouteStore(Generic[Route]):
@@ -50,8 +47,7 @@ class RouteStore(Generic[Route]):
 
     def require(self, extra: float, job: str, cheaper: str = "count and log_count need less") -> None:
         """Check the memory for a job, beside the table of scaled floats that all of them use."""
-        if (size := 16 * self.graph.size + 32 * self.graph.reach + extra) > SMALL_TABLE:
-            require_memory(size, job, cheaper)
+        require_memory(16 * self.graph.size + 32 * self.graph.reach + extra, job, cheaper)
 
     @cached
     def unweighted(self) -> Onward:
@@ -59,13 +55,15 @@ class RouteStore(Generic[Route]):
         return Onward(self.graph, 0)
 
     @cached
-    def ranks(self) -> Exact:
+    def ranks(self) -> ExactOnward:
         return self._exact(keep_all=True)
 
-    def _exact(self, *, keep_all: bool) -> Exact:
-        exact = Exact(self.unweighted, keep_all)
-        job, cheaper = ("r[k]", "sample() and iteration need less") if keep_all else ("count", "log_count needs less")
-        self.require(exact.memory, job, cheaper)
+    def _exact(self, *, keep_all: bool) -> ExactOnward:
+        exact = ExactOnward(self.unweighted, keep_all)
+        if keep_all:
+            self.require(exact.memory, "r[k]", "sample() and iteration need less")
+        else:
+            self.require(exact.memory, "count", "log_count needs less")
         exact.fill()
         return exact
 
@@ -77,7 +75,8 @@ class RouteStore(Generic[Route]):
         value, exponent = count_roughly(self.graph)
         if value == 0:
             return -math.inf, 0
-        return math.log(value) + exponent * math.log(2), round(math.ldexp(value, exponent)) if exponent < 53 else None
+        log_count = math.log(value) + exponent * math.log(2)
+        return log_count, round(math.ldexp(value, exponent)) if exponent < 53 else None
 
     def in_order(self) -> Iterator[Route]:
         return map(self.route_of, self.unweighted.in_order())
@@ -89,7 +88,8 @@ class FoundRoutes(RouteStore[Route]):
     graph: ListedGraph
 
     def __init__(self, graph: ListedGraph, cost: float, theta: float = 0) -> None:
-        self.graph, self.cost, self.theta, self.places = graph, cost, theta, len(graph.places)
+        self.graph, self.cost, self.theta = graph, cost, theta
+        self.places = len(graph.places)
 
     def laid_out(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         """A new array of the shares, in the shape that the caller knows."""

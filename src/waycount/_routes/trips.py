@@ -26,13 +26,15 @@ Chooser = Callable[[Any, Job], Router[Any]]
 
 
 def checked_theta(theta: Any) -> float:
-    if not 0 <= (value := real_number(theta, "theta")) < math.inf:
+    value = real_number(theta, "theta")
+    if not 0 <= value < math.inf:
         raise ValueError(f"theta is {shown(theta)}; expected a finite number, 0 or more")
     return value
 
 
 def field(router: Router[Any], places: Any, outward: Any, limit: Any) -> Field:
-    if not (most := typed_number(limit, "limit")) >= 0:
+    most = typed_number(limit, "limit")
+    if not most >= 0:
         raise ValueError(f"limit is {shown(limit)}; expected a cost of 0 or more, or inf for none")
     router = router.including(places=places)
     return Field(router, router.groups_of(places, "places"), truth(outward, "outward"), most)
@@ -48,7 +50,8 @@ def _has_fewer(sites: Sites, others: Sites) -> bool:
     shorter, longer = sorted((sites, others), key=len)
     few = _distinct_count(shorter)
     many = _distinct_count(longer[: 2 * few + 1])
-    many = many if many > few else _distinct_count(longer)
+    if many <= few:
+        many = _distinct_count(longer)
     return few < many if shorter is sites else many < few
 
 
@@ -82,7 +85,8 @@ def matrix(
     sources, targets = _ends(router, origins, destinations)
     starts, goals = sources.keys, targets.keys
     outward = destinations is None or not _has_fewer(goals, starts)
-    (seeds, repeats), others = _without_repeats(starts if outward else goals), goals if outward else starts
+    seeds, repeats = _without_repeats(starts if outward else goals)
+    others = goals if outward else starts
     threads = max(1, min(thread_count(threads), len(seeds)))
     near, far = (sources, targets) if outward else (targets, sources)
     values = None if along is None else router.values_at_places(along, "along")
@@ -94,8 +98,10 @@ def matrix(
         router = choose(router, Job(len(seeds), search_at, threads, 8 * len(starts) * len(goals)))
     require_memory(
         8 * len(starts) * len(goals) + threads * router.workspace_memory(),
-        f"a matrix of {len(starts)} x {len(goals)} costs",
+        "a matrix of {} x {} costs",
         "fewer origins at a time need less, and so do field() and flows()",
+        len(starts),
+        len(goals),
     )
     costs = np.empty((len(starts), len(goals)))
     rows = costs if outward else costs.T
@@ -141,27 +147,23 @@ def flows(
     router = router.including(origins=origins, destinations=destinations)
     sources, targets = _ends(router, origins, destinations)
     starts, goals = sources.keys, targets.keys
-    nearest, efficient, rate = (
-        truth(nearest, "nearest"),
-        theta is not None,
-        0 if theta is None else checked_theta(theta),
-    )
+    nearest = truth(nearest, "nearest")
+    efficient = theta is not None
+    rate = checked_theta(theta) if efficient else 0
     ends = [End("origins", origins, sources.leaders)]
-    ends += [
-        ends[0]._replace(name="destinations")
-        if destinations is None
-        else End("destinations", destinations, targets.leaders)
-    ]
-    ends = ends[: 1 if nearest else 2]
+    if not nearest:
+        ends.append(End("destinations", origins if destinations is None else destinations, targets.leaders))
     trips = checked_demand(in_order(demand, router, ends), tuple(len(end.sites) for end in ends))
     if nearest:
-        outward, seeds, lines_of = False, goals, [np.zeros(1, np.intp)]
+        outward = False
+        seeds, lines_of = goals, [np.zeros(1, np.intp)]
     else:
         leaving, arriving = trips.busy(of_origins=True), trips.busy(of_origins=False)
         # Which routes are efficient depends on the destination, so only cheapest ones can be found from the origins.
         outward = not efficient and _has_fewer(starts[leaving], goals[arriving])
         seeds, lines_of = _grouped(starts, leaving) if outward else _grouped(goals, arriving)
-    others, searches = goals if outward else starts, len(lines_of)
+    others = goals if outward else starts
+    searches = len(lines_of)
     near, far = (sources, targets) if outward else (targets, sources)
     threads = max(1, min(thread_count(threads), searches))
 
