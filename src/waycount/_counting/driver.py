@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from waycount._base.errors import BadCellError
-from waycount._base.memory import memory_limit
+from waycount._base.memory import fits_memory
 from waycount._base.progress import Report
 from waycount._base.threads import run_together
 from waycount._counting.bounds import count_bits
@@ -18,7 +18,7 @@ from waycount._rules.automaton import cell_codes, goes_left
 from waycount._rules.turning import TRANSPOSED
 
 if TYPE_CHECKING:
-    from waycount._counting.sweep_portable import Sweep
+    from waycount._counting.sweep_portable import CountingSweep
 
 LARGEST_WORD_MODULUS = 2**63
 # A thread follows the one above at a distance, so each needs this many columns of work.
@@ -33,10 +33,12 @@ def word_modulus(bits: int, modulus: int | None) -> int | None:
     """A modulus up to 2**63 that gives the result for a count under 2**bits, if there is one."""
     if modulus is not None and modulus <= LARGEST_WORD_MODULUS:
         return modulus
-    return 2**31 if bits <= 31 else 2**63 if bits <= 63 else None
+    if bits <= 31:
+        return 2**31
+    return 2**63 if bits <= 63 else None
 
 
-def integer_sweep(problem: Problem, modulus: int | None, threads: int) -> "Sweep":
+def integer_sweep(problem: Problem, modulus: int | None, threads: int) -> "CountingSweep":
     """Set up the cheapest arithmetic that gives the count modulo `modulus`."""
     fits_a_word = modulus is not None and modulus <= LARGEST_WORD_MODULUS
     bits = 0 if fits_a_word else count_bits(problem.rules, *problem.offset)
@@ -52,7 +54,7 @@ def integer_sweep(problem: Problem, modulus: int | None, threads: int) -> "Sweep
     return sweep
 
 
-def _new_sweep(problem: Problem, threads: int, columns_per_thread: int, lane_bytes: int = 8) -> "Sweep":
+def _new_sweep(problem: Problem, threads: int, columns_per_thread: int, lane_bytes: int = 8) -> "CountingSweep":
     table = compiled(problem.rules, problem.heading)
     columns = problem.grid.shape[1] if table.recurrence.goes_left else problem.offset[1] + 1
     threads = max(1, min(threads, columns // columns_per_thread))
@@ -60,21 +62,23 @@ def _new_sweep(problem: Problem, threads: int, columns_per_thread: int, lane_byt
     goal = problem.goal if problem.goal_is_ahead else problem.start
     grid = problem.grid
     is_narrow = min(problem.offset[0] + 1, columns) * lane_bytes <= NARROW_STRIP_BYTES
-    new_sweep = narrow_kernels.Sweep if is_narrow else kernels.Sweep
+    new_sweep = narrow_kernels.CountingSweep if is_narrow else kernels.CountingSweep
     return new_sweep(table.program, grid.shape, problem.start, goal, threads, wide_cells=grid.has_wide_cells())
 
 
 def count_problem(problem: Problem, modulus: int | None, threads: int, report: Report) -> int:
     problem, sweep = _either_way_round(problem.forward(), lambda turned: integer_sweep(turned, modulus, threads))
-    if modulus is None and can_be_halved(problem, bits := count_bits(problem.rules, *problem.offset)):
-        return count_by_halves(problem, bits, min(threads, 2 * sweep.threads), report)
+    if modulus is None:
+        bits = count_bits(problem.rules, *problem.offset)
+        if can_be_halved(problem, bits):
+            return count_by_halves(problem, bits, min(threads, 2 * sweep.threads), report)
     cheaper = "count(..., mod=10**9 + 7) or log_count() needs less" if modulus is None else _FEWER_STATES
     run_sweep(sweep, problem, report, "count", cheaper)
     return int(sweep.result())
 
 
 def log_count_problem(problem: Problem, threads: int, report: Report) -> float:
-    def float_sweep(turned: Problem) -> "Sweep":
+    def float_sweep(turned: Problem) -> "CountingSweep":
         sweep = _new_sweep(turned, threads, COLUMNS_PER_THREAD)
         sweep.use_scaled_floats(turned.weights is not None)
         return sweep
@@ -87,9 +91,10 @@ def log_count_problem(problem: Problem, threads: int, report: Report) -> float:
 _FEWER_STATES = "rules with fewer states, fewer threads or count_sparse() need less"
 
 
-def run_sweep(sweep: "Sweep", problem: Problem, report: Report, call: str, cheaper: str) -> None:
+def run_sweep(sweep: "CountingSweep", problem: Problem, report: Report, call: str, cheaper: str) -> None:
     grid, weights, rules = problem.grid, problem.weights, problem.rules
-    (above, below, _, _), (rows, columns) = compiled(rules, problem.heading).recurrence.halo, grid.shape
+    above, below, _, _ = compiled(rules, problem.heading).recurrence.halo
+    rows, columns = grid.shape
     sources = [grid] if weights is None else [grid, weights]
     height = band_height(sources, sweep.strip_rows)
     band_memory = sum(source.band_memory(min(rows, height + above + below)) for source in sources)
@@ -111,7 +116,7 @@ def run_sweep(sweep: "Sweep", problem: Problem, report: Report, call: str, cheap
     report(size, size)
 
 
-def _advance(sweep: "Sweep", band: Band, on_poll: Callable[[], object]) -> bool:
+def _advance(sweep: "CountingSweep", band: Band, on_poll: Callable[[], object]) -> bool:
     """False if the sweep met a bad cell."""
 
     def work(index: int) -> None:
@@ -124,7 +129,7 @@ def _advance(sweep: "Sweep", band: Band, on_poll: Callable[[], object]) -> bool:
     return True
 
 
-def _either_way_round(problem: Problem, plan: Callable[[Problem], "Sweep"]) -> tuple[Problem, "Sweep"]:
+def _either_way_round(problem: Problem, plan: Callable[[Problem], "CountingSweep"]) -> tuple[Problem, "CountingSweep"]:
     """Take the faster of the problem and its transpose, unless the other saves much memory."""
     grids = [problem.grid] if problem.weights is None else [problem.grid, problem.weights]
     if any(not grid.in_memory or isinstance(grid, BufferGrid) for grid in grids) or goes_left(problem.rules):
@@ -132,9 +137,10 @@ def _either_way_round(problem: Problem, plan: Callable[[Problem], "Sweep"]) -> t
     transposing = _is_faster_transposed(grids[-1])
     faster = problem.turned(TRANSPOSED) if transposing else problem
     sweep = plan(faster)
-    if sweep.memory > SMALL_BUFFERS or (sweep.memory > SMALL_BUFFERS // 64 and sweep.memory > memory_limit()):
+    if sweep.memory > SMALL_BUFFERS or not fits_memory(sweep.memory):
         other = problem if transposing else problem.turned(TRANSPOSED)
-        if 4 * (leaner := plan(other)).memory < sweep.memory:
+        leaner = plan(other)
+        if 4 * leaner.memory < sweep.memory:
             return other, leaner
     return faster, sweep
 

@@ -45,6 +45,12 @@ def _masks(shape: Shape, order: list[int], terms: Terms, absent: Mask) -> list[M
             return None
         for source, slot, turns in wanted:
             mask = dict(given).get(source, CLOSED)
-            if mask != (masks.setdefault(slot, mask) if slot else (WALLS | STRAIGHTS if turns else WALLS) - absent):
+            if slot:
+                expected = masks.setdefault(slot, mask)
+            elif turns:
+                expected = (WALLS | STRAIGHTS) - absent
+            else:
+                expected = WALLS - absent
+            if mask != expected:
                 return None
     return [masks[slot] for slot in shape.slots]

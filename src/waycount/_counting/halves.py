@@ -37,8 +37,8 @@ def count_by_halves(problem: Problem, bits: int, threads: int, report: Report) -
     forward, backward = (compiled(problem.rules, problem.heading, way) for way in (False, True))
     from_goal = (rows - 1 - goal_row, columns - 1 - goal_column), (rows - 1 - middle, columns - 1 - start_column)
     sweeps = [
-        kernels.Sweep(forward.program, shape, problem.start, (middle - 1, goal_column), each, True),
-        kernels.Sweep(backward.program, shape, *from_goal, each, True),
+        kernels.CountingSweep(forward.program, shape, problem.start, (middle - 1, goal_column), each, True),
+        kernels.CountingSweep(backward.program, shape, *from_goal, each, True),
     ]
     for sweep in sweeps:
         sweep.use_digits(bits, None)

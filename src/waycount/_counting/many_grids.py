@@ -31,7 +31,6 @@ FEWEST_BATCHED_GRIDS = 4
 # An exact count of a few words is put together from its residues. The first has the quickest kernel.
 COPRIME_MODULI = [2**63, 2**63 - 25, 2**63 - 165]
 BYTES_PER_COUNT = 40  # an integer of one word, and its place in the list
-SMALL_RESULT = 1 << 16  # bytes; not worth looking up the limit for
 
 
 def count_many(
@@ -75,8 +74,7 @@ def count_many(
 
 
 def _require_room(grids: int, size: int) -> None:
-    if size > SMALL_RESULT:
-        require_memory(size, f"count_many on {grids} grids", "fewer grids at a time need less")
+    require_memory(size, "count_many on {} grids", "fewer grids at a time need less", grids)
 
 
 def _is_stack(grids: Any) -> bool:
@@ -88,7 +86,9 @@ def _is_stack(grids: Any) -> bool:
 
 
 def _length(grids: Any) -> int:
-    return int(grids.shape[0]) if is_sliceable(grids) else len(grids) if isinstance(grids, Sized) else 0
+    if is_sliceable(grids):
+        return int(grids.shape[0])
+    return len(grids) if isinstance(grids, Sized) else 0
 
 
 def _group_cells() -> int:
@@ -141,7 +141,9 @@ class _Counter(NamedTuple):
         yield 0
         while unusual is not None:
             piles, unusual = sort_grids(grids, counts, room, kernels.count_directly, (*self[:5], 1))
-            for pile in (each for each in piles if each.indices):
+            for pile in piles:
+                if not pile.indices:
+                    continue
                 stack, indices = memoryview(pile.cells).cast("B", (len(pile.indices), *pile.shape)), pile.indices
                 found = self.count_group(stack, indices)
                 if indices[-1] - indices[0] < len(indices):
@@ -194,7 +196,8 @@ class _Counter(NamedTuple):
         if not problem.goal_is_ahead:
             return None
         bits = 0 if word_modulus(64, self.modulus) else count_bits(problem.rules, *problem.offset)
-        moduli = [word] if (word := word_modulus(bits, self.modulus)) else COPRIME_MODULI[: bits // 63 + 1]
+        word = word_modulus(bits, self.modulus)
+        moduli = [word] if word else COPRIME_MODULI[: bits // 63 + 1]
         program, recurrence = compiled(problem.rules, self.heading)
         by_rows = recurrence.is_boxed and recurrence.kernels[1].shape >= 0 and problem.start != problem.goal
         cells = shape[0] * shape[1]

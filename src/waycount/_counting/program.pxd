@@ -16,16 +16,16 @@ cdef struct Probe:      # asks whether the cell at this offset holds this code
     intp row, column
     u8 code
 
-cdef struct Term:       # one summand: a channel's value of `delay` steps ago, where `mask` is open
+cdef struct ChannelTerm:       # one summand: a channel's value of `delay` steps ago, where `mask` is open
     intp delay, slot
     intp mask           # times DEPTH
 
 cdef struct Channel:    # the counts that leave each cell in one state
     intp rise, delay, slot
     intp alike          # channels from this one on that differ only in their sources; 0 unless it `is_simple`
-    Term* terms
-    Term* plain_end     # the start's term, if any, lies between the two ends
-    Term* full_end
+    ChannelTerm* terms
+    ChannelTerm* plain_end     # the start's term, if any, lies between the two ends
+    ChannelTerm* full_end
 
 cdef struct Table:
     Channel* channels   # the states, then the total
@@ -46,4 +46,4 @@ cdef struct Table:
 
 cdef class Program:
     cdef Table table
-    cdef Term* terms
+    cdef ChannelTerm* terms

@@ -33,7 +33,7 @@ cdef class Program:
             table.defined[<u8>code] = True
         copy_masks(table, recurrence.probes, recurrence.masks)
         table.term_count = sum([len(channel.terms) for channel in recurrence.channels])
-        self.terms = <Term*>zeroed(table.term_count, sizeof(Term))
+        self.terms = <ChannelTerm*>zeroed(table.term_count, sizeof(ChannelTerm))
         copy_channels(table, self.terms, recurrence.channels)
 
     def __dealloc__(self):
@@ -60,7 +60,7 @@ cdef int copy_masks(Table* table, probes, masks) except -1:
     return 0
 
 
-cdef int copy_channels(Table* table, Term* term, channels) except -1:
+cdef int copy_channels(Table* table, ChannelTerm* term, channels) except -1:
     cdef intp index, source
     cdef Channel* channel
     table.states = len(channels) - 1
@@ -81,9 +81,9 @@ cdef int copy_channels(Table* table, Term* term, channels) except -1:
         channel.terms = channel.plain_end = term
         for source, mask in given.terms:
             if source == table.states:
-                term[0] = Term(1, table.inlet_slot, mask * DEPTH)
+                term[0] = ChannelTerm(1, table.inlet_slot, mask * DEPTH)
             else:
-                term[0] = Term(table.channels[source].delay, table.channels[source].slot, mask * DEPTH)
+                term[0] = ChannelTerm(table.channels[source].delay, table.channels[source].slot, mask * DEPTH)
                 channel.plain_end = term + 1
             term += 1
         channel.full_end = term

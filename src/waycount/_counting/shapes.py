@@ -10,7 +10,7 @@ from typing import NamedTuple
 RIGHT, DOWN, DIAGONAL = (0, 1), (1, 1), (1, 2)  # (rise, delay) under a skew of 1
 
 
-class Term(NamedTuple):
+class Addend(NamedTuple):
     source: int
     slot: int = 0
     turns: bool = False  # in slot 0: straight-only cells close it too
@@ -19,7 +19,7 @@ class Term(NamedTuple):
 class Shape(NamedTuple):
     name: str
     channels: list[tuple[int, int]]
-    terms: list[list[Term]]
+    terms: list[list[Addend]]
 
     @property
     def slots(self) -> list[int]:
@@ -36,12 +36,12 @@ def _free(name: str, channels: list[tuple[int, int]]) -> list[Shape]:
     """Any move may follow any: where no cell is straight-only, where some are, and under any masks."""
     count = range(len(channels))
     return [
-        Shape(name, channels, [[Term(source) for source in count] for _ in count]),
-        Shape(f"{name}_straight", channels, [[Term(source, 0, source != own) for source in count] for own in count]),
+        Shape(name, channels, [[Addend(source) for source in count] for _ in count]),
+        Shape(f"{name}_straight", channels, [[Addend(source, 0, source != own) for source in count] for own in count]),
         Shape(
             f"{name}_masked",
             channels,
-            [[Term(source, 2 + own * len(count) + source) for source in count] for own in count],
+            [[Addend(source, 2 + own * len(count) + source) for source in count] for own in count],
         ),
     ]
 
@@ -49,7 +49,9 @@ def _free(name: str, channels: list[tuple[int, int]]) -> list[Shape]:
 def _both_ways(name: str, side: list[list[tuple[int, bool]]]) -> Shape:
     """Right and down alike. `side` has, for each state of one of them, its (source state, whether that turns)."""
     size = len(side)
-    terms = [[Term((way ^ turns) * size + state, 0, turns) for state, turns in each] for way in (0, 1) for each in side]
+    terms = [
+        [Addend((way ^ turns) * size + state, 0, turns) for state, turns in each] for way in (0, 1) for each in side
+    ]
     return Shape(name, [RIGHT] * size + [DOWN] * size, terms)
 
 
@@ -69,8 +71,14 @@ def _max_turns(most: int) -> Shape:
 _ALL_THREE = [RIGHT, DOWN, DIAGONAL]
 # The first that fits is taken, so the quicker come first.
 SHAPES = [
-    Shape("pipe", _ALL_THREE, [[Term(0), Term(2)], [Term(1), Term(2)], [Term(0, 2), Term(1, 2), Term(2, 2)]]),
-    Shape("pipe_backward", _ALL_THREE, [[Term(0), Term(2, 2)], [Term(1), Term(2, 2)], [Term(0), Term(1), Term(2, 2)]]),
+    Shape(
+        "pipe", _ALL_THREE, [[Addend(0), Addend(2)], [Addend(1), Addend(2)], [Addend(0, 2), Addend(1, 2), Addend(2, 2)]]
+    ),
+    Shape(
+        "pipe_backward",
+        _ALL_THREE,
+        [[Addend(0), Addend(2, 2)], [Addend(1), Addend(2, 2)], [Addend(0), Addend(1), Addend(2, 2)]],
+    ),
     *_free("city", [RIGHT, DOWN]),
     *_free("delannoy", _ALL_THREE),
     *_free("dyck", [(1, 1), (1, 3)])[1:2],

@@ -6,7 +6,7 @@ from waycount._counting.program import Program
 from waycount._grids.reading import Matrix
 
 @final
-class Sweep:
+class CountingSweep:
     def __new__(
         cls,
         program: Program,
@@ -50,7 +50,7 @@ def count_batch(
     on_poll: Callable[[], object],
 ) -> list[list[int]]: ...
 def join_halves(
-    top: Sweep, bottom: Sweep, crossings: list[tuple[int, int, int, int, int]], answer_bits: int
+    top: CountingSweep, bottom: CountingSweep, crossings: list[tuple[int, int, int, int, int]], answer_bits: int
 ) -> int: ...
 def count_directly(
     grid: Any, rules: Any, start: Any, goal: Any, heading: Any, mod: Any, threads: Any, /

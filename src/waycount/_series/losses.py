@@ -27,8 +27,11 @@ def paired_costs(
     if len(x) == 0:
         return np.zeros(0), (np.zeros(x.shape), np.zeros(y.shape)) if with_gradient else None
     xs, ys = padded_series(x, "x", sizes[:, 0]), padded_series(y, "y", sizes[:, 1])
-    pairs, firsts = Pairs(xs, ys, options, checked_band(band, shape, sizes)), np.transpose([xs.firsts, ys.firsts])[:-1]
-    slopes, costs, is_hard = pairs.no_slopes() if with_gradient else None, np.zeros(len(x)), np.ones(len(x), bool)
+    pairs = Pairs(xs, ys, options, checked_band(band, shape, sizes))
+    firsts = np.transpose([xs.firsts, ys.firsts])[:-1]
+    slopes = pairs.no_slopes() if with_gradient else None
+    costs = np.zeros(len(x))
+    is_hard = np.ones(len(x), bool)
     if pairs.is_soft:
         question = pairs.question("soft_dtw", shape, soft=True, slopes=slopes)
         totals, _ = question.run_many("shares" if slopes else "totals", [], sizes, threads, unreported, firsts)

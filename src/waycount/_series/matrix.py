@@ -60,7 +60,8 @@ def dtw_matrix(
     Each is a list of series of any lengths, or an array of shape (series, times) or (series, times, features), in which
     trailing times that are all NaN are padding.
     """
-    options, threads = checked_options(rules, gamma, metric, factors, penalties, subsequence), thread_count(threads)
+    options = checked_options(rules, gamma, metric, factors, penalties, subsequence)
+    threads = thread_count(threads)
     down = many_series(xs, "xs")
     across = down if ys is None else many_series(ys, "ys")
     lengths, firsts = (down.lengths, across.lengths), (np.array(down.firsts), np.array(across.firsts))
@@ -74,7 +75,8 @@ def dtw_matrix(
         shape = int(lengths[0].max()), int(lengths[1].max())
         pairs = Pairs(down, across, options, checked_band(band, shape))
         halves = ys is None and options.is_symmetric and not isinstance(pairs.region.band, np.ndarray)
-        order, question = _Order(*lengths, halves=halves), pairs.question("dtw_matrix", shape, soft=pairs.is_soft)
+        order = _Order(*lengths, halves=halves)
+        question = pairs.question("dtw_matrix", shape, soft=pairs.is_soft)
         typical = question._replace(shape=(int(lengths[0].mean()), int(lengths[1].mean())))
         lanes, at_once = typical.batching(order.total, threads, CELLS_PER_TASK // (1 + 15 * pairs.is_soft))
 

@@ -51,7 +51,8 @@ def checked_options(rules: Any, gamma: Any, metric: Any, factors: Any, penalties
 
 def _checked(rules: Any, gamma: Any, metric: Any, factors: Any, penalties: Any, subsequence: Any) -> Options:
     forward_rules(rules, None)
-    if not 0 <= (gamma := real_number(gamma, "gamma")) < math.inf:
+    gamma = real_number(gamma, "gamma")
+    if not 0 <= gamma < math.inf:
         raise ValueError(f"gamma is {gamma}; expected a finite number, 0 or more")
     if not isinstance(metric, str) or metric not in METRICS:
         raise ValueError(f"metric is {shown(metric)}; expected one of {', '.join(map(repr, METRICS))}")
@@ -63,8 +64,9 @@ def _checked(rules: Any, gamma: Any, metric: Any, factors: Any, penalties: Any, 
     return Options(rules, gamma, metric, truth(subsequence, "subsequence"), tolls)
 
 
+_PLAIN_TYPES = {Rules, int, float, str, bool}
 # Checking would take a tenth of a short call.
-_PLAIN_TYPES, _recalled = {Rules, int, float, str, bool}, functools.lru_cache(8, typed=True)(_checked)
+_recalled = functools.lru_cache(8, typed=True)(_checked)
 
 
 def _by_move(given: Any, argument: str, rules: Rules, least: float) -> dict[str, float]:
@@ -75,7 +77,6 @@ def _by_move(given: Any, argument: str, rules: Rules, least: float) -> dict[str,
     for name, value in (given or {}).items():
         numbers[name] = number = real_number(value, f"{argument}[{shown(name)}]")
         if not (math.isfinite(number) and number >= least):
-            raise ValueError(
-                f"{argument}[{shown(name)}] is {number}; expected a finite number{', 0 or more' * (least == 0)}"
-            )
+            expected = "a finite number, 0 or more" if least == 0 else "a finite number"
+            raise ValueError(f"{argument}[{shown(name)}] is {number}; expected {expected}")
     return numbers

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from waycount._base.arguments import Cell
 from waycount._series.options import Options
 from waycount._series.series import Series, feature_order, matched, require_same_features
-from waycount._weighing.driver import Floats, Outputs, Question, Route, kernels
+from waycount._weighing.driver import Floats, Outputs, Route, Weighing, kernels
 from waycount._weighing.region import CORNERS, SIDES, Region
 
-SQUARES, ABSOLUTES, ROOT, CAREFUL_ROOT = range(4)  # as Metric in _weighing/sweep/job.pxd
+SQUARES, ABSOLUTES, ROOT, CAREFUL_ROOT = range(4)  # as Metric in _weighing/sweep/distances.pxd
 # Past this log weight a double has no digits left for the sum, and the soft cost is the hard one.
 LARGEST_SOFT_TOTAL = 1e14
 Slopes = tuple[Floats, Floats]
@@ -27,7 +27,7 @@ class _Distances(NamedTuple):
     moves: tuple[str, ...]
     codes: tuple[int, ...] = ()
 
-    def give_to(self, sweep: "kernels.Sweep", outputs: Outputs) -> None:
+    def give_to(self, sweep: "kernels.WeightedSweep", outputs: Outputs) -> None:
         x, y, metric, scale, factors, offsets = self.arguments
         sweep.read_series(x, y, metric, scale, factors, offsets, outputs, self.slopes[0], self.slopes[1])
 
@@ -64,7 +64,7 @@ class Pairs:
             for factor, penalty in options.tolls.values()
         )
 
-    def question(self, call: str, shape: Cell, *, soft: bool, slopes: Slopes | None = None) -> Question:
+    def question(self, call: str, shape: Cell, *, soft: bool, slopes: Slopes | None = None) -> Weighing:
         rules, gamma, _, _, tolls = self.options
         scale, factors, offsets = -1 / gamma if soft else -1.0, _ONE, _ZERO
         if tolls:
@@ -72,7 +72,7 @@ class Pairs:
             least = -10 * LARGEST_SOFT_TOTAL if soft else -math.inf
             offsets = np.array([0.0, *(max(scale * penalty, least) for _, penalty in tolls.values())])
         weights = _Distances((*self.points, self.metric, scale, factors, offsets), slopes or (None, None), tuple(tolls))
-        return Question(call, rules, None, shape, self.region, weights, soft, "diagonal first")
+        return Weighing(call, rules, None, shape, self.region, weights, soft, "diagonal first")
 
     def no_slopes(self) -> Slopes:
         return np.zeros(self.xs.points.shape), np.zeros(self.ys.points.shape)
@@ -110,7 +110,8 @@ def is_too_steep(totals: Any) -> Any:
 def _directions(series: Series) -> tuple[Floats, Floats, Floats]:
     """Vectors whose squared distance is the cosine distance; and the two numbers that each point was divided by."""
     largest = abs(series.points).max(axis=1, keepdims=True)
-    for point in np.flatnonzero(largest == 0)[:1].tolist():
+    if not largest.all():
+        point = int(largest.argmin())
         raise ValueError(
             f"{series.place_of(point)} is a zero vector, which has no direction; expected none under 'cosine'"
         )

@@ -14,8 +14,6 @@ from waycount._base.memory import require_memory
 from waycount._series.survey import survey
 from waycount._weighing.driver import Floats
 
-SMALL_COPY = 1 << 13  # numbers; not worth looking up the memory limit for
-
 
 class Series(NamedTuple):
     """A private copy of one series or of many."""
@@ -34,13 +32,14 @@ class Series(NamedTuple):
 
     def place_of(self, point: int) -> str:
         index = int(np.searchsorted(self.firsts, point, "right")) - 1
-        return f"{self.name}{f'[{index}]' * (self.shape is None)} at time {point - self.firsts[index]}"
+        name = f"{self.name}[{index}]" if self.shape is None else self.name
+        return f"{name} at time {point - self.firsts[index]}"
 
     def checked(self) -> "Series":
         point, is_extreme = survey(self.points)
         if point >= 0:
             feature = int(np.argmin(np.isfinite(self.points[point])))
-            which = f", feature {feature}" * (self.points.shape[1] > 1)
+            which = f", feature {feature}" if self.points.shape[1] > 1 else ""
             found = self.points[point, feature]
             value = "nan or missing" if np.isnan(found) else found
             raise ValueError(f"{self.place_of(point)}{which} is {value}; expected a finite number")
@@ -76,7 +75,8 @@ def many_series(given: Any, name: str) -> Series:
             listed[-1] = listed[-1][:, feature_order(headed, headings, place, own)]
     require_memory(8 * sum(each.size for each in listed), f"a copy of {name}", "fewer series at a time need less")
     points = np.ascontiguousarray(np.concatenate(listed or [np.zeros((0, 1))], dtype=np.float64))
-    firsts, is_one_row = list(itertools.accumulate(map(len, listed), initial=0)), len(points) == len(listed)
+    firsts = list(itertools.accumulate(map(len, listed), initial=0))
+    is_one_row = len(points) == len(listed)
     return Series(name, points, firsts, None, False, headings, is_one_row and points.shape[1] > 1).checked()
 
 
@@ -87,7 +87,8 @@ def padded_series(given: Any, name: str, lengths: NDArray[np.int64] | None = Non
     values = values if values.ndim == 3 else values[:, :, None]
     if lengths is None:
         lengths = (~np.isnan(values).all(axis=2) * np.arange(1, values.shape[1] + 1)).max(axis=1, initial=0)
-    for index in np.flatnonzero(lengths == 0)[:1]:
+    if not lengths.all():
+        index = int(lengths.argmin())
         raise ValueError(f"{name}[{index}] is empty, or all NaN; expected at least one time and one feature")
     points = np.ascontiguousarray(values[np.arange(values.shape[1]) < lengths[:, None]], np.float64)
     series = Series(name, points, [0, *np.cumsum(lengths).tolist()], None)
@@ -131,16 +132,20 @@ def require_same_features(name: str, shape: tuple[int, ...], other_name: str, ot
     """The shapes are (times, features)."""
     if shape[1] != other[1]:
         turned = [each for each, fits in ((name, shape[0] == other[1]), (other_name, other[0] == shape[1])) if fits]
-        which = turned[0] if turned else "both" if shape[0] == other[0] else None
+        if shape[0] == other[0]:
+            turned.append("both")
+        hint = f": the transpose of {turned[0]} would fit" if turned else ""
+        features = "feature" if shape[1] == 1 else "features"
         raise ValueError(
-            f"{name} has {shape[1]} feature{'s' * (shape[1] != 1)}, and {other_name} has {other[1]}; expected the same."
-            f" A series has the shape (times, features){f': the transpose of {which} would fit' * bool(which)}"
+            f"{name} has {shape[1]} {features}, and {other_name} has {other[1]}; expected the same."
+            f" A series has the shape (times, features){hint}"
         )
 
 
 def _floats(given: Any, name: str) -> NDArray[Any]:
     """What is masked becomes NaN."""
-    if type(given) is np.ndarray and given.dtype.kind == "f" and given.size <= SMALL_COPY:
+    if type(given) is np.ndarray and given.dtype.kind == "f":
+        require_memory(24 * given.size, "a copy of {}", "shorter series need less", name)
         return given
     if hasattr(given, "shape"):
         require_memory(24 * int(np.prod(given.shape, dtype=object)), f"a copy of {name}", "shorter series need less")

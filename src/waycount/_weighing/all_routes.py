@@ -21,7 +21,7 @@ from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
 from waycount._rules.turning import checked_turn, turned_rules
 from waycount._weighing.arrays import NO_WEIGHT, Arrays
-from waycount._weighing.driver import Floats, Question
+from waycount._weighing.driver import Floats, Weighing
 from waycount._weighing.grid_graph import GridGraph
 from waycount._weighing.logs import log_count
 from waycount._weighing.move_weights import MoveWeights
@@ -31,7 +31,7 @@ from waycount._weighing.plan import plan_of
 MOST_KEPT_SHARES = 1 << 20  # cells; more are found again each time, and take no memory meanwhile
 
 
-def _shares(question: Question, layer: int) -> Floats:
+def _shares(question: Weighing, layer: int) -> Floats:
     shares = question.table(0, "count and log_count need less")
     question.run(question.sweep("shares", [*[None] * layer, shares]))
     return shares
@@ -40,7 +40,7 @@ def _shares(question: Question, layer: int) -> Floats:
 class _AllRoutes(RoutesOnGrid):
     """The weighted sweep gives all that depends on the weights. Only the routes' order needs the graph."""
 
-    def __init__(self, question: Question, arrays: Arrays) -> None:
+    def __init__(self, question: Weighing, arrays: Arrays) -> None:
         self._question, self._arrays, self.rules = question, arrays, question.rules
 
     @property
@@ -55,9 +55,12 @@ class _AllRoutes(RoutesOnGrid):
     @cached
     def _cells(self) -> NDArray[np.uint8]:
         given, weights = self._arrays.cells, self._arrays.layers[0]
-        cells = np.zeros(self._question.shape, np.uint8) if given is None else given.copy() if weights.ndim else given
-        for first, end in copying_edges(self._question.shape) if weights.ndim else ():
-            np.putmask(cells[first:end], weights[first:end] < CLOSING_WEIGHT, WALL)
+        if given is not None and not weights.ndim:
+            return given
+        cells = np.zeros(self._question.shape, np.uint8) if given is None else given.copy()
+        if weights.ndim:
+            for first, end in copying_edges(self._question.shape):
+                np.putmask(cells[first:end], weights[first:end] < CLOSING_WEIGHT, WALL)
         return cells
 
     @cached
@@ -76,7 +79,8 @@ class _AllRoutes(RoutesOnGrid):
     @cached
     def graph(self) -> GridGraph:  # type: ignore[override]
         _, rules, heading, shape, *_ = self._question
-        turn, plan = checked_turn(rules, heading), plan_of(rules, heading, shape, self._arrays.codes, (), "named")
+        turn = checked_turn(rules, heading)
+        plan = plan_of(rules, heading, shape, self._arrays.codes, (), "named")
         closing = (self._closing_moves.get(name) for name in rules.moves)
         closed = [
             None if each is None else turn.array(np.broadcast_to(each < CLOSING_WEIGHT, shape)) for each in closing

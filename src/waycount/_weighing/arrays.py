@@ -23,7 +23,7 @@ class Arrays(NamedTuple):
     layers: list[NDArray[Any]]  # the cells' weights, and then each move's
     moves: tuple[str, ...]
 
-    def give_to(self, sweep: "kernels.Sweep", outputs: Outputs) -> None:
+    def give_to(self, sweep: "kernels.WeightedSweep", outputs: Outputs) -> None:
         sweep.read_arrays(self.cells if self.codes else None, self.layers, outputs)
 
     def check(self, sizes: Sizes | Cell, band: Any, adds: bool) -> None:
@@ -34,7 +34,8 @@ class Arrays(NamedTuple):
 
     def check_huge(self, sizes: Sizes | Cell, band: Any, totals: list[float]) -> None:
         for index, (shape, total) in enumerate(zip(_shapes(sizes), totals)):
-            if not (huge := self._first_between(index, shape, band, -CLOSING_IN_BEST, math.inf)):
+            huge = self._first_between(index, shape, band, -CLOSING_IN_BEST, math.inf)
+            if not huge:
                 continue
             if total == math.inf:
                 raise GridError(f"{huge}, and a route's sum is too large for a float; scale the weights down")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 else:
     kernels = dispatched("waycount._weighing.weigh")
 
-__all__ = ["Floats", "Outputs", "Question", "Route", "Weights", "kernels"]
+__all__ = ["Floats", "Outputs", "Route", "Weighing", "Weights", "kernels"]
 
 Work = Literal["totals", "shares", "walks", "log shares"]
 Floats = NDArray[np.float64]
@@ -33,7 +33,7 @@ LARGEST_IN_LANES = 4096  # cells; the fronts of a larger grid fill the vectors b
 SHORT_FRONT = 16
 LARGEST_IN_ROWS = 1 << 20  # cells; the register kernels do as well on a larger grid alone, in strips
 CELLS_PER_TASK = 1 << 18
-GRID_FIELDS = 5  # as Grid in sweep/job.pxd
+GRID_FIELDS = 5  # as Grid in sweep/bands.pxd
 BYTES_PER_GRID = 112  # its row in the list, its total, and the copies of its shape
 
 
@@ -48,7 +48,7 @@ class Weights(Protocol):
     def moves(self) -> tuple[str, ...]:
         """Those that have weights of their own."""
 
-    def give_to(self, sweep: "kernels.Sweep", outputs: Outputs) -> None: ...
+    def give_to(self, sweep: "kernels.WeightedSweep", outputs: Outputs) -> None: ...
 
     def refuse(self, sizes: Sizes | Cell, band: Any, adds: bool) -> NoReturn:
         """Name the bad weight that a sweep has met."""
@@ -57,7 +57,7 @@ class Weights(Protocol):
         """Refuse a heaviest route that a huge weight has made doubtful."""
 
 
-class Question(NamedTuple):
+class Weighing(NamedTuple):
     """All of it is checked, but for the weights' values. In a batch, `shape` is the largest."""
 
     call: str  # for messages
@@ -71,25 +71,26 @@ class Question(NamedTuple):
 
     def sweep(
         self, work: Work, outputs: Outputs, kind: Kind = "onward", lanes: int = 1, threads: int = 1
-    ) -> "kernels.Sweep":
+    ) -> "kernels.WeightedSweep":
         def require(size: float) -> None:
             size = threads * size + sum(each.nbytes for each in outputs if each is not None)
-            job = "{} on {} x {} cells".format(self.call, *self.shape)
-            require_memory(size, job, "a band, or rules with fewer states, need less")
+            cheaper = "a band, or rules with fewer states, need less"
+            require_memory(size, "{} on {} x {} cells", cheaper, self.call, *self.shape)
 
         plan = plan_of(self.rules, self.heading, self.shape, self.weights.codes, self.weights.moves, kind)
-        sweep = kernels.Sweep(plan, work, self.adds, self.region, lanes, require)
+        sweep = kernels.WeightedSweep(plan, work, self.adds, self.region, lanes, require)
         self.weights.give_to(sweep, outputs)
         return sweep
 
-    def run(self, sweep: "kernels.Sweep", on_poll: Callable[[], object] | None = None) -> float:
+    def run(self, sweep: "kernels.WeightedSweep", on_poll: Callable[[], object] | None = None) -> float:
         try:
             return sweep.run_one(self.shape, on_poll)
         except BadCellError:
             self.weights.refuse(self.shape, self.region.band, self.adds)
 
     def total(self, report: Report) -> float:
-        sweep, cells = self.sweep("totals", []), self.shape[0] * self.shape[1]
+        sweep = self.sweep("totals", [])
+        cells = self.shape[0] * self.shape[1]
         report(0, cells)
         total = self.run(sweep, lambda: report(int(sweep.done * cells), cells))
         report(cells, cells)
@@ -97,8 +98,8 @@ class Question(NamedTuple):
 
     def table(self, filling: float, cheaper: str) -> Floats:
         """An output for one grid."""
-        if (size := 8 * self.shape[0] * self.shape[1]) > 1 << 16:
-            require_memory(size, "{} on {} x {} cells".format(self.call, *self.shape), cheaper)
+        rows, columns = self.shape
+        require_memory(8 * rows * columns, "{} on {} x {} cells", cheaper, self.call, rows, columns)
         return np.full(self.shape, filling) if filling else np.zeros(self.shape)
 
     def heaviest(self) -> tuple[float, Route]:
@@ -131,7 +132,9 @@ class Question(NamedTuple):
         if firsts is not None:
             grids[:, 3:] = firsts[grids[:, 0]]
         lanes, at_once = self.batching(count, threads)
-        totals, routes, met_huge_weight = np.empty(count), dict[int, Route](), False
+        totals = np.empty(count)
+        routes: dict[int, Route] = {}
+        met_huge_weight = False
 
         def run(tasks: Tasks) -> None:
             nonlocal met_huge_weight

@@ -7,7 +7,7 @@ from waycount._base.carver cimport allocate
 from waycount._base.types cimport i32, i64, intp, u8
 from waycount._routes.graph cimport Graph, Node
 from waycount._rules.codes cimport WALL
-from waycount._weighing.sweep.job cimport Node as State, Plan, Probe, Term
+from waycount._weighing.sweep.plan cimport Node as State, NodeTerm, Probe, WeighingPlan
 
 cdef struct Bytes:      # one for each cell
     const u8* data      # may be NULL
@@ -29,9 +29,9 @@ cdef class GridGraph(Graph):
     The plan is onward and has no weighted moves, and the arrays are turned so that its rules are forward.
     """
 
-    cdef const Plan* plan
+    cdef const WeighingPlan* plan
     cdef const State* states
-    cdef const Term* terms
+    cdef const NodeTerm* terms
     cdef const Probe* probes
     cdef Bytes cells
     cdef Bytes* closed      # for each move, where it may not land
@@ -41,9 +41,9 @@ cdef class GridGraph(Graph):
 
     def __cinit__(self, bytes plan not None, cells, list closed, tuple start, tuple goal):
         cdef intp index
-        self.kept, self.plan = (plan, cells, closed), <const Plan*><const char*>plan
+        self.kept, self.plan = (plan, cells, closed), <const WeighingPlan*><const char*>plan
         self.states = <const State*>(self.plan + 1)
-        self.terms = <const Term*>(self.states + self.plan.node_count)
+        self.terms = <const NodeTerm*>(self.states + self.plan.node_count)
         self.probes = <const Probe*>(self.terms + self.plan.term_count)
         self.cells, (self.rows, self.columns) = bytes_of(cells), cells.shape
         self.start, self.goal = start[0] * self.columns + start[1], goal[0] * self.columns + goal[1]
@@ -70,7 +70,7 @@ cdef class GridGraph(Graph):
     cdef inline u8 code_at(self, intp row, intp column) noexcept nogil:
         return byte_at(&self.cells, row, column) if 0 <= row < self.rows and 0 <= column < self.columns else <u8>WALL
 
-    cdef inline bint is_open(self, const Term* term, intp row, intp column) noexcept nogil:
+    cdef inline bint is_open(self, const NodeTerm* term, intp row, intp column) noexcept nogil:
         cdef const Bytes* closed = &self.closed[term.move]
         cdef const Probe* probe
         cdef intp index
@@ -90,7 +90,7 @@ cdef class GridGraph(Graph):
         cdef const State* state = self.states + (
             number - 1 - (cell - self.start) * self.per_cell if number else self.plan.result
         )
-        cdef const Term* term
+        cdef const NodeTerm* term
         node.place, node.successors, node.moves, node.excesses = cell, scratch, moves, NULL
         node.count, node.is_end = 0, False
         if byte_at(&self.cells, row, column) == WALL:

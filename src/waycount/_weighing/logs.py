@@ -56,17 +56,14 @@ def log_count(
     cells, weights, moves = grid_with_weights(grid, log_weights, move_log_weights, forward_rules(rules, heading), True)
     with reporting(progress) as report:
         threads = thread_count(threads)
-        if (
-            is_plain
-            and not moves
-            and _is_in_range(problem := checked_problem(cells, weights, rules, heading, start, goal))
-        ):
-            return log_count_problem(problem, threads, report)
+        if is_plain and not moves:
+            problem = checked_problem(cells, weights, rules, heading, start, goal)
+            if _is_in_range(problem):
+                return log_count_problem(problem, threads, report)
         from waycount._weighing.one_grid import question_of
 
-        return question_of("log_count", grid, rules, log_weights, move_log_weights, (start, goal), heading, band).total(
-            report
-        )
+        question = question_of("log_count", grid, rules, log_weights, move_log_weights, (start, goal), heading, band)
+        return question.total(report)
 
 
 def _is_in_range(problem: Problem) -> bool:

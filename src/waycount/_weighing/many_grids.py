@@ -13,7 +13,7 @@ from waycount._grids.base import as_ndarray, native_floats
 from waycount._rules.rules import Rules
 from waycount._rules.turning import forward_rules
 from waycount._weighing.arrays import Arrays, without_repeats
-from waycount._weighing.driver import BYTES_PER_GRID, Floats, Question
+from waycount._weighing.driver import BYTES_PER_GRID, Floats, Weighing
 from waycount._weighing.move_weights import MoveWeights, label_of, named_weights, require_weights_in_order
 from waycount._weighing.region import Sizes, region_of_many
 
@@ -29,7 +29,7 @@ def question_of_many(
     *,
     adds: bool = True,
     with_shares: bool = False,
-) -> tuple[Question, Sizes, list[Floats]]:
+) -> tuple[Weighing, Sizes, list[Floats]]:
     """With each grid's shape, and zeros for the shares."""
     moves = named_weights(move_log_weights, forward_rules(rules, None), adds)
     layers = _broadcast(log_weights, moves)
@@ -37,15 +37,17 @@ def question_of_many(
     size = count * (BYTES_PER_GRID + 8 * len(layers) * with_shares * rows * columns)
     require_memory(size, f"{call} on {count} grids of {rows} x {columns} cells", "fewer grids at a time need less")
     sizes = checked_sizes(shapes, shape)
-    region, arrays = region_of_many((rows, columns), sizes, *ends, band), Arrays(None, (), layers, tuple(moves))
+    region = region_of_many((rows, columns), sizes, *ends, band)
+    arrays = Arrays(None, (), layers, tuple(moves))
     largest = (rows, columns) if shapes is None else tuple(sizes.max(axis=0, initial=1).tolist())
-    question = Question(call, rules, None, largest, region, arrays, adds)
+    question = Weighing(call, rules, None, largest, region, arrays, adds)
     return question, sizes, [np.zeros(shape) for _ in layers if with_shares]
 
 
 def _floats(given: Any, name: str) -> NDArray[Any]:
     """Arrays of float32 and float64 stay where they are."""
-    if type(given) is np.ndarray and (held := without_repeats(given)) is not given and held.size < given.size:
+    held = without_repeats(given)
+    if held is not given and held.size < given.size:
         return np.broadcast_to(_floats(held, name), given.shape)
     if isinstance(given, list | tuple) or not hasattr(given, "__array__"):
         size, part = 8, given
@@ -101,7 +103,9 @@ def checked_sizes(shapes: Any, shape: tuple[int, ...]) -> NDArray[np.int64]:
         raise TypeError(f"shapes must be integers (rows, columns), not {shown(shapes)}")
     if sizes.shape != (shape[0], 2):
         raise GridError(f"shapes has the shape {sizes.shape}; expected {(shape[0], 2)}: each grid's rows and columns")
-    for index in np.flatnonzero(((sizes < 1) | (sizes > shape[1:])).any(1))[:1]:
+    is_bad = ((sizes < 1) | (sizes > shape[1:])).any(1)
+    if is_bad.any():
+        index = int(is_bad.argmax())
         raise GridError(
             f"shapes[{index}] is {tuple(sizes[index].tolist())}; expected from (1, 1) to {shape[1:]} for grid {index}"
         )

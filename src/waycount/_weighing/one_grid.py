@@ -5,7 +5,7 @@ from typing import Any, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._base.memory import require_memory
+from waycount._base.memory import NEGLIGIBLE, require_memory
 from waycount._grids.bands import Band, copying_edges
 from waycount._grids.base import ArrayGrid, Grid, GridLike
 from waycount._grids.problem import require_short_sides
@@ -14,11 +14,10 @@ from waycount._rules.automaton import cell_codes
 from waycount._rules.rules import Rules
 from waycount._rules.turning import forward_rules
 from waycount._weighing.arrays import Arrays, without_repeats
-from waycount._weighing.driver import Question
+from waycount._weighing.driver import Weighing
 from waycount._weighing.move_weights import MoveWeights, grid_with_weights
 from waycount._weighing.region import region_of_one
 
-SMALL_COPY = 1 << 13  # cells; not worth looking up the memory limit for
 _NATIVE_FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 
 
@@ -34,15 +33,17 @@ def question_of(
     *,
     adds: bool = True,
     copy: bool = False,
-) -> Question:
+) -> Weighing:
     """Arrays of floats stay where they are, unless it must `copy` them."""
     forward_rules(rules, heading)
     if grid is None and move_log_weights is None and _is_small_table(log_weights):
-        shape, arrays = log_weights.shape, Arrays(None, (), [log_weights.copy() if copy else log_weights], ())
-        return Question(call, rules, heading, shape, region_of_one(shape, *ends, band), arrays, adds)
+        shape = log_weights.shape
+        arrays = Arrays(None, (), [log_weights.copy() if copy else log_weights], ())
+        return Weighing(call, rules, heading, shape, region_of_one(shape, *ends, band), arrays, adds)
     cells, weights, moves = grid_with_weights(grid, log_weights, move_log_weights, rules, adds)
     require_short_sides(cells)
-    shape, region = cells.shape, region_of_one(cells.shape, *ends, band)
+    shape = cells.shape
+    region = region_of_one(shape, *ends, band)
     layers = [
         each if copy or not isinstance(each, Grid) else as_floats(_in_place(given), each.name)
         for each, given in zip((weights, *moves.values()), (log_weights, *(move_log_weights or {}).values()))
@@ -53,9 +54,8 @@ def question_of(
     size = sum(_size(each) * _float_type(each).itemsize for each in copied)
     if type(cells) is not Grid or copy:  # a set of routes makes its cells even if it is given none
         size += _size(cells)
-    if size > 8 * SMALL_COPY:
-        cheaper = "log_count() without move_log_weights, or with a band, needs less"
-        require_memory(size, "{} on {} x {} cells".format(call, *shape), cheaper)
+    cheaper = "log_count() without move_log_weights, or with a band, needs less"
+    require_memory(size, "{} on {} x {} cells", cheaper, call, *shape)
     codes, highest = _codes_of(cells, rules)
     arrays = Arrays(
         None if codes is None else _stretched(codes, shape),
@@ -66,14 +66,14 @@ def question_of(
         ],
         tuple(moves),
     )
-    return Question(call, rules, heading, shape, region, arrays, adds)
+    return Weighing(call, rules, heading, shape, region, arrays, adds)
 
 
 def _is_small_table(weights: Any) -> TypeGuard[NDArray[Any]]:
     return (
         type(weights) is np.ndarray
         and weights.ndim == 2
-        and 0 < weights.size <= SMALL_COPY
+        and 0 < 8 * weights.size <= NEGLIGIBLE
         and weights.dtype in _NATIVE_FLOATS
     )
 

@@ -43,7 +43,7 @@ class _Node(NamedTuple):
 def plan_of(
     rules: Rules, heading: str | None, shape: Cell, codes: tuple[int, ...], weighted: tuple[str, ...], kind: Kind
 ) -> bytes:
-    """The structs of sweep/job.pxd, end to end: a Plan, and its Nodes, Terms and Probes.
+    """The structs of sweep/plan.pxd, end to end: a WeighingPlan, and its Nodes, NodeTerms and Probes.
 
     The grids are no larger than `shape` and hold only these `codes`. The moves in `weighted` have weights of their own.
     """
@@ -56,8 +56,10 @@ def plan_of(
 
 @cached_for_rules
 def _plan_of(rules: Rules, heading: str | None, codes: tuple[int, ...], weighted: tuple[str, ...], kind: Kind) -> bytes:
-    turn, steps = checked_turn(rules, heading), [move.step for move in rules.moves.values()]
-    rules, is_named = turned_rules(rules, turn), kind in ("named", "diagonal first")
+    turn = checked_turn(rules, heading)
+    steps = [move.step for move in rules.moves.values()]
+    rules = turned_rules(rules, turn)
+    is_named = kind in ("named", "diagonal first")
     weights = {name: weighted.index(name) + 1 if name in weighted else CELL_WEIGHT for name in rules.moves}
     automaton = minimal_form(rules, heading, codes, tuple(weights if is_named else weights.values()))
     nodes, result = _onward_nodes(automaton, weights)
@@ -67,7 +69,9 @@ def _plan_of(rules: Rules, heading: str | None, codes: tuple[int, ...], weighted
             node.terms.sort(key=lambda term: _rank_in_ties(steps[term.move]))
     if kind == "outward":
         nodes, result, is_rare = _turned_round(nodes, result), len(nodes), False
-    skew, masks, sign = skew_of(rules), dict[Mask, int](), 1 if kind == "outward" else -1
+    skew = skew_of(rules)
+    masks: dict[Mask, int] = {}
+    sign = 1 if kind == "outward" else -1
     down, right = zip(turn.step((sign, 0)), turn.step((0, sign)))
     node_rows: list[tuple[int, ...]] = []
     term_rows: list[tuple[int, ...]] = []
@@ -103,7 +107,8 @@ def _rank_in_ties(step: Cell) -> int:
 
 
 def _onward_nodes(automaton: Minimal, weights: dict[str, int]) -> tuple[list[_Node], int]:
-    futures, move_numbers = automaton.futures, {name: number for number, name in enumerate(weights)}
+    futures = automaton.futures
+    move_numbers = {name: number for number, name in enumerate(weights)}
     keys = [(futures[0], CELL_WEIGHT), *zip(futures[1:], (weights[str(name)] for name in automaton.last_moves[1:]))]
     members: dict[int, dict[int, int]] = {}  # for each future, a state for each of its weights; the start's come last
     for state in [*range(1, len(keys)), 0]:
@@ -112,9 +117,10 @@ def _onward_nodes(automaton: Minimal, weights: dict[str, int]) -> tuple[list[_No
     layout = [
         (future, weight)
         for future, states in sorted(members.items(), key=lambda item: item[0] == futures[0])
-        for weight in [NO_WEIGHT] * (len(states) > 1) + list(states)
+        for weight in ([NO_WEIGHT, *states] if len(states) > 1 else states)
     ]
-    index, nodes = {key: place for place, key in enumerate(layout)}, []
+    index = {key: place for place, key in enumerate(layout)}
+    nodes = []
 
     def term_of(each: Transition) -> _Term:
         mask = frozenset([*((*offset, WALL) for offset in each.move.clear), *((0, 0, code) for code in each.closed)])

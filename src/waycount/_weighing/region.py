@@ -48,9 +48,11 @@ def region_of_many(shape: Cell, sizes: Sizes, start: Any, goal: Any, band: Any) 
         if isinstance(end, str):
             return _side(end, name)
         cell = integer_pair(end, name)
-        for index in sizes.argmin(axis=0).tolist() if len(sizes) else ():
+        if len(sizes) == 0:
+            return TOP_LEFT * 2
+        for index in sizes.argmin(axis=0).tolist():
             cell_in(tuple(sizes[index].tolist()), cell, name, f"grid {index}")
-        return cell * 2 if len(sizes) else TOP_LEFT * 2
+        return cell * 2
 
     return Region(box_of(start, "start"), box_of(goal, "goal"), checked_band(band, shape, sizes))
 
@@ -68,7 +70,8 @@ def checked_band(band: Any, shape: Cell, sizes: Sizes | None = None) -> int | ND
     if band is None:
         return None
     if not isinstance(band, list | tuple) and not getattr(band, "ndim", 0):
-        if (radius := whole_number(band, "band")) < 0:
+        radius = whole_number(band, "band")
+        if radius < 0:
             raise GridError(f"band is {shown(radius)}; expected a radius of 0 or more")
         return min(radius, WIDEST)
     try:
@@ -88,7 +91,9 @@ def checked_band(band: Any, shape: Cell, sizes: Sizes | None = None) -> int | ND
         (first > last, "the first column, and then the last"),
         (falls, "neither column to be less than in the row before"),
     ):
-        for place in np.argwhere(faults & in_use)[:1].tolist():
+        places = np.argwhere(faults & in_use)
+        if len(places):
+            place = places[0].tolist()
             grid = f" in grid {place[0]}" if len(place) > 1 else ""
             raise GridError(
                 f"band has {tuple(table[tuple(place)].tolist())}{grid} at row {place[-1]}; expected {expected}"

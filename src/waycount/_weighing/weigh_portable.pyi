@@ -17,7 +17,7 @@ def first_weight_between(
 ) -> Cell | None: ...
 
 @final
-class Sweep:
+class WeightedSweep:
     def __new__(
         cls,
         plan: bytes,

@@ -12,7 +12,7 @@ from libc.string cimport memset
 from waycount._base.carver cimport Carver, allocate, carve
 from waycount._base.types cimport i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
-from waycount._counting.program cimport DEPTH, Kernel, Probe, Program, Table, Term
+from waycount._counting.program cimport DEPTH, ChannelTerm, Kernel, Probe, Program, Table
 from waycount._counting.sweep.job cimport lay_out_planes, lay_out_run, residue_arithmetic
 from waycount._counting.sweep.planes cimport (
     PAIR, Planes, build_own_planes, build_probe, from_word, has_straight_cells, join_planes, other_probe, shift_walls,
@@ -112,7 +112,7 @@ cdef Residues* grids_by_rows(Residues* lines, Batch* batch, bint is_first) noexc
     cdef gate is_open
     cdef Residues* place
     cdef Residues totals[DEPTH]
-    cdef Term* term
+    cdef ChannelTerm* term
     cdef intp state
     cdef int v
     if table.plain_cells.shape != kernel.shape and not has_straight_cells(batch.planes, batch.words):

@@ -10,7 +10,7 @@
 
 from waycount._base.types cimport intp, u32, u64
 from waycount._counting.program cimport DEPTH, Table
-from waycount._counting.sweep.job cimport Job, Worker, place_of
+from waycount._counting.sweep.job cimport CountingJob, Worker, place_of
 from waycount._counting.sweep.step cimport Run
 from waycount._simd.lanes cimport Digits, Floats, Lanes, normalized
 from waycount._simd.vector cimport (
@@ -18,7 +18,7 @@ from waycount._simd.vector cimport (
 )
 
 
-cdef inline void fold_up(Job* job, char* digit, intp stride, intp live) noexcept nogil:
+cdef inline void fold_up(CountingJob* job, char* digit, intp stride, intp live) noexcept nogil:
     """Carry one vector of residues under a long modulus."""
     cdef int bits = job.digit_bits
     cdef char* top = digit + (live - 1) * stride
@@ -40,7 +40,7 @@ cdef inline bint has_digits(const char* digits, int count) noexcept nogil:
     return v_any(found)
 
 
-cdef inline intp carry_up(Job* job, char* digits, int count, intp stride, intp live) noexcept nogil:
+cdef inline intp carry_up(CountingJob* job, char* digits, int count, intp stride, intp live) noexcept nogil:
     """Carry up to DEPTH adjacent vectors of long integers; return how many layers they now take.
 
     They go together because each layer of the lines lies in a page of its own.
@@ -70,7 +70,7 @@ cdef inline intp carry_up(Job* job, char* digits, int count, intp stride, intp l
     return live + 1
 
 
-cdef inline intp carry_line(Job* job, char* place, int count, intp live, intp top) noexcept nogil:
+cdef inline intp carry_line(CountingJob* job, char* place, int count, intp live, intp top) noexcept nogil:
     """Return how many layers are in use there, if that is more than `top`."""
     cdef intp used = carry_up(job, place, count, job.layer_bytes, live)
     while used > top and not has_digits(place + (used - 1) * job.layer_bytes, count):
@@ -80,7 +80,7 @@ cdef inline intp carry_line(Job* job, char* place, int count, intp live, intp to
 
 cdef void restore_range(Lanes* ring, Worker* worker, intp step) noexcept nogil:
     """Bring into range what the last run, which began at `step`, left in the ring and the lines."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef Table* table = job.table
     cdef Run* run = &worker.run
     cdef intp state, age, line, offset, live = worker.live, top = 1

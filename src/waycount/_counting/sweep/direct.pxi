@@ -14,7 +14,7 @@ from waycount._base.types cimport i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch
 from waycount._base.wide cimport mulmod
 from waycount._counting.program cimport DEPTH, Kernel, Program, Table
-from waycount._counting.sweep.job cimport Job, lay_out_job, memory_needed, plan_job, residue_arithmetic
+from waycount._counting.sweep.job cimport CountingJob, lay_out_job, memory_needed, plan_job, residue_arithmetic
 from waycount._counting.sweep.rows cimport Rows, plan_rows
 from waycount._grids.sequences cimport borrow, first_row_size, read_list
 from waycount._grids.views cimport (
@@ -113,7 +113,9 @@ cdef object count_view(Call* call, View* cells):
         return None
     cdef intp rows = call.goal[0] - call.start[0] + 1, columns = call.goal[1] - call.start[1] + 1
     if rows < 1 or (columns < 1 and (rows == 1 or not table.goes_left)):
-        return (-INFINITY if call.wants_log else 0) if all_good(call, cells) else None
+        if not all_good(call, cells):
+            return None
+        return -INFINITY if call.wants_log else 0
     cdef double bits = table.bound.per_row * (rows - 1) + table.bound.per_column * (columns - 1) + table.bound.extra
     if bits > 31 and table.bound.runs:
         bits = min(bits, table.bound.runs * log2(table.bound.moves * (table.skew * (rows - 1.0) + columns)))
@@ -235,7 +237,7 @@ cdef object count_in_strips(Call* call, View* cells, double bits, bint has_margi
     cdef u64 modulus = call.modulus
     if modulus == 0 and bits < 63 and call.weights == NULL:
         modulus = <u64>1 << (31 if bits < 31 else 63)
-    cdef Job job
+    cdef CountingJob job
     cdef Watch watch = new_watch()
     memset(&job, 0, sizeof(job))
     job.table, job.rows, job.columns = call.table, cells.rows, cells.columns
@@ -243,7 +245,10 @@ cdef object count_in_strips(Call* call, View* cells, double bits, bint has_margi
     job.goal_row, job.goal_column = call.goal[0], call.goal[1]
     job.modulus, job.checked, job.weighted = modulus, call.checked, call.weights != NULL
     job.has_margins = has_margins
-    job.arithmetic = residue_arithmetic(modulus) if modulus else FLOATS if call.wants_log else DIGITS
+    if modulus:
+        job.arithmetic = residue_arithmetic(modulus)
+    else:
+        job.arithmetic = FLOATS if call.wants_log else DIGITS
     job.layers = <intp>max(bits, 0) // call.table.digit_bits + 1 if job.arithmetic == DIGITS else 1
     job.wide_cells = is_wide(cells)
     plan_job(&job, 1)

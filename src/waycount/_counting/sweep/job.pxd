@@ -25,7 +25,7 @@ cdef enum:
     DIGITS_TILE = 128   # slow steps: threads need a shorter lead to work side by side
     SLOT_SPACING = 16   # keeps the threads' progress marks in separate cache lines
 
-cdef struct Job:
+cdef struct CountingJob:
     Table* table
     Arithmetic arithmetic
     u64 modulus
@@ -53,7 +53,7 @@ cdef struct Job:
     i64 newest_strip, stopped
 
 cdef struct Worker:
-    Job* job
+    CountingJob* job
     View* cells
     View* weights
     Watch* watch            # NULL in all but the calling thread
@@ -75,15 +75,15 @@ cdef inline Arithmetic residue_arithmetic(u64 modulus) noexcept nogil:
     return MOD32 if modulus <= <u64>1 << 31 else MOD64
 
 
-cdef inline bint keeps_lines(Job* job) noexcept nogil:
+cdef inline bint keeps_lines(CountingJob* job) noexcept nogil:
     return job.strips > 1 or job.open_ended
 
 
-cdef inline intp fed_words(Job* job) noexcept nogil:
+cdef inline intp fed_words(CountingJob* job) noexcept nogil:
     return (job.end_step - job.first_step + FED_WORDS * WORD - 1) // (FED_WORDS * WORD) * FED_WORDS
 
 
-cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
+cdef inline void plan_job(CountingJob* job, intp threads) noexcept nogil:
     """Derive the geometry from the table, the arithmetic, the shape and the two ends."""
     cdef Table* table = job.table
     cdef intp first_column = 0 if table.goes_left else job.start_column
@@ -122,7 +122,7 @@ cdef inline void plan_job(Job* job, intp threads) noexcept nogil:
     job.digit_bits = table.digit_bits if job.fold == NULL else 32
 
 
-cdef inline double lay_out_job(Job* job, char* block) noexcept nogil:
+cdef inline double lay_out_job(CountingJob* job, char* block) noexcept nogil:
     cdef Carver carver = Carver(block, 0)
     job.memory = block
     job.lines = <char*>carve(&carver, <double>job.line_bytes * (job.table.line_count | 1) * job.layers)
@@ -148,7 +148,7 @@ cdef inline Planes lay_out_planes(Table* table, intp words, Carver* carver) noex
     return Planes(own, <vec*>carve(carver, (table.probe_count - 2.0) * words * DEPTH * VECTOR_BYTES), words * DEPTH)
 
 
-cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcept nogil:
+cdef inline double lay_out_worker(Worker* worker, CountingJob* job, char* block) noexcept nogil:
     cdef Carver carver = Carver(block, 0)
     cdef Table* table = job.table
     cdef double window = 0 if job.has_margins else <double>job.window_rows * job.window_pitch
@@ -171,12 +171,12 @@ cdef inline double lay_out_worker(Worker* worker, Job* job, char* block) noexcep
     return carver.used
 
 
-cdef inline double memory_needed(Job* job, intp threads) noexcept nogil:
-    cdef Job measured = job[0]
+cdef inline double memory_needed(CountingJob* job, intp threads) noexcept nogil:
+    cdef CountingJob measured = job[0]
     cdef Worker worker
     return lay_out_job(&measured, NULL) + threads * lay_out_worker(&worker, job, NULL)
 
 
-cdef inline intp place_of(Job* job, intp step) noexcept nogil:
+cdef inline intp place_of(CountingJob* job, intp step) noexcept nogil:
     """Where in a line a step reads."""
     return job.line_lag + (step - job.first_step if keeps_lines(job) else 0)

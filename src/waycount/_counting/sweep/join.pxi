@@ -8,10 +8,12 @@ from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i64, intp, u64
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._base.wide cimport bit_length, wide, wide_add, wide_high, wide_low, wide_of, wide_product, wide_shift_down
-from waycount._counting.sweep.job cimport Job
+from waycount._counting.sweep.job cimport CountingJob
 
 
-cdef intp read_limbs(Job* job, intp line, intp rows_back, intp column, i64* limbs, intp room, int bits) noexcept nogil:
+cdef intp read_limbs(
+    CountingJob* job, intp line, intp rows_back, intp column, i64* limbs, intp room, int bits
+) noexcept nogil:
     """The count that left a cell in the last rows by this line, in limbs of `bits`. Return how many."""
     cdef intp layer, count = 0, place = column + job.table.skew * (job.height - 1 - rows_back) - job.first_step
     cdef const char* digits = job.lines + line * job.line_bytes + place * 8
@@ -50,7 +52,7 @@ cdef void add_product(
         place += 1
 
 
-def join_halves(Sweep top not None, Sweep bottom not None, crossings, intp answer_bits):
+def join_halves(CountingSweep top not None, CountingSweep bottom not None, crossings, intp answer_bits):
     """Both are open-ended and finished. A crossing is (line, rows back) in each half, and the columns that it moves.
 
     Both halves dropped what is over 2**answer_bits, and so does this.

@@ -9,7 +9,7 @@ from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i64, intp, u32, u64, u8
 from waycount._base.watch cimport spend
 from waycount._counting.program cimport DEPTH
-from waycount._counting.sweep.job cimport Job, Worker
+from waycount._counting.sweep.job cimport CountingJob, Worker
 from waycount._counting.sweep.step cimport WORD, Run, lane_address, lane_of
 from waycount._simd.lanes cimport DIGITS, FLOATS, LN_2, TWO_52, Floats, Lanes, Mod32
 from waycount._simd.vector cimport (
@@ -40,7 +40,7 @@ cdef object integer_of(const u64* digits, intp count, int bits):
     return int.from_bytes(packed[:size + 1], "little")
 
 
-cdef object result_of(Job* job):
+cdef object result_of(CountingJob* job):
     cdef double[2] number
     if job.arithmetic == DIGITS:
         # An exact count has no more than `layers` digits; a folded one ends with its last carry.
@@ -57,7 +57,7 @@ cdef inline Lanes* totals_of(Lanes* ring, Run* run) noexcept nogil:
 
 
 cdef void take_total(Lanes* ring, Worker* worker, intp row) noexcept nogil:
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef Lanes* totals = totals_of(ring, &worker.run)
     cdef intp layer, layer_size = job.table.ring_size * job.table.slice_size
     for layer in range(job.layers):
@@ -66,14 +66,14 @@ cdef void take_total(Lanes* ring, Worker* worker, intp row) noexcept nogil:
         memcpy(&job.total[1], lane_address(totals, &totals.exponent, sizeof(Floats), row), 8)
 
 
-cdef int store_integer(Job* job, intp cell) except -1 with gil:
+cdef int store_integer(CountingJob* job, intp cell) except -1 with gil:
     (<list>job.integers)[cell] = result_of(job)
     return 0
 
 
 cdef int take_integers(Lanes* ring, Worker* worker, intp top, intp rows, intp step) except -1 nogil:
     """The counts of the last step, as Python integers."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef intp row, column
     for row in range(rows):
         column = step - job.table.skew * row
@@ -85,7 +85,7 @@ cdef int take_integers(Lanes* ring, Worker* worker, intp top, intp rows, intp st
 
 cdef void take_residues(Lanes* kind, Worker* worker, const vec* walls, intp top, intp rows, intp step) noexcept nogil:
     """The counts of the last run, which began at `step`."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef intp row, index, column, steps = worker.run.steps, first_bit = worker.run.first_bit
     cdef const char* lane
     cdef i64* out

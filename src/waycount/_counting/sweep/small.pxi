@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from waycount._base.carver cimport allocate_dirty
 from waycount._base.types cimport i64, intp, u64, u8
-from waycount._counting.program cimport DEPTH, Channel, Kernel, Probe, Table, Term
+from waycount._counting.program cimport DEPTH, Channel, ChannelTerm, Kernel, Probe, Table
 from waycount._counting.sweep.planes cimport PAIR, Planes, build_own_planes, derive_probes
 from waycount._counting.sweep.rows cimport Residue, Rows, Word, goal_place, start_place
 from waycount._counting.sweep.step cimport WORD, Run, lane_address, lane_of
@@ -43,7 +43,7 @@ cdef inline bint is_open_at(const Table* table, intp mask, const u8* cell, intp 
 
 
 cdef inline u64 leaving_start(const Table* table, intp state, const u8* start, intp pitch, u64 modulus) noexcept nogil:
-    cdef Term* term = table.channels[state].plain_end
+    cdef ChannelTerm* term = table.channels[state].plain_end
     cdef u64 total = 0
     while term < table.channels[state].full_end:
         total += is_open_at(table, <size_t>term.mask // DEPTH, start, pitch)

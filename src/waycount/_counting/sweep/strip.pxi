@@ -9,7 +9,7 @@ from waycount._base.platform cimport wc_acquire, wc_prefetch, wc_release, wc_yie
 from waycount._base.types cimport i64, intp, u64
 from waycount._base.watch cimport Watch, spend
 from waycount._counting.program cimport DEPTH, Kernel, Table
-from waycount._counting.sweep.job cimport CACHED_CELLS, SLOT_SPACING, Job, Worker, lay_out_worker, place_of
+from waycount._counting.sweep.job cimport CACHED_CELLS, SLOT_SPACING, CountingJob, Worker, lay_out_worker, place_of
 from waycount._counting.sweep.planes cimport (
     PAIR, Planes, from_word, has_straight_cells, join_planes, pair_planes, spread_masks,
 )
@@ -57,7 +57,7 @@ cdef inline int run_layers(
     Lanes* ring, Worker* worker, const Kernel* kernel, Planes planes, intp step, bint full
 ) except -1 nogil:
     """Advance `run.steps` steps. True if the job was stopped."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef Table* table = job.table
     cdef Run* run = &worker.run
     cdef intp layer, index, head = run.head, place = place_of(job, step), live = 1
@@ -85,12 +85,12 @@ cdef inline int run_layers(
     return False
 
 
-cdef inline bint needs_no_prefetch(Job* job) noexcept nogil:
+cdef inline bint needs_no_prefetch(CountingJob* job) noexcept nogil:
     """A small grid is in the cache already, the hardware can follow a few rows, and `narrow` fetches wide cells."""
     return job.rows * job.columns <= CACHED_CELLS or job.rows <= 8 or job.wide_cells or job.has_margins
 
 
-cdef inline intp longest_run(Lanes* kind, Job* job, const Kernel* kernel, intp offset, bint fed) noexcept nogil:
+cdef inline intp longest_run(Lanes* kind, CountingJob* job, const Kernel* kernel, intp offset, bint fed) noexcept nogil:
     """Only a register kernel on residues goes on from word to word, and only if no prefetching falls between."""
     cdef intp to_next_word = WORD - offset % WORD
     cdef bint goes_on = kernel.shape >= 0 and job.residues == NULL
@@ -104,7 +104,7 @@ cdef int run_tile(
     Lanes* ring, Worker* worker, Planes planes, bint fed, intp strip, intp rows, intp first, intp steps
 ) except -1 nogil:
     """Run the steps of a tile. The start's and the goal's steps run alone, as full steps of the table kernel."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef Table* table = job.table
     cdef Run* run = &worker.run
     cdef bint full, every_cell = job.residues != NULL or job.integers != NULL
@@ -153,7 +153,7 @@ cdef int run_tile(
     return False
 
 
-cdef inline i64* mark_of(Job* job, intp strip) noexcept nogil:
+cdef inline i64* mark_of(CountingJob* job, intp strip) noexcept nogil:
     return &job.progress[strip % job.slots * SLOT_SPACING]
 
 
@@ -170,7 +170,7 @@ cdef int wait_for(Worker* worker, i64* mark, i64 needed) except -1 nogil:
 
 
 cdef inline int run_strip(Lanes* ring, Worker* worker, intp strip) except -1 nogil:
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef Table* table = job.table
     cdef intp top = job.top_row + strip * job.height, rows = min(job.height, job.goal_row + 1 - top)
     cdef intp line, offset, steps, step = job.first_step, span = job.end_step - job.first_step
@@ -207,7 +207,7 @@ cdef inline int run_strip(Lanes* ring, Worker* worker, intp strip) except -1 nog
 
 
 cdef inline int run_strips(Lanes* ring, Worker* worker, intp thread) except -1 nogil:
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef intp strip = job.first_strip + thread
     worker.run.modulus = filled(ring, job.modulus)
     worker.run.line_bytes, worker.run.lag_bytes = job.line_bytes, job.line_lag * lane_bytes(ring)
@@ -219,7 +219,7 @@ cdef inline int run_strips(Lanes* ring, Worker* worker, intp thread) except -1 n
     return 0
 
 
-cdef int work(Job* job, View* cells, View* weights, intp thread, Watch* watch) except -1 nogil:
+cdef int work(CountingJob* job, View* cells, View* weights, intp thread, Watch* watch) except -1 nogil:
     """Run this thread's strips, up to `job.end_strip`."""
     cdef Worker worker
     memset(&worker, 0, sizeof(worker))

@@ -11,17 +11,17 @@ from waycount._base.platform cimport wc_acquire, wc_release
 from waycount._base.types cimport i64, intp, u64
 from waycount._base.watch cimport Watch, new_watch
 from waycount._counting.program cimport Program
-from waycount._counting.sweep.job cimport Job, lay_out_job, memory_needed, plan_job, residue_arithmetic
+from waycount._counting.sweep.job cimport CountingJob, lay_out_job, memory_needed, plan_job, residue_arithmetic
 from waycount._grids.reading cimport Matrix
 from waycount._grids.views cimport View
 from waycount._simd.lanes cimport DIGITS, FLOATS
 
 
 @cython.final
-cdef class Sweep:
+cdef class CountingSweep:
     """One count in progress. Choose its numbers, `allocate`, then `begin` and `advance` for each band."""
 
-    cdef Job job
+    cdef CountingJob job
     cdef Program program
     cdef object long_modulus, table_owner
     cdef Py_buffer table_buffer
@@ -30,7 +30,7 @@ cdef class Sweep:
     def __cinit__(
         self, Program program not None, shape, start, goal, intp threads, bint open_ended=False, bint wide_cells=False
     ):
-        cdef Job* job = &self.job
+        cdef CountingJob* job = &self.job
         self.program, self.threads = program, threads
         job.table, job.layers = &program.table, 1
         job.open_ended, job.wide_cells = open_ended, wide_cells
@@ -56,7 +56,7 @@ cdef class Sweep:
 
     def use_folded_digits(self, modulus):
         """Count modulo a number of any size."""
-        cdef Job* job = &self.job
+        cdef CountingJob* job = &self.job
         self.keep_modulus(modulus)
         layers = ((modulus - 1).bit_length() + 31) // 32 + 1
         job.arithmetic, job.layers = DIGITS, layers
@@ -105,7 +105,7 @@ cdef class Sweep:
 
     def begin(self, intp end_row, bint checked):
         """Offer the threads the strips that begin above `end_row`."""
-        cdef Job* job = &self.job
+        cdef CountingJob* job = &self.job
         job.first_strip, job.checked = job.end_strip, checked
         job.end_strip = min(job.strips, (end_row - job.top_row + job.height - 1) // job.height)
 

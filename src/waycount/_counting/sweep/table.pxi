@@ -7,7 +7,7 @@
 # that were lowered by a lane, then the DEPTH new ones; so its first DEPTH are the arriving values.
 
 from waycount._base.types cimport intp
-from waycount._counting.program cimport DEPTH, Channel, Table, Term
+from waycount._counting.program cimport DEPTH, Channel, ChannelTerm, Table
 from waycount._counting.sweep.step cimport (
     Run, Step, first_step, is_feeding, last_step, lowered, more_steps, next_step, weighed,
 )
@@ -21,7 +21,7 @@ cdef struct Ages:
 
 
 cdef inline void first_term(
-    Lanes* ring, Term* term, Ages ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
+    Lanes* ring, ChannelTerm* term, Ages ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
 ) noexcept nogil:
     cdef Lanes* source = (ring + ages.last if ages.one_step_each else ring + ages.slices[term.delay]) + term.slot
     cdef gate* is_open = step.gates + term.mask
@@ -30,7 +30,7 @@ cdef inline void first_term(
 
 
 cdef inline void add_term(
-    Lanes* ring, Term* term, Ages ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
+    Lanes* ring, ChannelTerm* term, Ages ages, Step* step, Lanes* total0, Lanes* total1, Lanes* total2, Lanes* total3
 ) noexcept nogil:
     cdef Lanes part0, part1, part2, part3
     first_term(ring, term, ages, step, &part0, &part1, &part2, &part3)
@@ -39,10 +39,10 @@ cdef inline void add_term(
 
 
 cdef inline Lanes* sum_terms(
-    Lanes* ring, Channel* channel, Term* end, Ages ages, Step* step, Lanes* target
+    Lanes* ring, Channel* channel, ChannelTerm* end, Ages ages, Step* step, Lanes* target
 ) noexcept nogil:
     """Write a channel's part of the newest slice, and return where the next one's begins. `step.lines` moves on too."""
-    cdef Term* term = channel.terms
+    cdef ChannelTerm* term = channel.terms
     cdef Lanes total0, total1, total2, total3
     cdef intp rise = channel.rise, index
     if term + 2 == end:     # the commonest, without a loop

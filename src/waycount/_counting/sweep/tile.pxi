@@ -9,7 +9,7 @@ from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u8
 from waycount._counting.program cimport DEPTH, Table
-from waycount._counting.sweep.job cimport TILE, Job, Worker, fed_words
+from waycount._counting.sweep.job cimport TILE, CountingJob, Worker, fed_words
 from waycount._counting.sweep.planes cimport PAIR, Planes, build_planes, derive_probes
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
@@ -44,7 +44,7 @@ cdef inline bint may_wrap(Worker* worker, intp top, intp rows) noexcept nogil:
 
 cdef intp load_tile(Lanes* kind, Worker* worker, intp top, intp rows, intp step, intp end) except -1 nogil:
     """Build the planes for steps from `step` on, and return how many steps they cover."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef Table* table = job.table
     cdef View* cells = worker.cells
     cdef intp behind = table.left + table.skew * (rows - 1)
@@ -83,7 +83,7 @@ cdef intp load_tile(Lanes* kind, Worker* worker, intp top, intp rows, intp step,
 
 cdef int feed_next(Lanes* kind, Worker* worker, intp strip) except -1 nogil:
     """Finish the planes of this strip, if it was being fed, and begin on the thread's next. Return whether it was."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef Feed* feed = &worker.run.feed
     cdef Step step = first_step(&worker.run)
     cdef bint was_fed = worker.fed_strip == strip
@@ -108,7 +108,7 @@ cdef int feed_next(Lanes* kind, Worker* worker, intp strip) except -1 nogil:
 
 cdef Planes fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps) noexcept nogil:
     """The planes of a tile of a strip that was fed."""
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef const u8* origin = <u8*>address_of(worker.cells, top, step)
     cdef Planes planes = worker.planes
     planes.own = worker.strip_planes + (step - job.first_step) // WORD * PAIR
@@ -116,7 +116,7 @@ cdef Planes fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp step
     return planes
 
 
-cdef inline size_t next_tile(Job* job, View* view, intp top, intp step) noexcept nogil:
+cdef inline size_t next_tile(CountingJob* job, View* view, intp top, intp step) noexcept nogil:
     """Where the first row of the thread's next tile begins. It may lie outside the array."""
     step += job.tile
     if step >= job.end_step:
@@ -124,7 +124,7 @@ cdef inline size_t next_tile(Job* job, View* view, intp top, intp step) noexcept
     return <size_t>view.data + (top - view.first_row) * view.row_stride + step * view.column_stride
 
 
-cdef inline void prefetch_word(Job* job, View* cells, intp top, intp step, intp word) noexcept nogil:
+cdef inline void prefetch_word(CountingJob* job, View* cells, intp top, intp step, intp word) noexcept nogil:
     """Fetch a word's share of the next tile. Spread out like this, the waiting hides behind the arithmetic."""
     cdef intp rows = job.height, size = cells.column_stride, row, offset
     cdef intp row_stride = cells.row_stride - job.table.skew * size
@@ -141,7 +141,7 @@ cdef inline void prefetch_word(Job* job, View* cells, intp top, intp step, intp 
 
 
 cdef int fill_window(Worker* worker, intp top, intp rows, intp left, intp columns) except -1 nogil:
-    cdef Job* job = worker.job
+    cdef CountingJob* job = worker.job
     cdef View* cells = worker.cells
     cdef intp row, offset, first = max(left, 0), count = min(left + columns, job.columns) - first
     cdef intp first_row = max(top, cells.first_row), end_row = min(top + rows, cells.first_row + cells.rows)

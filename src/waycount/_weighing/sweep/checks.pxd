@@ -1,10 +1,34 @@
 # Their weights: finding a bad one in the caller's arrays, without a sweep.
 
+from libc.math cimport fabs
+from libc.string cimport memcpy
+
 from waycount._base.types cimport intp, u64
 from waycount._base.watch cimport Watch, spend
-from waycount._weighing.sweep.job cimport SIGN_BIT, Array, Band, Grid, Job, Limits, Range, band_columns
+from waycount._simd.vector cimport v_add64, v_and, v_fill64, vec
+from waycount._weighing.sweep.bands cimport Band, Grid, band_columns
+from waycount._weighing.sweep.basics cimport SIGN_BIT, Array, Range, is_constant, weight_at
+from waycount._weighing.sweep.cells cimport Group
+from waycount._weighing.sweep.layers cimport Layers, Limits
 
-from waycount._base.errors import BadCellError
+
+cdef inline u64 bits_in(double number) noexcept nogil:
+    cdef u64 bits
+    memcpy(&bits, &number, 8)
+    return bits
+
+
+cdef inline u64 alarm_past(double limit) noexcept nogil:
+    """Added to the bits of a magnitude, it sets the sign just if that is over the limit, or NaN."""
+    return ~SIGN_BIT - bits_in(limit)
+
+
+cdef inline vec alarms_of(vec weights, u64 alarm) noexcept nogil:
+    return v_add64(v_and(weights, v_fill64(~SIGN_BIT)), v_fill64(alarm))
+
+
+cdef inline bint is_bad(double weight, Limits limits) noexcept nogil:
+    return not (fabs(weight) <= limits.largest or weight < limits.closing)
 
 
 cdef inline bint is_plain(const char* cells, intp stride, intp size, intp count, u64 alarm) noexcept nogil:
@@ -15,7 +39,7 @@ cdef inline bint is_plain(const char* cells, intp stride, intp size, intp count,
     return not alarms & SIGN_BIT
 
 
-cdef intp first_bad_cell(
+cdef inline intp first_bad_cell(
     const Array* weights, const Grid* grid, const Band* band, Limits limits, Watch* watch
 ) except -2 nogil:
     """Its number in row-major order, or -1."""
@@ -38,7 +62,7 @@ cdef intp first_bad_cell(
     return -1
 
 
-cdef intp first_cell_between(
+cdef inline intp first_cell_between(
     const Array* weights, const Grid* grid, const Band* band, double low, double high, Watch* watch
 ) except -2 nogil:
     """Likewise, for a weight that lies strictly between the two."""
@@ -55,12 +79,14 @@ cdef intp first_cell_between(
     return -1
 
 
-cdef int check_group(Job* job) except -1 nogil:
+cdef inline int check_group(const Group* group, const Layers* layers) except -1 nogil:
     """For the weights that the fronts won't meet."""
+    cdef const Grid* grid
     cdef intp index, layer
-    for index in range(job.grid_count):
-        for layer in range(job.layer_count):
-            if first_bad_cell(&job.weights[layer], &job.group[index].grid, &job.band, job.limits, &job.watch) >= 0:
+    for index in range(group.grid_count):
+        for layer in range(layers.count):
+            grid = &group.members[index].grid
+            if first_bad_cell(&layers.arrays[layer], grid, &group.band, layers.limits, group.watch) >= 0:
                 with gil:
-                    raise BadCellError
+                    raise <object>layers.refusal
     return 0

@@ -14,7 +14,7 @@ from waycount._simd.vector cimport (
     DOUBLES, as_reals, load_reals, of_reals, reals, store_reals, v_fadd, v_ffill, v_fma, v_fmax, v_fmin, v_fmul, v_fsub,
     v_held, v_load, v_or, v_store, vec,
 )
-from waycount._weighing.sweep.job cimport ROW_LANES, Range, Span, fill, outside
+from waycount._weighing.sweep.basics cimport ROW_LANES, Range, Span, fill, keep_apart, outside
 
 cdef enum:
     RIGHT = 1
@@ -85,9 +85,10 @@ cdef inline void load_registers(
     cdef intp index
     chains[0], chains[1] = chain_at(kept.chains), chain_at(kept.chains + 2 * DOUBLES)
     chains[2], chains[3] = chain_at(kept.chains + 4 * DOUBLES), chain_at(kept.chains + 6 * DOUBLES)
-    for index in range(3 if shape & WEIGHTED else 0):
-        tolls[index] = v_ffill(-kept.scales[index] if is_gap else kept.scales[index])
-        tolls[3 + index] = v_ffill(kept.offsets[index])
+    if shape & WEIGHTED:
+        for index in range(3):
+            tolls[index] = v_ffill(-kept.scales[index] if is_gap else kept.scales[index])
+            tolls[3 + index] = v_ffill(kept.offsets[index])
 
 
 cdef inline void store_registers(double* kept, const Chain* chains) noexcept nogil:
@@ -157,8 +158,7 @@ cdef inline void weighed_rows(const Registers* kept, const double* weights, Rang
     store_registers(kept.chains, chains)
 
 
-cdef void two_rows(const Registers* kept, const double* weights, Range columns) noexcept nogil:
-    """`weights` is where those of column 0 would lie."""
+cdef inline void two_rows_body(const Registers* kept, const double* weights, Range columns) noexcept nogil:
     if kept.shape == ALL_THREE:
         weighed_rows(kept, weights, columns, ALL_THREE)
     elif kept.shape == RIGHT | DIAGONAL:
@@ -169,6 +169,13 @@ cdef void two_rows(const Registers* kept, const double* weights, Range columns) 
         weighed_rows(kept, weights, columns, RIGHT | DOWN)
     else:
         weighed_rows(kept, weights, columns, WEIGHTED)
+
+
+cdef inline void two_rows(const Registers* kept, const double* weights, Range columns) noexcept nogil:
+    """`weights` is where those of column 0 would lie."""
+    body = two_rows_body
+    keep_apart(&body)
+    body(kept, weights, columns)
 
 
 cdef inline void warped_rows(const Registers* kept, Range columns, Range common, int shape) noexcept nogil:
@@ -185,12 +192,18 @@ cdef inline void warped_rows(const Registers* kept, Range columns, Range common,
     store_registers(kept.chains, chains)
 
 
-cdef void two_rows_of_gaps(const Registers* kept, Range columns, Range common) noexcept nogil:
-    """Every lane has the `common` columns in both rows."""
+cdef inline void two_rows_of_gaps_body(const Registers* kept, Range columns, Range common) noexcept nogil:
     if kept.shape == ALL_THREE:
         warped_rows(kept, columns, common, ALL_THREE)
     else:
         warped_rows(kept, columns, common, WEIGHTED)
+
+
+cdef inline void two_rows_of_gaps(const Registers* kept, Range columns, Range common) noexcept nogil:
+    """Every lane has the `common` columns in both rows."""
+    body = two_rows_of_gaps_body
+    keep_apart(&body)
+    body(kept, columns, common)
 
 
 cdef inline void two_even_rows(
@@ -219,8 +232,7 @@ cdef inline void two_even_rows(
         store_reals(kept.above + lower.end * ROW_LANES + DOUBLES, chains[3].corner)
 
 
-cdef void one_row(const Registers* kept, double* weights, Range columns) noexcept nogil:
-    """For a row with ends. In place of a second row's weights it takes the seeds, and leaves the results."""
+cdef inline void one_row_body(const Registers* kept, double* weights, Range columns) noexcept nogil:
     cdef Chain chains[4]
     cdef vec tolls[6]
     cdef vec value, best, weight
@@ -237,3 +249,10 @@ cdef void one_row(const Registers* kept, double* weights, Range columns) noexcep
             value = advance(&chains[half], value, best, weight, False, shape, tolls)
             v_store(kept.above + column * ROW_LANES + half * DOUBLES, value)
     store_registers(kept.chains, chains)
+
+
+cdef inline void one_row(const Registers* kept, double* weights, Range columns) noexcept nogil:
+    """For a row with ends. In place of a second row's weights it takes the seeds, and leaves the results."""
+    body = one_row_body
+    keep_apart(&body)
+    body(kept, weights, columns)

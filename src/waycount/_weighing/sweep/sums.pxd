@@ -10,7 +10,10 @@ from waycount._simd.lanes cimport (
 from waycount._simd.vector cimport (
     DOUBLES, v_fadd, v_fdiv, v_ffill, v_fma, v_fmax, v_fmul, v_fsub, v_load, v_shl64, v_store, vec, vectors_for,
 )
-from waycount._weighing.sweep.job cimport DEAD, Input, Job, Lane, Range, numbers_of, raw_at, rounded_up, size_of
+from waycount._weighing.sweep.basics cimport DEAD, Range, keep_apart, rounded_up
+from waycount._weighing.sweep.cells cimport Group, Lane, size_of
+from waycount._weighing.sweep.combiner cimport Combiner, Input, numbers_of
+from waycount._weighing.sweep.layers cimport Layers, Window, raw_at
 
 cdef enum:
     UNROLLED = 3    # up to this many terms have their addresses in registers
@@ -64,33 +67,43 @@ cdef inline void add_terms(
 
 
 cdef inline void add_any_terms(
-    const Job* job, intp count, const double* factors, double* out, Range vectors, bint masked, bint keep
+    const Combiner* combiner, intp count, const double* factors, double* out, Range vectors, bint masked, bint keep
 ) noexcept nogil:
     cdef Input few[UNROLLED]    # a copy, which no store can be thought to change
-    few[0], few[1], few[2] = job.inputs[0], job.inputs[1], job.inputs[2]
+    few[0] = combiner.inputs[0]
+    few[1] = combiner.inputs[1]
+    few[2] = combiner.inputs[2]
     if count == 1:
-        add_terms(few, 1, factors, out, job.stack, vectors, job.pitch, masked, keep)
+        add_terms(few, 1, factors, out, combiner.stack, vectors, combiner.pitch, masked, keep)
     elif count == 2:
-        add_terms(few, 2, factors, out, job.stack, vectors, job.pitch, masked, keep)
+        add_terms(few, 2, factors, out, combiner.stack, vectors, combiner.pitch, masked, keep)
     elif count == 3:
-        add_terms(few, 3, factors, out, job.stack, vectors, job.pitch, masked, keep)
+        add_terms(few, 3, factors, out, combiner.stack, vectors, combiner.pitch, masked, keep)
     elif count > UNROLLED:
-        add_terms(job.inputs, count, factors, out, job.stack, vectors, job.pitch, masked, keep)
+        add_terms(combiner.inputs, count, factors, out, combiner.stack, vectors, combiner.pitch, masked, keep)
 
 
-cdef void sum_inputs(
-    const Job* job, intp count, intp layer, double* out, Range vectors, bint masked, bint keep
+cdef inline void sum_inputs_body(
+    const Combiner* combiner, intp count, intp layer, double* out, Range vectors, bint masked, bint keep
+) noexcept nogil:
+    cdef const double* factors = combiner.factors + 2 * layer * combiner.pitch if layer >= 0 else combiner.ones
+    if masked and keep:
+        add_any_terms(combiner, count, factors, out, vectors, True, True)
+    elif masked:
+        add_any_terms(combiner, count, factors, out, vectors, True, False)
+    elif keep:
+        add_any_terms(combiner, count, factors, out, vectors, False, True)
+    else:
+        add_any_terms(combiner, count, factors, out, vectors, False, False)
+
+
+cdef inline void sum_inputs(
+    const Combiner* combiner, intp count, intp layer, double* out, Range vectors, bint masked, bint keep
 ) noexcept nogil:
     """With `keep`, each input's part of the sum is stored, and the sum goes on top of the stack."""
-    cdef const double* factors = job.factors + 2 * layer * job.pitch if layer >= 0 else job.ones
-    if masked and keep:
-        add_any_terms(job, count, factors, out, vectors, True, True)
-    elif masked:
-        add_any_terms(job, count, factors, out, vectors, True, False)
-    elif keep:
-        add_any_terms(job, count, factors, out, vectors, False, True)
-    else:
-        add_any_terms(job, count, factors, out, vectors, False, False)
+    body = sum_inputs_body
+    keep_apart(&body)
+    body(combiner, count, layer, out, vectors, masked, keep)
 
 
 cdef inline void exponentials(const double* logs, double* out, intp size, intp pitch) noexcept nogil:
@@ -110,18 +123,21 @@ cdef inline void exponentials(const double* logs, double* out, intp size, intp p
         v_store(out + index, small_exponential(v_load(out + index)))
 
 
-cdef void make_factors(Job* job, intp front, intp size) noexcept nogil:
-    cdef intp vector, layer, index, pitch = job.pitch
+cdef inline void make_factors(
+    const Layers* layers, const Window* window, const Combiner* combiner, intp front, intp size
+) noexcept nogil:
+    cdef intp vector, layer, index, pitch = combiner.pitch
     cdef const double* logs
-    cdef const double* cell_factors = job.factors
+    cdef const double* cell_factors = combiner.factors
     cdef double* factors
     cdef Floats constant, number
-    for layer in range(job.layer_count):
-        logs, factors = raw_at(job, front, layer), job.factors + 2 * layer * pitch
-        if isnan(job.bonuses[layer]):
+    for layer in range(layers.count):
+        logs = raw_at(window, front, layer)
+        factors = combiner.factors + 2 * layer * pitch
+        if isnan(layers.bonuses[layer]):
             exponentials(logs, factors, size, pitch)
             continue
-        constant = exponential(v_ffill(job.bonuses[layer]), True)
+        constant = exponential(v_ffill(layers.bonuses[layer]), True)
         for vector in range(vectors_for(size)):
             index = vector * DOUBLES
             number = numbers_at(cell_factors + index, pitch)
@@ -136,7 +152,8 @@ cdef inline double halved(double value, double times) noexcept nogil:
 
 cdef inline void add_result(Lane* lane, double value, double exponent) noexcept nogil:
     if exponent > lane.exponent:
-        lane.total, lane.exponent = value + halved(lane.total, exponent - lane.exponent), exponent
+        lane.total = value + halved(lane.total, exponent - lane.exponent)
+        lane.exponent = exponent
     else:
         lane.total += halved(value, lane.exponent - exponent)
 
@@ -145,19 +162,22 @@ cdef inline double log_of_total(const Lane* lane) noexcept nogil:
     return log(lane.total) + lane.exponent * LN_2 if lane.exponent > DEAD / 2 else -INFINITY
 
 
-cdef void take_logs(Job* job, intp front) noexcept nogil:
+cdef inline void take_logs(
+    const Group* group, const Window* window, const Combiner* combiner, intp front
+) noexcept nogil:
     """Leave the result node's logs in `raw`. The series is that of 2 * atanh((value - 1) / (value + 1))."""
-    cdef const double* sums = numbers_of(job, front, job.plan.result)
-    cdef double* logs = raw_at(job, front, 0)
+    cdef const double* sums = numbers_of(group, combiner, front, group.plan.result)
+    cdef double* logs = raw_at(window, front, 0)
     cdef Floats number
     cdef vec ratio, square, series
-    cdef intp vector, index, size = size_of(job, front)
+    cdef intp vector, index, size = size_of(group, front)
     cdef int degree
     for vector in range(vectors_for(size)):
         index = vector * DOUBLES
-        number = numbers_at(sums + index, job.pitch)
+        number = numbers_at(sums + index, combiner.pitch)
         ratio = v_fdiv(v_fsub(number.value, v_ffill(1)), v_fadd(number.value, v_ffill(1)))
-        square, series = v_fmul(ratio, ratio), v_ffill(2.0 / 31)
+        square = v_fmul(ratio, ratio)
+        series = v_ffill(2.0 / 31)
         for degree in range(29, 0, -2):
             series = v_fma(series, square, v_ffill(2.0 / degree))
         v_store(logs + index, v_fma(number.exponent, v_ffill(LN_2), v_fmul(series, ratio)))

@@ -1,0 +1,414 @@
+# The pass along rows, for the register kernels. A front is here a column: the skew is 0.
+#
+# The lanes hold many grids, or else strips of one, side by side; each strip then runs LAG rows behind the one before,
+# and takes that one's last column as its left. For a route, it keeps marks: the values along the edges of square tiles.
+
+from libc.math cimport INFINITY, cbrt, sqrt
+from libc.string cimport memcpy
+
+from waycount._base.carver cimport CACHE_LINE, Carver, carve
+from waycount._base.types cimport i32, intp
+from waycount._base.watch cimport spend
+from waycount._base.wide cimport bit_length
+from waycount._simd.vector cimport DOUBLES, v_fill64, v_load, v_store
+from waycount._weighing.sweep.arrays cimport read_arrays
+from waycount._weighing.sweep.bands cimport Grid
+from waycount._weighing.sweep.basics cimport CHEAP_BYTES, MOST_LANES, ROW_LANES, Range, Span, fill
+from waycount._weighing.sweep.cells cimport Box, Group, Lane, columns_of, cut_to, is_banded, moved
+from waycount._weighing.sweep.distances cimport CAREFUL_ROOT, SQUARES, Series
+from waycount._weighing.sweep.layers cimport LONGEST_WINDOW, Layers, Window, raw_at
+from waycount._weighing.sweep.registers cimport (
+    ALL_THREE, DIAGONAL, WEIGHTED, Registers, one_row, two_even_rows, two_rows, two_rows_of_gaps,
+)
+from waycount._weighing.sweep.series_rows cimport (
+    Descent, RowPoints, descent_of, lay_out_rows_of_series, read_rows_of_series, stage_down,
+)
+
+cdef enum:
+    LAG = 2
+    ROW_OVERHEAD = 8    # in columns
+
+cdef struct Rows:
+    Layers* layers
+    const Series* series
+    Group group
+    Window window
+    RowPoints staged
+    Registers registers
+    Range common        # the columns that every lane has in the rows in hand
+    bint in_strips, traces
+    bint alike          # all lanes have one shape
+    bint shares_down    # all have one series down the rows
+    bint from_corner    # the only seeds are at (0, 0), and can come in by a diagonal move
+    intp tile_bits, tiles_across
+    Range steady        # the rows that every lane has
+    Span spans[2 * MOST_LANES]
+    Span hull[LONGEST_WINDOW]
+    Descent descents[MOST_LANES]
+    double* edges       # [row & 3][left, corner][1 + lane]: what each strip hands on
+    double* row_marks   # [tile row][column][lane]: the values above each tile
+    double* column_marks    # [row][tile column][lane]: and those to its left
+    double* tile
+    i32* trail
+
+
+cdef inline int row_shape(Rows* rows) noexcept nogil:
+    """The kernel that fits the question, or 0. The ends must each lie in one row of the sweep."""
+    cdef const Group* group = &rows.group
+    cdef const Layers* layers = rows.layers
+    cdef const Series* series = rows.series
+    cdef intp move, layer
+    cdef int shape = 0
+    cdef bint by_rows = group.plan.down_rows != 0
+    if group.adds or layers.may_overflow or layers.codes.data != NULL or series.metric == CAREFUL_ROOT:
+        return 0
+    if by_rows:
+        if group.start.top != group.start.bottom or group.goal.top != group.goal.bottom:
+            return 0
+    elif group.start.left != group.start.right or group.goal.left != group.goal.right:
+        return 0
+    for move in range(3):
+        layer = group.plan.common_layers[move]
+        shape |= (layer >= 0) << move | WEIGHTED * (layer > 0)
+        rows.registers.scales[move] = 1
+        rows.registers.offsets[move] = -INFINITY if layer < 0 else 0
+        if layer > 0:
+            if rows.traces or series.features == 0 or series.factors[layer] == 0:
+                return 0
+            rows.registers.scales[move] = series.factors[layer]
+            rows.registers.offsets[move] = series.offsets[layer]
+    return shape if shape & (shape - 1) else 0
+
+
+cdef inline intp grids_for_rows(Rows* rows, const Grid* grids, intp count) noexcept nogil:
+    """How many to take at once: a group, or one in strips, or 0 to leave them to the fronts."""
+    cdef const Group* group = &rows.group
+    cdef double down, across, in_strips = 0, longest = 0, widest = 0
+    cdef intp index
+    rows.registers.shape = row_shape(rows)
+    count = min(count, ROW_LANES)
+    if rows.registers.shape == 0:
+        return 0
+    for index in range(count):
+        down = grids[index].rows
+        across = grids[index].columns
+        if group.plan.down_rows == 0:
+            down, across = across, down
+        longest, widest = max(longest, down), max(widest, across)
+        in_strips += (down + 2 * LAG * ROW_LANES) * (across / <double>ROW_LANES + ROW_OVERHEAD)
+    if is_banded(group):      # the marks would cover the whole grid
+        rows.in_strips = False
+        return 0 if 3 * count < ROW_LANES or (rows.traces and longest * widest > 1 << 22) else count
+    # Long rows side by side would leave the cache.
+    rows.in_strips = in_strips < longest * (widest + ROW_OVERHEAD) * (1 + (widest * ROW_LANES > 1 << 15))
+    return 1 if rows.in_strips else count
+
+
+cdef inline void cut_into_strips(Group* group) noexcept nogil:
+    cdef Lane whole = group.members[0]
+    cdef Lane* lane
+    cdef intp index, top, left, width = (whole.columns - 1) // ROW_LANES + 1
+    group.grid_count = (whole.columns - 1) // width + 1
+    group.columns = width
+    for index in range(group.grid_count):
+        lane = &group.members[index]
+        top = -LAG * index
+        left = width * index
+        lane[0] = whole
+        lane.top += top * group.plan.down_rows + left * group.plan.right_rows
+        lane.left += top * group.plan.down_columns + left * group.plan.right_columns
+        lane.rows = whole.rows - top
+        lane.columns = min(width, whole.columns - left)
+        lane.whole = moved(whole.whole, top, left)
+        lane.seeds = cut_to(moved(whole.seeds, top, left), lane)
+        lane.results = cut_to(moved(whole.results, top, left), lane)
+        group.rows = lane.rows
+
+
+cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
+    """Without memory, it only measures. The staged series come first, where the next group may find them."""
+    cdef const Group* group = &rows.group
+    cdef const Series* series = rows.series
+    cdef Window* window = &rows.window
+    cdef Carver carver = Carver(memory, 0)
+    cdef double column = ROW_LANES * sizeof(double), cells = <double>group.rows * group.columns * ROW_LANES
+    cdef double side, steps = group.rows + group.columns * (ROW_LANES if rows.in_strips else 1)
+    window.pitch = 2 * ROW_LANES
+    window.size = LONGEST_WINDOW
+    rows.tile_bits = 40
+    if series.features:
+        lay_out_rows_of_series(group, series, &rows.staged, &carver)
+    window.raw = <double*>carve(&carver, 2 * column * (LONGEST_WINDOW + 1))
+    rows.registers.chains, rows.edges = <double*>carve(&carver, 4 * column), <double*>carve(&carver, 16 * column)
+    rows.registers.above = <double*>carve(&carver, column * (group.columns + 2)) + ROW_LANES
+    if rows.traces:
+        # Small tiles take more marks, and large ones more work again.
+        side = sqrt(3 * cells / steps / (1 if rows.in_strips else ROW_LANES))
+        side = max(16, side, min(cbrt(cells), 8 * cells / <double>CHEAP_BYTES))
+        rows.tile_bits = bit_length(<intp>(1.4 * side)) - 1
+        rows.tiles_across = (group.columns >> rows.tile_bits) + 1
+        rows.row_marks = <double*>carve(&carver, column * group.columns * (((group.rows - 1) >> rows.tile_bits) + 1))
+        rows.column_marks = <double*>carve(&carver, column * group.rows * rows.tiles_across)
+        side = <intp>1 << rows.tile_bits
+        rows.tile = <double*>carve(
+            &carver, (min(side, group.rows) + 1) * (min(side, group.columns) + 1) * sizeof(double)
+        )
+        rows.trail = <i32*>carve(&carver, steps * sizeof(i32))
+    return carver.used + CACHE_LINE
+
+
+cdef inline Range span_of(const Group* group, const Lane* lane, intp row) noexcept nogil:
+    cdef Range columns
+    if not lane.seeds.top <= row < lane.rows:
+        return Range(0, 0)
+    columns = columns_of(group, lane, row)
+    columns = Range(max(columns.first, 0), min(columns.end, lane.columns))
+    return columns if columns.first < columns.end else Range(0, 0)
+
+
+cdef inline Range find_spans(Rows* rows, intp row, intp height, bint alike) noexcept nogil:
+    """Return the columns that any lane has in these rows."""
+    cdef const Group* group = &rows.group
+    cdef Range columns, hull = Range(group.columns, 0), common = Range(0, group.columns)
+    cdef intp step, index
+    for step in range(height):
+        for index in range(1 if alike else ROW_LANES):
+            columns = span_of(group, &group.members[index * (index < group.grid_count)], row + step)
+            if alike:
+                v_store(&rows.spans[step * ROW_LANES], v_fill64(columns.first | columns.end << 32))
+                v_store(&rows.spans[step * ROW_LANES + DOUBLES], v_fill64(columns.first | columns.end << 32))
+            else:
+                rows.spans[step * ROW_LANES + index] = Span(<i32>columns.first, <i32>columns.end)
+            common = Range(max(common.first, columns.first), min(common.end, columns.end))
+            if columns.end:
+                hull = Range(min(hull.first, columns.first), max(hull.end, columns.end))
+    rows.common = common
+    return hull if hull.end else Range(0, 0)
+
+
+cdef inline bint lies_in(const Box* box, intp first_row, intp last_row) noexcept nogil:
+    return first_row <= box.top <= last_row and box.left <= box.right
+
+
+cdef inline bint needs_one_row(const Rows* rows, intp row) noexcept nogil:
+    """Whether this row or the next has ends that two rows at once can't take."""
+    cdef const Group* group = &rows.group
+    cdef intp index, weighted = rows.registers.shape & WEIGHTED != 0
+    for index in range(group.grid_count):
+        if lies_in(&group.members[index].results, row, row + weighted):
+            return True
+        if lies_in(&group.members[index].seeds, row, row + 1) and not rows.from_corner:
+            return True
+    return row + 1 == group.rows
+
+
+cdef inline void collect_row(Group* group, intp row, Range columns, const double* values, intp pitch) noexcept nogil:
+    cdef intp index, column
+    cdef Lane* lane
+    for index in range(group.grid_count):
+        lane = &group.members[index]
+        if lane.results.top == row:
+            for column in range(max(columns.first, lane.results.left), min(columns.end, lane.results.right + 1)):
+                if values[column * pitch + index] >= lane.total:
+                    lane.total = values[column * pitch + index]
+                    lane.best_front = column
+                    lane.best_row = row
+
+
+cdef inline void row_with_ends(Rows* rows, intp row, Range columns) noexcept nogil:
+    cdef Group* group = &rows.group
+    cdef const Window* window = &rows.window
+    cdef double* weights = raw_at(window, 0, 0)
+    cdef double* ends = weights + ROW_LANES
+    cdef intp index, column
+    cdef Lane* lane
+    for column in range(columns.first, columns.end):
+        fill(ends + column * window.pitch, ROW_LANES, -INFINITY)
+    for index in range(group.grid_count):
+        lane = &group.members[index]
+        if lane.seeds.top == row:
+            for column in range(max(columns.first, lane.seeds.left), min(columns.end, lane.seeds.right + 1)):
+                ends[column * window.pitch + index] = 0
+    one_row(&rows.registers, weights, columns)
+    collect_row(group, row, columns, ends, window.pitch)
+
+
+cdef inline double* edge_at(const Rows* rows, intp row, intp part) noexcept nogil:
+    return rows.edges + ((row & 3) * 2 + part) * 2 * ROW_LANES
+
+
+cdef inline void begin_chains(const Rows* rows, intp row, intp first_column) noexcept nogil:
+    cdef double* chains = rows.registers.chains
+    cdef const double* corners = rows.registers.above + (first_column - 1) * ROW_LANES
+    cdef intp index, half, own
+    cdef bint weighted = rows.registers.shape & WEIGHTED
+    if rows.in_strips:
+        for index in range(4):
+            own = row + index // 2 - LAG
+            half = index % 2 * DOUBLES
+            corners = edge_at(rows, own, 1) if weighted else edge_at(rows, own - 1, 0)
+            v_store(chains + 2 * index * DOUBLES, v_load(edge_at(rows, own, 0) + half))
+            v_store(chains + (2 * index + 1) * DOUBLES, v_load(corners + half))
+        return
+    fill(chains, 8 * DOUBLES, -INFINITY)
+    if not weighted:
+        for half in range(2):
+            v_store(chains + (2 * half + 1) * DOUBLES, v_load(corners + half * DOUBLES))
+
+
+cdef inline void copy_chains(const Rows* rows, intp step, intp part, double* out) noexcept nogil:
+    cdef intp half
+    for half in range(2):
+        v_store(out + half * DOUBLES, v_load(rows.registers.chains + (4 * step + 2 * half + part) * DOUBLES))
+
+
+cdef inline void mark_column(const Rows* rows, intp row, intp height, intp column) noexcept nogil:
+    cdef double* marks = rows.column_marks + (column >> rows.tile_bits) * ROW_LANES
+    cdef intp step
+    for step in range(height):
+        copy_chains(rows, step, 0, marks + (row + step) * rows.tiles_across * ROW_LANES)
+
+
+cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint fused) except -1 nogil:
+    cdef Group* group = &rows.group
+    cdef const Series* series = rows.series
+    cdef Window* window = &rows.window
+    cdef intp tile = <intp>1 << rows.tile_bits
+    cdef Range part = Range(hull.first, hull.first)
+    group.wanted = Range(row, row + height)
+    group.spans = &rows.spans[0] - row * ROW_LANES
+    window.fronts.end = hull.end if fused else hull.first
+    if rows.traces and rows.in_strips:
+        mark_column(rows, row, height, 0)
+    while part.end < hull.end:
+        if part.end == window.fronts.end:
+            window.fronts = Range(part.end, min(hull.end, part.end + LONGEST_WINDOW))
+            group.hull = &rows.hull[0] - part.end
+            group.ragged = rows.common.first > part.end or rows.common.end < window.fronts.end
+            if series.features:
+                read_rows_of_series(group, series, &rows.staged, window, rows.common)
+            else:
+                read_arrays(group, rows.layers, window)
+        part = Range(part.end, min(window.fronts.end, (part.end | (tile - 1)) + 1))
+        if fused:
+            two_rows_of_gaps(&rows.registers, part, rows.common)
+        elif height == 2:
+            two_rows(&rows.registers, raw_at(window, 0, 0), part)
+        else:
+            row_with_ends(rows, row, part)
+        if rows.traces and part.end & (tile - 1) == 0:
+            mark_column(rows, row, height, part.end)
+    return 0
+
+
+cdef inline void begin_rows(Rows* rows) noexcept nogil:
+    cdef Group* group = &rows.group
+    cdef const Series* series = rows.series
+    cdef const RowPoints* staged = &rows.staged
+    cdef Window* window = &rows.window
+    cdef intp index
+    cdef Lane* lane
+    rows.alike = group.band.table.grid_stride == 0 and not rows.in_strips
+    rows.steady = Range(0, group.rows)
+    rows.shares_down = series.features > 0 and not rows.in_strips
+    rows.from_corner = rows.registers.shape & (WEIGHTED | DIAGONAL) == DIAGONAL
+    for index in range(ROW_LANES):
+        lane = &group.members[index * (index < group.grid_count)]
+        rows.steady = Range(max(rows.steady.first, lane.seeds.top), min(rows.steady.end, lane.rows))
+        rows.alike &= (
+            lane.grid.rows == group.members[0].grid.rows and lane.grid.columns == group.members[0].grid.columns
+        )
+        rows.descents[index] = descent_of(group, series, lane)
+        rows.shares_down &= (
+            rows.descents[index].origin == rows.descents[0].origin and lane.rows == group.members[0].rows
+        )
+        rows.from_corner &= lane.seeds.right <= 0 and (lane.seeds.right < 0 or lane.seeds.top == 0)
+    if series.features == 0:
+        for index in range(min(group.columns, LONGEST_WINDOW)):
+            window.origins[index], rows.hull[index] = index * window.pitch, Span(0, <i32>group.rows)
+    fill(rows.registers.above - ROW_LANES, (group.columns + 2) * ROW_LANES, -INFINITY)
+    fill(rows.edges, 16 * ROW_LANES, -INFINITY)
+    rows.registers.down = staged.down
+    rows.registers.across = staged.across
+    rows.registers.spans = rows.spans
+
+
+cdef inline intp cross_evenly(const Rows* rows, intp row, Range* live, int shape) except -1 nogil:
+    """Go on while one series meets several of one length, without the cares of `pass_rows`. Return the next row."""
+    cdef const Group* group = &rows.group
+    cdef Descent down = rows.descents[0]
+    cdef Range upper, lower
+    cdef intp extra = shape == WEIGHTED
+    while row < rows.steady.end - 2:
+        upper, lower = span_of(group, group.members, row), span_of(group, group.members, row + 1)
+        if not (live.first <= upper.first <= lower.first < upper.end <= lower.end and live.end <= lower.end + extra):
+            break
+        two_even_rows(
+            &rows.registers, down.origin[row * down.step], down.origin[(row + 1) * down.step], upper, lower, shape
+        )
+        row += 2
+        live[0] = Range(upper.first, lower.end + extra)
+        spend(group.watch, 4 * (lower.end - upper.first))
+    return row
+
+
+cdef inline int pass_rows(Rows* rows) except -1 nogil:
+    cdef Group* group = &rows.group
+    cdef const Series* series = rows.series
+    cdef const RowPoints* staged = &rows.staged
+    cdef intp step, height, row = 0, in_tile = (<intp>1 << rows.tile_bits) - 1, features = series.features
+    cdef Range hull = Range(0, 0), live = Range(0, 0)   # `above` holds no routes outside the live columns
+    cdef double* above = rows.registers.above
+    cdef bint calm, spans_hold = False, weighted = rows.registers.shape & WEIGHTED != 0, banded = is_banded(group)
+    cdef bint fuses = features == 1 and series.metric == SQUARES and rows.registers.shape >= ALL_THREE
+    begin_rows(rows)
+    while row < group.rows:
+        if row and fuses and rows.alike and rows.shares_down and not rows.traces:
+            if weighted:
+                row = cross_evenly(rows, row, &live, WEIGHTED)
+            else:
+                row = cross_evenly(rows, row, &live, ALL_THREE)
+        calm = rows.steady.first < row < rows.steady.end - 2
+        height = 2 if (row + 1) & in_tile and (calm or not needs_one_row(rows, row)) else 1
+        if features and not banded:     # distances outside a lane's grid are harmless: no route comes back from there
+            hull = rows.common = Range(0, group.columns)
+        elif not (spans_hold and calm):
+            if rows.alike:
+                hull = find_spans(rows, row, height, True)
+            else:
+                hull = find_spans(rows, row, height, False)
+        spans_hold = calm and height == 2 and not banded
+        if features == 1 and rows.shares_down:
+            stage_down(staged, rows.descents, row, 1, True)
+        elif features:
+            stage_down(staged, rows.descents, row, features, rows.shares_down)
+        if rows.traces and row & in_tile == 0:
+            memcpy(
+                rows.row_marks + ((row >> rows.tile_bits) * group.columns + live.first) * ROW_LANES,
+                above + live.first * ROW_LANES, (live.end - live.first) * ROW_LANES * sizeof(double),
+            )
+        begin_chains(rows, row, hull.first)
+        if row == hull.first == 0 and rows.from_corner:
+            for step in range(group.grid_count):
+                if group.members[step].seeds.right == 0:
+                    rows.registers.chains[step + DOUBLES * (1 + step // DOUBLES)] = 0
+        if fuses and height == 2 and not rows.traces:
+            two_rows_of_gaps(&rows.registers, hull, rows.common)
+        else:
+            cross_rows(rows, row, height, hull, fuses and height == 2)
+        if height == 2 and not calm:
+            collect_row(group, row + 1, hull, above, ROW_LANES)
+        if rows.in_strips:
+            for step in range(height):
+                copy_chains(rows, step, 0, edge_at(rows, row + step, 0) + 1)
+                copy_chains(rows, step, 1, edge_at(rows, row + step, 1) + 1)
+        for step in range(live.first, min(live.end, hull.first)):
+            fill(above + step * ROW_LANES, ROW_LANES, -INFINITY)
+        for step in range(hull.end, live.end):
+            fill(above + step * ROW_LANES, ROW_LANES, -INFINITY)
+        if weighted:
+            copy_chains(rows, height - 1, 1, above + hull.end * ROW_LANES)
+        row += height
+        live = Range(hull.first, hull.end + weighted)
+        spend(group.watch, 32 + 4 * (hull.end - hull.first))
+    return 0

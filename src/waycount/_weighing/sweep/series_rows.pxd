@@ -1,0 +1,154 @@
+# Their weights: the distances of two series for the pass along rows.
+
+from libc.math cimport INFINITY
+
+from waycount._base.carver cimport Carver, carve
+from waycount._base.types cimport intp
+from waycount._base.watch cimport spend
+from waycount._simd.vector cimport (
+    DOUBLES, as_reals, of_reals, reals, store_reals, v_ffill, v_fmin, v_fsqrt, v_fsub, v_held, v_load, v_or, v_store,
+    vec,
+)
+from waycount._weighing.sweep.basics cimport ROW_LANES, Range, fill, keep_apart, outside
+from waycount._weighing.sweep.cells cimport Group, Lane
+from waycount._weighing.sweep.distances cimport (
+    ABSOLUTES, ROOT, SQUARES, Metric, Points, Series, distance, point_at, points_of, with_gap,
+)
+from waycount._weighing.sweep.layers cimport Window, raw_at
+
+cdef struct RowPoints:  # the staged points, along the sweep's two axes
+    double* down
+    double* across
+
+cdef struct Descent:    # a lane's series down the rows that it has
+    const double* origin
+    intp step, first, last
+
+
+cdef inline Descent descent_of(const Group* group, const Series* series, const Lane* lane) noexcept nogil:
+    cdef Points points = points_of(group, series, lane, True)
+    return Descent(point_at(series, points, 0), points.step, lane.seeds.top, lane.rows - 1)
+
+
+cdef inline void lay_out_rows_of_series(
+    const Group* group, const Series* series, RowPoints* staged, Carver* carver
+) noexcept nogil:
+    """For rows, the points are staged as [time][feature][lane]: all across, and two down."""
+    cdef double point = series.features * ROW_LANES * sizeof(double)
+    staged.down = <double*>carve(carver, 2 * point)
+    staged.across = <double*>carve(carver, point * (group.columns + 1))
+
+
+cdef inline int stage_across(const Group* group, const Series* series, const RowPoints* staged) except -1 nogil:
+    cdef intp index, time, feature, features = series.features
+    cdef const double* point
+    cdef Points points
+    fill(staged.across, (group.columns + 1) * features * ROW_LANES, 0)
+    for index in range(group.grid_count):
+        points = points_of(group, series, &group.members[index], False)
+        for time in range(group.members[index].columns):
+            point = point_at(series, points, time)
+            for feature in range(features):
+                staged.across[(time * features + feature) * ROW_LANES + index] = point[feature]
+        spend(group.watch, features * group.columns)
+    return 0
+
+
+cdef inline void stage_down(
+    const RowPoints* staged, const Descent* descents, intp row, intp features, bint shared
+) noexcept nogil:
+    """This row and the next. A lane that has no such row takes its nearest."""
+    cdef intp index, step, feature
+    cdef const Descent* own
+    cdef const double* point
+    cdef double* place = staged.down
+    for step in range(2):
+        for index in range(1 if shared else ROW_LANES):
+            own = &descents[index]
+            point = own.origin + own.step * max(own.first, min(row + step, own.last))
+            for feature in range(features):
+                if shared:
+                    v_store(place + feature * ROW_LANES, v_ffill(point[feature]))
+                    v_store(place + feature * ROW_LANES + DOUBLES, v_ffill(point[feature]))
+                else:
+                    place[feature * ROW_LANES + index] = point[feature]
+        place += features * ROW_LANES
+
+
+cdef inline void add_gap(reals* total, vec gap, Metric metric) noexcept nogil:
+    total[0] = as_reals(with_gap(of_reals(total[0]), gap, metric == ABSOLUTES))
+
+
+cdef inline void two_by_two(
+    const double* down, const double* across, intp features, Metric metric, double* out
+) noexcept nogil:
+    """The weights of two columns of two rows, so that each point that is loaded serves twice."""
+    cdef reals totals[8]
+    cdef vec point, first, second
+    cdef intp feature, half, step, index, chain, next_point = features * ROW_LANES
+    for index in range(8):
+        totals[index] = as_reals(v_ffill(0))
+    for feature in range(features):
+        for half in range(2):
+            index = feature * ROW_LANES + half * DOUBLES
+            first, second = v_held(v_load(across + index)), v_held(v_load(across + next_point + index))
+            for step in range(2):
+                point = v_held(v_load(down + step * next_point + index))
+                chain = 2 * step + half
+                add_gap(&totals[chain], v_fsub(point, first), metric)
+                add_gap(&totals[4 + chain], v_fsub(point, second), metric)
+    for index in range(8):
+        point = of_reals(totals[index])
+        store_reals(out + index * DOUBLES, as_reals(v_fsub(v_ffill(0), v_fsqrt(point) if metric == ROOT else point)))
+
+
+cdef inline int read_rows_of_series_body(
+    const Group* group, const Series* series, const RowPoints* staged, const Window* window, Range common
+) except -1 nogil:
+    cdef intp column, index, features = series.features
+    cdef const double* across
+    cdef double* raw
+    cdef vec closing
+    for column in range(window.fronts.first, window.fronts.end, 2):
+        across = staged.across + column * features * ROW_LANES
+        raw = raw_at(window, column, 0)
+        if series.metric == ABSOLUTES:
+            two_by_two(staged.down, across, features, ABSOLUTES, raw)
+        elif series.metric == ROOT:
+            two_by_two(staged.down, across, features, ROOT, raw)
+        else:
+            two_by_two(staged.down, across, features, SQUARES, raw)
+    if group.ragged:
+        for column in range(window.fronts.first, window.fronts.end):
+            if not common.first <= column < common.end:
+                for index in range(4):
+                    raw = raw_at(window, column, 0) + index * DOUBLES
+                    closing = outside(group.spans + group.wanted.first * ROW_LANES + index * DOUBLES, column)
+                    v_store(raw, v_fmin(v_load(raw), v_or(closing, v_ffill(INFINITY))))
+    return spend(group.watch, (window.fronts.end - window.fronts.first) * features * 4)
+
+
+cdef inline int read_rows_of_series(
+    const Group* group, const Series* series, const RowPoints* staged, const Window* window, Range common
+) except -1 nogil:
+    body = read_rows_of_series_body
+    keep_apart(&body)
+    return body(group, series, staged, window, common)
+
+
+cdef inline void one_row_of_series(
+    const Group* group, const Series* series, const Lane* lane, intp row, Range columns, double* out
+) noexcept nogil:
+    """The same weights to the last bit, for one lane."""
+    cdef const double* down = point_at(series, points_of(group, series, lane, True), row)
+    cdef Points points = points_of(group, series, lane, False)
+    cdef const double* across = point_at(series, points, 0)
+    cdef double found[8]
+    cdef intp column, features = series.features
+    if features == 1 and series.metric == SQUARES:
+        for column in range(columns.first, columns.end):
+            out[column] = -((down[0] - across[column * points.step]) * (down[0] - across[column * points.step]))
+        return
+    for column in range(columns.first, columns.end):
+        v_store(found, distance(down, 1, across + column * points.step, 1, features, series.metric, True))
+        out[column] = -found[0]

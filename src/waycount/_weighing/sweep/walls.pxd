@@ -1,0 +1,87 @@
+# Their weights: what walls close, among the cells and among the masks of the moves.
+
+from waycount._base.types cimport intp, u8
+from waycount._rules.codes cimport WALL
+from waycount._weighing.sweep.basics cimport Array, Range, fill, is_constant, keep_apart, weight_at
+from waycount._weighing.sweep.cells cimport Group, Lane, address_in, columns_of, size_of, stride_right
+from waycount._weighing.sweep.layers cimport Layers, Window, fronts_of, raw_at, window_elements, window_origin
+from waycount._weighing.sweep.plan cimport Probe
+
+
+cdef inline void close_all(const Layers* layers, double* raw, const intp* origins, intp first, intp end) noexcept nogil:
+    cdef intp front
+    for front in range(first, end):
+        raw[origins[front]] = layers.closed
+
+
+cdef inline void close_where_found(
+    const Group* group, const Layers* layers, const Lane* lane, const Probe* probe, intp row, Range fronts, double* raw,
+    const intp* origins,
+) noexcept nogil:
+    """Close the cells of a run from which the probe sees its code. Outside the grid and under a mask is wall."""
+    cdef const Array* weights = layers.arrays
+    cdef const char* cells
+    cdef intp front, stride, seen_row = row + probe.row, column = probe.column - group.skew * row    # at front 0
+    cdef Range band, inside = Range(fronts.end, fronts.end)
+    if lane.whole.top <= seen_row <= lane.whole.bottom:
+        inside.first = min(max(fronts.first, lane.whole.left - column), fronts.end)
+        inside.end = max(min(fronts.end, lane.whole.right + 1 - column), inside.first)
+    close_all(layers, raw, origins, fronts.first, inside.first)
+    close_all(layers, raw, origins, inside.end, fronts.end)
+    if layers.codes.data != NULL:
+        cells = address_in(group, &layers.codes, lane, seen_row, column)
+        stride = stride_right(group, &layers.codes)
+        for front in range(inside.first, inside.end):
+            if <u8>cells[front * stride] == probe.code:
+                raw[origins[front]] = layers.closed
+    if probe.code == WALL and probe.row | probe.column != 0 and inside.first < inside.end and not is_constant(weights):
+        cells = address_in(group, weights, lane, seen_row, column)
+        stride = stride_right(group, weights)
+        band = columns_of(group, lane, seen_row)
+        for front in range(max(inside.first, band.first - column), min(inside.end, band.end - column)):
+            if weight_at(cells + front * stride, weights.size) < layers.limits.closing:
+                raw[origins[front]] = layers.closed
+
+
+cdef inline void close_layer(
+    const Group* group, const Layers* layers, const Window* window, const Probe* probe, intp layer
+) noexcept nogil:
+    cdef Range fronts, elements = window_elements(group, window)
+    cdef intp element
+    for element in range(elements.first, elements.end):
+        fronts = fronts_of(group, window, element)
+        if fronts.first < fronts.end:
+            close_where_found(
+                group, layers, &group.members[element & (group.lanes - 1)], probe, element >> group.lane_bits, fronts,
+                window_origin(group, window, layer) + element, &window.origins[0] - window.fronts.first,
+            )
+
+
+cdef inline void read_masks(const Group* group, const Layers* layers, const Window* window) noexcept nogil:
+    cdef intp index, front
+    for index in range(group.plan.mask_count):
+        for front in range(window.fronts.first, window.fronts.end):
+            fill(raw_at(window, front, layers.count + index), size_of(group, front), 0)
+    for index in range(group.plan.probe_count):
+        close_layer(group, layers, window, &group.probes[index], layers.count + group.probes[index].mask)
+
+
+cdef inline bint mask_is_closed_body(
+    const Group* group, const Layers* layers, const Lane* lane, intp mask, intp front, intp row
+) noexcept nogil:
+    cdef double penalty = 0
+    cdef intp index, origin = 0
+    for index in range(group.plan.probe_count):
+        if group.probes[index].mask == mask:
+            close_where_found(
+                group, layers, lane, &group.probes[index], row, Range(front, front + 1), &penalty, &origin - front
+            )
+    return penalty != 0
+
+
+cdef inline bint mask_is_closed(
+    const Group* group, const Layers* layers, const Lane* lane, intp mask, intp front, intp row
+) noexcept nogil:
+    body = mask_is_closed_body
+    keep_apart(&body)
+    return body(group, layers, lane, mask, front, row)
