@@ -87,8 +87,9 @@ cdef Limits limits_of(bint adds) except *:
     return Limits(LARGEST_WEIGHT, CLOSING_WEIGHT) if adds else Limits(DBL_MAX, CLOSING_IN_BEST)
 
 
-cdef int begin_group(Group* group, const WeighingPlan* plan, region, bint adds, intp lanes, Watch* watch) except -1:
-    start, goal, band = region
+cdef void begin_group(
+    Group* group, const WeighingPlan* plan, Box start, Box goal, Band band, bint adds, intp lanes, Watch* watch
+) noexcept:
     group.plan = plan[0]
     group.nodes = <const Node*>(plan + 1)
     group.terms = <const NodeTerm*>(group.nodes + plan.node_count)
@@ -96,11 +97,10 @@ cdef int begin_group(Group* group, const WeighingPlan* plan, region, bint adds, 
     group.watch = watch
     group.adds = adds
     group.skew = plan.skew
-    group.start, group.goal = box_of(start), box_of(goal)
-    group.band = band_of(band)
+    group.start, group.goal = start, goal
+    group.band = band
     group.lanes = lanes
     group.lane_bits = bit_length(lanes) - 1
-    return 0
 
 
 cdef object array_of(List* numbers):
@@ -158,13 +158,15 @@ cdef class WeightedSweep:
     def __cinit__(self, bytes plan not None, str work, bint adds, region, intp lanes, require):
         cdef const WeighingPlan* header = <const WeighingPlan*><const char*>plan
         start, goal, band = region
+        cdef Box start_box = box_of(start), goal_box = box_of(goal)
+        cdef Band cut = band_of(band)
         self.kept = [None, None, plan, band]
         self.require = require
         self.layers.closed = DEAD if adds else -INFINITY
         self.layers.limits = limits_of(adds)
         self.layers.refusal = <PyObject*>BadCellError
 
-        begin_group(&self.fronts.group, header, region, adds, lanes, &self.watch)
+        begin_group(&self.fronts.group, header, start_box, goal_box, cut, adds, lanes, &self.watch)
         self.fronts.layers, self.fronts.series = &self.layers, &self.series
         self.fronts.extent.seeds_everywhere = (start if header.outward else goal) == (0, 0, -1, -1)
         self.fronts.combiner.parts = 2 if adds else 1
@@ -173,7 +175,7 @@ cdef class WeightedSweep:
         self.passes.guide.layers = &self.layers
         self.passes.walker_count = lanes if self.passes.work == WALKS else 0
 
-        begin_group(&self.rows.group, header, region, adds, ROW_LANES, &self.watch)
+        begin_group(&self.rows.group, header, start_box, goal_box, cut, adds, ROW_LANES, &self.watch)
         self.rows.group.skew = 0
         self.rows.layers, self.rows.series = &self.layers, &self.series
         self.rows.traces = self.passes.work == WALKS
