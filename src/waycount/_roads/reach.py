@@ -13,8 +13,10 @@ Floats = NDArray[np.float64]
 
 def stretches(router: RoadRouter, seeds: Sites, limit: float, outward: bool) -> tuple[Sites, Floats, Floats]:
     """Each one's edge, and the fractions of it at which it begins and ends, in order."""
-    turns, stops, ticks = router.contents.turns, router.stops, limit * ticks_per_unit(router.contents.turns.decimals)
-    times, whole = router.search_everywhere(seeds, outward, limit).state_times(), turns.edge_times
+    turns, stops = router.contents.turns, router.stops
+    ticks = limit * ticks_per_unit(turns.decimals)
+    times = router.state_times(seeds, outward, limit)
+    whole = turns.edge_times
     spent = times[: len(whole)]  # from each edge's end; or outward, up to its beginning
     if outward:
         arcs, spent = turns.backward, np.where(np.isin(turns.tails, seeds), 0, NEVER)

@@ -3,26 +3,24 @@ from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from waycount._roads.hierarchy.preparing import Hierarchy
-from waycount._roads.stops import Stops
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.search import Search
 
+@disjoint_base
+class TimedSearch(Search):
+    def settle(self, sites: NDArray[np.int64] | None, limit: float) -> None: ...
+
 @final
-class RoadSearch(Search):
+class RoadSearch(TimedSearch):
     def __new__(cls, turns: TurnGraph, hierarchy: Hierarchy | None) -> Self: ...
     def begin(
-        self,
-        seeds: NDArray[np.int64],
-        outward: bool,
-        efficient: bool,
-        on_poll: Callable[[], object] | None,
-        stops: Stops | None,
+        self, junctions: NDArray[np.int64], outward: bool, efficient: bool, on_poll: Callable[[], object] | None
     ) -> None: ...
-    def settle(self, seeds: NDArray[np.int64], sites: NDArray[np.int64] | None, limit: float) -> None: ...
     def state_times(self) -> NDArray[np.int64]: ...
-    def climb(self, seeds: NDArray[np.int64]) -> None: ...
+    def climb(self) -> None: ...
     def adopt(self, times: NDArray[np.unsignedinteger[Any]]) -> None: ...
     @property
     def filled(self) -> int: ...

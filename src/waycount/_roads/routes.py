@@ -11,7 +11,7 @@ from waycount._base.cached import cached
 from waycount._base.errors import shown
 from waycount._roads.contents import Contents
 from waycount._roads.shapes import part_of
-from waycount._roads.stops import Pieces, Stops, on_edges, pieces_of
+from waycount._roads.stops.stops import Pieces, Stops, on_edges, pieces_of
 from waycount._roads.street_data import Geography, Streets, require_geography
 from waycount._roads.ticks import in_ticks, ticks_per_unit
 from waycount._routes.graph import ListedGraph

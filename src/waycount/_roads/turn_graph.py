@@ -124,6 +124,14 @@ def timed(turns: TurnGraph, times: NDArray[np.float64], decimals: int | None = N
     )
 
 
+def junction_ends(turns: TurnGraph, junctions: NDArray[np.int64], *, leaving: bool) -> Arcs:
+    """For each junction, the states in which a route from it begins, or one to it ends, and the time on the way."""
+    arcs, nodes = (turns.forward, junctions + len(turns.edges)) if leaving else (turns.arriving, junctions)
+    sizes = arcs.firsts[nodes + 1] - arcs.firsts[nodes]
+    chosen = ranges(arcs.firsts[nodes], sizes)
+    return Arcs(np.append([0], np.cumsum(sizes)), arcs.heads[chosen], arcs.costs[chosen])
+
+
 class _Turns(NamedTuple):
     """The pairs of edges that may follow each other but for bans, sorted."""
 

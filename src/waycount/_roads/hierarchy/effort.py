@@ -2,8 +2,11 @@
 
 import threading
 
+import numpy as np
+from numpy.typing import NDArray
+
 from waycount._base.errors import TooLargeError
-from waycount._roads.hierarchy.preparing import Hierarchy, OverBudgetError, RetimingPlan, build_hierarchy
+from waycount._roads.hierarchy.preparing import Hierarchy, OverBudgetError, RetimingPlan, build_hierarchy, choose_ranks
 from waycount._roads.hierarchy.retiming import plan_for, retimed
 from waycount._roads.turn_graph import TurnGraph
 
@@ -23,6 +26,7 @@ class Effort:
         self.refused = False
         self._failed_budget = 0.0
         self._found: Hierarchy | RetimingPlan | None = None
+        self._ranks: NDArray[np.int32] | None = None
         self._busy = threading.Lock()
 
     @property
@@ -33,6 +37,12 @@ class Effort:
         price: float = SEARCHES_WORTH_PREPARING * len(turns.edges) + VISITS_WORTH_STARTING
         price = max(price, GROWTH_BEFORE_RETRYING * self._failed_budget)
         return not self.refused and (self.has_prepared or self.visits + coming_visits >= price)
+
+    def ranks(self, turns: TurnGraph) -> NDArray[np.int32]:
+        """Of the states, by nested dissection. No time changes them."""
+        if self._ranks is None:
+            self._ranks = choose_ranks(turns) if self._found is None else self._found.ranks
+        return self._ranks
 
     def known_hierarchy(self, turns: TurnGraph) -> Hierarchy | None:
         """For these times, if one of the networks has prepared itself."""
@@ -47,7 +57,8 @@ class Effort:
         if not self._busy.acquire(blocking=False):
             return None
         try:
-            if (hierarchy := self.known_hierarchy(turns)) is None:
+            hierarchy = self.known_hierarchy(turns)
+            if hierarchy is None:
                 hierarchy = self._found = build_hierarchy(turns, budget)
             return hierarchy
         except OverBudgetError:

@@ -10,8 +10,7 @@ from waycount._base.memory import memory_limit
 from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.hierarchy.contraction import mark_above, restricted
 from waycount._roads.hierarchy.preparing import Hierarchy
-from waycount._roads.stops import junction_ends
-from waycount._roads.turn_graph import TurnGraph
+from waycount._roads.turn_graph import TurnGraph, junction_ends
 from waycount._routes.router import Sites
 from waycount._simd.dispatch import dispatched
 
@@ -50,13 +49,15 @@ class HierarchySweep:
         arcs = self.climbing, self.descending, ends or self.near_ends
         if self._narrow and (ends is None or _fits(ends)):
             memory = _aligned(words(items))
-            if kernels.sweep(*arcs, seeds, times := memory[:size].reshape(-1, LANES)):
+            times = memory[:size].reshape(-1, LANES)
+            if kernels.sweep(*arcs, seeds, times):
                 return times, memory[size:]
             self._narrow = False
         if 8 * items > memory_limit():
             return None
         wide = _aligned(words(2 * items))[: 2 * (items - LANES)].view(np.uint64)
-        kernels.sweep_wide(*arcs, seeds, wide_times := wide[:size].reshape(-1, LANES))
+        wide_times = wide[:size].reshape(-1, LANES)
+        kernels.sweep_wide(*arcs, seeds, wide_times)
         return wide_times, wide[size:]
 
 
@@ -68,6 +69,13 @@ def _aligned(memory: NDArray[np.uint32]) -> NDArray[np.uint32]:
     return memory[-memory.ctypes.data % 64 // 4 :]
 
 
+def _sides(hierarchy: Hierarchy, outward: bool) -> tuple[Arcs, Arcs]:
+    """The arcs by which a sweep climbs, and those by which it descends."""
+    if outward:
+        return hierarchy.upward, hierarchy.downward
+    return hierarchy.downward, hierarchy.upward
+
+
 def ranked(ends: Arcs, hierarchy: Hierarchy) -> Arcs:
     return ends._replace(heads=hierarchy.ranks[ends.heads])
 
@@ -75,13 +83,13 @@ def ranked(ends: Arcs, hierarchy: Hierarchy) -> Arcs:
 def sweep_everywhere(turns: TurnGraph, hierarchy: Hierarchy, outward: bool) -> HierarchySweep:
     """Its nodes are the ranks, and its seeds are given as junctions."""
     ends = junction_ends(turns, np.arange(len(turns.arriving.firsts) - 1, dtype=np.int64), leaving=outward)
-    sides = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
-    return HierarchySweep(sides[0], sides[1], ranked(ends, hierarchy))
+    climbing, descending = _sides(hierarchy, outward)
+    return HierarchySweep(climbing, descending, ranked(ends, hierarchy))
 
 
 def sweep_between(hierarchy: Hierarchy, outward: bool, near: Arcs, far: Arcs) -> HierarchySweep:
     """Between the sites that have these ends. Its seeds are given as indices into `near`."""
-    climbing, descending = (hierarchy.upward, hierarchy.downward)[:: 1 if outward else -1]
+    climbing, descending = _sides(hierarchy, outward)
     near, far = ranked(near, hierarchy), ranked(far, hierarchy)
     marks, numbers = np.zeros(len(hierarchy.ranks), np.uint8), np.empty(len(hierarchy.ranks), np.int32)
     above = (

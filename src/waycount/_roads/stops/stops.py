@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.cached import cached
 from waycount._base.memory import require_memory
 from waycount._roads.adjacency import NEVER, Arcs, ranges
 from waycount._roads.snapping.lines import Lines
-from waycount._roads.turn_graph import TurnGraph
+from waycount._roads.turn_graph import TurnGraph, junction_ends
 from waycount._routes.router import Sites
 
 BYTES_PER_SIDE = 450  # at the peak of a query, with the turns into its edge
@@ -36,7 +37,9 @@ class Stops:
         """`rows` are those of `Spots`, and may repeat. Stops are numbered in the order of their first rows."""
         rows = rows[(rows["fraction"] > 0) & (rows["fraction"] < 1)]
         self._keys, firsts = np.unique(_keys(rows), return_index=True)
-        self._turns, self._numbers, self.rows = turns, firsts.argsort().argsort(), rows[np.sort(firsts)]
+        self._turns = turns
+        self._numbers = firsts.argsort().argsort()
+        self.rows = rows[np.sort(firsts)]
         self.junctions = len(turns.arriving.firsts) - 1
         self.owners, edges, self.fractions = _sides(lines, self.rows)
         self.firsts = self.owners.searchsorted(np.arange(len(self.rows) + 1)).astype(np.int64)  # of each stop's sides
@@ -46,6 +49,12 @@ class Stops:
         self.before = np.rint(self.fractions * whole).astype(np.int64).clip(1, np.maximum(whole - 1, 1))
         self.after = np.maximum(whole - self.before, 1)
         self.entering = self._entering(whole)
+
+    @cached
+    def leaving(self) -> Arcs:
+        """For each open side, the state of its edge, and the time from the stop to its end."""
+        is_open = self.edges >= 0
+        return Arcs(np.append([0], is_open.cumsum(dtype=np.int64)), self.edges[is_open].astype(np.int32), self.after[is_open])
 
     def _entering(self, whole: NDArray[np.int64]) -> Arcs:
         """For each side, the states that may turn into its edge, and the time from their end to the stop."""
@@ -77,11 +86,11 @@ class Stops:
     def ends_of(self, sites: Sites, *, leaving: bool) -> Arcs:
         """As `junction_ends`, for sites of both kinds."""
         plain = np.flatnonzero(sites < self.junctions)
-        ends, (owners, sides) = junction_ends(self._turns, sites[plain], leaving=leaving), self.sides_of(sites)
-        states, costs = self.edges[sides], self.after[sides]
-        if not leaving:
-            which, arcs = self.entering.arcs_of(sides)
-            owners, states, costs = owners[which], self.entering.heads[arcs], self.entering.costs[arcs]
+        ends = junction_ends(self._turns, sites[plain], leaving=leaving)
+        owners, sides = self.sides_of(sites)
+        of_sides = self.leaving if leaving else self.entering
+        which, arcs = of_sides.arcs_of(sides)
+        owners, states, costs = owners[which], of_sides.heads[arcs], of_sides.costs[arcs]
         owners = np.append(plain[ends.tails], owners)
         return Arcs.of(len(sites), owners, np.append(ends.heads, states), np.append(ends.costs, costs))
 
@@ -101,8 +110,9 @@ def pieces_of(places: Sites, turns: TurnGraph, stops: Stops | None) -> Pieces:
     is_piece = places >= len(turns.tails)
     edges = np.where(is_piece, 0, places)
     pieces = Pieces(edges, np.zeros(len(edges)), np.ones(len(edges)), turns.edge_times[edges])
-    for whole, part in zip(pieces, stops.pieces(places[is_piece]) if stops else ()):
-        whole[is_piece] = part
+    if stops:
+        for whole, part in zip(pieces, stops.pieces(places[is_piece])):
+            whole[is_piece] = part
     return pieces
 
 
@@ -112,14 +122,6 @@ def on_edges(amounts: Any, pieces: Pieces, edge_count: int) -> NDArray[np.float6
     return sums.astype(np.float64, copy=False).clip(0)  # a skip's rounding could take one below
 
 
-def junction_ends(turns: TurnGraph, sites: Sites, *, leaving: bool) -> Arcs:
-    """For each site, the states in which a route from it begins, or one to it ends, and the time on the way."""
-    arcs, nodes = (turns.forward, sites + len(turns.edges)) if leaving else (turns.arriving, sites)
-    sizes = arcs.firsts[nodes + 1] - arcs.firsts[nodes]
-    chosen = ranges(arcs.firsts[nodes], sizes)
-    return Arcs(np.append([0], np.cumsum(sizes)), arcs.heads[chosen], arcs.costs[chosen])
-
-
 def _keys(rows: NDArray[np.void]) -> Any:
     return rows["edge"] + 1j * rows["fraction"]  # complex numbers sort by one part, then the other
 
@@ -127,10 +129,11 @@ def _keys(rows: NDArray[np.void]) -> Any:
 def _sides(lines: Lines, rows: NDArray[np.void]) -> tuple[Sites, Sites, NDArray[np.float64]]:
     """Each one's stop, its edge, and how far along that it lies."""
     owners, edges, is_against = lines.along(rows["edge"])
-    require_memory(BYTES_PER_SIDE * len(edges), f"a query with {len(rows):,} spots", "fewer at a time need less")
+    require_memory(BYTES_PER_SIDE * len(edges), "a query with {:,} spots", "fewer at a time need less", len(rows))
     # A spot keeps the reverse that it was given, even on a copy of its network that has other shapes or none.
     reverses = rows["reverse"]
-    if len(more := np.flatnonzero((reverses >= 0) & (lines.leaders[reverses] != lines.leaders[rows["edge"]]))):
+    more = np.flatnonzero((reverses >= 0) & (lines.leaders[reverses] != lines.leaders[rows["edge"]]))
+    if len(more):
         owners, edges = np.append(owners, more), np.append(edges, reverses[more])
         order = np.lexsort((edges, owners))
         owners, edges, is_against = owners[order], edges[order], np.append(is_against, np.ones(len(more), bool))[order]
