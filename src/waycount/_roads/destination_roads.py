@@ -27,11 +27,13 @@ def with_phases(
     edges: Any, sources: Any, targets: Any, costs: Any, *, destination_only: Mask, tails: Any, heads: Any
 ) -> tuple[Any, ...]:
     """Take and return each state's edge, and the arcs' sources, targets and costs. The rest is given per edge."""
-    states, restricted = len(edges), destination_only[edges]
+    states = len(edges)
+    restricted = destination_only[edges]
     both_ways = Arcs.of(states, np.append(sources, targets), np.append(targets, sources))
     core = cores_of(sources, targets, restricted, strong_components(both_ways, both_ways, states))
     inward, outward = _depths(core, targets, sources, restricted), _depths(core, sources, targets, restricted)
-    sets_out, arrives = inward[targets] <= inward[sources], outward[targets] >= outward[sources]
+    sets_out = inward[targets] <= inward[sources]
+    arrives = outward[targets] >= outward[sources]
     # An ordinary road that leads only to restricted ones is no excuse, if its junction has a better one.
     may_start = _is_shallowest(inward[: len(tails)], tails, destination_only)
     may_end = _is_shallowest(outward, heads[edges], restricted)
@@ -46,9 +48,11 @@ def with_phases(
     all_targets = np.concatenate([from_first, from_arriving, from_ending])
     arcs = np.flatnonzero(all_targets >= 0)
     phases, originals = np.divmod(arcs, max(len(sources), 1))
-    all_sources, all_targets = phases * states + sources[originals], all_targets[arcs]
+    all_sources = phases * states + sources[originals]
+    all_targets = all_targets[arcs]
     used = _flood(np.arange(3 * states) < states, all_sources, all_targets)
-    numbers, kept = np.cumsum(used) - 1, used[all_sources]
+    numbers = np.cumsum(used) - 1
+    kept = used[all_sources]
     return np.tile(edges, 3)[used], numbers[all_sources[kept]], numbers[all_targets[kept]], costs[originals[kept]]
 
 
@@ -58,7 +62,8 @@ def _components(states: int, sources: Any, targets: Any) -> NDArray[np.int64]:
 
 def cores_of(sources: Any, targets: Any, restricted: Mask, parts: NDArray[np.int64]) -> Mask:
     """One for each of the parts, which no arc joins. Among equals, that of the ordinary state with the most turns."""
-    states, ordinary = len(restricted), ~restricted[sources] & ~restricted[targets]
+    states = len(restricted)
+    ordinary = ~restricted[sources] & ~restricted[targets]
     labels = _components(states, sources[ordinary], targets[ordinary])
     turns = np.bincount(np.append(sources[ordinary], targets[ordinary]), minlength=states)
     merits = np.where(restricted, 0, np.bincount(labels)[labels] * (turns.max() + 1) + turns)
@@ -79,9 +84,11 @@ def _is_shallowest(depths: Any, junctions: Any, restricted: Mask) -> Mask:
 
 
 def _flood(seeds: Mask, sources: Any, targets: Any) -> Mask:
-    reached, leads_out = seeds.copy(), ~seeds[targets]
+    reached = seeds.copy()
+    leads_out = ~seeds[targets]
     sources, targets = sources[leads_out], targets[leads_out]
-    arcs, front = Arcs.of(len(seeds), sources, targets), np.unique(targets[seeds[sources]])
+    arcs = Arcs.of(len(seeds), sources, targets)
+    front = np.unique(targets[seeds[sources]])
     while len(front):
         reached[front] = True
         front = _following(arcs, front)
@@ -94,9 +101,12 @@ def _following(arcs: Arcs, nodes: Any) -> Any:
 
 
 def _depths(core: Mask, sources: Any, targets: Any, restricted: Mask) -> NDArray[np.int64]:
-    depths, leads_out = np.where(core, 0, UNREACHED), ~core[targets]
+    depths = np.where(core, 0, UNREACHED)
+    leads_out = ~core[targets]
     sources, targets = sources[leads_out], targets[leads_out]
-    arcs, front, depth = Arcs.of(len(core), sources, targets), np.unique(targets[core[sources]]), 0
+    arcs = Arcs.of(len(core), sources, targets)
+    front = np.unique(targets[core[sources]])
+    depth = 0
     while len(front):
         deeper = []
         # Even depths are ordinary roads, and odd ones restricted.
@@ -105,5 +115,6 @@ def _depths(core: Mask, sources: Any, targets: Any, restricted: Mask) -> NDArray
             deeper.append(front[~is_level])
             depths[front[is_level]] = depth
             front = _following(arcs, front[is_level])
-        front, depth = np.unique(np.concatenate([front, *deeper])), depth + 1
+        front = np.unique(np.concatenate([front, *deeper]))
+        depth = depth + 1
     return depths

@@ -14,7 +14,8 @@ from waycount._roads.street_data import Geography, Streets, require_geography
 
 def edge_frame(streets: Streets, geography: Geography | None, columns: dict[str, Any]) -> Any:
     geopandas, shapely = (import_extra(name, "geo", "to_geodataframe()") for name in ("geopandas", "shapely"))
-    geography, edges = require_geography(geography, "to_geodataframe()"), len(streets.tails)
+    geography = require_geography(geography, "to_geodataframe()")
+    edges = len(streets.tails)
     ways: list[tuple[int, ...]] = [()] * edges
     if geography.way_firsts is not None and geography.way_ids is not None:
         ids = geography.way_ids.tolist()

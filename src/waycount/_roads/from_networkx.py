@@ -27,9 +27,9 @@ def read_graph(
     for index, (tail, head, data) in enumerate(edges):
         for attribute in (length, time):
             if attribute not in data:
-                remedy = ", or add it with ox.add_edge_travel_times(ox.add_edge_speeds(graph))" * (
-                    attribute == "travel_time"
-                )
+                remedy = ""
+                if attribute == "travel_time":
+                    remedy = ", or add it with ox.add_edge_travel_times(ox.add_edge_speeds(graph))"
                 raise ValueError(
                     f"edge {index} of graph, from {tail} to {head}, has no attribute {shown(attribute)};"
                     f" it has {shown(list(data))}. Name the right ones with length= and time={remedy}"
@@ -54,7 +54,8 @@ def _geography(graph: Any, edges: list[Any], junctions: list[int]) -> Geography 
             break
     else:
         return None
-    point_of, shapes = dict(zip(junctions, points.tolist())), []
+    point_of = dict(zip(junctions, points.tolist()))
+    shapes = []
     for tail, head, data in edges:
         shape = [(y, x) for x, y, *_ in getattr(data.get("geometry"), "coords", ())] if in_degrees else []
         usable = len(shape) > 1 and all(abs(lat) <= 90 and abs(lon) <= 180 for lat, lon in shape)

@@ -17,11 +17,13 @@ from waycount._roads.street_data import require_geography
 def isochrone_frame(router: RoadRouter, places: Any, limit: Any, outward: Any) -> Any:
     geopandas, shapely = (import_extra(name, "geo", "isochrone()") for name in ("geopandas", "shapely"))
     geography = require_geography(router.contents.geography, "isochrone()")
-    if not (most := typed_number(limit, "limit")) >= 0:
+    most = typed_number(limit, "limit")
+    if not most >= 0:
         raise ValueError(f"limit is {shown(limit)}; expected a time of 0 or more, or inf for none")
     router = router.including(places=places)
     edges, begins, ends = stretches(router, router.sites_of(places, "places"), most, truth(outward, "outward"))
-    sizes, lines = np.diff(geography.shape_firsts)[edges], np.empty(len(edges), object)
+    sizes = np.diff(geography.shape_firsts)[edges]
+    lines = np.empty(len(edges), object)
     if len(edges):
         points = geography.shape_points[ranges(geography.shape_firsts[edges], sizes), ::-1]
         shapely.linestrings(points, indices=np.arange(len(edges)).repeat(sizes), out=lines)

@@ -68,7 +68,8 @@ class JunctionRouter(Router[RoadSearch]):
         turns = self.contents.turns
         if self.effort.has_prepared or not self.effort.pays(turns, job.searches * len(turns.edges)):
             return 0
-        samples, visits = min(job.searches // SEARCHES_PER_SAMPLE, MOST_SAMPLES), 0
+        samples = min(job.searches // SEARCHES_PER_SAMPLE, MOST_SAMPLES)
+        visits = 0
         with self.workspace() as space:
             for sample in range(samples):
                 self.search(space, *job.search_at((2 * sample + 1) * job.searches // (2 * samples)))
@@ -80,7 +81,8 @@ class JunctionRouter(Router[RoadSearch]):
             return np.array([self.site_of(given, name)], np.int64)
         if isinstance(given, Set):
             raise TypeError(f"{name} must be a junction's id, or a list of them in order, not {shown(given)}")
-        ids, junctions = junction_ids(given, name), self.contents.streets.junctions
+        ids = junction_ids(given, name)
+        junctions = self.contents.streets.junctions
         sites = junctions.searchsorted(ids).astype(np.int64, copy=False)
         known = junctions.take(sites, mode="clip") == ids if len(junctions) else np.zeros(len(ids), bool)
         if not known.all():
@@ -89,7 +91,8 @@ class JunctionRouter(Router[RoadSearch]):
         return sites
 
     def site_of(self, given: Any, name: str) -> int:
-        junction, junctions = whole_number(given, name), self.contents.streets.junctions
+        junction = whole_number(given, name)
+        junctions = self.contents.streets.junctions
         site = int(junctions.searchsorted(junction)) if -(2**63) <= junction < 2**63 else len(junctions)
         if site == len(junctions) or junctions[site] != junction:
             raise _unknown(junction, name)
@@ -106,7 +109,8 @@ class JunctionRouter(Router[RoadSearch]):
     def arcs(self) -> ArcList:
         """The states keep their numbers, and the junctions' starts follow them."""
         turns = self.contents.turns
-        forward, states = turns.forward, len(turns.edges)
+        forward = turns.forward
+        states = len(turns.edges)
         require_memory(BYTES_PER_ARC * len(forward.heads), "a list of the network's turns", "a smaller area needs less")
         is_open = forward.costs < NEVER
         junctions = np.arange(self.site_count, dtype=np.int32)
@@ -223,12 +227,14 @@ class JunctionRouter(Router[RoadSearch]):
         seeds: Sites,
         outward: bool,
     ) -> Iterator[Search]:
-        turns, states = self.contents.turns, len(hierarchy.ranks)
+        turns = self.contents.turns
+        states = len(hierarchy.ranks)
         tables = memory.view(np.int32)[: len(seeds) * (states + self.site_count)].reshape(len(seeds), -1)
         if outward:
             back, far_ends = turns.backward, turns.arriving
         else:
-            back, far_ends = turns.forward, turns.forward._replace(firsts=turns.forward.firsts[states:])
+            back = turns.forward
+            far_ends = turns.forward._replace(firsts=turns.forward.firsts[states:])
         kernels.write_only_heads(times, hierarchy.ranks, back, far_ends, seeds, tables)
         for lane, table in enumerate(tables):
             search = self._begin(space, seeds[lane : lane + 1], outward, False)

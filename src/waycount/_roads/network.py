@@ -215,24 +215,29 @@ class RoadNetwork:
         coming = router.coming_visits(job)
         if not router.effort.pays(contents.turns, coming):
             return router
-        if self._contents.hierarchy is None and (hierarchy := router.effort.hierarchy(contents.turns, coming)):
-            self._adopt(contents._replace(hierarchy=hierarchy), router.lines)
+        if self._contents.hierarchy is None:
+            hierarchy = router.effort.hierarchy(contents.turns, coming)
+            if hierarchy is not None:
+                self._adopt(contents._replace(hierarchy=hierarchy), router.lines)
         return self._router.with_stops(router.stops)
 
     def with_times(self, times: ArrayLike) -> Self:
         """Return a network that differs only in each edge's seconds; inf closes one. It is prepared if this one is."""
         require_edge_order(times, "times", self.tails, self.heads)
-        contents, seconds = self._contents, checked_times(times)
+        contents = self._contents
+        seconds = checked_times(times)
         if len(seconds) != len(contents.streets.tails):
             raise ValueError(
                 f"times has {len(seconds)} items; expected one for each of {len(contents.streets.tails)} edges"
             )
-        turns, hierarchy = timed(contents.turns, seconds), contents.hierarchy
+        turns = timed(contents.turns, seconds)
+        hierarchy = contents.hierarchy
         effort = self._router.effort
         if hierarchy is None:
             hierarchy = effort.known_hierarchy(turns)
         else:
-            if (plan := hierarchy.plan) is None:
+            plan = hierarchy.plan
+            if plan is None:
                 plan = plan_for(turns, hierarchy)
                 self._adopt(contents._replace(hierarchy=hierarchy._replace(links=None, plan=plan)), self._router.lines)
             hierarchy = retimed(turns, plan)
@@ -286,7 +291,9 @@ class RoadNetwork:
     def __repr__(self) -> str:
         streets, _, _, _, hierarchy = self._contents
         sizes = f"{len(streets.junctions):,} junctions, {len(streets.tails):,} edges, {len(streets.banned):,} bans"
-        return f"<RoadNetwork: {sizes}{', prepared' * (hierarchy is not None)}>"
+        if hierarchy is None:
+            return f"<RoadNetwork: {sizes}>"
+        return f"<RoadNetwork: {sizes}, prepared>"
 
     @cached
     def _index(self) -> RoadIndex:

@@ -19,11 +19,13 @@ def stretches(router: RoadRouter, seeds: Sites, limit: float, outward: bool) -> 
     whole = turns.edge_times
     spent = times[: len(whole)]  # from each edge's end; or outward, up to its beginning
     if outward:
-        arcs, spent = turns.backward, np.where(np.isin(turns.tails, seeds), 0, NEVER)
+        arcs = turns.backward
+        spent = np.where(np.isin(turns.tails, seeds), 0, NEVER)
         entered = turns.edges[arcs.tails]
         np.minimum.at(spent, entered, arcs.costs - whole[entered] + times[arcs.heads])
     edges = np.flatnonzero((spent < min(ticks, NEVER)) & (whole < NEVER))
-    starts, spare = np.full(len(edges), float(not outward)), ticks - spent[edges]
+    starts = np.full(len(edges), float(not outward))
+    spare = ticks - spent[edges]
     if stops:
         sides = stops.sides_of(seeds)[1]
         edges, starts = np.append(edges, stops.edges[sides]), np.append(starts, stops.fractions[sides])

@@ -98,7 +98,8 @@ class FoundOnRoads(FoundRoutes[RoadRoute]):
     ) -> None:
         super().__init__(graph, cost, theta)
         self.streets, self.turns, self.geography = contents[:3]
-        self.stops, self._ends = stops, (origins, destinations)
+        self.stops = stops
+        self._ends = (origins, destinations)
 
     @cached
     def pieces(self) -> Pieces:
@@ -128,8 +129,10 @@ class FoundOnRoads(FoundRoutes[RoadRoute]):
         return self.graph.least_sum(self.streets.lengths[edges] * (ends - begins))
 
     def route_of(self, places: Places) -> RoadRoute:
-        streets, (edges, begins, ends, ticks) = self.streets, self.pieces.at(places)
-        time, distance = max(int(ticks.sum()), len(edges) > 0), float((streets.lengths[edges] * (ends - begins)).sum())
+        streets = self.streets
+        edges, begins, ends, ticks = self.pieces.at(places)
+        time = max(int(ticks.sum()), len(edges) > 0)
+        distance = float((streets.lengths[edges] * (ends - begins)).sum())
         if len(edges) and ends[0] == 0:  # a skip, and the piece that reaches the destination
             edges, ends = edges[1:], ends[1:]
         if streets.turn_times:
@@ -150,7 +153,8 @@ class FoundOnRoads(FoundRoutes[RoadRoute]):
 
     def used_stretches(self) -> list[tuple[int, float, float, float]]:
         """Each one's edge, the fractions of it at which it begins and ends, and the share of routes that drive it."""
-        shares, (edges, begins, ends, _) = self.share(None), self.pieces
+        shares = self.share(None)
+        edges, begins, ends, _ = self.pieces
         cut = np.unique(edges[((begins != 0) | (ends != 1)) & (edges >= 0)])
         found = [(edge, 0.0, 1.0, float(shares[edge])) for edge in np.setdiff1d(np.flatnonzero(shares), cut).tolist()]
         for edge in cut.tolist():

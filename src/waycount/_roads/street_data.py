@@ -92,7 +92,8 @@ def checked_streets(
     """`junctions` are sorted ids, if there are more than the edges name."""
     require_same_order({"tails": tails, "heads": heads, "lengths": lengths, "times": times})
     tails, heads = junction_ids(tails, "tails"), junction_ids(heads, "heads")
-    lengths, times = _amounts(lengths, "lengths", LONGEST_METRES), checked_times(times)
+    lengths = _amounts(lengths, "lengths", LONGEST_METRES)
+    times = checked_times(times)
     sizes = [len(array) for array in (tails, heads, lengths, times)]
     if len(set(sizes)) > 1:
         raise ValueError(
@@ -117,7 +118,9 @@ def checked_streets(
         turns[edges[0], edges[1]] = float(seconds)
     junctions = _frozen(np.union1d(tails, heads) if junctions is None else junctions)
     zones = junction_ids(no_through, "no_through")
-    for index in np.flatnonzero(~np.isin(zones, junctions))[:1]:
+    is_known = np.isin(zones, junctions)
+    if not is_known.all():
+        index = int(is_known.argmin())
         raise ValueError(f"no_through[{index}] is {zones[index]}, an unknown junction; expected one that an edge names")
     return Streets(tails, heads, lengths, times, bans, turns, bool(u_turns), junctions, np.unique(zones))
 
@@ -149,8 +152,11 @@ def junction_ids(values: Any, name: str) -> NDArray[np.int64]:
     ids = _flat(values, name)
     if ids.dtype.kind not in "iu" and not set(map(type, ids)) <= {int}:
         ids = np.array([whole_number(each, f"{name}[{index}]") for index, each in enumerate(ids.tolist())], object)
-    for index in np.flatnonzero((ids >= 2**63) | (ids < -(2**63)))[:1] if ids.dtype.kind != "i" else ():
-        raise ValueError(f"{name}[{index}] is {shown(ids[index])}; expected an id that fits a signed 64-bit integer")
+    if ids.dtype.kind != "i":
+        too_large = (ids >= 2**63) | (ids < -(2**63))
+        if too_large.any():
+            index = int(too_large.argmax())
+            raise ValueError(f"{name}[{index}] is {shown(ids[index])}; expected an id that fits a signed 64-bit integer")
     frozen: NDArray[np.int64] = _frozen(ids.astype(np.int64))
     return frozen
 
@@ -160,8 +166,12 @@ def _amounts(values: Any, name: str, largest: float, *, may_close: bool = False)
     if given.dtype.kind not in "iuf" and not set(map(type, given)) <= {float}:
         given = np.array([real_number(each, f"{name}[{index}]") for index, each in enumerate(given.tolist())])
     amounts: NDArray[np.float64] = _frozen(given.astype(np.float64))
-    for index in np.flatnonzero(~((amounts >= 0) & (amounts <= largest) | (amounts == np.inf) & may_close))[:1]:
-        closing = ", or inf to close the edge" * may_close
+    is_valid = (amounts >= 0) & (amounts <= largest)
+    if may_close:
+        is_valid |= amounts == np.inf
+    if not is_valid.all():
+        index = int(is_valid.argmin())
+        closing = ", or inf to close the edge" if may_close else ""
         raise ValueError(f"{name}[{index}] is {amounts[index]}; expected a number from 0 to {largest:g}{closing}")
     return amounts
 
@@ -199,7 +209,8 @@ def unsnappable(geography: Geography) -> NDArray[np.bool_] | None:
 
 def barred_segments(geography: Geography) -> NDArray[np.bool_]:
     """For each shape point, whether the segment that begins there is one on which no spot may lie."""
-    edges, barred = unsnappable(geography), np.zeros(len(geography.shape_points), np.bool_)
+    edges = unsnappable(geography)
+    barred = np.zeros(len(geography.shape_points), np.bool_)
     if edges is not None:
         barred |= edges.repeat(np.diff(geography.shape_firsts))
     if geography.levels is not None:

@@ -157,10 +157,12 @@ def _with_bans(turns: _Turns, banned: list[tuple[int, ...]]) -> tuple[Any, ...]:
     # Where a state and an edge lead, if not to that edge's own state.
     follow: dict[tuple[int, int], int] = {}
     extra: list[tuple[int, int, int]] = []
-    unfinished, depth = [(ban[0], ban) for ban in sorted(set(banned))], 1
+    unfinished = [(ban[0], ban) for ban in sorted(set(banned))]
+    depth = 1
     while unfinished:
         follow.update({(state, ban[depth]): BANNED for state, ban in unfinished if len(ban) == depth + 1})
-        longer, added = [], dict[tuple[int, int], tuple[int, int]]()
+        longer = []
+        added = dict[tuple[int, int], tuple[int, int]]()
         for state, ban in unfinished:
             step = state, ban[depth]
             if follow.get(step) == BANNED:
@@ -176,12 +178,14 @@ def _with_bans(turns: _Turns, banned: list[tuple[int, ...]]) -> tuple[Any, ...]:
             for following in turns.after[firsts[edge] : firsts[edge + 1]].tolist():
                 if (shorter, following) in follow:
                     follow[state, following] = follow[shorter, following]
-        unfinished, depth = longer, depth + 1
+        unfinished = longer
+        depth = depth + 1
     for state, edge in enumerate(edges, edge_count):
         for place in range(firsts[edge], firsts[edge + 1]):
             following = int(turns.after[place])
             extra.append((state, follow.get((state, following), following), turns.costs[place]))
-    targets, pairs = turns.after.copy(), [step for step in follow if step[0] < edge_count]
+    targets = turns.after.copy()
+    pairs = [step for step in follow if step[0] < edge_count]
     found, places = turns.find(pairs)
     targets[places] = np.array([follow[step] for step in pairs], np.int64)[found]
     arcs = np.concatenate([np.stack([turns.before, targets, turns.costs], 1), np.array(extra, np.int64).reshape(-1, 3)])

@@ -182,13 +182,16 @@ def write_seconds(
             for lane in range(LANES):
                 least[lane] = never
             for arc in range(ends.firsts[index], ends.firsts[index + 1]):
-                for lane in range(LANES if ends.costs[arc] < NEVER else 0):
-                    least[lane] = min(least[lane], times[ends.heads[arc], lane] + <Lane>ends.costs[arc])
+                if ends.costs[arc] < NEVER:
+                    for lane in range(LANES):
+                        least[lane] = min(least[lane], times[ends.heads[arc], lane] + <Lane>ends.costs[arc])
             for lane in range(seeds.shape[0]):
-                rows[lane, index] = (
-                    0 if seeds[lane] == sites[index] else INFINITY if least[lane] == never
-                    else least[lane] / per_unit
-                )
+                if seeds[lane] == sites[index]:
+                    rows[lane, index] = 0
+                elif least[lane] == never:
+                    rows[lane, index] = INFINITY
+                else:
+                    rows[lane, index] = least[lane] / per_unit
 
 
 def write_columns(const Lane[:, ::1] times not None, const i32[::1] nodes not None, Lane[:, ::1] columns not None):

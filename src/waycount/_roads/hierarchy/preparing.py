@@ -73,9 +73,11 @@ def build_hierarchy(turns: TurnGraph, budget: float = math.inf) -> Hierarchy:
 
 
 def choose_ranks(turns: TurnGraph, budget: float = math.inf) -> NDArray[np.int32]:
-    states, arcs = len(turns.edges), turns.backward
+    states = len(turns.edges)
+    arcs = turns.backward
     proper = arcs.heads != arcs.tails  # a loop shortens no route
-    sources, targets = arcs.heads[proper].astype(np.int64), arcs.tails[proper]
+    sources = arcs.heads[proper].astype(np.int64)
+    targets = arcs.tails[proper]
     neighbours = _without_repeats(states, np.concatenate([sources, targets]), np.concatenate([targets, sources]))
     order = dissection_order(neighbours.firsts, neighbours.heads, int(min(budget * DISSECTION_WORK_PER_VISIT, NEVER)))
     if order is None:
@@ -86,9 +88,12 @@ def choose_ranks(turns: TurnGraph, budget: float = math.inf) -> NDArray[np.int32
 
 
 def links_of(turns: TurnGraph, ranks: NDArray[np.int32], affordable: float = math.inf) -> Links:
-    states, arcs = len(ranks), turns.backward
+    states = len(ranks)
+    arcs = turns.backward
     sources, targets = ranks[arcs.heads].astype(np.int64), ranks[arcs.tails].astype(np.int64)
-    lower, higher, proper = np.minimum(sources, targets), np.maximum(sources, targets), sources != targets
+    lower = np.minimum(sources, targets)
+    higher = np.maximum(sources, targets)
+    proper = sources != targets
     most_links = min(memory_limit() // BYTES_PER_LINK, MOST_LINKS)
     links = link_up(_without_repeats(states, lower[proper], higher[proper]), int(min(most_links, affordable)))
     if links is None and affordable < most_links:

@@ -22,11 +22,13 @@ BYTES_PER_ARC = 12 * SHORTEST_FAN + 36  # at most, with that list
 
 
 def plan_for(turns: TurnGraph, hierarchy: Hierarchy) -> RetimingPlan:
-    links, nodes = hierarchy.links or links_of(turns, hierarchy.ranks), len(hierarchy.ranks)
+    links = hierarchy.links or links_of(turns, hierarchy.ranks)
+    nodes = len(hierarchy.ranks)
     # Turns are one-way, so about half of the links' directions are infinite whatever the times.
     possible = shortcut_costs(links, 0)[:-1].T < NEVER
     before = np.concatenate([[0], possible.cumsum(dtype=np.int64)])
-    count, upward = int(before[-1]), int(before[len(links.heads)])
+    count = int(before[-1])
+    upward = int(before[len(links.heads)])
     firsts = before[np.concatenate([links.firsts[:-1], links.firsts + len(links.heads)])]
     heads = np.concatenate([links.heads[side] for side in possible])
     link, goes_down = np.divmod(links.slots, 2)
@@ -36,7 +38,8 @@ def plan_for(turns: TurnGraph, hierarchy: Hierarchy) -> RetimingPlan:
     arcs = (firsts, heads, Arcs(firsts, heads, rows).tails, *grouped(rows, 2 * nodes))
     shortest = SHORTEST_FAN if count * BYTES_PER_ARC <= memory_limit() and count * SHORTEST_FAN < 2**31 else 1
     triangle_count, fan_count = list_triangles(*arcs, shortest, None, None)
-    triangles, fans = np.empty((triangle_count + 1, 3), np.int32), np.empty((fan_count, 6), np.int32)
+    triangles = np.empty((triangle_count + 1, 3), np.int32)
+    fans = np.empty((fan_count, 6), np.int32)
     list_triangles(*arcs, shortest, triangles, fans)
     return RetimingPlan(hierarchy.ranks, firsts[: nodes + 1], firsts[nodes:] - upward, heads, slots, triangles, fans)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._base.memory import memory_limit
+from waycount._base.memory import fits_memory
 from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.hierarchy.contraction import mark_above, restricted
 from waycount._roads.hierarchy.preparing import Hierarchy
@@ -45,7 +45,8 @@ class HierarchySweep:
 
         Lanes have 32 bits until some time needs more. Returns None if the memory limit refuses those.
         """
-        size, items = LANES * (self.nodes + 1), LANES * (self.nodes + 2 + spare)
+        size = LANES * (self.nodes + 1)
+        items = LANES * (self.nodes + 2 + spare)
         arcs = self.climbing, self.descending, ends or self.near_ends
         if self._narrow and (ends is None or _fits(ends)):
             memory = _aligned(words(items))
@@ -53,7 +54,7 @@ class HierarchySweep:
             if kernels.sweep(*arcs, seeds, times):
                 return times, memory[size:]
             self._narrow = False
-        if 8 * items > memory_limit():
+        if not fits_memory(8 * items):
             return None
         wide = _aligned(words(2 * items))[: 2 * (items - LANES)].view(np.uint64)
         wide_times = wide[:size].reshape(-1, LANES)

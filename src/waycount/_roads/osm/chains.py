@@ -33,7 +33,8 @@ class Chains(NamedTuple):
 
 
 def chains_of(pieces: Pieces, bans: Iterable[Path]) -> Chains:
-    is_open, is_joint = pieces.speeds > 0, _joints(pieces)
+    is_open = pieces.speeds > 0
+    is_joint = _joints(pieces)
     for ban in bans:
         # A ban needs two edges, so one that lies along a single road keeps a junction.
         reverses = any(before == after ^ 1 for before, after in itertools.pairwise(ban))
@@ -46,7 +47,8 @@ def chains_of(pieces: Pieces, bans: Iterable[Path]) -> Chains:
         beginnings, depths = _beginnings(pieces, is_joint)
     edges = np.where(is_open, (np.cumsum(is_open & (depths == 0)) - 1)[beginnings], -1)
     firsts = np.append([0], np.cumsum(np.bincount(edges[is_open])))
-    places, in_order = firsts[edges] + depths, np.empty(firsts[-1], np.int64)
+    places = firsts[edges] + depths
+    in_order = np.empty(firsts[-1], np.int64)
     in_order[places[is_open]] = np.flatnonzero(is_open)
     return Chains(firsts, in_order, edges, places)
 
@@ -58,7 +60,8 @@ def _joints(pieces: Pieces) -> NDArray[np.bool_]:
     """
     is_joint: NDArray[np.bool_] = (np.diff(pieces.leaving.firsts) == 2) & ~pieces.is_barrier
     firsts = pieces.leaving.firsts[:-1][is_joint]
-    a, b = pieces.leaving.heads[firsts], pieces.leaving.heads[firsts + 1]
+    a = pieces.leaving.heads[firsts]
+    b = pieces.leaving.heads[firsts + 1]
     access = (pieces.speeds > 0) * (1 + pieces.destination_only.view(np.int8))
     is_mouth = (pieces.levels[a] == TUNNEL) != (pieces.levels[b] == TUNNEL)
     is_joint[is_joint.copy()] = (access[a ^ 1] == access[b]) & (access[b ^ 1] == access[a]) & ~is_mouth
@@ -75,7 +78,9 @@ def _previous(pieces: Pieces, onward: NDArray[np.int64]) -> NDArray[np.int64]:
 def _beginnings(pieces: Pieces, is_joint: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Each piece's first in its edge, and how far back that lies. The step back doubles with each round."""
     goes_on = is_joint[pieces.tails] & (pieces.speeds > 0)
-    earlier, depths, waiting = np.arange(len(goes_on)), goes_on.astype(np.int64), np.flatnonzero(goes_on)
+    earlier = np.arange(len(goes_on))
+    depths = goes_on.astype(np.int64)
+    waiting = np.flatnonzero(goes_on)
     earlier[waiting] = _previous(pieces, waiting)
     for _ in range(len(earlier).bit_length()):
         waiting = waiting[goes_on[earlier[waiting]]]

@@ -13,10 +13,13 @@ def highways_and_names(ways: Ways, pieces: Pieces, chains: Chains) -> tuple[Text
     """Those of the most metres. But any motorway or ferry comes first, and any name before none."""
     drawn = np.append(pieces.stroke_pieces, pieces.stroke_pieces ^ 1)
     is_open = chains.edges[drawn] >= 0
-    drawn, owners = drawn[is_open], np.tile(pieces.stroke_owners, 2)[is_open]
+    drawn = drawn[is_open]
+    owners = np.tile(pieces.stroke_owners, 2)[is_open]
     edges = chains.edges[drawn]
     runs = np.flatnonzero(np.append([True], (edges[1:] != edges[:-1]) | (owners[1:] != owners[:-1])))
-    edges, owners, metres = edges[runs], owners[runs], np.add.reduceat(pieces.metres[drawn], runs)
+    edges = edges[runs]
+    owners = owners[runs]
+    metres = np.add.reduceat(pieces.metres[drawn], runs)
 
     def longest(of_ways: Texts, preferred: NDArray[np.bool_]) -> Texts:
         count = len(of_ways.texts)

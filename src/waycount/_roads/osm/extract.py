@@ -64,14 +64,19 @@ def read_extract(path: str | os.PathLike[str], profile: Profile, report: Report)
         head = file.read(64)
     kind = "pbf" if b"OSMHeader" in head else next((f for magic, f in FORMATS.items() if head.startswith(magic)), "osm")
     # An absolute path, because libosmium would fetch a name that looks like a URL.
-    name, source, remark = printable(os.fsdecode(path)), os.path.abspath(path), ""
-    skipped, budget = Skipped(), Budget(name, os.path.getsize(path), kind)
+    name = printable(os.fsdecode(path))
+    source = os.path.abspath(path)
+    remark = ""
+    skipped = Skipped()
+    budget = Budget(name, os.path.getsize(path), kind)
     report(0, ALL_DONE)
     with tempfile.TemporaryDirectory(prefix="waycount-") as folder, contextlib.ExitStack() as open_files:
         with _reading(name, osmium):
             if kind != "pbf" and xml_dialects.is_dialect(source, kind):
                 plain = os.path.join(folder, "plain.osm")
-                remark, source, kind = xml_dialects.write_plain(source, kind, plain), plain, "osm"
+                remark = xml_dialects.write_plain(source, kind, plain)
+                source = plain
+                kind = "osm"
             file = osmium.io.File(readable_name(source, folder), kind)
             with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
                 header = reader.header()
@@ -127,14 +132,16 @@ def _simple_roads(osmium: Any, lister: Lister, profile: Profile, skipped: Skippe
     locations.ignore_errors()
     # Nodes get a pass of their own, because some files list them after the ways.
     nodes = list(lister.lines(osmium.osm.NODE, locations, osmium.filter.KeyFilter(*tags.node_keys(profile))))
-    roads, counted = osmium.filter.KeyFilter(*tags.CLASS_KEYS), Skipped()
+    roads = osmium.filter.KeyFilter(*tags.CLASS_KEYS)
+    counted = Skipped()
     lines = list(lister.lines(osmium.osm.WAY, roads, locations))
     if any(len(newest(each, "", Skipped())) < len(each) for each in (nodes, lines)):
         return None
     ways = _ways(lines, profile, counted, lister.budget)
     if (ways.nodes < 0).any():
         return None
-    if (unknown := np.isnan(ways.points[:, 0])).any():  # the ways may carry coordinates of their own
+    unknown = np.isnan(ways.points[:, 0])
+    if unknown.any():  # the ways may carry coordinates of their own
         del lines
         carried = _ways(list(lister.lines(osmium.osm.WAY, roads)), profile, Skipped(), lister.budget)
         ways.points[unknown] = carried.points[unknown]
@@ -168,7 +175,8 @@ def _ways(lines: Lines, profile: Profile, skipped: Skipped, budget: Budget) -> W
     classes: list[str] = []
     kinds = np.full(len(tag_sets), -1)
     for number, (found, count) in enumerate(zip(map(tags_of, tag_sets), np.bincount(numbers).tolist())):
-        if kind := tags.class_of(found):
+        kind = tags.class_of(found)
+        if kind:
             try:
                 usages.append(tags.way_usage(found, profile, kind))
             except SkippedError as reason:
@@ -178,10 +186,12 @@ def _ways(lines: Lines, profile: Profile, skipped: Skipped, budget: Budget) -> W
                 classes.append(kind)
                 skipped.update(dict.fromkeys(usages[-1].notes, count))
     used = np.flatnonzero(kinds[numbers] >= 0)
-    ids, lists = [int(lines[index][0][1:]) for index in used], [lines[index][4][1:] for index in used]
+    ids = [int(lines[index][0][1:]) for index in used]
+    lists = [lines[index][4][1:] for index in used]
     sizes = np.array([listed.count(b"n") for listed in lists], np.int64)
     budget.hold_road_nodes(int(sizes.sum()))
-    kinds, highways = kinds[numbers[used]], Texts.of(classes)
+    kinds = kinds[numbers[used]]
+    highways = Texts.of(classes)
     names = _names(lines[index][3] for index in used.tolist())
     nodes, points = located(list(filter(None, lists)))
     highways = highways._replace(codes=highways.codes[kinds])

@@ -22,7 +22,8 @@ def read_osm(
     path: str | os.PathLike[str], profile: Profile, report: Report
 ) -> tuple[Streets, Geography, dict[str, int]]:
     extract = read_extract(path, profile, report)
-    pieces, skipped = Pieces(extract), extract.skipped
+    pieces = Pieces(extract)
+    skipped = extract.skipped
     if not len(pieces.tails):
         reasons = "".join(f"; skipped {count} ({reason})" for reason, count in (+skipped).items())
         raise ValueError(f"{printable(os.fsdecode(path))} has no roads that are open to {profile.users}{reasons}")
@@ -40,8 +41,10 @@ def read_osm(
         prescribed += paths * restriction.mandatory
     chains = chains_of(pieces, sorted(bans))
     report(90, ALL_DONE)
-    starts, metres = chains.firsts[:-1], pieces.metres[chains.pieces]
-    tails, heads = pieces.tails[chains.pieces[starts]], pieces.heads[chains.pieces[chains.firsts[1:] - 1]]
+    starts = chains.firsts[:-1]
+    metres = pieces.metres[chains.pieces]
+    tails = pieces.tails[chains.pieces[starts]]
+    heads = pieces.heads[chains.pieces[chains.firsts[1:] - 1]]
     lengths, times = (np.add.reduceat(amounts, starts) for amounts in (metres, metres / pieces.speeds[chains.pieces]))
     banned = sorted(set(filter(None, map(chains.edges_along, bans))))
     is_junction = np.bincount(np.append(tails, heads), minlength=len(pieces.ids)) > 0
@@ -59,9 +62,11 @@ def read_osm(
 
 def _road_rules(pieces: Pieces, chains: Chains, prescribed: list[Path], skipped: Skipped) -> RoadRules:
     lasts = chains.pieces[chains.firsts[1:] - 1]
-    reverses, heads = chains.edges[lasts ^ 1], pieces.heads[lasts]
+    reverses = chains.edges[lasts ^ 1]
+    heads = pieces.heads[lasts]
     exits = np.bincount(pieces.tails[pieces.speeds > 0], minlength=len(pieces.ids))
-    is_end, at_barrier = (exits[heads] == 1) & (reverses >= 0), pieces.is_barrier[heads]
+    is_end = (exits[heads] == 1) & (reverses >= 0)
+    at_barrier = pieces.is_barrier[heads]
     skipped["node: no turning where the extract cuts a road"] += int(
         (is_end & pieces.is_cut[heads] & ~at_barrier).sum()
     )
@@ -73,7 +78,8 @@ def _road_rules(pieces: Pieces, chains: Chains, prescribed: list[Path], skipped:
 
 
 def _ways_of_edges(pieces: Pieces, chains: Chains) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    drawn, ways = np.append(pieces.stroke_pieces, pieces.stroke_pieces ^ 1), np.tile(pieces.stroke_ways, 2)
+    drawn = np.append(pieces.stroke_pieces, pieces.stroke_pieces ^ 1)
+    ways = np.tile(pieces.stroke_ways, 2)
     edges, places = chains.edges[drawn], chains.places[drawn]
     # One stroke for each run of a way along an edge is enough to put the ways in order.
     chosen = np.flatnonzero((edges >= 0) & np.append([True], (ways[1:] != ways[:-1]) | (edges[1:] != edges[:-1])))

@@ -30,8 +30,11 @@ class Lister:
     """`open_files` closes a listing that an error or Ctrl-C left half read, as Windows deletes no open file."""
 
     def __init__(self, osmium: Any, source: Any, folder: str, budget: Budget, open_files: contextlib.ExitStack) -> None:
-        self._osmium, self._source, self._path = osmium, source, os.path.join(folder, LISTING)
-        self._narrow_name, self._open_files = scratch_name(folder, LISTING), open_files
+        self._osmium = osmium
+        self._source = source
+        self._path = os.path.join(folder, LISTING)
+        self._narrow_name = scratch_name(folder, LISTING)
+        self._open_files = open_files
         self.budget = budget
 
     def lines(self, kind: Any, *handlers: Any, all_kept: bool = True) -> Iterator[list[bytes]]:
@@ -80,7 +83,8 @@ def tags_of(pairs: Iterable[bytes]) -> dict[str, str]:
 
 def located(lists: list[bytes]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The ids and (latitude, longitude) in lists like `n1x8.5y50.1,n2xy`, end to end. NaN is unknown."""
-    ids, points = [np.zeros(0, np.int64)], [np.zeros((0, 2))]
+    ids = [np.zeros(0, np.int64)]
+    points = [np.zeros((0, 2))]
     for first in range(0, len(lists), BATCH):
         text = b" ".join(lists[first : first + BATCH]).replace(b"xy", UNKNOWN)
         # As integers, which keeps large ids exact and is several times faster.

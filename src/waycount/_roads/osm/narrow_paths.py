@@ -10,16 +10,19 @@ from waycount._roads.osm.scratch import ADVICE, writing_scratch
 
 def readable_name(path: str, folder: str) -> bytes:
     """A file that has no such name is copied to the temporary folder."""
-    if (name := _narrow(path)) is not None:
+    name = _narrow(path)
+    if name is not None:
         return name
-    name, copy = scratch_name(folder, "input"), os.path.join(folder, "input")
+    name = scratch_name(folder, "input")
+    copy = os.path.join(folder, "input")
     with open(path, "rb") as source, writing_scratch(copy), open(copy, "wb") as target:
         shutil.copyfileobj(source, target)
     return name
 
 
 def scratch_name(folder: str, file: str) -> bytes:
-    if (name := _narrow(folder)) is None:
+    name = _narrow(folder)
+    if name is None:
         raise OSError(errno.EILSEQ, f"osmium can't open a path with letters outside the code page ({ADVICE})", folder)
     return os.path.join(name, file.encode())
 

@@ -25,7 +25,8 @@ class Pieces:
         self.points[nodes[given]] = ways.points[given]
         known = ~np.isnan(self.points[:, 0])
         steps = np.flatnonzero((owners[1:] == owners[:-1]) & (nodes[1:] != nodes[:-1]))
-        tails, heads = nodes[steps], nodes[steps + 1]
+        tails = nodes[steps]
+        heads = nodes[steps + 1]
         whole = known[tails] & known[heads]
         incomplete = np.bincount(owners[~known[nodes]], minlength=len(ways.ids)) > 0
         lone = np.bincount(owners[steps], minlength=len(ways.ids)) == 0
@@ -33,13 +34,16 @@ class Pieces:
         skipped["way: fewer than two nodes"] += int((lone & ~incomplete).sum())
         self.is_cut = self._outside(extract.bounds)
         self.is_cut[tails[~whole]] = self.is_cut[heads[~whole]] = True
-        tails, heads, owners = tails[whole], heads[whole], owners[steps[whole]]
+        tails = tails[whole]
+        heads = heads[whole]
+        owners = owners[steps[whole]]
         places = on_sphere(self.points)
         metres = arc_length(np.linalg.norm(places[tails] - places[heads], axis=1))
         speeds, destination_only = _usage_of_strokes(ways, owners, metres, incomplete)
 
         firsts = self._merge(tails, heads, owners, skipped)
-        self.stroke_owners, self.stroke_ways = owners, ways.ids[owners]
+        self.stroke_owners = owners
+        self.stroke_ways = ways.ids[owners]
         self.tails = np.stack([tails[firsts], heads[firsts]], 1).ravel()
         self.heads = np.stack([heads[firsts], tails[firsts]], 1).ravel()
         self.metres = np.repeat(metres[firsts], 2)
@@ -80,11 +84,13 @@ class Pieces:
         return np.flatnonzero(is_first)
 
     def of_way(self, way: int) -> set[int]:
-        first, end = self._sorted_ways.searchsorted(way), self._sorted_ways.searchsorted(way, "right")
+        first = self._sorted_ways.searchsorted(way)
+        end = self._sorted_ways.searchsorted(way, "right")
         return {piece ^ back for piece in self.stroke_pieces[self._by_way[first:end]].tolist() for back in (0, 1)}
 
     def exits(self, piece: int) -> list[int]:
-        node, (firsts, pieces, _) = self.heads[piece], self.leaving
+        node = self.heads[piece]
+        firsts, pieces, _ = self.leaving
         return [other for other in pieces[firsts[node] : firsts[node + 1]].tolist() if self.speeds[other]]
 
 

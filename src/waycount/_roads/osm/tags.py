@@ -23,7 +23,9 @@ SLOW_CLASSES = ("living_street", "service", "track", "pedestrian", "footway", "c
 CONVEYING = {"forward": (True, False), "backward": (False, True)}
 CYCLEWAY_KEYS = ("cycleway", "cycleway:left", "cycleway:right", "cycleway:both")
 OLD_TIME_KEYS = ("hour_on", "hour_off", "day_on", "day_off", "date_on", "date_off", "time")
-YES, NO, AGAINST = ("yes", "true", "1"), ("no", "false", "0"), ("-1", "reverse")
+YES = ("yes", "true", "1")
+NO = ("no", "false", "0")
+AGAINST = ("-1", "reverse")
 UNBUILT = ("construction", "proposed")
 PASSAGES = ("building_passage", "passage")  # the values of `tunnel` that are at street level
 SHARED_CARS_ONLY = {"designated", "only"}
@@ -88,7 +90,8 @@ def _admits(tags: Tags, modes: tuple[str, ...], direction: str = "") -> bool:
 def node_access(tags: Tags, profile: Profile) -> Access:
     if _is_crossing(tags) and _values(_first(tags, "barrier")) <= {"", "no", "kerb"}:
         return Access.OPEN  # its tags speak of the path that crosses, and would cut the street
-    if (named := _access(tags, profile.modes)) is not None:
+    named = _access(tags, profile.modes)
+    if named is not None:
         return named
     general = _access(tags, ("access",))
     if tags.get("locked") == "yes":
@@ -169,21 +172,26 @@ def _is_for_shared_cars(tags: Tags, direction: str) -> bool:
 
 
 def way_usage(tags: Tags, profile: Profile, kind: str) -> Usage:
-    closed, foreign = f"way: closed to {profile.users}", f"way: not a road for {profile.users}"
+    closed = f"way: closed to {profile.users}"
+    foreign = f"way: not a road for {profile.users}"
     usual = FERRY_SPEED if kind == "ferry" else profile.speeds.get(kind) or profile.admitted_speeds.get(kind)
     if usual is None or (tags.get("area") == "yes" and not profile.uses_areas):
         raise SkippedError(foreign)
     if not profile.impassable_tags.isdisjoint(tags.items()):
         raise SkippedError("way: impassable")
-    off_its_classes, admitting = kind in profile.admitted_speeds, profile.admitting_modes
+    off_its_classes = kind in profile.admitted_speeds
+    admitting = profile.admitting_modes
     must_admit = off_its_classes or not profile.closing_tags.isdisjoint(tags.items())
     must_admit &= profile.admitting_tags.isdisjoint(tags.items())
     if kind == "ferry":
         must_admit |= tags.get("highway") in profile.admitted_speeds  # a footway that floats takes no cars
         tags = {key: "yes" if value == "dismount" else value for key, value in tags.items()}  # nobody rides on board
         if any(_admits(tags, (key,)) for key in profile.ferry_closing_keys):
-            must_admit, admitting = True, (*profile.modes, *profile.ferry_admitting_keys)
-    speeds, destination_only, notes = [], [], set()
+            must_admit = True
+            admitting = (*profile.modes, *profile.ferry_admitting_keys)
+    speeds = []
+    destination_only = []
+    notes = set()
     for direction, allowed in zip(("forward", "backward"), _directions(tags, profile, kind)):
         access = _access(tags, (*profile.modes, "access"), direction)
         is_reserved = must_admit or (profile.drives_alone and _is_for_shared_cars(tags, direction))
@@ -227,7 +235,8 @@ def is_mandatory(tags: Tags, profile: Profile) -> bool:
     vehicle = tags.get("type", "").partition(":")[2]
     keys = [f"restriction:{mode}" for mode in profile.modes]
     keys += ["restriction"] * (profile.is_vehicle or vehicle in profile.modes)
-    kind, conditional = _first(tags, *keys), any(f"{key}:conditional" in tags for key in keys)
+    kind = _first(tags, *keys)
+    conditional = any(f"{key}:conditional" in tags for key in keys)
     if (
         (kind is None and not conditional and any(key.startswith("restriction") for key in tags))
         or vehicle not in ("", *profile.modes)

@@ -73,17 +73,22 @@ def parse_speed(text: str) -> float | None:
 def _is_road_sign(text: str) -> bool:
     """DE:30 is a zone, but DE:274 is the number of a sign. A zone's limit is a walking pace, or a round number."""
     found = _COUNTRY_AND_NUMBER.fullmatch(text)
-    return found is not None and (number := float(found[1])) > 10 and (number > HIGHEST_ZONE_SPEED or number % 5 > 0)
+    if found is None:
+        return False
+    number = float(found[1])
+    return number > 10 and (number > HIGHEST_ZONE_SPEED or number % 5 > 0)
 
 
 def _one_speed(text: str) -> float:
     if _is_road_sign(text):
         return 0
-    if number := _SPEED.fullmatch(text):
+    number = _SPEED.fullmatch(text)
+    if number:
         in_miles = text.startswith(("gb:", "gb-", "uk:")) and not number[2]
         return float(number[1]) * (MPH if in_miles else KILOMETRES_PER_UNIT[number[2]])
     region, _, zone = text.rpartition(":")
-    national, country = NATIONAL_SPEEDS.get(zone, {}), region.partition("-")[0]
+    national = NATIONAL_SPEEDS.get(zone, {})
+    country = region.partition("-")[0]
     return national.get(region) or national.get("gb" if country == "uk" else country) or ZONE_SPEEDS.get(zone, 0)
 
 

@@ -9,7 +9,8 @@ from xml.parsers import expat
 from waycount._roads.osm.scratch import writing_scratch
 
 OPENERS = {"osm": "io", "osm.gz": "gzip", "osm.bz2": "bz2"}  # imported late, as a Python may lack them
-CHUNK, OVERLAP = 1 << 20, 1024
+CHUNK = 1 << 20
+OVERLAP = 1024
 _SIGNS = [re.compile(sign) for sign in (rb"action\s*=\s*[\"']delete", rb"<remark", rb"</member")]
 _ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&<"\t\n\r'}
 

@@ -28,10 +28,15 @@ class GivenPoints:
             raise ValueError(
                 f"lat and lon have the shapes {np.shape(lat)} and {np.shape(lon)}; expected the same"
             ) from None
-        self.shape, self.rows = points.shape[:-1], points.reshape(-1, 2)
-        for index in np.flatnonzero(~(abs(self.rows) <= (90, 180)).all(1))[:1]:
-            swapped = "; are they swapped?" * bool((abs(self.rows[index]) <= (180, 90)).all())
-            raise self.error(int(index), f"is no place; expected lat within +-90 and lon within +-180{swapped}")
+        self.shape = points.shape[:-1]
+        self.rows = points.reshape(-1, 2)
+        is_place = (abs(self.rows) <= (90, 180)).all(1)
+        if not is_place.all():
+            index = int(is_place.argmin())
+            fault = "is no place; expected lat within +-90 and lon within +-180"
+            if (abs(self.rows[index]) <= (180, 90)).all():
+                fault += "; are they swapped?"
+            raise self.error(index, fault)
 
     def error(self, index: int, fault: str, *, is_far: bool = False) -> PointError:
         entry = list(map(int, np.unravel_index(index, self.shape))) if len(self.rows) > 1 else ""
@@ -43,6 +48,7 @@ class GivenPoints:
 def _degrees(given: Any, name: str) -> NDArray[np.float64]:
     if not isinstance(given, list | tuple) and np.ndim(given) == 0 and not isinstance(given, np.ndarray):
         return np.array(real_number(given, name))
-    if (degrees := unmasked(given, name)).dtype.kind not in "iuf":
+    degrees = unmasked(given, name)
+    if degrees.dtype.kind not in "iuf":
         raise TypeError(f"{name} must be a number or an array of numbers, not {shown(given)}")
     return np.asarray(degrees, np.float64)

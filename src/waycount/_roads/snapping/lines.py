@@ -29,19 +29,24 @@ class Lines:
     @cached
     def _table(self) -> _Table:
         edges = np.arange(len(self._tails), dtype=np.int64)
-        leaders, is_against = edges.copy(), np.zeros(len(edges), np.bool_)
+        leaders = edges.copy()
+        is_against = np.zeros(len(edges), np.bool_)
         if self._geography is not None:
-            barred, tails, heads = barred_segments(self._geography), self._tails, self._heads
+            barred = barred_segments(self._geography)
+            tails = self._tails
+            heads = self._heads
             ends = np.minimum(tails, heads).astype(np.int64) << 32 | np.maximum(tails, heads)
             waiting = ends.argsort(kind="stable")
             # In each round, the first edge left between two junctions takes those that follow its line.
             while len(waiting):
                 is_first = np.diff(ends[waiting], prepend=-1) > 0
-                firsts, waiting = waiting[is_first][is_first.cumsum() - 1][~is_first], waiting[~is_first]
+                firsts = waiting[is_first][is_first.cumsum() - 1][~is_first]
+                waiting = waiting[~is_first]
                 for against, starts in ((False, tails), (True, heads)):
                     taken = starts[waiting] == tails[firsts]
                     taken[taken] = _coincide(self._geography, barred, firsts[taken], waiting[taken], against)
-                    leaders[waiting[taken]], is_against[waiting[taken]] = firsts[taken], against
+                    leaders[waiting[taken]] = firsts[taken]
+                    is_against[waiting[taken]] = against
                     firsts, waiting = firsts[~taken], waiting[~taken]
         return _Table(leaders, is_against, Arcs.of(len(edges), leaders, edges))
 

@@ -40,17 +40,21 @@ class RoadSegments:
         self._bounds[edges] = self._reached[np.stack([sizes.cumsum() - sizes, sizes.cumsum()], 1)]
 
     def _ends(self, segments: Any) -> tuple[Floats, Floats]:
-        points, firsts = self._geography.shape_points, self._firsts[segments]
+        points = self._geography.shape_points
+        firsts = self._firsts[segments]
         return on_sphere(points[firsts]), on_sphere(points[firsts + 1])
 
     def spots(self, segments: NDArray[np.int64], along: Floats, targets: Floats) -> NDArray[np.void]:
         """Without their reverses."""
-        edges, (begins, ends), geography = self.edges[segments], self._ends(segments), self._geography
+        edges = self.edges[segments]
+        begins, ends = self._ends(segments)
+        geography = self._geography
         points = in_degrees(begins + along[:, None] * (ends - begins))
         first, last = self._bounds[edges].T
         reached = self._reached[segments] + along * (self._reached[segments + 1] - self._reached[segments])
         before, after = reached - first, last - reached
-        is_end, is_head = np.minimum(before, after) <= AT_JUNCTION, after < before
+        is_end = np.minimum(before, after) <= AT_JUNCTION
+        is_head = after < before
         corners = geography.shape_firsts[edges + is_head] - is_head
         points[is_end] = geography.shape_points[corners[is_end]]
         rows = np.zeros(len(edges), SPOT)
@@ -85,7 +89,8 @@ class RoadIndex:
     @cached
     def _is_on_road(self) -> Mask:
         """Whether each junction is a point where a spot may lie."""
-        barred, firsts = barred_segments(self._geography), self._geography.shape_firsts
+        barred = barred_segments(self._geography)
+        firsts = self._geography.shape_firsts
         junctions = np.zeros(len(self._ids), np.bool_)
         junctions[self._turns.tails[self._usable & ~barred[firsts[:-1]]]] = True
         junctions[self._turns.heads[self._usable & ~barred[firsts[1:] - 2]]] = True
@@ -100,7 +105,8 @@ class RoadIndex:
 
     def nearest(self, lat: Any, lon: Any, within: Any) -> NDArray[np.int64]:
         """The result has the shape that the two broadcast to."""
-        given, within = GivenPoints(lat, lon), _metres(within)
+        given = GivenPoints(lat, lon)
+        within = _metres(within)
         targets = on_sphere(given.rows)
         found = self._junctions[self._junction_tree.nearest(targets, math.inf)[0]]
         gaps = arc_length(np.linalg.norm(on_sphere(self._geography.junction_points[found]) - targets, axis=1))
@@ -109,11 +115,15 @@ class RoadIndex:
         return np.asarray(self._ids[found]).reshape(given.shape)
 
     def snap(self, lat: Any, lon: Any, within: Any, is_open: Mask) -> NDArray[np.void]:
-        given, within = GivenPoints(lat, lon), _metres(within)
-        targets, roads, allowed = on_sphere(given.rows), self._roads, self._allowed(is_open)
+        given = GivenPoints(lat, lon)
+        within = _metres(within)
+        targets = on_sphere(given.rows)
+        roads = self._roads
+        allowed = self._allowed(is_open)
         segments, along = self._search(given, targets, within, allowed)
         rows = roads.spots(segments, along, targets)
-        if len(bridged := np.flatnonzero(roads.is_bridge[segments])):
+        bridged = np.flatnonzero(roads.is_bridge[segments])
+        if len(bridged):
             rows[bridged] = self._off_bridges(rows[bridged], targets[bridged], within, allowed)
         owners, edges, is_against = self._lines.along(rows["edge"])
         rows["reverse"] = -1
@@ -122,7 +132,8 @@ class RoadIndex:
 
     def _off_bridges(self, rows: NDArray[np.void], targets: Floats, within: float, allowed: Mask) -> NDArray[np.void]:
         """Move spots on bridges to the ground, where that is near enough."""
-        roads, reach = self._roads, min(within, rows["distance"].max() + BRIDGE_HANDICAP)
+        roads = self._roads
+        reach = min(within, rows["distance"].max() + BRIDGE_HANDICAP)
         segments, along = roads.tree.nearest(targets, reach, allowed & ~roads.is_bridge)
         found = np.flatnonzero(segments >= 0)
         below = roads.spots(segments[found], along[found], targets[found])
@@ -146,18 +157,21 @@ class RoadIndex:
     ) -> tuple[NDArray[np.int64], Floats]:
         tree = self._roads.tree
         segments, along = tree.nearest(targets, within, allowed)
-        if not len(far := np.flatnonzero(segments < 0)):
+        far = np.flatnonzero(segments < 0)
+        if not len(far):
             return segments, along
         both = on_sphere(np.array([given.rows[far[0]], given.rows[far[0], ::-1]]))
         gap, swapped_gap = self._roads.spots(*tree.nearest(both, math.inf, allowed), both)["distance"]
         distance = f"{gap / 1000:,.0f} km" if gap >= 10_000 else f"{gap:.4g} m"
-        many = f" (too far: {len(far):,} of {len(targets):,} points, and this is the first)" * (len(targets) > 1)
-        swapped = "; latitude and longitude look swapped" * bool(swapped_gap <= max(within, gap / 100))
+        many = f" (too far: {len(far):,} of {len(targets):,} points, and this is the first)" if len(targets) > 1 else ""
         fault = f"is outside the map, {distance} from the nearest usable road{many}; expected it within {within:g} m"
-        raise given.error(int(far[0]), fault + swapped, is_far=True)
+        if swapped_gap <= max(within, gap / 100):
+            fault += "; latitude and longitude look swapped"
+        raise given.error(int(far[0]), fault, is_far=True)
 
 
 def _metres(within: Any) -> float:
-    if not (metres := typed_number(within, "within")) >= 0:
+    metres = typed_number(within, "within")
+    if not metres >= 0:
         raise ValueError(f"within is {shown(within)}; expected metres, 0 or more, or inf for no limit")
     return float(metres)

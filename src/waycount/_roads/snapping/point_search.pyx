@@ -33,7 +33,10 @@ cdef inline void consider(Search* search, intp index) noexcept nogil:
     for axis in range(3):
         point[axis] = search.target[axis] - height * middle[axis]
     along, most = dot(point, step), height * dot(step, step)
-    along = along / most if 2 * max(along, -along) < most else 0.5 if along > 0 else -0.5
+    if 2 * max(along, -along) < most:
+        along /= most
+    else:
+        along = 0.5 if along > 0 else -0.5
     for axis in range(3):
         point[axis] = middle[axis] + along * step[axis]
     scale = search.radius / sqrt(dot(point, point))

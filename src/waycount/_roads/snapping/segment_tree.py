@@ -15,7 +15,8 @@ class SegmentTree:
     """A balanced tree of boxes over one or more segments. Points are as `on_sphere` gives them."""
 
     def __init__(self, begins: Floats, ends: Floats) -> None:
-        self._count, middles = len(begins), (begins + ends) / 2
+        self._count = len(begins)
+        middles = (begins + ends) / 2
         depth = max(self._count // SMALLEST_LEAF, 1).bit_length() - 1
         self._labels = order = _halved(middles, depth)
         begins, ends, middles = begins[order], ends[order], middles[order]

@@ -18,7 +18,8 @@ class Connections:
     """Main parts are found with destination-only roads taken for ordinary. The ways to and from them obey the rule."""
 
     def __init__(self, contents: Contents, lines: Lines) -> None:
-        self._ruled, self._free = contents.turns, without_phases(contents.streets, contents.turns)
+        self._ruled = contents.turns
+        self._free = without_phases(contents.streets, contents.turns)
         self._rules, self._lines = contents.streets.road_rules, lines
 
     def usable(self, is_open: Mask) -> tuple[NDArray[np.int64], Mask]:
@@ -41,12 +42,14 @@ class Connections:
             goals = _edges_of(turns, cores)[self._ruled.edges]
             turns = self._ruled
             forward, backward = _open_arcs(turns, is_open)
-        reached, left = _edges_of(turns, flooded(forward, sources)), flooded(backward, goals)[: len(is_open)]
+        reached = _edges_of(turns, flooded(forward, sources))
+        left = flooded(backward, goals)[: len(is_open)]
         return np.flatnonzero(junctions), self._lines.any_on_line(reached) & self._lines.any_on_line(left)
 
 
 def _cores_of_parts(backward: Arcs, labels: NDArray[np.int64], restricted: Mask) -> Mask:
-    sources, targets = backward.heads.astype(np.int64), backward.tails
+    sources = backward.heads.astype(np.int64)
+    targets = backward.tails
     inside = labels[sources] == labels[targets]
     return cores_of(sources[inside], targets[inside], restricted, labels)
 

@@ -22,7 +22,8 @@ BYTES_PER_ARC, BYTES_PER_NODE = 80, 120  # at the peak
 
 
 def cut_arcs(turns: TurnGraph, stops: Stops) -> ArcList:
-    states, forward = len(turns.edges), turns.forward
+    states = len(turns.edges)
+    forward = turns.forward
     site_count = stops.junctions + len(stops.rows)
 
     # The open sides, in order along each edge.

@@ -41,7 +41,8 @@ class DirectTrips:
     """Between the seeds of a matrix and its other sites."""
 
     def __init__(self, turns: TurnGraph, stops: Stops, seeds: Sites, sites: Sites, outward: bool) -> None:
-        near, far = _ends_of(turns, stops, seeds, outward), _ends_of(turns, stops, sites, not outward)
+        near = _ends_of(turns, stops, seeds, outward)
+        far = _ends_of(turns, stops, sites, not outward)
         self._near, self._far = near.sorted_by(near.owners), far.sorted_by(far.keys)
         self._direction = 1 if outward else -1
         self._firsts = self._far.keys.searchsorted(self._near.keys)
@@ -56,7 +57,8 @@ class DirectTrips:
             fitting = int(self._pairs_before.searchsorted(self._pairs_before[first] + PAIRS_AT_ONCE, "right")) - 1
             end = min(max(fitting, first + 1), last)
             sizes = self._sizes[first:end]
-            one, other = np.arange(first, end).repeat(sizes), ranges(self._firsts[first:end], sizes)
+            one = np.arange(first, end).repeat(sizes)
+            other = ranges(self._firsts[first:end], sizes)
             is_ahead = (far.fractions[other] - near.fractions[one]) * self._direction > 0
             one, other = one[is_ahead], other[is_ahead]
             ticks = np.maximum((far.ticks[other] - near.ticks[one]) * self._direction, 1)

@@ -58,9 +58,11 @@ class Stops:
 
     def _entering(self, whole: NDArray[np.int64]) -> Arcs:
         """For each side, the states that may turn into its edge, and the time from their end to the stop."""
-        turns, sides = self._turns, np.flatnonzero(self.edges >= 0)
+        turns = self._turns
+        sides = np.flatnonzero(self.edges >= 0)
         owners, arcs = turns.arriving.arcs_of(turns.heads[self.edges[sides]])
-        sides, states = sides[owners], turns.arriving.heads[arcs]
+        sides = sides[owners]
+        states = turns.arriving.heads[arcs]
         is_own = turns.edges[states] == self.edges[sides]
         owners, arcs = turns.backward.arcs_of(states[is_own])
         sides = sides[is_own][owners]
@@ -80,7 +82,8 @@ class Stops:
         inside = np.flatnonzero(sites >= self.junctions)
         stops = sites[inside] - self.junctions
         sizes = self.firsts[stops + 1] - self.firsts[stops]
-        owners, sides = inside.repeat(sizes), ranges(self.firsts[stops], sizes)
+        owners = inside.repeat(sizes)
+        sides = ranges(self.firsts[stops], sizes)
         return owners[self.edges[sides] >= 0], sides[self.edges[sides] >= 0]
 
     def ends_of(self, sites: Sites, *, leaving: bool) -> Arcs:
@@ -90,7 +93,9 @@ class Stops:
         owners, sides = self.sides_of(sites)
         of_sides = self.leaving if leaving else self.entering
         which, arcs = of_sides.arcs_of(sides)
-        owners, states, costs = owners[which], of_sides.heads[arcs], of_sides.costs[arcs]
+        owners = owners[which]
+        states = of_sides.heads[arcs]
+        costs = of_sides.costs[arcs]
         owners = np.append(plain[ends.tails], owners)
         return Arcs.of(len(sites), owners, np.append(ends.heads, states), np.append(ends.costs, costs))
 
@@ -134,8 +139,11 @@ def _sides(lines: Lines, rows: NDArray[np.void]) -> tuple[Sites, Sites, NDArray[
     reverses = rows["reverse"]
     more = np.flatnonzero((reverses >= 0) & (lines.leaders[reverses] != lines.leaders[rows["edge"]]))
     if len(more):
-        owners, edges = np.append(owners, more), np.append(edges, reverses[more])
+        owners = np.append(owners, more)
+        edges = np.append(edges, reverses[more])
         order = np.lexsort((edges, owners))
-        owners, edges, is_against = owners[order], edges[order], np.append(is_against, np.ones(len(more), bool))[order]
+        owners = owners[order]
+        edges = edges[order]
+        is_against = np.append(is_against, np.ones(len(more), bool))[order]
     fractions = rows["fraction"][owners]
     return owners.astype(np.int64, copy=False), edges, np.where(is_against, 1 - fractions, fractions)

@@ -44,7 +44,8 @@ def _check_preamble(head: bytes, found: int, name: str) -> None:
 
 def from_bytes(whole: bytes, name: str) -> Contents:
     _check_preamble(whole[: PREAMBLE.size], len(whole), name)
-    data, (_, version, header_size, _) = memoryview(whole), PREAMBLE.unpack_from(whole)
+    data = memoryview(whole)
+    _, version, header_size, _ = PREAMBLE.unpack_from(whole)
     try:
         _expect(version >= 1 and hashlib.sha256(data[:-DIGEST_SIZE]).digest() == data[-DIGEST_SIZE:], "checksum")
         return _parse(data[PREAMBLE.size : -DIGEST_SIZE], header_size)
@@ -61,7 +62,8 @@ def _expect(holds: Any, part: str) -> None:
 
 def _parse(data: memoryview, header_size: int) -> Contents:
     """A checksum shows only that the file is as it was written, so whatever a kernel trusts is checked."""
-    header, offset = json.loads(bytes(data[:header_size])), header_size
+    header = json.loads(bytes(data[:header_size]))
+    offset = header_size
     arrays: dict[str, Any] = {}
     for name, count in header["arrays"]:
         _expect(type(count) is int and count >= 0 and name not in arrays, "list of arrays")

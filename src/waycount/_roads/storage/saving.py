@@ -43,7 +43,8 @@ def _parts(contents: Contents) -> list[bytes]:
     described = {"u_turns": streets.u_turns, "tick_decimals": turns.decimals, "report": report or {}, "texts": texts}
     described["arrays"] = [[name, len(array)] for name, array in arrays.items()]
     parts = [json.dumps(described).encode(), *(array.tobytes() for array in arrays.values())]
-    header_size, parts = len(parts[0]), [part + bytes(-len(part) % 8) for part in parts]
+    header_size = len(parts[0])
+    parts = [part + bytes(-len(part) % 8) for part in parts]
     parts.insert(0, PREAMBLE.pack(MAGIC, VERSION, header_size, PREAMBLE.size + sum(map(len, parts)) + DIGEST_SIZE))
     digest = hashlib.sha256()
     for part in parts:
