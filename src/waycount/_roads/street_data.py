@@ -156,7 +156,9 @@ def junction_ids(values: Any, name: str) -> NDArray[np.int64]:
         too_large = (ids >= 2**63) | (ids < -(2**63))
         if too_large.any():
             index = int(too_large.argmax())
-            raise ValueError(f"{name}[{index}] is {shown(ids[index])}; expected an id that fits a signed 64-bit integer")
+            raise ValueError(
+                f"{name}[{index}] is {shown(ids[index])}; expected an id that fits a signed 64-bit integer"
+            )
     frozen: NDArray[np.int64] = _frozen(ids.astype(np.int64))
     return frozen
 

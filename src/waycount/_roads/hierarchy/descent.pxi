@@ -182,9 +182,9 @@ def write_seconds(
             for lane in range(LANES):
                 least[lane] = never
             for arc in range(ends.firsts[index], ends.firsts[index + 1]):
-                if ends.costs[arc] < NEVER:
-                    for lane in range(LANES):
-                        least[lane] = min(least[lane], times[ends.heads[arc], lane] + <Lane>ends.costs[arc])
+                # Under an `if`, GCC no longer turns this loop into vector instructions.
+                for lane in range(LANES if ends.costs[arc] < NEVER else 0):
+                    least[lane] = min(least[lane], times[ends.heads[arc], lane] + <Lane>ends.costs[arc])
             for lane in range(seeds.shape[0]):
                 if seeds[lane] == sites[index]:
                     rows[lane, index] = 0
@@ -221,11 +221,12 @@ cdef inline void find_only_heads(
     cdef int v
     for lane in range(LANES):
         own[lane], heads[lane], tight[lane] = here[lane] if here != NULL else NEVER_IN_A_LANE, 0, 0
-    for arc in range(arcs.firsts[node], arcs.firsts[node + 1] if here == NULL else 0):
-        there, cost = times + ranks[arcs.heads[arc]] * <intp>LANES, <u32>min(arcs.costs[arc], NEVER_IN_A_LANE)
-        for v in range(vectors()):
-            lane = v * VECTOR_BYTES // 4
-            v_store(own + lane, v_min32(v_load(own + lane), v_add32(v_load(there + lane), each_lane(cost))))
+    if here == NULL:
+        for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
+            there, cost = times + ranks[arcs.heads[arc]] * <intp>LANES, <u32>min(arcs.costs[arc], NEVER_IN_A_LANE)
+            for v in range(vectors()):
+                lane = v * VECTOR_BYTES // 4
+                v_store(own + lane, v_min32(v_load(own + lane), v_add32(v_load(there + lane), each_lane(cost))))
     for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
         head, cost = arcs.heads[arc], <u32>min(arcs.costs[arc], NEVER_IN_A_LANE)
         there = times + ranks[head] * <intp>LANES
@@ -255,8 +256,9 @@ cdef inline void find_only_heads_wide(
     cdef i64 mark
     for lane in range(LANES):
         own[lane], found[lane] = here[lane] if here != NULL else <u64>NEVER, 0
-    for arc in range(arcs.firsts[node], arcs.firsts[node + 1] if here == NULL else 0):
-        lower_wide(own, times + ranks[arcs.heads[arc]] * <intp>LANES, arcs.costs[arc])
+    if here == NULL:
+        for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
+            lower_wide(own, times + ranks[arcs.heads[arc]] * <intp>LANES, arcs.costs[arc])
     for arc in range(arcs.firsts[node], arcs.firsts[node + 1]):
         there, cost = times + ranks[arcs.heads[arc]] * <intp>LANES, arcs.costs[arc]
         mark = arcs.heads[arc] + (<i64>1 << 32)

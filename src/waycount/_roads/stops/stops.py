@@ -54,7 +54,9 @@ class Stops:
     def leaving(self) -> Arcs:
         """For each open side, the state of its edge, and the time from the stop to its end."""
         is_open = self.edges >= 0
-        return Arcs(np.append([0], is_open.cumsum(dtype=np.int64)), self.edges[is_open].astype(np.int32), self.after[is_open])
+        return Arcs(
+            np.append([0], is_open.cumsum(dtype=np.int64)), self.edges[is_open].astype(np.int32), self.after[is_open]
+        )
 
     def _entering(self, whole: NDArray[np.int64]) -> Arcs:
         """For each side, the states that may turn into its edge, and the time from their end to the stop."""
@@ -141,7 +143,7 @@ def _sides(lines: Lines, rows: NDArray[np.void]) -> tuple[Sites, Sites, NDArray[
     if len(more):
         owners = np.append(owners, more)
         edges = np.append(edges, reverses[more])
-        order = np.lexsort((edges, owners))
+        order = (owners.astype(np.int64) << 32 | edges).argsort(kind="stable")  # which only merges two sorted runs
         owners = owners[order]
         edges = edges[order]
         is_against = np.append(is_against, np.ones(len(more), bool))[order]
