@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+__pyx_capi__: dict[str, object]  # `view_arcs` is for other kernels only
+
 _Arcs = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int64]]  # those of adjacency.py, which imports this
 
 def grouped(tails: NDArray[np.int64], nodes: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...

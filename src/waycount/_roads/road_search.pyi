@@ -3,13 +3,11 @@ from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import disjoint_base
 
 from waycount._roads.hierarchy.preparing import Hierarchy
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.search import Search
 
-@disjoint_base
 class TimedSearch(Search):
     def settle(self, sites: NDArray[np.int64] | None, limit: float) -> None: ...
 
