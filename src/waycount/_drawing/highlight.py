@@ -3,7 +3,7 @@
 from typing import Any
 
 from waycount._roads.routes import RoadRoute, RoadRoutes, road_store_of
-from waycount._routes.cheapest import cheapest_places
+from waycount._routes.graph import cheapest_places
 from waycount._routes.route_set import Routes, store_of
 from waycount._routes.store import FoundRoutes
 

@@ -18,8 +18,7 @@ from waycount._grid_search.grid_search import GridSearch
 from waycount._grid_search.listing import list_arcs
 from waycount._grid_search.places import checked_places
 from waycount._grid_search.priced_grid import BYTES_PER_NODE, MOST_NODES, PricedGrid
-from waycount._grid_search.sieve import Sieve
-from waycount._grid_search.state_graph import StateGraph
+from waycount._grid_search.state_graph import Sieve, StateGraph
 from waycount._routes.arc_list import ArcList
 from waycount._routes.backdrop import Backdrop, Placement
 from waycount._routes.dag import Dag
