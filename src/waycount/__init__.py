@@ -29,6 +29,7 @@ __all__ = [
     "GridMap",
     "Landscape",
     "Move",
+    "Nearby",
     "RoadNetwork",
     "RoadRoute",
     "RoadRoutes",
@@ -75,6 +76,7 @@ _MODULES = {
     "share_many": "_weighing.batches",
     "Field": "_routes.results",
     "Flows": "_routes.results",
+    "Nearby": "_routes.nearby",
     "GridMap": "_grid_search.grid_map",
     "Landscape": "_landscapes.landscape",
     "RoadNetwork": "_roads.network",
@@ -97,6 +99,7 @@ if _typing.TYPE_CHECKING:
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoute, RoadRoutes
     from waycount._roads.snapping.spots import Spots
+    from waycount._routes.nearby import Nearby
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
     from waycount._series.matrix import dtw_matrix

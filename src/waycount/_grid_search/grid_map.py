@@ -13,11 +13,13 @@ from waycount._base.labels import require_same_order
 from waycount._base.progress import Progress
 from waycount._grid_search.costs import CellCosts
 from waycount._grid_search.lengths import ExactLengths, view_of
+from waycount._grid_search.nearby import nearby_on_grid
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter, GridRoutes
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid, grid_with_floats
 from waycount._routes import trips
+from waycount._routes.nearby import Nearby
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import checked_rules
 from waycount._rules.presets import FOUR_WAY
@@ -142,6 +144,22 @@ class GridMap:
             progress: True for a bar on stderr, or a callable that takes `(searches done, searches in all)`.
         """
         return trips.flows(self._router, origins, destinations, demand, nearest, theta, threads, progress)
+
+    def nearby(
+        self,
+        origins: Any,
+        destinations: Any = None,
+        *,
+        limit: float = math.inf,
+        k: int | None = None,
+        threads: int = 1,
+        progress: Progress = None,
+    ) -> Nearby:
+        """Return the entries of `matrix` up to `limit`, and of those the `k` cheapest for each origin.
+
+        The matrix is never held: time and memory follow what is found.
+        """
+        return nearby_on_grid(self._router, origins, destinations, limit, k, threads, progress)
 
     def _trip(self, start: Cell, goal: Cell, heading: str | None, theta: float | None) -> GridRoutes:
         router = self._router

@@ -11,17 +11,20 @@ from waycount._base.arguments import Cell
 from waycount._base.errors import GridError
 from waycount._base.labels import require_same_order
 from waycount._base.memory import require_memory
+from waycount._base.progress import Progress
 from waycount._formats.position import Position
 from waycount._formats.raster_output import save_raster
 from waycount._grid_search.grid_map import GridMap, TurnCost
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_floats, as_grid, grid_with_floats
+from waycount._landscapes.areas import land_areas
 from waycount._landscapes.crs import parsed
 from waycount._landscapes.data_arrays import decoded, is_data_array, require_coordinates
 from waycount._landscapes.distances import Distances
 from waycount._landscapes.heights import metres_in_height, require_known_run
 from waycount._landscapes.layers import checked_transform, floats_of, layer_of, shared_position
+from waycount._landscapes.paths import land_paths
 from waycount._landscapes.router import LandscapeRouter
 from waycount._landscapes.steps import lengths_of, moves_by_cell, require_neighbours
 from waycount._routes.results import Field, Flows
@@ -137,6 +140,27 @@ class Landscape(GridMap):
         """The `pyproj.CRS`, or None."""
         text = self._router.position.crs
         return parsed(text) if text else None
+
+    def paths(
+        self,
+        origins: Any,
+        destinations: Any = None,
+        *,
+        pairs: Any = None,
+        nearest: bool = False,
+        threads: int = 1,
+        progress: Progress = None,
+    ) -> Any:
+        """Return a GeoDataFrame with a row for each trip: `origin`, `destination`, `cost`, `length` and its line.
+
+        The trips are `pairs`, rows of two indices; or with `nearest`, each origin's to its nearest destination; or
+        else all, row by row. The line is the `central()` one of the cheapest routes, and its length is in metres.
+        """
+        return land_paths(self._router, origins, destinations, pairs, nearest, threads, progress)
+
+    def service_areas(self, places: Any, limits: Any, *, outward: bool = True, each: bool = False) -> Any:
+        """Return a GeoDataFrame with the cells within each `limit` as a polygon; with `each`, one for each `place`."""
+        return land_areas(self._router, places, limits, outward, each)
 
     def save(self, path: str | os.PathLike[str], values: GridLike | Field | Flows) -> None:
         """Write an array, a `Field` or `Flows` as `.tif` or `.asc`, in this position. Inf, NaN or masked is no-data."""

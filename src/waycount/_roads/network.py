@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from waycount._base.cached import cached
 from waycount._base.progress import Progress, reporting
+from waycount._roads.areas import road_areas
 from waycount._roads.contents import Contents
 from waycount._roads.edge_labels import require_edge_order
 from waycount._roads.frames import edge_frame, junction_frame
@@ -17,8 +18,10 @@ from waycount._roads.from_networkx import read_graph
 from waycount._roads.hierarchy.preparing import build_hierarchy
 from waycount._roads.hierarchy.retiming import plan_for, retimed
 from waycount._roads.isochrones import isochrone_frame
+from waycount._roads.nearby import nearby_on_roads
 from waycount._roads.osm.importing import read_osm
 from waycount._roads.osm.profiles import profile_named
+from waycount._roads.paths import road_paths
 from waycount._roads.router import RoadRouter
 from waycount._roads.routes import RoadRoutes
 from waycount._roads.snapping.lines import Lines
@@ -28,6 +31,7 @@ from waycount._roads.storage import old_pickles, restoring, saving
 from waycount._roads.street_data import checked_streets, checked_times
 from waycount._roads.turn_graph import timed, turn_graph
 from waycount._routes import trips
+from waycount._routes.nearby import Nearby
 from waycount._routes.results import Field, Flows
 from waycount._routes.router import Job
 
@@ -202,6 +206,48 @@ class RoadNetwork:
         return trips.flows(
             self._router, origins, destinations, demand, nearest, theta, threads, progress, self._router_for
         )
+
+    def nearby(
+        self,
+        origins: Places,
+        destinations: Places | None = None,
+        *,
+        limit: float = math.inf,
+        k: int | None = None,
+        threads: int = 1,
+        progress: Progress = None,
+    ) -> Nearby:
+        """Return the entries of `matrix` up to `limit`, and of those the `k` cheapest for each origin.
+
+        The matrix is never held: time and memory follow what is found.
+        """
+        return nearby_on_roads(self._router, origins, destinations, limit, k, threads, progress, self._router_for)
+
+    def paths(
+        self,
+        origins: Places,
+        destinations: Places | None = None,
+        *,
+        pairs: Any = None,
+        nearest: bool = False,
+        threads: int = 1,
+        progress: Progress = None,
+    ) -> Any:
+        """Return a GeoDataFrame with a row for each trip: `origin`, `destination`, `cost`, `length` and its line.
+
+        The trips are `pairs`, rows of two indices; or with `nearest`, each origin's to its nearest destination; or
+        else all, row by row. The line is the `central()` one of the cheapest routes, and its length is in metres.
+        """
+        return road_paths(self._router, origins, destinations, pairs, nearest, threads, progress, self._router_for)
+
+    def service_areas(
+        self, places: Places, limits: ArrayLike, *, outward: bool = True, each: bool = False, reach: float = 100
+    ) -> Any:
+        """Return a GeoDataFrame with a polygon for each `limit`, or with `each` for each `place` and limit.
+
+        It is the land within `reach` metres of the road that is reached in so many seconds, to a tenth of `reach`.
+        """
+        return road_areas(self._router, places, limits, outward, each, reach)
 
     def _router_for(self, router: RoadRouter, job: Job) -> RoadRouter:
         """Prepare where that pays, and leave the hierarchy aside where its sweeps would not fit the memory limit."""

@@ -26,6 +26,7 @@ class Groups(NamedTuple):
 
     sites: Sites
     firsts: Sites | None = None  # where each place begins among the sites; None if each has one
+    rims: NDArray[np.bool_] | None = None  # the sites at which walks from a place begin; None if they do at all
 
     @classmethod
     def joining(cls, places: list[Sites]) -> "Groups":

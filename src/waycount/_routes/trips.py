@@ -32,17 +32,29 @@ def checked_theta(theta: Any) -> float:
     return value
 
 
-def field(router: Router[Any], places: Any, outward: Any, limit: Any) -> Field:
-    most = typed_number(limit, "limit")
+def checked_limit(limit: Any, name: str = "limit") -> float:
+    most = typed_number(limit, name)
     if not most >= 0:
-        raise ValueError(f"limit is {shown(limit)}; expected a cost of 0 or more, or inf for none")
-    router = router.including(places=places)
-    return Field(router, router.groups_of(places, "places"), truth(outward, "outward"), most)
+        raise ValueError(f"{name} is {shown(limit)}; expected a cost of 0 or more, or inf for none")
+    return most
 
 
-def _ends(router: Router[Any], origins: Any, destinations: Any) -> tuple[Groups, Groups]:
-    places = router.groups_of(origins, "origins")
-    return places, places if destinations is None else router.groups_of(destinations, "destinations")
+def located(router: Router[Any], places: Any, name: str = "places") -> tuple[Router[Any], Groups]:
+    """A caller's places, and a router that has sites for them."""
+    router = router.including(**{name: places})
+    return router, router.groups_of(places, name)
+
+
+def located_ends(router: Router[Any], origins: Any, destinations: Any) -> tuple[Router[Any], Groups, Groups]:
+    """The same for both ends of some trips. With no destinations, they are the origins again."""
+    router = router.including(origins=origins, destinations=destinations)
+    sources = router.groups_of(origins, "origins")
+    return router, sources, sources if destinations is None else router.groups_of(destinations, "destinations")
+
+
+def field(router: Router[Any], places: Any, outward: Any, limit: Any) -> Field:
+    most = checked_limit(limit)
+    return Field(*located(router, places), truth(outward, "outward"), most)
 
 
 def _has_fewer(sites: Sites, others: Sites) -> bool:
@@ -81,8 +93,7 @@ def matrix(
     progress: Progress,
     choose: Chooser | None = None,
 ) -> NDArray[np.float64]:
-    router = router.including(origins=origins, destinations=destinations)
-    sources, targets = _ends(router, origins, destinations)
+    router, sources, targets = located_ends(router, origins, destinations)
     starts, goals = sources.keys, targets.keys
     outward = destinations is None or not _has_fewer(goals, starts)
     seeds, repeats = _without_repeats(starts if outward else goals)
@@ -144,8 +155,7 @@ def flows(
     progress: Progress,
     choose: Chooser | None = None,
 ) -> Flows:
-    router = router.including(origins=origins, destinations=destinations)
-    sources, targets = _ends(router, origins, destinations)
+    router, sources, targets = located_ends(router, origins, destinations)
     starts, goals = sources.keys, targets.keys
     nearest = truth(nearest, "nearest")
     efficient = theta is not None

@@ -1,0 +1,7 @@
+"""Routes on a landscape as lines."""
+
+from typing import Any
+
+
+def land_paths(*arguments: Any) -> Any:
+    raise NotImplementedError
