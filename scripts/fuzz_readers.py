@@ -13,10 +13,11 @@ import numpy as np
 with atheris.instrument_imports(include=["waycount"]):
     import waycount as wc
     from waycount._formats import ros
-    from waycount._formats.places import read_places
     from waycount._formats.reading import read_sheet
     from waycount._formats.rule_files import read_rules
+    from waycount._places.files import read_place_file
     from waycount._roads import network  # noqa: F401, so that it is instrumented
+    from waycount._roads.router import RoadRouter
 
 from road_samples import TWO_CROSSINGS, osm_text
 from test_drawings import DRAWINGS
@@ -33,7 +34,6 @@ OPTIONS = [
     *({"costs": False, "passable": passable} for passable in (" .", -1)),
 ]
 RULES, PLACES, ROS_MAP, ROADS = range(len(OPTIONS), len(OPTIONS) + 4)
-LAYOUTS = {"junction": ("node",)}, {"latitude": ("lat",), "longitude": ("lon",)}
 
 
 def check(data: bytes) -> None:
@@ -66,12 +66,12 @@ def check(data: bytes) -> None:
 def check_places(content: bytes) -> None:
     PLACE_FILE.write_bytes(content)
     try:
-        places = read_places(str(PLACE_FILE), *LAYOUTS, with_demand=True)
+        places = read_place_file(str(PLACE_FILE), RoadRouter.accepted, with_demand=True)
     except ValueError as error:
         assert str(error).isprintable() and str(error).startswith(str(PLACE_FILE))
     else:
-        assert {len(place.fields) for place in places} in ({1}, {2})
-        assert all(0 <= place.demand < np.inf for place in places)
+        assert places.values.shape in ((len(places.demand), 1), (len(places.demand), 2))
+        assert all(0 <= amount < np.inf for amount in places.demand)
 
 
 def check_roads(content: bytes) -> None:

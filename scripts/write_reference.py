@@ -17,7 +17,7 @@ SECTIONS = {
     "Two series": "dtw dtw_matrix Warping",
     "Moves and rules": "Move Rules",
     "Sets of routes": "routes shortest Routes",
-    "Many trips": "GridMap Landscape Field Flows Nearby",
+    "Many trips": "GridMap Landscape Field Flows Nearby Patches",
     "Roads": "RoadNetwork RoadRoutes RoadRoute Spots",
     "Files and pictures": "read_grid read_costs plot",
     "Back ends and errors": "backend backends GridError RulesError TooLargeError",

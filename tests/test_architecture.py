@@ -12,8 +12,8 @@ import waycount as wc
 PACKAGE = Path(__file__).parents[1] / "src" / "waycount"
 # A folder may import from itself and those before it.
 FOLDERS = """
-    _base _simd _rules _grids _counting _sparse _routes _weighing _series _grid_search _roads _formats _landscapes
-    _drawing
+    _base _simd _rules _grids _counting _sparse _formats _places _routes _weighing _series _grid_search _roads
+    _landscapes _drawing
 """
 LAYERS = [*FOLDERS.split(), "__init__", "torch", "_cli", "__main__"]
 CYTHON_IMPORT = re.compile(r"^ *(?:from \S+ c?import (?:\([^)]*\)|.*)|c?import .*)$", re.MULTILINE)

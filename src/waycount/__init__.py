@@ -30,6 +30,7 @@ __all__ = [
     "Landscape",
     "Move",
     "Nearby",
+    "Patches",
     "RoadNetwork",
     "RoadRoute",
     "RoadRoutes",
@@ -77,6 +78,7 @@ _MODULES = {
     "Field": "_routes.results",
     "Flows": "_routes.results",
     "Nearby": "_routes.nearby",
+    "Patches": "_places.patches",
     "GridMap": "_grid_search.grid_map",
     "Landscape": "_landscapes.landscape",
     "RoadNetwork": "_roads.network",
@@ -96,6 +98,7 @@ if _typing.TYPE_CHECKING:
     from waycount._formats.reading import read_costs, read_grid
     from waycount._grid_search.grid_map import GridMap, shortest
     from waycount._landscapes.landscape import Landscape
+    from waycount._places.patches import Patches
     from waycount._roads.network import RoadNetwork
     from waycount._roads.routes import RoadRoute, RoadRoutes
     from waycount._roads.snapping.spots import Spots

@@ -17,7 +17,7 @@ CELLS = [["1", "0"], ["2", "0"], ["3", "0"]]
 def read(tmp_path):
     def call(text):
         (tmp_path / "places.csv").write_text(text, "utf-8")
-        return read_places(str(tmp_path / "places.csv"), CELL, with_demand=True)
+        return read_places(str(tmp_path / "places.csv"), [CELL], [CELL], with_demand=True)[1]
 
     return call
 
@@ -37,7 +37,7 @@ def test_any_name_that_csv_writes(tmp_path_factory, names, delimiter):
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = [["", name, *cell] for name, cell in zip(names, CELLS)]
         csv.writer(file, delimiter=delimiter).writerows([["zone", "name", "row", "column"], *rows])
-    assert [place.fields for place in read_places(str(path), CELL)] == CELLS
+    assert [place.fields for place in read_places(str(path), [CELL], [CELL])[1]] == CELLS
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_trips_between_shapes(rules, turn_cost, seed):
     grid = np.random.default_rng(seed).choice(3, (6, 7), p=[0.8, 0.1, 0.1]) * (seed > 0)
     grid[5, 3] = 0  # the point's
     land = wc.Landscape._of_sheets(grid, None, None, Position(PLAIN), rules, turn_cost, "mean")
-    cells, demand = land._cells_of(SHAPES, "shapes"), np.arange(1.0, 17).reshape(4, 4)
+    cells, demand = [np.argwhere(land.field(shape).cost == 0) for shape in SHAPES], np.arange(1.0, 17).reshape(4, 4)
     least = np.array([[land.matrix(one, other).min() for other in cells] for one in cells])
     assert np.array_equal(land.matrix(SHAPES, threads=2), least)
     assert np.array_equal(land.matrix(SHAPES, SHAPES[:2]), least[:, :2])

@@ -112,7 +112,7 @@ def test_headings_that_leave_a_doubt(headings):
 
 
 def test_a_frame_is_no_list_of_junctions():
-    with pytest.raises(ValueError, match=r"origins.*1 dimension"):
+    with pytest.raises(ValueError, match=r"origins has the headings.*one 'junction'"):
         NET.matrix(pd.DataFrame([[3, 3]], columns=[1, 2]))
 
 

@@ -7,20 +7,16 @@ from typing import Any
 import numpy as np
 
 from waycount import Landscape
-from waycount._base.arguments import Cell, cell_in
 from waycount._base.errors import printable, shown
-from waycount._base.extras import import_extra
 from waycount._cli.grid_input import input_files, map_of, read_input
 from waycount._cli.output import check_outputs, ending_of
-from waycount._cli.place_text import file_named_by, whole_number_in
+from waycount._cli.place_text import file_named_by, typed_place
 from waycount._cli.tables import csv_lines, save_table
-from waycount._formats.places import Columns, read_places
 from waycount._formats.raster_output import RASTER_ENDINGS, check_raster, save_raster
-from waycount._formats.vectors import is_vector_file, read_shapes
-from waycount._landscapes.shapes import _reprojected
+from waycount._places.files import read_place_file
+from waycount._places.lists import Form, PlaceList
 
 ROAD_OPTIONS = ("--geojson", "--profile", "--within")
-CELL_COLUMNS: Columns = {"row": ("row", "rows", "r"), "column": ("column", "columns", "col", "cols", "c")}
 
 
 class OpenedGrid:
@@ -38,28 +34,23 @@ class OpenedGrid:
         return np.argwhere(self._given.open_cells())
 
     def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[Any], list[float]]:
-        """The cells or the shapes, and the demand of each."""
-        cells: list[Any] = []
-        demand: list[float] = []
-        for text in texts:
-            path = file_named_by(text)
-            if path is not None and is_vector_file(path):
-                shapes, amounts = self._shapes(path, with_demand)
-                cells += shapes
-                demand += amounts
-            elif path is not None:
-                records = read_places(path, CELL_COLUMNS, with_demand=with_demand)
-                cells += [self._cell(record.fields, f"{record.where}:") for record in records]
-                demand += [record.demand for record in records]
-            elif text.count(",") == 1:
-                cells.append(self._cell(text.strip("() ").split(","), f"{option}:"))
-            elif len(text) == 1 and text.isalpha():
-                cells += self._given.cells_marked(text, option)
-            else:
-                expected = "ROW,COLUMN, such as 0,0, a letter in the drawing, or @FILE for a CSV"
-                raise ValueError(f"{option} is {shown(text)}; expected {expected}")
-            demand += [1.0] * (len(cells) - len(demand))
-        return self._of_one_kind(cells), demand
+        """What the map's calls take as places, and the demand of each."""
+        lists = [self.place_list(text, option, with_demand) for text in texts]
+        return lists, [amount for listed in lists for amount in listed.demand]
+
+    def place_list(self, text: str, option: str, with_demand: bool = False, id_column: str | None = None) -> PlaceList:
+        """The places of one value of an option."""
+        accepted = self.map._router.accepted
+        path = file_named_by(text)
+        if path is not None:
+            return read_place_file(path, accepted, with_demand=with_demand, id_column=id_column)
+        if text.count(",") == 1:
+            return typed_place(text, Form.CELLS, option, accepted)
+        if len(text) == 1 and text.isalpha():
+            cells = self._given.cells_marked(text, option)
+            return PlaceList(Form.OWN, cells, option, demand=[1.0] * len(cells))
+        expected = "ROW,COLUMN, such as 0,0, a letter in the drawing, or @FILE for a CSV"
+        raise ValueError(f"{option} is {shown(text)}; expected {expected}")
 
     def save_loads(self, load: Any, path: str) -> None:
         if ending_of(path) not in RASTER_ENDINGS:
@@ -77,38 +68,3 @@ class OpenedGrid:
     def name_of(self, index: int) -> str:
         """The place that has this index in the flattened loads."""
         return "{},{}".format(*divmod(index, self._given.shape[1]))
-
-    def _shapes(self, path: str, with_demand: bool) -> tuple[list[Any], list[float]]:
-        """In the raster's coordinates, since each file may have its own."""
-        name = printable(path)
-        position = self._given.position
-        if not (position and isinstance(self.map, Landscape)):
-            raise ValueError(
-                f"{name} is a vector file, and the grid has no position; expected a CSV of rows and columns"
-            )
-        shapes, demand = read_shapes(path, with_demand=with_demand)
-        self.map._cells_of(shapes, name)  # so that an error names the file
-        return list(_reprojected(_shapely(), shapes, name, position)), demand
-
-    def _of_one_kind(self, places: list[Any]) -> list[Any]:
-        """Beside shapes, a cell becomes the point at its centre."""
-        if not self._given.position or all(isinstance(place, tuple) for place in places):
-            return places
-        point = _shapely().Point
-        matrix = np.reshape(self._given.position.transform, (2, 3))
-        return [point(matrix @ (it[1] + 0.5, it[0] + 0.5, 1)) if isinstance(it, tuple) else it for it in places]
-
-    def _cell(self, fields: list[str], where: str) -> Cell:
-        cell = [_whole_number(field.strip(), f"{where} the {name}") for name, field in zip(CELL_COLUMNS, fields)]
-        return cell_in(self._given.shape, cell, f"{where} the cell", "the grid")
-
-
-def _whole_number(text: str, what: str) -> int:
-    number = whole_number_in(text)
-    if number is None:
-        raise ValueError(f"{what} is {shown(text) if text else 'empty'}; expected a whole number in plain digits")
-    return number
-
-
-def _shapely() -> Any:
-    return import_extra("shapely", "geo", "a shape as a place")

@@ -1,21 +1,22 @@
 """A road network as the commands for many trips see it: its map, and how its places and loads are written."""
 
 import argparse
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from waycount import Spots
 from waycount._base.errors import printable, shown
 from waycount._cli.output import ending_of, save_features
-from waycount._cli.place_text import file_named_by, whole_number_in
-from waycount._cli.road_input import open_network, snapped
+from waycount._cli.place_text import file_named_by, typed_place
+from waycount._cli.road_input import open_network
 from waycount._cli.tables import headed_lines, save_table
 from waycount._drawing.geojson import Feature, junction_features
-from waycount._formats.places import Columns, Record, read_places
+from waycount._places.files import read_place_file
+from waycount._places.lists import Form, PlaceList
 from waycount._roads.network import contents_of
+from waycount._roads.snapping.given_points import PointError
+from waycount._roads.snapping.shape_spots import are_points
 from waycount._roads.street_data import require_geography
 
 GRID_OPTIONS = (
@@ -23,11 +24,7 @@ GRID_OPTIONS = (
     *("--cost", "--as-costs", "--elevation", "--turn-cost", "--charge"),
     *("--header", "--no-header", "--walls", "--passable"),
 )
-# A plain "id" beside other columns usually numbers the lines.
-ID_COLUMNS: Columns = {"junction": ("junction", "junctions", "junctionid", "node", "nodes", "nodeid", "osmid")}
-POINT_COLUMNS: Columns = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "lng", "long")}
 MAP_ENDINGS = (".geojson", ".gpkg")
-_DEGREES = re.compile(r"(?i)([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?")
 
 
 class OpenedRoads:
@@ -47,23 +44,26 @@ class OpenedRoads:
         return self.map.junctions
 
     def places(self, texts: list[str], option: str, with_demand: bool = False) -> tuple[list[Any], list[float]]:
-        """The junctions and `Spots`, and the demand of each junction and spot."""
-        places: list[int | Spots] = []
+        """What the map's calls take as places: junctions, `Spots` and lists of shapes. And the demand of each place."""
+        places: list[Any] = []
         demand: list[float] = []
         for text in texts:
-            path = file_named_by(text)
-            if path is not None:
-                records = read_places(path, ID_COLUMNS, POINT_COLUMNS, with_demand=with_demand)
-            elif text.count(",") <= 1:
-                records = [Record(option, [field.strip() for field in text.strip("() ").split(",")])]
-            else:
-                raise ValueError(f"{option} is {shown(text)}; expected a junction's id, LAT,LON, or @FILE for a CSV")
-            if len(records[0].fields) == 1:
-                places += self._by_id(records)
-            else:
-                places.append(self._by_point(records))
-            demand += [record.demand for record in records]
+            listed = self.place_list(text, option, with_demand)
+            places += self._checked(listed)
+            demand += listed.demand
         return places, demand
+
+    def place_list(self, text: str, option: str, with_demand: bool = False, id_column: str | None = None) -> PlaceList:
+        """The places of one value of an option."""
+        accepted = self.map._router.accepted
+        path = file_named_by(text)
+        if path is not None:
+            listed = read_place_file(path, accepted, with_demand=with_demand, id_column=id_column)
+        elif text.count(",") <= 1:
+            listed = typed_place(text, Form.DEGREES if "," in text else Form.JUNCTIONS, option, accepted)
+        else:
+            raise ValueError(f"{option} is {shown(text)}; expected a junction's id, LAT,LON, or @FILE for a CSV")
+        return listed._replace(within=self._options.within)
 
     def save_maps(self, features: Callable[[], Iterable[Feature]]) -> None:
         """To those of --out and --geojson that name one."""
@@ -93,32 +93,15 @@ class OpenedRoads:
     def _cost_columns(self, cost: Any) -> dict[str, Any]:
         return {"junction": self.map.junctions, "time": cost}
 
-    def _by_id(self, records: list[Record]) -> list[int]:
-        ids = [_junction_id(record.fields[0], record.where) for record in records]
-        known = set(self.map.junctions.tolist())
-        for record, junction in zip(records, ids):
-            if junction not in known:
-                raise ValueError(f"{record.where}: {junction} is an unknown junction; expected one's id, or LAT,LON")
-        return ids
-
-    def _by_point(self, records: list[Record]) -> Spots:
-        points = [
-            [_degrees(field, f"{where}: the {name}") for name, field in zip(POINT_COLUMNS, fields)]
-            for where, fields, _ in records
-        ]
-        return snapped(self.map, points, [record.where for record in records], self._options.within)
-
-
-def _junction_id(text: str, where: str) -> int:
-    number = whole_number_in(text)
-    if number is None:
-        raise ValueError(f"{where}: the junction is {shown(text) if text else 'empty'}; expected an id in plain digits")
-    return number
-
-
-def _degrees(text: str, what: str) -> float:
-    number = _DEGREES.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
-    if number is None:
-        found = shown(text) if text else "empty"
-        raise ValueError(f"{what} is {found}; expected signed decimal degrees, such as -8.61")
-    return float(number[1].replace(",", "."))
+    def _checked(self, listed: PlaceList) -> list[Any]:
+        router = self.map._router
+        if listed.form is Form.JUNCTIONS:
+            return list(self.map.junctions[router.listed_junctions(listed)].tolist())
+        if listed.form is Form.DEGREES:
+            require_geography(contents_of(self.map).geography, f"{listed.where(0)}: LAT,LON")
+        elif listed.form is Form.SHAPES and not are_points(listed):
+            return [listed]
+        try:
+            return [router.snapped(listed)]
+        except PointError as error:
+            raise ValueError(f"{error} (see --within)" if error.is_far else str(error)) from None

@@ -29,6 +29,7 @@ class Row(NamedTuple):
     line: int
     fields: list[str]
     kind: Kind
+    written: list[str]  # the fields with their brackets and apostrophes
 
     def filled(self) -> list[str]:
         return list(filter(None, self.fields))
@@ -61,11 +62,11 @@ def split_rows(lines: list[str], delimiter: str, name: str | None = None) -> Ite
         fields = [_bare(field, is_alone) for field in written]
         if is_comment:
             if any(fields):
-                yield Row(number, fields, Kind.COMMENT)
+                yield Row(number, fields, Kind.COMMENT, written)
         elif line[0].isdigit():  # as most rows begin
-            yield Row(number, fields, Kind.FILLED)
+            yield Row(number, fields, Kind.FILLED, written)
         elif not _WRAPPING.fullmatch(line):
-            yield Row(number, fields, _kind_of(line, fields))
+            yield Row(number, fields, _kind_of(line, fields), written)
 
 
 def _bare(field: str, is_alone: bool) -> str:

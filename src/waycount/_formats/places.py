@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from waycount._base.errors import printable, shown
-from waycount._formats.files import bytes_of, open_text
+from waycount._formats.files import bytes_of, open_text, plain
 from waycount._formats.place_rows import DELIMITERS, Kind, Row, is_bracketed, numbers_in, split_rows
 
 Columns = dict[str, tuple[str, ...]]  # each column that a place needs, with the headings it may have
@@ -30,6 +30,7 @@ class Record(NamedTuple):
     where: str
     fields: list[str]
     demand: float = 1.0
+    label: str = ""  # its text in the column of ids
 
 
 class _Headings(NamedTuple):
@@ -38,22 +39,54 @@ class _Headings(NamedTuple):
     columns: Columns
 
 
-def read_places(path: str, *layouts: Columns, with_demand: bool = False) -> list[Record]:
-    """The fields of each place, in the order of the first of `layouts` that the file fits."""
+def read_places(
+    path: str,
+    layouts: Sequence[Columns],
+    unheaded: Sequence[Columns],
+    *,
+    with_demand: bool = False,
+    id_column: str | None = None,
+) -> tuple[Columns, list[Record]]:
+    """The first of `layouts` that the file fits, or with no headings of `unheaded`, and each place's fields in it."""
     name = printable(path)
     lines = open_text(bytes_of(path), name).readlines()
     headings = min(_possible_headings(lines, layouts), key=lambda found: found.row.line, default=None)
     if headings is None:
-        places = _without_headings(lines, name, layouts)
+        places = _without_headings(lines, name, unheaded, layouts)
     else:
-        places = _under_headings(lines, name, headings, with_demand)
+        places = _under_headings(lines, name, headings, with_demand, id_column)
     if not places:
         raise ValueError(f"{name} lists no places; expected a line for each")
-    return places
+    if headings is not None:
+        return headings.columns, places
+    if id_column is not None:
+        raise ValueError(f"{name} has no headings; expected a first line with {shown(id_column)} among them")
+    return next(columns for columns in unheaded if len(columns) == len(places[0].fields)), places
+
+
+def position_of(column: str, headings: Sequence[str], where: str) -> int:
+    """Case and spaces count only between headings that differ in nothing else."""
+
+    def loosely(text: str) -> str:
+        return plain(text).strip().casefold()
+
+    found = [at for at, heading in enumerate(headings) if heading == column]
+    found = found or [at for at, heading in enumerate(headings) if loosely(heading) == loosely(column)]
+    if len(found) != 1:
+        raise ValueError(f"{where}: found the headings {shown(list(headings))}; expected one {shown(column)}")
+    return found[0]
 
 
 def bare_heading(text: str) -> str:
     return _NOT_OF_A_HEADING.sub("", text.lower())
+
+
+def hint_on_coordinates(headings: Sequence[str]) -> str:
+    """For a table that has none of the headings that a map takes."""
+    found = set(map(bare_heading, headings))
+    if found >= {"x", "y"} or found >= {"easting", "northing"}:
+        return "; an x and a y can't be placed, as no CRS is known for them"
+    return ""
 
 
 def _where(name: str, row: Row) -> str:
@@ -123,10 +156,13 @@ def _picked(row: Row, positions: list[int]) -> list[str]:
     return [row.fields[position] if position < len(row.fields) else "" for position in positions]
 
 
-def _under_headings(lines: list[str], name: str, headings: _Headings, with_demand: bool) -> list[Record]:
+def _under_headings(
+    lines: list[str], name: str, headings: _Headings, with_demand: bool, id_column: str | None
+) -> list[Record]:
     columns = _positions(headings, name, with_demand)
     positions = list(columns.values())
     titles = headings.row.fields
+    id_at = None if id_column is None else position_of(id_column, headings.row.written, _where(name, headings.row))
     rows = list(split_rows(lines, headings.delimiter, name))
     above = [row for row in rows if row.line < headings.row.line]
     below = [row for row in rows if row.line > headings.row.line]
@@ -148,7 +184,8 @@ def _under_headings(lines: list[str], name: str, headings: _Headings, with_deman
             is_pushed = is_long and width - 1 not in positions and numbers_in([row.fields[width - 1]])
             if is_pushed or any(row.fields[width:]):
                 raise ValueError(f"{where}: found {len(row.fields)} fields; expected {width}, as in the headings")
-            places.append(Record(where, picked))
+            label = row.written[id_at].strip() if id_at is not None and id_at < len(row.written) else ""
+            places.append(Record(where, picked, label=label))
     if "demand" in columns:
         return list(with_demand_read(places, headings.delimiter))
     return places
@@ -168,7 +205,7 @@ def with_demand_read(places: list[Record], delimiter: str) -> Iterator[Record]:
     """Take the last field for the demand."""
     marks = _decimal_marks([place.fields[-1] for place in places], delimiter)
     for place in places:
-        yield Record(place.where, place.fields[:-1], _amount(place.fields[-1], marks, place.where))
+        yield place._replace(fields=place.fields[:-1], demand=_amount(place.fields[-1], marks, place.where))
 
 
 def _decimal_marks(texts: list[str], delimiter: str) -> list[str]:
@@ -190,7 +227,9 @@ def _amount(text: str, marks: list[str], where: str) -> float:
     return amounts[0]
 
 
-def _without_headings(lines: list[str], name: str, layouts: Sequence[Columns]) -> list[Record]:
+def _without_headings(
+    lines: list[str], name: str, layouts: Sequence[Columns], headed: Sequence[Columns]
+) -> list[Record]:
     """A place is then the only numbers on its line, and the first place settles how many."""
     delimiter, sample = _delimiter_and_sample(lines)
     rows = list(split_rows(lines, delimiter, name))
@@ -209,7 +248,7 @@ def _without_headings(lines: list[str], name: str, layouts: Sequence[Columns]) -
                 first = min(first, index)
                 places.append(Record(_where(name, row), numbers))
             elif places or not _may_be_title(row, layouts):
-                raise _no_place(row, name, delimiter, layouts)
+                raise _no_place(row, name, delimiter, layouts, layouts if places else headed)
     if places:
         _check_titles(rows[:first], rows[first], name, layouts[0])
         has_title = any(row.kind is Kind.FILLED for row in rows[:first])
@@ -274,8 +313,9 @@ def _check_titles(above: list[Row], first: Row, name: str, columns: Columns) -> 
             raise ValueError(f"{_where(name, row)}: found {found}, which may be a title or a spoilt place; {advice}")
 
 
-def _no_place(row: Row, name: str, delimiter: str, layouts: Sequence[Columns]) -> ValueError:
+def _no_place(row: Row, name: str, delimiter: str, layouts: Sequence[Columns], headed: Sequence[Columns]) -> ValueError:
     numbers = " or ".join(" and ".join(columns) for columns in layouts)
-    headings = " or ".join(" and ".join(map(repr, columns)) for columns in layouts)
+    headings = " or ".join(" and ".join(map(repr, columns)) for columns in headed)
     expected = f"the {numbers} as the line's only numbers, or a first line with the headings {headings}"
+    expected += hint_on_coordinates(row.fields)
     return ValueError(f"{_where(name, row)}: found {shown(delimiter.join(row.fields))}; expected {expected}")

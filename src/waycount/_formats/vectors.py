@@ -12,7 +12,7 @@ from typing import Any
 from waycount._base.errors import printable, shown
 from waycount._base.extras import import_extra
 from waycount._formats.files import library_reading
-from waycount._formats.places import Record, bare_heading, with_demand_read
+from waycount._formats.places import Record, bare_heading, position_of, with_demand_read
 from waycount._formats.position import files_beside
 from waycount._formats.rasters import for_gdal
 
@@ -34,8 +34,10 @@ def vector_side_files(path: str) -> list[str]:
     return files_beside(path, f"({SIDE_FILES})+") if os.path.isfile(path) and is_vector_file(path) else []
 
 
-def read_shapes(path: str, *, with_demand: bool = False) -> tuple[Any, list[float]]:
-    """The features as a `GeoSeries`, and the demand of each."""
+def read_shapes(
+    path: str, *, with_demand: bool = False, id_column: str | None = None
+) -> tuple[Any, list[float], list[str] | None]:
+    """The features as a `GeoSeries`, the demand of each, and its text in `id_column`."""
     name = printable(path)
     os.stat(path)  # GDAL would take the name of a missing file for a URL or a database
     if _POINTER.search(_head(path)):
@@ -53,7 +55,16 @@ def read_shapes(path: str, *, with_demand: bool = False) -> tuple[Any, list[floa
     if len(headings) > 1:
         raise ValueError(f"{name}: two headings name the demand; expected one")
     demand = _demand(table[headings[0]], name) if headings else [1.0] * len(table)
-    return table.geometry, demand
+    if id_column is None:
+        return table.geometry, demand, None
+    columns = [each for each in table.columns if each != table.geometry.name]
+    return table.geometry, demand, _texts(table[columns[position_of(id_column, columns, name)]])
+
+
+def _texts(column: Any) -> list[str]:
+    """One empty field turns a column of integers into floats."""
+    texts = [str(each).removesuffix(".0") if isinstance(each, float) else str(each) for each in column]
+    return ["" if is_empty else text for text, is_empty in zip(texts, column.isna())]
 
 
 def _head(path: str) -> bytes:

@@ -1,6 +1,7 @@
 """Cheapest and efficient routes on a grid, under any rules: for one trip, or for many on one map."""
 
 import math
+import os
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
@@ -8,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.arguments import BOTTOM_RIGHT, TOP_LEFT, Cell, cell_in
-from waycount._base.errors import GridError
+from waycount._base.errors import GridError, printable
 from waycount._base.labels import require_same_order
 from waycount._base.progress import Progress
+from waycount._formats.reading import read_sheet
 from waycount._grid_search.costs import CellCosts
 from waycount._grid_search.lengths import ExactLengths, view_of
 from waycount._grid_search.nearby import nearby_on_grid
@@ -18,7 +20,9 @@ from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter, GridRoutes
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid, grid_with_floats
+from waycount._places.patches import Patches, patches_in
 from waycount._routes import trips
+from waycount._routes.groups import located_singly
 from waycount._routes.nearby import Nearby
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import checked_rules
@@ -57,7 +61,8 @@ def shortest(
 class GridMap:
     """A grid with its rules and costs, checked and copied once for many trips. Many threads may query one.
 
-    A place is a cell. Several are a list or an array of cells, or a boolean mask of the grid's shape.
+    A place is a cell or a patch. Several are a list, an array or a table of cells, a boolean mask of the grid's shape,
+    or `Patches`.
 
     Args:
         grid: cell codes, as for `count`. With `cost` it may be None, for all open.
@@ -101,11 +106,18 @@ class GridMap:
         """The grid's `(rows, columns)`."""
         return self._router.priced.padding.shape
 
-    def shortest(self, start: Cell, goal: Cell, *, heading: str | None = None) -> GridRoutes:
+    def patches(self, labels: Any) -> Patches:
+        """Return a place for each value above 0 in an integer raster, an array or a path, in rising order."""
+        if not isinstance(labels, str | bytes | os.PathLike):
+            return patches_in(labels, "labels", self.shape, None)
+        values = read_sheet(labels, costs=True, shape=self.shape).values
+        return patches_in(values, f"labels ({printable(os.fsdecode(labels))})", self.shape, None)
+
+    def shortest(self, start: Any, goal: Any, *, heading: str | None = None) -> GridRoutes:
         """Return all the cheapest routes, as the function `shortest` does."""
         return self._trip(start, goal, heading, None)
 
-    def efficient_routes(self, start: Cell, goal: Cell, *, heading: str | None = None, theta: float = 0) -> GridRoutes:
+    def efficient_routes(self, start: Any, goal: Any, *, heading: str | None = None, theta: float = 0) -> GridRoutes:
         """Return the routes whose every move lowers the least cost still needed; each weighs `exp(-theta * cost)`."""
         return self._trip(start, goal, heading, trips.checked_theta(theta))
 
@@ -161,10 +173,11 @@ class GridMap:
         """
         return nearby_on_grid(self._router, origins, destinations, limit, k, threads, progress)
 
-    def _trip(self, start: Cell, goal: Cell, heading: str | None, theta: float | None) -> GridRoutes:
+    def _trip(self, start: Any, goal: Any, heading: str | None, theta: float | None) -> GridRoutes:
         router = self._router
         checked_rules(router.priced.rules, heading)
-        return router.trip_between(router.group_of(start, "start"), router.group_of(goal, "goal"), theta, heading)
+        _, (starts, goals) = located_singly(router, start=start, goal=goal)
+        return router.trip_between(starts.sites, goals.sites, theta, heading)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is immutable")

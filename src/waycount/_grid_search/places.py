@@ -1,16 +1,19 @@
 """The cells that a caller names, as places in a padded grid."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from waycount._base.arguments import cell_in
 from waycount._base.errors import GridError, shown
 from waycount._base.headings import by_headings
 from waycount._base.masks import with_masks
 from waycount._grid_search.padding import Padding
-from waycount._routes.router import Sites
+from waycount._places.lists import Form, PlaceList, more_like_it
+from waycount._routes.router import Groups, Sites
+from waycount._rules.automaton import WALL
 
 
 def _are_truths(values: Any) -> bool:
@@ -61,7 +64,48 @@ def checked_places(padding: Padding, given: Any, name: str) -> Sites:
     is_plain = array.dtype.kind in "iu" and not np.ma.is_masked(array)
     if not (is_plain and ((array < padding.shape) & (array >= np.negative(padding.shape))).all()):
         entries = array if hasattr(given, "__array__") else given
-        array = np.array([cell_in(padding.shape, cell, f"{name}[{index}]") for index, cell in enumerate(entries)])
-    rows, columns = (np.asarray(array, np.int64) % padding.shape).T
+        array = _each_checked(padding, entries, PlaceList(Form.OWN, given, name).where, "grid")
+    return _sites_at(padding, *(np.asarray(array, np.int64) % padding.shape).T)
+
+
+def listed_cells(padding: Padding, listed: PlaceList) -> Sites:
+    """Those of a file, or of the command line."""
+    cells = map(tuple, listed.values.tolist())
+    return _sites_at(padding, *_each_checked(padding, cells, lambda at: f"{listed.where(at)}: the cell", "the grid").T)
+
+
+def patch_groups(padding: Padding, codes: NDArray[np.uint8], listed: PlaceList) -> Groups:
+    patches = listed.values
+    if patches._shape != padding.shape:
+        raise GridError(f"{listed.name} has patches of a grid of the shape {patches._shape}; expected {padding.shape}")
+    groups = Groups.of_sizes(_sites_at(padding, *np.divmod(patches._cells, padding.shape[1])), patches._sizes)
+    require_open_cells(padding, codes, groups, lambda at: f"{listed.where(at)}, the patch {patches.ids[at]},")
+    return groups
+
+
+def require_open_cells(padding: Padding, codes: NDArray[np.uint8], groups: Groups, where: Callable[[int], str]) -> None:
+    """A place on walls alone would serve nobody, and nothing would show it. `codes` are the padded grid's."""
+    closed = np.flatnonzero(np.logical_and.reduceat(codes[groups.sites] == WALL, groups.edges()[:-1]))
+    if len(closed):
+        row, column = padding.cells_at(groups.leaders[closed[:1]])[0].tolist()
+        raise GridError(
+            f"{where(closed[0])} has no open cell: it lies on a wall or no-data, at row {row}, column {column}"
+            f"{more_like_it(closed)}; move it, buffer it or leave it out"
+        )
+
+
+def _sites_at(padding: Padding, rows: Any, columns: Any) -> Sites:
     sites: Sites = padding.first + rows * padding.pitch + columns
     return sites
+
+
+def _each_checked(padding: Padding, cells: Iterable[Any], where: Callable[[int], str], grid_name: str) -> Sites:
+    checked, errors = [], []
+    for index, cell in enumerate(cells):
+        try:
+            checked.append(cell_in(padding.shape, cell, where(index), grid_name))
+        except (TypeError, GridError) as error:
+            errors.append(type(error)(*error.args))  # without its frames, as there may be many
+    if errors:
+        raise type(errors[0])(f"{errors[0]}{more_like_it(errors)}")
+    return np.array(checked, np.int64).reshape(-1, 2)

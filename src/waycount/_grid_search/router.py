@@ -16,16 +16,17 @@ from waycount._base.memory import fits_memory
 from waycount._grid_search.found import FoundOnGrid
 from waycount._grid_search.grid_search import GridSearch
 from waycount._grid_search.listing import list_arcs
-from waycount._grid_search.places import checked_places
+from waycount._grid_search.places import checked_places, listed_cells, patch_groups
 from waycount._grid_search.priced_grid import BYTES_PER_NODE, MOST_NODES, PricedGrid
 from waycount._grid_search.state_graph import Sieve, StateGraph
+from waycount._places.lists import Accepted, Form, PlaceList
 from waycount._routes.arc_list import ArcList
 from waycount._routes.backdrop import Backdrop, Placement
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
 from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.route_set import Routes
-from waycount._routes.router import Poll, Question, Router, Sites, Workspace, finite_values
+from waycount._routes.router import Groups, Poll, Question, Router, Sites, Workspace, finite_values
 from waycount._routes.search import Search
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL
 
@@ -34,6 +35,7 @@ GridRoutes = Routes[NDArray[np.int64]]
 
 class GridRouter(Router[GridSearch]):
     placement: Placement | None = None
+    accepted = Accepted((Form.CELLS,), (Form.CELLS,), shapes=False, error=GridError)
 
     def __init__(self, priced: PricedGrid) -> None:
         super().__init__()
@@ -47,6 +49,18 @@ class GridRouter(Router[GridSearch]):
     def workspace_memory(self) -> int:
         graph = self.priced.loose_graph()
         return graph.nodes * (BYTES_PER_NODE + 8 * graph.is_wide)
+
+    def locate(self, arguments: list[list[PlaceList]]) -> tuple["GridRouter", list[Groups]]:
+        return self, [Groups.in_turn(list(map(self.groups_of, lists))) for lists in arguments]
+
+    def groups_of(self, listed: PlaceList) -> Groups:
+        if listed.form is Form.ONE:
+            return Groups(np.array([self.site_of(listed.values, listed.name)], np.int64))
+        if listed.form is Form.OWN:
+            return Groups(self.sites_of(listed.values, listed.name))
+        if listed.form is Form.PATCHES:
+            return patch_groups(self.priced.padding, self.priced.cells, listed)
+        return Groups(listed_cells(self.priced.padding, listed))
 
     def sites_of(self, given: Any, name: str) -> Sites:
         return checked_places(self.priced.padding, given, name)

@@ -27,6 +27,7 @@ from waycount._landscapes.layers import checked_transform, floats_of, layer_of, 
 from waycount._landscapes.paths import land_paths
 from waycount._landscapes.router import LandscapeRouter
 from waycount._landscapes.steps import lengths_of, moves_by_cell, require_neighbours
+from waycount._places.patches import Patches, patches_in
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
 from waycount._rules.presets import QUEEN
@@ -36,9 +37,9 @@ from waycount._rules.rules import Rules
 class Landscape(GridMap):
     """A `GridMap` that knows where it lies, and gives a GIS's cost distance. Lengths are metres on the ground.
 
-    Places may also be Shapely geometries in the raster's coordinates, or a `GeoSeries` or `GeoDataFrame` in any CRS.
-    Each shape is one place, left and reached wherever is cheapest. A raster in degrees that goes right round the
-    world has its east and west edges joined.
+    Places may also be Shapely geometries in the raster's coordinates, or a `GeoSeries` or `GeoDataFrame` in any CRS,
+    a table of coordinates, or the path of either. Each shape is one place, left and reached wherever is cheapest.
+    A raster in degrees that goes right round the world has its east and west edges joined.
 
     Args:
         cost: the cost of a metre in each cell, as a raster's path, a `DataArray` or an array; 1 by default.
@@ -141,6 +142,15 @@ class Landscape(GridMap):
         text = self._router.position.crs
         return parsed(text) if text else None
 
+    def patches(self, labels: Any) -> Patches:
+        """As for a `GridMap`. A file or a `DataArray` that says where it lies must lie where the landscape does."""
+        name = "labels"
+        if isinstance(labels, str | bytes | os.PathLike) or is_data_array(labels):
+            layer = layer_of(labels, name)
+            self._router.require_fit(layer)
+            labels, name = layer.values, layer.name
+        return patches_in(labels, name, self.shape, self._router.position)
+
     def paths(
         self,
         origins: Any,
@@ -175,10 +185,6 @@ class Landscape(GridMap):
         if is_data_array(values):
             require_coordinates(values, "values", position.transform)
         save_raster(os.fsdecode(path), values, position)
-
-    def _cells_of(self, geometries: Any, name: str) -> list[NDArray[np.int64]]:
-        """For each shape, an array of `(row, column)`."""
-        return self._router.cells_of_shapes(geometries, name)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "position": self._router.position[:2]}

@@ -1,16 +1,20 @@
-"""Searches on a grid whose places may be shapes."""
+"""Searches on a grid whose places may be shapes or coordinates."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.errors import GridError
 from waycount._formats.position import Position
+from waycount._grid_search.places import require_open_cells
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter
 from waycount._landscapes import data_arrays
 from waycount._landscapes.crs import full_turn
-from waycount._landscapes.shapes import Cells, are_shapes, cells_of
+from waycount._landscapes.layers import Layer, shared_position
+from waycount._landscapes.shapes import cells_of
+from waycount._places.lists import Accepted, Form, PlaceList
 from waycount._routes.router import Groups, Sites
 
 
@@ -23,6 +27,9 @@ class LandscapeRouter(GridRouter):
         super().__init__(priced)
         self.position = position
         self.placement = position.transform, full_turn(position.crs)
+        # Degrees say more than an x and a y, but need a CRS.
+        points = (Form.DEGREES, Form.COORDINATES) if position.crs else (Form.COORDINATES, Form.DEGREES)
+        self.accepted = Accepted((Form.CELLS, *points), (Form.CELLS,), True, GridError, priced.padding.shape)
 
     def sites_of(self, given: Any, name: str) -> Sites:
         self._require_in_position(given, name)
@@ -36,20 +43,17 @@ class LandscapeRouter(GridRouter):
         if _is_raster(given):
             data_arrays.require_coordinates(given, name, self.position.transform)
 
-    def cells_of_shapes(self, given: Any, name: str) -> list[Cells]:
-        return cells_of(given, name, self.position, self.priced.padding.inside(self.priced.cells))
+    def require_fit(self, layer: Layer) -> None:
+        """Another raster must have this one's shape, and lie where it does if it says."""
+        shared_position([Layer("the landscape", None, self.priced.padding.shape, self.position), layer], None, None)
 
-    def groups_of(self, given: Any, name: str) -> Groups:
-        if not are_shapes(given):
-            return super().groups_of(given, name)
+    def groups_of(self, listed: PlaceList) -> Groups:
+        if listed.form is Form.PATCHES and listed.values._position not in (None, self.position):
+            self.require_fit(Layer(listed.name, None, listed.values._shape, listed.values._position))
+        if listed.form not in (Form.SHAPES, Form.DEGREES, Form.COORDINATES):
+            return super().groups_of(listed)
         padding = self.priced.padding
-        shapes = self.cells_of_shapes(given, name)
-        return Groups.joining([padding.first + cells @ np.array([padding.pitch, 1]) for cells in shapes])
-
-    def group_of(self, given: Any, name: str) -> Sites:
-        if not are_shapes(given):
-            return super().group_of(given, name)
-        groups = self.groups_of(given, name)
-        if groups.places != 1:
-            raise ValueError(f"{name} has {groups.places} shapes; expected one, such as their union")
-        return groups.sites
+        cells, sizes = cells_of(listed, self.position, padding.shape)
+        groups = Groups.of_sizes(padding.first + cells @ np.array([padding.pitch, 1]), sizes)
+        require_open_cells(padding, self.priced.cells, groups, listed.where)
+        return groups

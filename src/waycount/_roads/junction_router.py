@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from waycount._base.arguments import whole_number
 from waycount._base.errors import shown
 from waycount._base.memory import memory_limit, require_memory
+from waycount._places.lists import Accepted, Form, PlaceList, more_like_it
 from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.contents import Contents
 from waycount._roads.edge_labels import require_edge_order
@@ -41,6 +42,9 @@ SEARCHES_PER_SAMPLE, MOST_SAMPLES = 32, 4
 
 class JunctionRouter(Router[RoadSearch]):
     """A subclass with more sites says how they begin a search, and what their ends are."""
+
+    accepted = Accepted((Form.JUNCTIONS, Form.DEGREES), (Form.JUNCTIONS, Form.DEGREES), shapes=True)
+    sites_are_places = False
 
     def __init__(self, contents: Contents) -> None:
         super().__init__()
@@ -87,7 +91,23 @@ class JunctionRouter(Router[RoadSearch]):
         known = junctions.take(sites, mode="clip") == ids if len(junctions) else np.zeros(len(ids), bool)
         if not known.all():
             index = int(known.argmin())
-            raise _unknown(int(ids[index]), f"{name}[{index}]")
+            raise _unknown(int(ids[index]), f"{name}[{index}]", more_like_it(ids[~known]))
+        return sites
+
+    def listed_junctions(self, listed: PlaceList) -> Sites:
+        """Those of a table, or of the command line."""
+        ids = listed.values[:, 0]
+        junctions = self.contents.streets.junctions
+        fits = (ids >= -(2**63)) & (ids < 2**63)
+        narrow = np.where(fits, ids, 0).astype(np.int64)
+        sites = junctions.searchsorted(narrow).astype(np.int64, copy=False)
+        known = junctions.take(sites, mode="clip") == narrow if len(junctions) else np.zeros(len(ids), bool)
+        unknown = np.flatnonzero(~(known & fits))
+        if len(unknown):
+            raise ValueError(
+                f"{listed.where(unknown[0])}: {shown(ids[unknown[0]])} is an unknown junction; expected one's id,"
+                f" or LAT,LON{more_like_it(unknown)}"
+            )
         return sites
 
     def site_of(self, given: Any, name: str) -> int:
@@ -262,5 +282,5 @@ class JunctionRouter(Router[RoadSearch]):
         return write
 
 
-def _unknown(junction: int, name: str) -> ValueError:
-    return ValueError(f"{name} is {shown(junction)}, an unknown junction; nearest() finds one by its place")
+def _unknown(junction: int, name: str, others: str = "") -> ValueError:
+    return ValueError(f"{name} is {shown(junction)}, an unknown junction{others}; nearest() finds one by its place")

@@ -2,14 +2,16 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self, overload
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from waycount._base.cached import cached
+from waycount._base.errors import shown
 from waycount._base.progress import Progress, reporting
+from waycount._places.door import read_lists
+from waycount._places.lists import Form
 from waycount._roads.areas import road_areas
 from waycount._roads.contents import Contents
 from waycount._roads.edge_labels import require_edge_order
@@ -24,24 +26,27 @@ from waycount._roads.osm.profiles import profile_named
 from waycount._roads.paths import road_paths
 from waycount._roads.router import RoadRouter
 from waycount._roads.routes import RoadRoutes
+from waycount._roads.snapping.given_points import GivenPoints
 from waycount._roads.snapping.lines import Lines
-from waycount._roads.snapping.nearest import RoadIndex
 from waycount._roads.snapping.spots import Spots
 from waycount._roads.storage import old_pickles, restoring, saving
 from waycount._roads.street_data import checked_streets, checked_times
 from waycount._roads.turn_graph import timed, turn_graph
 from waycount._routes import trips
+from waycount._routes.groups import located_singly
 from waycount._routes.nearby import Nearby
 from waycount._routes.results import Field, Flows
 from waycount._routes.router import Job
 
-Places = ArrayLike | Spots | Sequence[int | Spots]
+Places = Any  # junction ids, spots, shapes, a table, or the path of a file
 Banned = Iterable[Iterable[int]]
 TurnTimes = Mapping[tuple[int, int], float] | None
 
 
 class RoadNetwork:
     """One-way edges between junctions, with turn bans. Many threads may query one network.
+
+    Places are junction ids or `Spots`; or shapes, a table of junctions or of `lat` and `lon`, or the path of either.
 
     Args:
         tails, heads: edge `i` runs from junction `tails[i]` to `heads[i]`; ids are any signed 64-bit integers.
@@ -53,6 +58,7 @@ class RoadNetwork:
     """
 
     __module__ = "waycount"
+    _router: RoadRouter
 
     def __init__(
         self,
@@ -85,8 +91,11 @@ class RoadNetwork:
     def _adopt(self, contents: Contents, lines: Lines | None = None) -> None:
         for array in contents.streets[:4]:
             array.flags.writeable = False
+        router = RoadRouter(contents, lines)
+        if "_router" in vars(self):
+            router.shared_index = self._router.shared_index
         # One attribute, so that a query during `prepare` gets searches that fit its contents.
-        self._router = RoadRouter(contents, lines)
+        self._router = router
 
     @classmethod
     def _of(cls, contents: Contents, lines: Lines | None = None) -> Self:
@@ -164,11 +173,11 @@ class RoadNetwork:
             self._adopt(contents._replace(hierarchy=build_hierarchy(contents.turns)), self._router.lines)
         return self
 
-    def fastest(self, origin: int | Spots, destination: int | Spots) -> RoadRoutes:
+    def fastest(self, origin: Places, destination: Places) -> RoadRoutes:
         """Return all the routes tied for the least time."""
         return self._trip(origin, destination, None)
 
-    def efficient_routes(self, origin: int | Spots, destination: int | Spots, *, theta: float = 0) -> RoadRoutes:
+    def efficient_routes(self, origin: Places, destination: Places, *, theta: float = 0) -> RoadRoutes:
         """Return the routes whose every edge lowers the least time still needed; each weighs `exp(-theta * time)`."""
         return self._trip(origin, destination, trips.checked_theta(theta))
 
@@ -202,7 +211,7 @@ class RoadNetwork:
         threads: int = 1,
         progress: Progress = None,
     ) -> Flows:
-        """Return the load on each edge. Places are junction ids or `Spots`, and the rest is as for `GridMap.flows`."""
+        """Return the load on each edge. The arguments are as for `GridMap.flows`."""
         return trips.flows(
             self._router, origins, destinations, demand, nearest, theta, threads, progress, self._router_for
         )
@@ -292,8 +301,7 @@ class RoadNetwork:
             self._router.lines,
         )
         changed._router.effort = effort
-        if "_index" in vars(self):  # it doesn't depend on the times
-            vars(changed)["_index"] = self._index
+        changed._router.shared_index = self._router.shared_index
         return changed
 
     @overload
@@ -305,23 +313,38 @@ class RoadNetwork:
 
         A point over `within` metres from every road is refused, as by `snap`. Closures make no difference.
         """
-        found = self._index.nearest(lat, lon, within)
+        found = self._router.index().nearest(lat, lon, within)
         return found if found.ndim else int(found)
 
-    def snap(self, *, lat: ArrayLike, lon: ArrayLike, within: float = 1000) -> Spots:
+    def snap(
+        self, points: Any = None, *, lat: ArrayLike | None = None, lon: ArrayLike | None = None, within: float = 1000
+    ) -> Spots:
         """Return the nearest point on an open road that can be reached and left, and is no motorway, ferry or tunnel.
 
-        A bridge counts as 30 m further away than it is. Arrays give a spot for each point. A point over `within`
-        metres from every such road is refused.
+        Give `lat` and `lon`, as numbers or arrays; or `points`, as geometries, a table or a path. A bridge counts as
+        30 m further away than it is. A point over `within` metres from every such road is refused.
         """
-        return Spots(self._index.snap(lat, lon, within, self.times < math.inf), self._router.fingerprint)
+        router = self._router
+        if (lat is None, lon is None) != (points is not None,) * 2:
+            raise TypeError("snap() takes points, or else both lat and lon")
+        if points is None:
+            return Spots(router.index().snap(GivenPoints(lat, lon), within, router.is_open), router.fingerprint)
+        accepted = router.accepted._replace(tables=(Form.DEGREES,), unheaded=(Form.DEGREES,))
+        listed, *others = read_lists(points, "points", accepted)
+        if others or listed.form not in (Form.DEGREES, Form.SHAPES):
+            raise TypeError(
+                f"points must be geometries, a table with the headings 'lat' and 'lon', or a path, not {shown(points)};"
+                " bare numbers could be in either order, so pass them as lat= and lon="
+            )
+        return router.snapped(listed._replace(within=within))
 
     def isochrone(self, places: Places, limit: float, *, outward: bool = True) -> Any:
         """Return a GeoDataFrame of the road within `limit` seconds from `places`, or without `outward` to them.
 
         Each row is a stretch: its shape, its `edge`, the fractions `begin` and `end` of that edge, and its `length`.
         """
-        return isochrone_frame(self._router, places, limit, outward)
+        router, groups = trips.located(self._router, places)
+        return isochrone_frame(cast(RoadRouter, router), groups, limit, outward)
 
     def to_geodataframe(self, **columns: ArrayLike) -> Any:
         """Return a GeoDataFrame with a row for each edge: shape, tail, head, length, time, osm_ways and `columns`.
@@ -341,16 +364,9 @@ class RoadNetwork:
             return f"<RoadNetwork: {sizes}>"
         return f"<RoadNetwork: {sizes}, prepared>"
 
-    @cached
-    def _index(self) -> RoadIndex:
-        return RoadIndex(self._contents, self._router.lines, "finding a place by lat and lon")
-
-    def _trip(self, origin: int | Spots, destination: int | Spots, theta: float | None) -> RoadRoutes:
-        router = self._router.including(origin=origin, destination=destination)
-        found: RoadRoutes = router.trip(
-            router.site_of(origin, "origin"), router.site_of(destination, "destination"), theta
-        )
-        return found
+    def _trip(self, origin: Places, destination: Places, theta: float | None) -> RoadRoutes:
+        router, (starts, goals) = located_singly(self._router, origin=origin, destination=destination)
+        return cast(RoadRouter, router).trip_between(starts.sites, goals.sites, theta)
 
 
 def contents_of(network: RoadNetwork) -> Contents:

@@ -1,5 +1,6 @@
 """The router that a network holds, and the one that it makes for a query with spots."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.cached import cached
+from waycount._places.lists import Form, PlaceList
 from waycount._roads.adjacency import Arcs
 from waycount._roads.contents import Contents
 from waycount._roads.hierarchy.preparing import Hierarchy
@@ -16,7 +18,10 @@ from waycount._roads.junction_router import JunctionRouter
 from waycount._roads.road_search import RoadSearch, TimedSearch
 from waycount._roads.routes import FoundOnRoads, RoadRoutes, points_of
 from waycount._roads.snapping.lines import Lines
-from waycount._roads.snapping.spots import Spots, fingerprint, spots_in
+from waycount._roads.snapping.nearest import RoadIndex, SharedIndex
+from waycount._roads.snapping.outlines import Mask, Outlines
+from waycount._roads.snapping.shape_spots import Rows, are_points, merged, points_in, shape_spots
+from waycount._roads.snapping.spots import SPOT, Spots, fingerprint, spots_in
 from waycount._roads.stops.cutting import cut_arcs, cut_order
 from waycount._roads.stops.direct_trips import DirectTrips
 from waycount._roads.stops.stop_search import StopSearch
@@ -25,34 +30,105 @@ from waycount._roads.ticks import ticks_per_unit
 from waycount._routes.arc_list import ArcList
 from waycount._routes.backdrop import Backdrop
 from waycount._routes.graph import ListedGraph
-from waycount._routes.router import CostWriter, Question, Sites, Workspace
+from waycount._routes.groups import joined, route_ends
+from waycount._routes.router import CostWriter, Groups, Question, Sites, Workspace
 from waycount._routes.search import Search
 
 
 class RoadRouter(JunctionRouter):
-    """Its sites are the junctions. `including` gives a `StopRouter` where the places have spots."""
+    """Its sites are the junctions. `locate` gives a `StopRouter` where the places have spots."""
 
     stops: Stops | None = None
 
     def __init__(self, contents: Contents, lines: Lines | None = None) -> None:
         super().__init__(contents)
         self.lines = lines or Lines(contents)
+        self.shared_index = SharedIndex()
         self._stop_searches: WeakKeyDictionary[Workspace[RoadSearch], StopSearch] = WeakKeyDictionary()
 
     @cached
     def fingerprint(self) -> int:
         return fingerprint(self.contents.streets)
 
-    def including(self, **places: Any) -> "RoadRouter":
-        rows = [self.stops.rows] if self.stops else []
-        for name, given in places.items():
-            for spots in spots_in(given):
-                if spots._network != self.fingerprint:
-                    raise ValueError(f"{name} has spots on another network; expected those of this one's snap()")
-                rows.append(spots._rows)
-        if len(rows) == bool(self.stops):
+    @cached
+    def is_open(self) -> Mask:
+        return self.contents.streets.times < math.inf
+
+    def index(self, purpose: str = "finding a place by lat and lon") -> RoadIndex:
+        return self.shared_index.get(self.contents, self.lines, purpose)
+
+    def snapped(self, listed: PlaceList) -> Spots:
+        """The spots of a table of degrees, or of shapes that are points."""
+        index = self.index(f"{listed.name}: a place by lat and lon")
+        return Spots(index.snap(points_in(listed), listed.within, self.is_open), self.fingerprint)
+
+    def locate(self, arguments: list[list[PlaceList]]) -> tuple["RoadRouter", list[Groups]]:
+        """The stops that this router has keep their numbers."""
+        arguments = [list(map(self._on_roads, lists)) for lists in arguments]
+        every = [listed for lists in arguments for listed in lists]
+        rows = [each for listed in every for each in self._rows_in(listed.values, listed.name)]
+        crossed = [listed.values.rows for listed in every if listed.form is Form.SHAPES]
+        if crossed:
+            fixed = np.concatenate([self.stops.rows if self.stops else np.zeros(0, SPOT), *rows])
+            moved = merged(self.index(), fixed, np.concatenate(crossed))
+            for part, end in zip(crossed, np.cumsum(list(map(len, crossed)))):
+                part[:] = moved[end - len(part) : end]
+            rows.append(moved)
+        router = self._with_rows(rows)
+        return router, list(map(router._groups_of, arguments))
+
+    def _on_roads(self, listed: PlaceList) -> PlaceList:
+        """Points become `Spots`, and other shapes `ShapeSpots`."""
+        if listed.form in (Form.OWN, Form.ONE, Form.JUNCTIONS):
+            return listed
+        if listed.form is Form.PATCHES:
+            raise TypeError(f"{listed.name} must be places on roads, not the patches of a grid")
+        if listed.form is Form.SHAPES and not are_points(listed):
+            index = self.index(f"{listed.name}: a shape as a place")
+            return listed._replace(values=shape_spots(index, listed, self.is_open))
+        return listed._replace(form=Form.OWN, values=self.snapped(listed))
+
+    def _rows_in(self, given: Any, name: str) -> list[Rows]:
+        found = spots_in(given)
+        if any(spots._network != self.fingerprint for spots in found):
+            raise ValueError(f"{name} has spots on another network; expected those of this one's snap()")
+        return [spots._rows for spots in found]
+
+    def _with_rows(self, rows: list[Rows]) -> "RoadRouter":
+        if not rows:
             return self
-        return self.with_stops(Stops(self.contents.turns, self.lines, np.concatenate(rows)))
+        earlier = [self.stops.rows] if self.stops else []
+        return self.with_stops(Stops(self.contents.turns, self.lines, np.concatenate(earlier + rows)))
+
+    def including(self, **places: Any) -> "RoadRouter":
+        """With stops for some `Spots`, which `sites_of` then takes."""
+        return self._with_rows([rows for name, given in places.items() for rows in self._rows_in(given, name)])
+
+    def sites_of(self, given: Any, name: str) -> Sites:
+        return given.sites if isinstance(given, Groups) else super().sites_of(given, name)
+
+    def _groups_of(self, lists: list[PlaceList]) -> Groups:
+        return Groups.in_turn([Groups(self._sites_in(listed)) for listed in lists])
+
+    def _sites_in(self, listed: PlaceList) -> Sites:
+        if listed.form is Form.ONE:
+            return np.array([self.site_of(listed.values, listed.name)], np.int64)
+        if listed.form is Form.JUNCTIONS:
+            return self.listed_junctions(listed)
+        return self.sites_of(listed.values, listed.name)
+
+    def trip_between(self, starts: Sites, goals: Sites, theta: float | None) -> RoadRoutes:
+        """As `trip`, from the cheapest of the starts to whichever goal is reached first."""
+        if len(starts) == len(goals) == 1:
+            found: RoadRoutes = self.trip(int(starts[0]), int(goals[0]), theta)
+            return found
+        question = Question(starts, False, theta is not None)
+        with self.workspace() as space:
+            search = self.search(space, goals, question)
+            starts, cost = route_ends(self, search, starts)
+            has_routes = space.dag.write(search, starts)
+            listed = ListedGraph(joined(space.dag) if has_routes else None, question.efficient)
+        return self.routes_of(listed, cost, starts, goals, theta or 0)
 
     def with_stops(self, stops: Stops | None) -> "RoadRouter":
         return self if stops is None else StopRouter(self, stops)
@@ -79,6 +155,44 @@ class StopRouter(RoadRouter):
         vars(self).update(vars(router))  # so they share the workspaces and the sweeps
         self.stops = stops
         self.place_count = len(self.contents.streets.tails) + 3 * len(stops.edges)
+
+    def _groups_of(self, lists: list[PlaceList]) -> Groups:
+        if all(listed.form is not Form.SHAPES for listed in lists):
+            return super()._groups_of(lists)
+        members, outlines = [], []
+        places = 0
+        for listed in lists:
+            if listed.form is Form.SHAPES:
+                rows, owners, is_rim, (parts, part_owners) = listed.values
+                members.append((places + owners, self.stops.sites_of(rows), is_rim))
+                outlines.append((parts, places + part_owners))
+                places += int(owners.max()) + 1
+            else:
+                sites = self._sites_in(listed)
+                members.append((places + np.arange(len(sites)), sites, np.ones(len(sites), np.bool_)))
+                places += len(sites)
+        owners, sites, is_rim = map(np.concatenate, zip(*members))
+        return self._gathered(owners, sites, is_rim, Outlines(*map(np.concatenate, zip(*outlines))))
+
+    def widened(self, groups: Groups) -> Groups:
+        if groups.outlines is None:
+            return groups
+        owners = np.arange(groups.places).repeat(np.diff(groups.edges()))
+        is_rim = np.ones(len(owners), np.bool_) if groups.rims is None else groups.rims
+        return self._gathered(owners, groups.sites, is_rim, groups.outlines)
+
+    def _gathered(self, owners: Sites, sites: Sites, is_rim: Mask, outlines: Outlines) -> Groups:
+        """Each place also gets the other stops that lie in it, so that places which overlap share a site."""
+        holders, held = self.index().spots_within(outlines, self.stops.rows, self.is_open)
+        site_count = self.site_count + len(self.stops.rows)
+        keys = np.append(owners * site_count + sites, holders * site_count + self.site_count + held)
+        distinct = np.unique(keys)
+        rims = np.zeros(len(distinct), np.bool_)
+        rims[distinct.searchsorted(keys[: len(is_rim)][is_rim])] = True
+        owners, sites = np.divmod(distinct, site_count)
+        rims |= (np.bincount(owners, rims) == 0)[owners] | np.isin(owners, outlines.lines_only())
+        groups = Groups.of_sizes(sites, np.bincount(owners).astype(np.int64))
+        return groups._replace(rims=None if rims.all() else rims, outlines=outlines)
 
     def sites_of(self, given: Any, name: str) -> Sites:
         if isinstance(given, Spots):

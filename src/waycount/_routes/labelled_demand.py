@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from waycount._base.errors import shown
 from waycount._base.labels import BY_POSITION, Labels, axes_of, is_labelled, is_reordering, picked
+from waycount._places.patches import Patches
 from waycount._routes.router import Router, Sites
 
 BACKWARD_AXES = {("destination", "origin"), ("destinations", "origins"), ("to", "from")}
@@ -19,6 +20,8 @@ class End(NamedTuple):
 
     def namings(self, router: Router[Any]) -> list[list[Any]]:
         """The ways that labels may name the places: as junctions or cells, and by the index of their own table."""
+        if isinstance(self.given, Patches):
+            return [self.given.ids.tolist()]
         namings = [router.labels_of(self.sites)]
         own = axes_of(self.given)
         if own and is_labelled(own[0]) and len(own[0]) == len(self.sites):

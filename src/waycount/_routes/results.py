@@ -10,15 +10,23 @@ from waycount._base.memory import require_memory
 from waycount._routes.backdrop import Backdrop
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
-from waycount._routes.groups import cheapest_of, joined
+from waycount._routes.groups import joined, located_singly, route_ends
 from waycount._routes.reversing import reversed_dag
 from waycount._routes.route_set import Routes
-from waycount._routes.router import Groups, Router
+from waycount._routes.router import Groups, Router, Sites
 from waycount._routes.search import tally_memory, tally_routes
 
 
 def _as_array(values: NDArray[np.float64], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
     return np.array(values, dtype, copy=copy) if copy is not None else np.asarray(values, dtype)
+
+
+def _seeds_and_ranks(places: Groups) -> tuple[Sites, Sites]:
+    """The distinct sites, and the first place that has each."""
+    seeds, ranks = np.unique(places.sites, return_index=True)
+    if places.firsts is not None:
+        ranks = places.firsts.searchsorted(ranks, "right") - 1
+    return seeds.astype(np.int64), ranks.astype(np.int64)
 
 
 class Field:
@@ -33,11 +41,9 @@ class Field:
         if not isinstance(router, Router):
             raise TypeError("a Field comes from GridMap.field() or RoadNetwork.field()")
         self._router, self._outward, self._limit = router, outward, limit
-        self._seeds, self._ranks = (each.astype(np.int64) for each in np.unique(sites.sites, return_index=True))
-        self._place_count = len(self._seeds)
-        if sites.firsts is not None:
-            self._ranks = sites.firsts.searchsorted(self._ranks, "right").astype(np.int64) - 1
-            self._place_count = sites.places
+        self._places = sites
+        self._seeds, self._ranks = _seeds_and_ranks(sites)
+        self._place_count = len(self._seeds) if sites.firsts is None else sites.places
         self._search = self._router.search_everywhere(self._seeds, outward, limit)
         costs = np.empty(self._router.site_count)
         self._search.write_costs(None, costs)
@@ -59,18 +65,20 @@ class Field:
         return self._tallies[0]
 
     def routes(self, place: Any) -> Routes[Any]:
-        """Return those routes for one place. Only a spot needs another search."""
-        router, search = self._router.including(place=place), self._search
+        """Return those routes for one place. Only a place between junctions needs another search."""
+        router, (end,) = located_singly(self._router, place=place)
+        search, seeds, ranks = self._search, self._seeds, self._ranks
         if router is not self._router:
-            search = router.search_everywhere(self._seeds, self._outward, self._limit)
-        sites, cost = cheapest_of(search, router.group_of(place, "place"))
+            seeds, ranks = _seeds_and_ranks(router.widened(self._places))
+            search = router.search_everywhere(seeds, self._outward, self._limit)
+        sites, cost = route_ends(router, search, end.sites)
         dag = Dag()
         found = dag.write(search, sites)
         if found and self._outward:
-            dag = reversed_dag(dag, search, self._seeds, self._ranks)
+            dag = reversed_dag(dag, search, seeds, ranks)
         elif len(sites) > 1:
             dag = joined(dag)
-        ends = (self._seeds, sites) if self._outward else (sites, self._seeds)
+        ends = (seeds, sites) if self._outward else (sites, seeds)
         return router.routes_of(ListedGraph(dag if found else None, False), cost, *ends)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.masks import with_masks
+from waycount._base.ranges import ranges
 from waycount._grids.base import native_floats
+from waycount._places.lists import Accepted, PlaceList
 from waycount._routes.arc_list import ArcList
 from waycount._routes.backdrop import Backdrop
 from waycount._routes.dag import Dag
@@ -27,13 +29,27 @@ class Groups(NamedTuple):
     sites: Sites
     firsts: Sites | None = None  # where each place begins among the sites; None if each has one
     rims: NDArray[np.bool_] | None = None  # the sites at which walks from a place begin; None if they do at all
+    outlines: Any = None  # on roads, the shapes from which `Router.widened` finds more sites
+
+    @classmethod
+    def of_sizes(cls, sites: Sites, sizes: Sites) -> "Groups":
+        """None may be 0."""
+        return cls(sites, None if len(sites) == len(sizes) else sizes.cumsum() - sizes)
 
     @classmethod
     def joining(cls, places: list[Sites]) -> "Groups":
         """None may be empty."""
-        sites = np.concatenate([np.zeros(0, np.int64), *places])
-        sizes = np.array(list(map(len, places)), np.int64)
-        return cls(sites, None if len(sites) == len(places) else sizes.cumsum() - sizes)
+        return cls.of_sizes(
+            np.concatenate([np.zeros(0, np.int64), *places]), np.array(list(map(len, places)), np.int64)
+        )
+
+    @classmethod
+    def in_turn(cls, lists: list["Groups"]) -> "Groups":
+        """The places of one list or more, which have no rims."""
+        if len(lists) == 1:
+            return lists[0]
+        sizes = np.concatenate([np.diff(each.edges()) for each in lists])
+        return cls.of_sizes(np.concatenate([each.sites for each in lists]), sizes)
 
     @property
     def places(self) -> int:
@@ -52,8 +68,11 @@ class Groups(NamedTuple):
     def pick(self, keys: Sites) -> "Groups":
         if self.firsts is None:
             return Groups(keys)
-        edges = self.edges()
-        return Groups.joining([self.sites[edges[key] : edges[key + 1]] for key in keys])
+        firsts = self.firsts[keys]
+        ends = np.where(keys + 1 < len(self.firsts), self.firsts.take(keys + 1, mode="clip"), len(self.sites))
+        picked = ranges(firsts, ends - firsts)
+        groups = Groups.of_sizes(self.sites[picked], ends - firsts)
+        return groups if self.rims is None else groups._replace(rims=self.rims[picked])
 
     def edges(self) -> Sites:
         """Place `i` has the sites from `edges[i]` up to `edges[i + 1]`."""
@@ -100,6 +119,8 @@ class Router(Generic[Searcher]):
 
     site_count: int
     place_count: int
+    accepted: Accepted
+    sites_are_places = True  # if not, a route from a site to itself lies nowhere
     seeds_at_once = 1  # how many `search_each` and `cost_writer` can gain from
 
     def __init__(self) -> None:
@@ -119,30 +140,19 @@ class Router(Generic[Searcher]):
         space.dag.poll_with(None)
         self._idle.append(space)
 
-    def including(self, **places: Any) -> "Router[Searcher]":
-        """This map, or one that also has sites for those of the places that lie between its own."""
-        return self
+    def locate(self, arguments: list[list[PlaceList]]) -> tuple["Router[Searcher]", list[Groups]]:
+        """The sites of each argument's places, and this map, or one that also has the sites between its own."""
+        raise NotImplementedError
+
+    def widened(self, groups: Groups) -> Groups:
+        """Places that an earlier router located, with the sites that this one has added in them."""
+        return groups
 
     def new_searcher(self) -> Searcher:
         raise NotImplementedError
 
     def workspace_memory(self) -> int:
         raise NotImplementedError
-
-    def sites_of(self, given: Any, name: str) -> Sites:
-        """Check a caller's places."""
-        raise NotImplementedError
-
-    def site_of(self, given: Any, name: str) -> int:
-        raise NotImplementedError
-
-    def groups_of(self, given: Any, name: str) -> Groups:
-        """The same as `sites_of`, on a map that may have larger places."""
-        return Groups(self.sites_of(given, name))
-
-    def group_of(self, given: Any, name: str) -> Sites:
-        """The sites of one place."""
-        return np.array([self.site_of(given, name)], np.int64)
 
     def labels_of(self, sites: Sites) -> list[Any]:
         """The places as a table's labels would name them."""

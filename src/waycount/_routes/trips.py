@@ -1,6 +1,7 @@
 """The driver for many trips on one map: its checks, threads and progress."""
 
 import math
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, reporting
 from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._grids.bands import CELLS_PER_COPY, band_edges
+from waycount._places.door import read_lists
 from waycount._routes.along import sum_writer
 from waycount._routes.demand import Indices, checked_demand
 from waycount._routes.groups import group_cost_writer, split_demand
@@ -41,15 +43,20 @@ def checked_limit(limit: Any, name: str = "limit") -> float:
 
 def located(router: Router[Any], places: Any, name: str = "places") -> tuple[Router[Any], Groups]:
     """A caller's places, and a router that has sites for them."""
-    router = router.including(**{name: places})
-    return router, router.groups_of(places, name)
+    router, (groups,) = router.locate([read_lists(places, name, router.accepted)])
+    return router, groups
 
 
 def located_ends(router: Router[Any], origins: Any, destinations: Any) -> tuple[Router[Any], Groups, Groups]:
     """The same for both ends of some trips. With no destinations, they are the origins again."""
-    router = router.including(origins=origins, destinations=destinations)
-    sources = router.groups_of(origins, "origins")
-    return router, sources, sources if destinations is None else router.groups_of(destinations, "destinations")
+    arguments = [read_lists(origins, "origins", router.accepted)]
+    are_files = isinstance(origins, str | os.PathLike) and isinstance(destinations, str | os.PathLike)
+    if destinations is origins or (are_files and os.fspath(origins) == os.fspath(destinations)):
+        destinations = None  # so that it is read once
+    if destinations is not None:
+        arguments.append(read_lists(destinations, "destinations", router.accepted))
+    router, groups = router.locate(arguments)
+    return router, groups[0], groups[-1]
 
 
 def field(router: Router[Any], places: Any, outward: Any, limit: Any) -> Field:

@@ -1,5 +1,6 @@
 """The latitudes and longitudes that users pass."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from waycount._base.arguments import real_number
 from waycount._base.errors import shown
 from waycount._base.labels import require_same_order
 from waycount._base.masks import unmasked
+from waycount._places.lists import more_like_it
 
 
 class PointError(ValueError):
@@ -19,7 +21,9 @@ class PointError(ValueError):
 
 
 class GivenPoints:
-    def __init__(self, lat: Any, lon: Any) -> None:
+    def __init__(self, lat: Any, lon: Any, where: Callable[[int], str] | None = None) -> None:
+        """`where` names each point, if they are no arguments of their own."""
+        self._where = where
         require_same_order({"lat": lat, "lon": lon})
         lat, lon = _degrees(lat, "lat"), _degrees(lon, "lon")
         try:
@@ -33,14 +37,17 @@ class GivenPoints:
         is_place = (abs(self.rows) <= (90, 180)).all(1)
         if not is_place.all():
             index = int(is_place.argmin())
-            fault = "is no place; expected lat within +-90 and lon within +-180"
+            fault = "is no place; expected lat within +-90 and lon within +-180" + more_like_it(self.rows[~is_place])
             if (abs(self.rows[index]) <= (180, 90)).all():
                 fault += "; are they swapped?"
             raise self.error(index, fault)
 
     def error(self, index: int, fault: str, *, is_far: bool = False) -> PointError:
-        entry = list(map(int, np.unravel_index(index, self.shape))) if len(self.rows) > 1 else ""
-        error = PointError("lat{0}={1}, lon{0}={2} {3}".format(entry, *self.rows[index], fault))
+        if self._where:
+            error = PointError("{}: lat={}, lon={} {}".format(self._where(index), *self.rows[index], fault))
+        else:
+            entry = list(map(int, np.unravel_index(index, self.shape))) if len(self.rows) > 1 else ""
+            error = PointError("lat{0}={1}, lon{0}={2} {3}".format(entry, *self.rows[index], fault))
         error.index, error.is_far = index, is_far
         return error
 

@@ -54,6 +54,10 @@ class Lines:
     def leaders(self) -> Edges:
         return self._table.leaders
 
+    def on_leaders(self, edges: Edges, fractions: NDArray[np.float64]) -> tuple[Edges, NDArray[np.float64]]:
+        """The same points, on the first edge of each one's line."""
+        return self.leaders[edges], np.where(self._table.is_against[edges], 1 - fractions, fractions)
+
     def any_on_line(self, marked: Mask) -> Mask:
         """For each edge, whether some edge on its line is marked."""
         found = np.zeros_like(marked)

@@ -9,59 +9,15 @@ from numpy.typing import NDArray
 from waycount._base.arguments import typed_number
 from waycount._base.cached import cached
 from waycount._base.errors import shown
-from waycount._roads.adjacency import ranges
 from waycount._roads.contents import Contents
-from waycount._roads.shapes import arc_length, in_degrees, on_sphere
+from waycount._roads.shapes import arc_length, on_sphere
 from waycount._roads.snapping.given_points import GivenPoints
 from waycount._roads.snapping.lines import Lines
+from waycount._roads.snapping.outlines import Outlines, RoadPlan
+from waycount._roads.snapping.road_segments import BRIDGE_HANDICAP, RoadSegments
 from waycount._roads.snapping.segment_tree import Floats, SegmentTree
-from waycount._roads.snapping.spots import SPOT
 from waycount._roads.snapping.usable import Connections, Mask
-from waycount._roads.street_data import BRIDGE, Geography, barred_segments, require_geography
-
-AT_JUNCTION = 0.01  # metres
-BRIDGE_HANDICAP = 30  # metres: an address beside a bridge is more likely on the street below
-
-
-class RoadSegments:
-    """The straight parts of some edges' shapes."""
-
-    def __init__(self, geography: Geography, edges: NDArray[np.int64]) -> None:
-        sizes = np.diff(geography.shape_firsts)[edges] - 1
-        self.edges, self._firsts = edges.repeat(sizes), ranges(geography.shape_firsts[edges], sizes)
-        self._geography = geography
-        self.is_barred = barred_segments(geography)[self._firsts]
-        levels = geography.levels
-        self.is_bridge = np.zeros(len(self.edges), np.bool_) if levels is None else levels[self._firsts] == BRIDGE
-        begins, ends = self._ends(slice(None))
-        self.tree = SegmentTree(begins, ends)
-        self._reached = np.append([0], np.linalg.norm(ends - begins, axis=1).cumsum())
-        self._bounds = np.zeros((len(geography.shape_firsts) - 1, 2))  # of each edge, in `_reached`
-        self._bounds[edges] = self._reached[np.stack([sizes.cumsum() - sizes, sizes.cumsum()], 1)]
-
-    def _ends(self, segments: Any) -> tuple[Floats, Floats]:
-        points = self._geography.shape_points
-        firsts = self._firsts[segments]
-        return on_sphere(points[firsts]), on_sphere(points[firsts + 1])
-
-    def spots(self, segments: NDArray[np.int64], along: Floats, targets: Floats) -> NDArray[np.void]:
-        """Without their reverses."""
-        edges = self.edges[segments]
-        begins, ends = self._ends(segments)
-        geography = self._geography
-        points = in_degrees(begins + along[:, None] * (ends - begins))
-        first, last = self._bounds[edges].T
-        reached = self._reached[segments] + along * (self._reached[segments + 1] - self._reached[segments])
-        before, after = reached - first, last - reached
-        is_end = np.minimum(before, after) <= AT_JUNCTION
-        is_head = after < before
-        corners = geography.shape_firsts[edges + is_head] - is_head
-        points[is_end] = geography.shape_points[corners[is_end]]
-        rows = np.zeros(len(edges), SPOT)
-        rows["edge"], (rows["lat"], rows["lon"]) = edges, points.T
-        rows["fraction"] = np.where(is_end, is_head, before / np.maximum(last - first, AT_JUNCTION))
-        rows["distance"] = arc_length(np.linalg.norm(on_sphere(points) - targets, axis=1))
-        return rows
+from waycount._roads.street_data import barred_segments, require_geography
 
 
 class RoadIndex:
@@ -80,6 +36,10 @@ class RoadIndex:
         """The first edge on a line stands for it."""
         leaders = self._lines.leaders
         return RoadSegments(self._geography, np.flatnonzero(leaders == np.arange(len(leaders))))
+
+    @cached
+    def plan(self) -> RoadPlan:
+        return RoadPlan(self._roads)
 
     @cached
     def _junction_tree(self) -> SegmentTree:
@@ -114,17 +74,38 @@ class RoadIndex:
             self._search(given, targets, within, self._beside)
         return np.asarray(self._ids[found]).reshape(given.shape)
 
-    def snap(self, lat: Any, lon: Any, within: Any, is_open: Mask) -> NDArray[np.void]:
-        given = GivenPoints(lat, lon)
+    def snap(self, given: GivenPoints, within: Any, is_open: Mask) -> NDArray[np.void]:
         within = _metres(within)
         targets = on_sphere(given.rows)
         roads = self._roads
-        allowed = self._allowed(is_open)
+        allowed = self.allowed(is_open)
         segments, along = self._search(given, targets, within, allowed)
         rows = roads.spots(segments, along, targets)
         bridged = np.flatnonzero(roads.is_bridge[segments])
         if len(bridged):
             rows[bridged] = self._off_bridges(rows[bridged], targets[bridged], within, allowed)
+        return self._with_reverses(rows)
+
+    def spots_on(self, segments: NDArray[np.int64], points: Floats) -> NDArray[np.void]:
+        """The spots of some points, which lie on these segments."""
+        targets = on_sphere(points)
+        return self._with_reverses(self._roads.spots(segments, self._roads.along(segments, targets), targets))
+
+    def metres_along(self, rows: NDArray[np.void]) -> tuple[NDArray[np.int64], Floats]:
+        """The first edge on each spot's line, and how far along that it lies."""
+        edges, fractions = self._lines.on_leaders(rows["edge"], rows["fraction"])
+        return edges, self._roads.metres(edges, fractions)
+
+    def spots_within(
+        self, outlines: Outlines, rows: NDArray[np.void], is_open: Mask
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each pair of a place and a spot in or on it. A spot that closures have stranded is part of no place."""
+        segments, along = self._roads.segments_at(*self.metres_along(rows))
+        usable = np.flatnonzero(self.allowed(is_open)[segments])
+        owners, found = outlines.holding(self.plan.points_at(segments[usable], along[usable]))
+        return owners, usable[found]
+
+    def _with_reverses(self, rows: NDArray[np.void]) -> NDArray[np.void]:
         owners, edges, is_against = self._lines.along(rows["edge"])
         rows["reverse"] = -1
         np.maximum.at(rows["reverse"], owners[is_against], edges[is_against])
@@ -141,7 +122,8 @@ class RoadIndex:
         rows[found[is_better]] = below[is_better]
         return rows
 
-    def _allowed(self, is_open: Mask) -> Mask:
+    def allowed(self, is_open: Mask) -> Mask:
+        """The segments on which a spot may lie."""
         latest = self._latest
         if latest is None or not np.array_equal(latest[0], is_open):
             edges = self._usable if is_open.all() else self._connections.usable(is_open)[1]
@@ -168,6 +150,18 @@ class RoadIndex:
         if swapped_gap <= max(within, gap / 100):
             fault += "; latitude and longitude look swapped"
         raise given.error(int(far[0]), fault, is_far=True)
+
+
+class SharedIndex:
+    """Holds the index of the networks that differ only in their times, from its first use."""
+
+    def __init__(self) -> None:
+        self._index: RoadIndex | None = None
+
+    def get(self, contents: Contents, lines: Lines, purpose: str) -> RoadIndex:
+        if self._index is None:
+            self._index = RoadIndex(contents, lines, purpose)
+        return self._index
 
 
 def _metres(within: Any) -> float:
