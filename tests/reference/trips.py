@@ -5,9 +5,11 @@ import heapq
 import itertools
 import math
 import numbers
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 
 import numpy as np
+
+Nearby = namedtuple("Nearby", "origin destination cost")
 
 
 def amount(value, name, *, finite):
@@ -54,6 +56,22 @@ def still_needed(firsts, priced, is_end):
             for before, price in arriving[state]:
                 heapq.heappush(queue, (total + price, next(ticket), before))
     return needed
+
+
+def cheapest_entries(matrix, limit, k):
+    amount(limit, "limit", finite=False)
+    if k is not None and (isinstance(k, bool) or not isinstance(k, numbers.Integral)):
+        raise TypeError("k must be an integer")
+    if k is not None and k < 1:
+        raise ValueError("bad k")
+    trips = []
+    for origin, row in enumerate(matrix.tolist()):
+        within = sorted(
+            (cost, destination) for destination, cost in enumerate(row) if cost <= limit and cost < math.inf
+        )
+        trips += [(origin, destination, cost) for cost, destination in within[:k]]
+    kinds = np.int64, np.int64, np.float64
+    return Nearby(*(np.array([trip[column] for trip in trips], kind) for column, kind in enumerate(kinds)))
 
 
 class Flows:
@@ -140,6 +158,9 @@ class ManyTrips:
 
         costs = list(itertools.starmap(entry, itertools.product(origins, destinations)))
         return np.reshape(costs, (len(origins), len(destinations)))
+
+    def nearby(self, origins, destinations=None, *, limit=math.inf, k=None, threads=1, progress=None):
+        return cheapest_entries(self.matrix(origins, destinations), limit, k)
 
     def flows(self, origins, destinations=None, demand=None, *, nearest=False, theta=None, threads=1, progress=None):
         origins, destinations = self.both_lists(origins, destinations)

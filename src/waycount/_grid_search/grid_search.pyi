@@ -1,10 +1,11 @@
 from collections.abc import Callable
-from typing import final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waycount._grid_search.state_graph import StateGraph
+from waycount._routes.gathering import Doors, Gatherer
 from waycount._routes.search import Search
 
 @final
@@ -20,3 +21,18 @@ class GridSearch(Search):
         on_poll: Callable[[], object] | None,
     ) -> int: ...
     def settle_by_cell(self, seeds: NDArray[np.int64], first: int, last: int) -> None: ...
+
+@final
+class GridGatherer(Gatherer):
+    def __new__(
+        cls,
+        searcher: GridSearch,
+        graph: StateGraph,
+        outward: bool,
+        shift: int,
+        last_key: int,
+        safe_key: int,
+        sites: NDArray[np.int64],
+        edges: NDArray[np.int64],
+        doors: Doors,
+    ) -> Self: ...

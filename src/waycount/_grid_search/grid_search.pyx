@@ -428,6 +428,17 @@ cdef class GridSearch(Search):
             self.most_arcs = max(self.most_arcs, run.back.firsts[state + 1] - run.back.firsts[state])
         self.most_arcs += 1
 
+    cdef int use_queue(self, int shift, on_poll) except -1:
+        cdef Run* run = &self.run
+        if self.nodes > self.order_room:
+            self.order_memory = np.empty(self.nodes + 1, np.int32)
+            run.order, self.order_room = &self.order_memory[0], self.nodes
+        run.queue, run.shift, run.aimed = &self.queue, shift, False
+        bound_labels(run, min(62 + shift, 125))
+        run.watch = new_watch()
+        run.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
+        return 0
+
     def settle_by_key(
         self, const i64[::1] seeds not None, const i64[::1] sites, int shift, rates, i64 last_key, on_poll
     ):
@@ -438,16 +449,11 @@ cdef class GridSearch(Search):
         cdef Run* run = &self.run
         cdef intp wanted = -1 if sites is None else sites.shape[0]
         cdef const i64* first_site = &sites[0] if wanted > 0 else NULL
-        if self.nodes > self.order_room:
-            self.order_memory = np.empty(self.nodes + 1, np.int32)
-            run.order, self.order_room = &self.order_memory[0], self.nodes
-        run.queue, run.shift, run.aimed = &self.queue, shift, rates is not None
-        bound_labels(run, min(62 + shift, 125))
+        self.use_queue(shift, on_poll)
+        run.aimed = rates is not None
         if run.aimed:
             run.per_long_side, run.per_short_side = rates
             run.aim_row, run.aim_column = divmod(sites[0], run.view.pitch)
-        run.watch = new_watch()
-        run.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
         with nogil:
             if run.view.is_wide:
                 sow(<wide*>self.labels, run, seeds)
@@ -509,3 +515,6 @@ cdef class GridSearch(Search):
         if self.run.view.is_wide:
             return node if is_reached((<wide*>self.labels)[node]) else -1
         return node if is_reached((<i64*>self.labels)[node]) else -1
+
+
+include "grid_gatherer.pxi"

@@ -52,6 +52,7 @@ cdef class RoadSearch(TimedSearch):
     cdef inline bint takes(self, Arc* arc, i64 time, i64 cost, i64 after) noexcept nogil
     cdef inline bint accepts(self, i64 time, double* cost) noexcept nogil
 
+    cdef inline void forget(self) noexcept nogil
     cdef inline int offer(self, intp node, i64 time) except -1 nogil
     cdef inline i64 least_at(self, intp junction) except -1 nogil
     cdef int spread(self, Arcs arcs, TimedSearch asker, const i64* sites, intp wanted) except -1 nogil

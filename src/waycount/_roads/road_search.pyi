@@ -4,8 +4,10 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._roads.adjacency import Arcs
 from waycount._roads.hierarchy.preparing import Hierarchy
 from waycount._roads.turn_graph import TurnGraph
+from waycount._routes.gathering import Doors, Gatherer
 from waycount._routes.search import Search
 
 class TimedSearch(Search):
@@ -25,3 +27,19 @@ class RoadSearch(TimedSearch):
     @property
     def visited(self) -> int: ...
     def adopt_lane(self, times: NDArray[np.unsignedinteger[Any]], lane: int, only_heads: NDArray[np.int32]) -> None: ...
+
+@final
+class RoadGatherer(Gatherer):
+    def __new__(
+        cls,
+        roads: RoadSearch,
+        outward: bool,
+        sites: NDArray[np.int64],
+        edges: NDArray[np.int64],
+        ends: Arcs,
+        doors: Doors,
+        direct: tuple[NDArray[Any], ...] | None,
+    ) -> Self: ...
+    @property
+    def finished(self) -> int: ...
+    def search_together(self, labels: NDArray[np.int32], costs: NDArray[np.float64]) -> None: ...

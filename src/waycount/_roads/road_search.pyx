@@ -110,7 +110,6 @@ cdef class RoadSearch(TimedSearch):
 
     cdef int restart(self, bint outward, bint efficient, on_poll) except -1:
         """Forget the last search, and its seeds."""
-        cdef List bucket
         self.outward, self.efficient = outward, efficient
         if outward:
             self.near_ends, self.far_ends, self.filling = self.departing, self.arriving, self.downward
@@ -123,13 +122,17 @@ cdef class RoadSearch(TimedSearch):
         self.on_poll = on_poll
         self.watch = new_watch()
         self.watch.on_poll = NULL if on_poll is None else <PyObject*>on_poll
+        self.forget()
+        return 0
+
+    cdef inline void forget(self) noexcept nogil:
+        cdef List bucket
         self.stamp += 1
         if self.stamp == 0:
             memset(self.labels, 0, self.nodes * sizeof(Label))
             self.stamp = 1
         while take_any(&self.queue, &bucket):
             pass
-        return 0
 
     cdef inline int offer(self, intp node, i64 time) except -1 nogil:
         if time < (self.labels[node].time if self.labels[node].stamp == self.stamp else NEVER):
@@ -303,3 +306,6 @@ cdef class RoadSearch(TimedSearch):
             return self.order.items[position]
         junction = position - self.order.size
         return self.states + junction if asker.time_at(junction) <= self.last_key else -1
+
+
+include "road_gatherer.pxi"
