@@ -13,7 +13,7 @@ from waycount._base.atomic import replacing, require_writable
 from waycount._base.errors import shown
 from waycount._base.extras import import_extra
 from waycount._base.progress import Bar
-from waycount._cli.geopackage import import_geopandas, save_geopackage
+from waycount._cli.frames import frame_of, import_geopandas, save_frame
 from waycount._cli.overwriting import Source, refuse_overwriting
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def require_ending(option: str, path: str, endings: tuple[str, ...], purpose: st
 
 def save_features(features: Iterable[dict[str, Any]], path: str, layer: str) -> None:
     if ending_of(path) == ".gpkg":
-        save_geopackage(features, path, layer)
+        save_frame(frame_of(features), path, layer, as_geopackage=True)
     else:
         _save_geojson(features, path)
 

@@ -30,11 +30,13 @@ EXAMPLES = {
     "matrix": """\
   waycount matrix floor.txt --from @desks.csv --to 0,12 --to 30,0
   waycount matrix Berlin.map --rules eight-way --from @stops.csv --threads -1 --out costs.npy
-  waycount matrix porto.osm.pbf --from 41.158,-8.629 --to @shops.csv --out seconds.csv""",
+  waycount matrix porto.osm.pbf --from 41.158,-8.629 --to @shops.csv --out seconds.csv
+  waycount matrix porto.wcnet --from @homes.gpkg --to @shops.gpkg --id name --k 3 --paths --out trips.gpkg""",
     "field": """\
   waycount field resistance.tif --as-costs --from @patches.gpkg --out distance.tif
   waycount field heights.tif --elevation heights.tif --to @huts.geojson --limit 7200 --plot seconds.png
-  waycount field porto.wcnet --to @hospitals.csv --limit 600 --out seconds.geojson""",
+  waycount field porto.wcnet --to @hospitals.csv --limit 600 --out seconds.geojson
+  waycount field porto.wcnet --from @stations.csv --areas 300,600,900 --out areas.gpkg""",
     "info": "  waycount info",
 }
 COST_PRESETS = "four-way|eight-way|queen"
@@ -71,7 +73,22 @@ def _from_zero(text: str) -> float:
     return float(text)
 
 
+def _from_one(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def _limits_in(text: str) -> list[float]:
+    """The 000 of 1,000 is no limit of its own."""
+    if re.search(r",0[0-9]", text):
+        raise ValueError(text)
+    return [_from_zero(part) for part in text.split(",")]
+
+
 _limit = _typed(_from_zero, "a number from 0")
+_limits = _typed(_limits_in, "numbers from 0 with commas between them, such as 300,600,1200")
+_count = _typed(_from_one, "a whole number from 1")
 _integer = _typed(int, "a whole number")
 _number = _typed(float, "a number")
 _cell = _typed(
@@ -216,13 +233,20 @@ def _build() -> _Parser:
 
     matrix = command("matrix", "trips", "find the least cost from each origin to each destination")
     _add_many_trip_options(matrix, {"--to": "the origins"}, ".csv or .npy")
+    add = matrix.add_argument
+    add("--id", metavar="COLUMN", help="list the trips as origin,destination,cost, named by this column of each @FILE")
+    add("--limit", metavar="X", type=_limit, help="list only the trips that cost this much or less")
+    add("--k", metavar="K", type=_count, help="list only each origin's K cheapest trips")
+    add("--paths", action="store_true", help="the lines of a .geojson or .gpkg follow the routes; also on a raster")
 
     field = command("field", "trips", "find the least cost between every place and the nearest of some")
     _add_ends(field.add_mutually_exclusive_group(required=True).add_argument, None)
     _add_map_options(field, ".csv or .npy; on a grid also .asc or .tif")
-    add = field.add_argument
+    add = field.add_mutually_exclusive_group().add_argument
     add("--limit", metavar="X", type=_limit, default=math.inf, help="a place that costs more is not reached")
-    add("--plot", metavar="FILE", help="save a picture of the costs (.png, .svg, .pdf, ...)")
+    about = "save the area within each of these costs as a polygon, to a .geojson or .gpkg; also on a raster"
+    add("--areas", metavar="X,Y,...", type=_limits, help=about)
+    field.add_argument("--plot", metavar="FILE", help="save a picture of the costs (.png, .svg, .pdf, ...)")
 
     command("info", "info", "show the version, the back ends and the limits")
     return parser

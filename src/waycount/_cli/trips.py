@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from waycount import GridMap, Landscape
+from waycount._base.errors import shown
 from waycount._base.threads import thread_count
+from waycount._cli.frames import import_geopandas, save_frame
 from waycount._cli.grid_input import input_files
+from waycount._cli.matrix import check_matrix_options, write_matrix
 from waycount._cli.opened_grid import OpenedGrid
 from waycount._cli.opened_roads import MAP_ENDINGS, OpenedRoads
 from waycount._cli.output import check_outputs, ending_of, progress_bar, require_ending, save_picture
 from waycount._cli.road_input import holds_roads
-from waycount._cli.tables import TABLE_ENDINGS, csv_lines, save_table
-from waycount._drawing.geojson import load_features, pair_features
+from waycount._cli.tables import TABLE_ENDINGS
+from waycount._drawing.geojson import load_features
 from waycount._formats.raster_output import RASTER_ENDINGS
 
 BUSIEST_SHOWN = 10
@@ -46,24 +50,19 @@ def run_flows(options: argparse.Namespace) -> None:
 
 
 def run_matrix(options: argparse.Namespace) -> None:
-    opened = _open_map(options)
-    origins, _ = opened.places(options.origins, "--from")
-    destinations = opened.places(options.destinations, "--to")[0] if options.destinations else origins
-    with progress_bar("routing") as bar:
-        costs = opened.map.matrix(origins, destinations, threads=options.threads, progress=bar)
-    if options.out and ending_of(options.out) not in MAP_ENDINGS:
-        save_table(costs, options.out)
-    if isinstance(opened, OpenedRoads):
-        opened.save_maps(partial(pair_features, opened.map, origins, destinations, costs))
-    if not (options.out or options.geojson):
-        for line in csv_lines(costs):
-            print(line)
+    check_matrix_options(options)
+    write_matrix(_open_map(options, "--paths" if options.paths else None), options)
 
 
 def run_field(options: argparse.Namespace) -> None:
-    opened = _open_map(options)
+    if options.areas and not options.out:
+        raise ValueError("--areas needs a vector file for its polygons; expected --out FILE, as .geojson or .gpkg")
+    opened = _open_map(options, "--areas" if options.areas else None)
     outward = options.origins is not None
     places, _ = opened.places(options.origins or options.destinations, "--from" if outward else "--to")
+    if options.areas:
+        _write_areas(opened.map, places, outward, options)
+        return
     field = opened.map.field(places, outward=outward, limit=options.limit)
     if options.out:
         opened.save_costs(field.cost, options.out)
@@ -79,15 +78,33 @@ def run_field(options: argparse.Namespace) -> None:
             print(line)
 
 
-def _open_map(options: argparse.Namespace) -> OpenedGrid | OpenedRoads:
-    """Read the map, once the options that need no map have been checked."""
+def _write_areas(site: Any, places: Any, outward: bool, options: argparse.Namespace) -> None:
+    areas = site.service_areas(places, options.areas, outward=outward)
+    save_frame(areas, options.out, "areas", as_geopackage=ending_of(options.out) == ".gpkg")
+    if options.plot:
+        save_picture(site.field(places, outward=outward, limit=max(options.areas)), options.plot)
+    print(f"areas: {len(areas)}")
+
+
+def _open_map(options: argparse.Namespace, shapes_flag: str | None = None) -> OpenedGrid | OpenedRoads:
+    """Read the map, once the options that need no map have been checked. `shapes_flag` asks for lines or polygons."""
     thread_count(options.threads)
     outputs = {"--out": options.out, "--geojson": options.geojson, "--plot": options.plot}
     check_outputs(outputs, input_files(options))
     on_roads = holds_roads(options.file)
+    if shapes_flag:
+        import_geopandas(shapes_flag)
     if options.out is not None:
-        _check_ending(options.out, options.command, on_roads)
-    return OpenedRoads(options) if on_roads else OpenedGrid(options)
+        if shapes_flag and not options.geojson:
+            require_ending("--out", options.out, MAP_ENDINGS, f"for {shapes_flag}")
+        else:
+            _check_ending(options.out, options.command, on_roads)
+    if on_roads:
+        return OpenedRoads(options)
+    opened = OpenedGrid(options)
+    if shapes_flag:
+        _require_position(opened.map, shapes_flag, options.out)
+    return opened
 
 
 def _check_ending(path: str, command: str, on_roads: bool) -> None:
@@ -97,6 +114,16 @@ def _check_ending(path: str, command: str, on_roads: bool) -> None:
     elif command != "matrix":
         endings += RASTER_ENDINGS
     require_ending("--out", path, endings, f"for {command} on {'roads' if on_roads else 'a grid'}")
+
+
+def _require_position(site: GridMap, flag: str, path: str) -> None:
+    if not isinstance(site, Landscape):
+        raise ValueError(f"{flag} is for roads and for rasters that have a position, and this grid has none")
+    if ending_of(path) != ".gpkg" and (site.crs is None or site.crs.geodetic_crs is None):
+        raise ValueError(
+            f"--out {shown(path)} would be in longitude and latitude, and the raster has no CRS that gives them;"
+            " expected .gpkg"
+        )
 
 
 def _busiest(loads: Any) -> Any:

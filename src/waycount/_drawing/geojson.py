@@ -78,12 +78,25 @@ def _located(network: RoadNetwork, places: Any) -> list[tuple[int, Any]]:
     return found
 
 
-def pair_features(network: RoadNetwork, origins: Any, destinations: Any, times: Any) -> Iterator[Feature]:
-    """A straight line for each entry of a matrix."""
+def pair_columns(
+    network: RoadNetwork, origins: Any, destinations: Any, rows: Any, columns: Any, times: Any
+) -> dict[str, Any]:
+    """The properties of some entries of a matrix."""
+    starts, goals = (
+        np.array([name for name, _ in _located(network, end)], np.int64) for end in (origins, destinations)
+    )
+    return {"row": rows, "column": columns, "from": starts[rows], "to": goals[columns], "time": times}
+
+
+def pair_features(
+    network: RoadNetwork, origins: Any, destinations: Any, rows: Any, columns: Any, times: Any, more: dict[str, Any]
+) -> Iterator[Feature]:
+    """A straight line for each of those entries, with `more` properties first."""
     starts, goals = _located(network, origins), _located(network, destinations)
-    for (row, column), time in np.ndenumerate(times):
-        pair = {"row": row, "column": column, "from": starts[row][0], "to": goals[column][0]}
-        yield _line(np.array([starts[row][1], goals[column][1]]), {**pair, "time": float(time)})
+    table = more | pair_columns(network, origins, destinations, rows, columns, times)
+    for index, (row, column) in enumerate(zip(rows, columns)):
+        properties = {name: values.item(index) for name, values in table.items()}
+        yield _line(np.array([starts[row][1], goals[column][1]]), properties)
 
 
 def junction_features(network: RoadNetwork, times: Any) -> Iterator[Feature]:
