@@ -102,3 +102,69 @@ def test_a_raster_with_no_crs_gives_a_geopackage(run):
 def test_refusals(run, line, message):
     assert message in run(line, 2)
     assert not list(Path().glob("a.*"))
+
+
+def table_in(text):
+    headings, *rows = csv.reader(io.StringIO(text))
+    assert headings == ["origin", "destination", "cost"]
+    return rows
+
+
+def test_lists_of_trips(run):
+    line = "matrix open.txt --from 0,0 --from 1,3 --to 0,3 --to 0,1 --to 1,0"
+    assert run(f"{line} --limit 1") == "origin,destination,cost\n0,1,1\n0,2,1\n1,0,1\n"
+    assert run(f"{line} --k 1 --out a.csv") == ""
+    assert table_in(Path("a.csv").read_text("utf-8")) == [["0", "1", "1"], ["1", "0", "1"]]
+    assert table_in(run(f"{line} --limit 0")) == []
+
+
+def test_names_come_from_each_file(run):
+    Path("homes.csv").write_text("row,column,Name\n0,0,007\n0,4,São João\n", "utf-8")
+    rows = table_in(run("matrix cost.tif --as-costs --from @homes.csv --to @homes.csv --to 0,1 --id name"))
+    expected = [["007", "007", "0"], ["007", "São João", "inf"], ["007", "2", "30"]]
+    assert rows == [*expected, ["São João", "007", "inf"], ["São João", "São João", "0"], ["São João", "2", "inf"]]
+    assert "homes.csv" in run("matrix cost.tif --as-costs --from @homes.csv --id code", 2)
+    assert "expected @FILE" in run("matrix open.txt --from 0,0 --id name", 2)
+
+
+NAMES = {
+    "=1+1": "'=1+1",
+    " =1+1": "' =1+1",
+    "+A1": "'+A1",
+    "-2+3": "'-2+3",
+    "@SUM(A1)": "'@SUM(A1)",
+    "\t=A1": "\\t=A1",
+    "a;=A1": "a;'=A1",
+    'Quay, "north"': 'Quay, "north"',
+    "two\nlines\x1b[2J": "two\\nlines\\x1b[2J",
+    "-12": "-12",
+    "a=b": "a=b",
+}
+
+
+def test_names_stay_text(run):
+    points = geopandas.points_from_xy([8.001] * len(NAMES), [50.002] * len(NAMES))
+    geopandas.GeoDataFrame({"name": list(NAMES)}, geometry=points, crs=4326).to_file("homes.gpkg")
+    line = "matrix map.osm --from @homes.gpkg --to 25 --id name"
+    run(f"{line} --out a.csv --geojson a.json")
+    for text in (run(line), Path("a.csv").read_text("utf-8")):
+        assert [row[0] for row in table_in(text)] == list(NAMES.values())
+    assert geopandas.read_file("a.json")["origin"].tolist() == list(NAMES)
+
+
+@pytest.mark.parametrize("flag", ["", "--paths"])
+def test_a_vector_file_has_the_trips_listed(run, flag):
+    parks = geopandas.GeoSeries.from_xy([8.001, 8.005], [50.002, 50.002], crs=4326).to_crs(32632).buffer(20)
+    geopandas.GeoDataFrame({"name": ["west", "east"]}, geometry=parks).to_file("parks.gpkg")
+    Path("homes.csv").write_text("name,junction\nAda,34\nBo,12\n", "utf-8")
+    line = "matrix map.osm --from @homes.csv --to @parks.gpkg --id name --k 1"
+    run(f"{line} {flag} --out a.gpkg")
+    found = geopandas.read_file("a.gpkg")
+    assert found[["origin", "destination", "from", "to"]].to_numpy().tolist() == [
+        ["Ada", "east", 34, 25],
+        ["Bo", "west", 12, 21],
+    ]
+    assert found["cost"].tolist() == [float(row[2]) for row in table_in(run(line))]
+    assert found.count_coordinates().tolist() == [3 if flag else 2] * 2
+    run(f"matrix map.osm --from 21 --to 25 --limit 0 {flag} --out none.gpkg")
+    assert geopandas.read_file("none.gpkg").empty

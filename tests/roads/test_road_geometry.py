@@ -47,10 +47,17 @@ class Town:
     def point(self, row, column):
         return (self.corner[1] + self.block * column + 180) % 360 - 180, self.corner[0] + self.block * row
 
-    def places(self, most=6):
+    def places(self, most=6, with_shapes=True):
         draw, count = self.draw, self.draw.randint(1, most)
         if draw.random() < 0.4:
             return draw.choices(range(SIDE**2), k=count)
+        if with_shapes and draw.random() < 0.4:
+            corners = [(draw.randrange(SIDE - 1), draw.randrange(SIDE - 1)) for _ in range(count)]
+            margin = draw.choice([0, 0.25])
+            return [
+                shapely.box(*self.point(row - margin, column - margin), *self.point(row + 1, column + 1))
+                for row, column in corners
+            ]
         size = draw.choice([1, SIDE - 1])  # in one block, many share a road
         lon, lat = np.transpose([self.point(draw.uniform(0, size), draw.uniform(0, size)) for _ in range(count)])
         return self.net.snap(lat=lat, lon=lon, within=math.inf)
@@ -114,7 +121,7 @@ def assert_right_to_a_tenth(area, roads, reach, centre):
 def test_areas_lie_around_the_isochrone(seed, cells_per_buffer):
     draw = random.Random(seed)
     case = Town(seed, draw.choice([(41, -8), (-0.004, -0.004), (-70, 20), (-17, 179.996)]))
-    places, reach, outward, each = case.places(2), draw.choice([15, 70, 100, 900]), seed % 2 == 0, seed % 5 == 0
+    places, reach, outward, each = case.places(2, case.corner[1] < 179), draw.choice([15, 70, 100, 900]), seed % 2 == 0, seed % 5 == 0
     limits = [draw.uniform(0, 40), 0, draw.choice([70, math.inf])]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(widening, "CELLS_PER_BUFFER", cells_per_buffer)

@@ -11,6 +11,7 @@ from waycount._cli.frames import save_frame
 from waycount._cli.opened_grid import OpenedGrid
 from waycount._cli.opened_roads import MAP_ENDINGS, OpenedRoads
 from waycount._cli.output import ending_of, progress_bar, save_features
+from waycount._cli.place_text import file_named_by
 from waycount._cli.tables import csv_lines, headed_lines, save_table
 from waycount._drawing.geojson import pair_columns, pair_features
 
@@ -18,6 +19,8 @@ LIST_FLAGS = ("--id", "--limit", "--k")
 
 
 def check_matrix_options(options: argparse.Namespace) -> None:
+    if options.id is not None and not any(map(file_named_by, options.origins + (options.destinations or []))):
+        raise ValueError("--id names a column of a file of places; expected @FILE after --from or --to")
     if options.paths and not _map_files(options):
         raise ValueError("--paths needs a vector file for its lines; expected --out FILE, as .geojson or .gpkg")
     for flag in LIST_FLAGS:
@@ -80,4 +83,12 @@ def _map_files(options: argparse.Namespace) -> list[str]:
 
 def _named_places(opened: OpenedGrid | OpenedRoads, texts: list[str], option: str, column: str | None) -> Any:
     """The places, and an array of their names, or None if they go by their indices."""
-    return opened.places(texts, option)[0], None
+    if column is None:
+        return opened.places(texts, option)[0], None
+    places: list[Any] = []
+    names: list[str] = []
+    for text in texts:
+        listed = opened.place_list(text, option, id_column=column)
+        places += opened._checked(listed) if isinstance(opened, OpenedRoads) else [listed]
+        names += listed.ids or map(str, range(len(names), len(names) + len(listed.values)))
+    return places, np.array(names, object)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from waycount._drawing.highlight import fastest_of
+from waycount._places.geometries import load_shapely, reprojected
+from waycount._places.lists import PlaceList
 from waycount._roads.network import RoadNetwork, contents_of
 from waycount._roads.routes import RoadRoute, RoadRoutes, road_store_of
 from waycount._roads.shapes import part_of
@@ -66,13 +68,22 @@ def load_features(network: RoadNetwork, load: Any) -> Iterator[Feature]:
 
 
 def _located(network: RoadNetwork, places: Any) -> list[tuple[int, Any]]:
-    """An id and a point for each of a list of junctions and `Spots`. A spot has the nearer end of its edge."""
+    """An id and a point for each of a list of junctions, `Spots` and lists of shapes.
+
+    A spot has the nearer end of its edge. A shape has a point of its own, and the junction nearest to that.
+    """
     contents = contents_of(network)
     points = require_geography(contents.geography, "GeoJSON").junction_points
     found: list[tuple[int, Any]] = []
     for place in places:
         if isinstance(place, Spots):
             found += zip(nearer_ends(place, contents.streets).tolist(), np.stack([place.lat, place.lon], 1))
+        elif isinstance(place, PlaceList):
+            shapely = load_shapely()
+            inner = shapely.point_on_surface(reprojected(place, "EPSG:4326", 360, ValueError))
+            lon, lat = shapely.get_coordinates(inner).T
+            lon = np.where(abs(lon) > 180, (lon + 180) % 360 - 180, lon)
+            found += zip(np.ravel(network.nearest(lat=lat, lon=lon, within=math.inf)).tolist(), np.stack([lat, lon], 1))
         else:
             found.append((int(place), points[network.junctions.searchsorted(place)]))
     return found
