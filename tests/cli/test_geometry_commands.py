@@ -1,5 +1,7 @@
 """The lists of trips, the paths and the service areas that the command writes."""
 
+import csv
+import io
 import json
 from pathlib import Path
 

@@ -121,7 +121,12 @@ def assert_right_to_a_tenth(area, roads, reach, centre):
 def test_areas_lie_around_the_isochrone(seed, cells_per_buffer):
     draw = random.Random(seed)
     case = Town(seed, draw.choice([(41, -8), (-0.004, -0.004), (-70, 20), (-17, 179.996)]))
-    places, reach, outward, each = case.places(2, case.corner[1] < 179), draw.choice([15, 70, 100, 900]), seed % 2 == 0, seed % 5 == 0
+    places, reach, outward, each = (
+        case.places(2, case.corner[1] < 179),
+        draw.choice([15, 70, 100, 900]),
+        seed % 2 == 0,
+        seed % 5 == 0,
+    )
     limits = [draw.uniform(0, 40), 0, draw.choice([70, math.inf])]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(widening, "CELLS_PER_BUFFER", cells_per_buffer)

@@ -163,6 +163,11 @@ class _PathFinder:
         if cost == 0:
             return CentralRoute(0.0, site=int(origin[np.isin(origin, destination)][0]))
         dag.write(search, far_sites)
+        if outward and len(origin) > 1 and not self._router.sites_are_places and np.ptp(_last_sites(dag, search)):
+            # Routes that tie from several junctions are told apart by those, which a reversed dag leaves out.
+            with self._router.workspace() as space:
+                inward = self._router.search(space, destination, Question(origin))
+                return self._route(space.dag, inward, origin, destination, False)
         places = _central_places(dag, search, origin, outward)
         self.reserve(0, len(places))
         return CentralRoute(cost, places)
