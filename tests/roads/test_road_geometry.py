@@ -100,6 +100,13 @@ def test_paths_to_the_nearest(seed):
         assert_follows_fastest(case.net, paths, origins, destinations)
 
 
+def test_routes_that_tie_from_several_points_of_a_shape():
+    case = Town(3)  # all its streets take the same time
+    shape = shapely.MultiPoint([case.point(row, 3 - row) for row in range(4)])
+    junctions = list(range(SIDE**2))
+    assert_follows_fastest(case.net, case.net.paths(shape, junctions), [shape], junctions)
+
+
 def assert_right_to_a_tenth(area, roads, reach, centre):
     """On the ellipsoid, by a projection that is true around `centre`."""
     assert area.is_valid
