@@ -38,7 +38,7 @@ def city(osm: Path | None) -> dict[str, Any]:
     import waycount as wc
 
     network = wc.RoadNetwork.from_osm(osm, profile="foot") if osm else street_grid(200)
-    times = network.times if osm else 4 * network.times  # the grid's are a car's
+    times = network.times if osm else 8 * network.times  # the grid's are a car's
     amenities = np.random.default_rng(0).integers(len(network.junctions), size=len(network.junctions) // PER_AMENITY)
     tails, heads = network.junctions.searchsorted([network.tails, network.heads])
     times = np.maximum(times.round(3), 0.001)
