@@ -20,7 +20,7 @@ LEFT_OUT = {
     *("RoadNetwork.from_osm", "RoadNetwork.report", "RoadNetwork.load", "RoadNetwork.save"),
 }
 # Only calls make these, so their constructors are no part of the interface.
-RESULTS = {"Best", "Field", "Flows", "RoadRoute", "RoadRoutes", "Routes", "Shares", "Spots", "Warping"}
+RESULTS = {"Best", "Field", "Flows", "Patches", "RoadRoute", "RoadRoutes", "Routes", "Shares", "Spots", "Warping"}
 PROTOCOLS = {"__array__", "__bool__", "__getitem__", "__iter__", "__len__"}
 NAMES = [name for name in wc.__all__ if name not in LEFT_OUT]
 
@@ -62,6 +62,10 @@ def zones():
     shapely = pytest.importorskip("shapely")
     pytest.importorskip("rasterio")
     return [shapely.box(5e5, 41e5 - 60, 5e5 + 30, 41e5), shapely.Point(5e5 + 100, 41e5 - 70)]
+
+
+def patches(m):
+    return site(m).patches([[7, 7, 0, 0], [0, 0, 0, 2], [4, 0, 0, 2]])
 
 
 def roads(m):
@@ -126,6 +130,11 @@ CALLS = {
     "Field.routes": lambda m: [site(m).field((0, 0)).routes((2, 3)), roads(m).field(3).routes(spots(m)[0])],
     "Flows.__array__": lambda m: np.asarray(site(m).flows([(0, 0), (2, 3)])),
     "GridMap": site,
+    "GridMap.patches": lambda m: [patches(m), site(m).matrix(patches(m))],
+    "Landscape.patches": lambda m: land(m).matrix(land(m).patches(np.eye(3, 4, dtype=int) * [1, 2, 2, 0])),
+    "Patches.__getitem__": lambda m: [patches(m)[index] for index in (-1, slice(2), [2, 0], [True, False, True])],
+    "Patches.__iter__": lambda m: iter(patches(m)),
+    "Patches.__len__": lambda m: len(patches(m)),
     "GridMap.shortest": lambda m: site(m).shortest((0, 0), (2, 3), heading="down"),
     **trips("GridMap", site, lambda m: [(0, 0), (2, 3), (1, 1)], WEIGHTS[0]),
     "Landscape": land,

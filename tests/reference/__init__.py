@@ -8,6 +8,7 @@ from reference.best import Best, best, best_many
 from reference.counting import city_routes, count, count_many, count_sparse, count_table, pipe_routes
 from reference.grid_map import GridMap
 from reference.landscape import Landscape
+from reference.places import Patches
 from reference.road_network import RoadNetwork
 from reference.roads import RoadRoute, RoadRoutes
 from reference.route_sets import Routes, routes, shortest
@@ -22,6 +23,7 @@ __all__ = [
     "Flows",
     "GridMap",
     "Landscape",
+    "Patches",
     "RoadNetwork",
     "RoadRoute",
     "RoadRoutes",

@@ -10,6 +10,7 @@ import numpy as np
 
 from reference import grids as checks
 from reference.counting import WIDE
+from reference.places import Patches, cells_in
 from reference.prices import Prices
 from reference.route_sets import GridRoutes, Trail, walks
 from reference.trips import ManyTrips, amount, still_needed
@@ -27,6 +28,9 @@ class GridMap(ManyTrips):
         self.every_place = list(np.ndindex(self.shape))
         self.known = {}
 
+    def patches(self, labels):
+        return Patches.of(labels, self.shape)
+
     def shortest(self, start, goal, *, heading=None):
         return self.trip([self.place_of(start)], [self.place_of(goal)], None, heading)
 
@@ -37,9 +41,17 @@ class GridMap(ManyTrips):
         return -decimal.Decimal(theta) * price / self.prices.unit.denominator
 
     def place_of(self, place):
+        if isinstance(place, Patches):
+            (zone,) = self.places_of(place)
+            return zone
         return tuple(map(int, checks.cell_in(self.shape, place)))
 
     def places_of(self, places):
+        if isinstance(places, Patches):
+            zones = [zone for _, zone in places.listed]
+            if not all(any(cell in self.prices.costs for cell in zone) for zone in zones):
+                raise GridError("a patch has no open cell")
+            return zones
         if isinstance(places, str) or not hasattr(places, "__len__"):
             raise TypeError("places must be cells or a mask")
         array = np.asarray(places)
@@ -65,13 +77,16 @@ class GridMap(ManyTrips):
         return self.known[ends, heading]
 
     def least_cost(self, origin, destination):
-        first = origin, checks.first_memory(self.rules, None)
-        return self.needed([destination]).get(first, math.inf) * self.prices.unit
+        needed, memory = self.needed(cells_in(destination)), checks.first_memory(self.rules, None)
+        return min(needed.get((cell, memory), math.inf) for cell in cells_in(origin)) * self.prices.unit
 
     def trip(self, origins, destinations, theta=None, heading=None):
-        needed = self.needed(destinations, heading)
+        needed = self.needed([cell for place in destinations for cell in cells_in(place)], heading)
         memory = checks.first_memory(self.rules, heading)
-        firsts = [(origin, memory) for origin in origins if (origin, memory) in needed]
+        firsts = []
+        for origin in origins:
+            costs = {(cell, memory): needed[cell, memory] for cell in cells_in(origin) if (cell, memory) in needed}
+            firsts += [first for first in costs if costs[first] == min(costs.values()) and first not in firsts]
 
         def successors(state):
             onward = [(after, price) for after, price in self.prices.priced(state) if after in needed]

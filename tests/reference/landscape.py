@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from reference.grid_map import GridMap
-from reference.grids import first_memory, moves_from
+from reference.grids import moves_from
+from reference.places import Zone
 from reference.prices import Prices
 from waycount import QUEEN, GridError
 
@@ -64,14 +65,6 @@ def lengths_of(rules, shape, transform, crs):
     if crs.is_projected and all(np.allclose(flat[name], true[name], 0.01) for name in flat):
         return flat
     return {name: np.where(each > 0, each, math.inf) for name, each in true.items()}
-
-
-class Zone(tuple):
-    """The cells of a shape, which are one place."""
-
-
-def cells_in(place):
-    return place if isinstance(place, Zone) else [place]
 
 
 class Landscape(GridMap):
@@ -137,17 +130,3 @@ class Landscape(GridMap):
         if any(hasattr(place, "geom_type") for place in places):
             return list(map(self.zone_of, places))
         return super().places_of(places)
-
-    def least_cost(self, origin, destination):
-        between = super().least_cost
-        return min(between(one, other) for one in cells_in(origin) for other in cells_in(destination))
-
-    def trip(self, origins, destinations, theta=None, heading=None):
-        goals = [cell for place in destinations for cell in cells_in(place)]
-        needed = self.needed(goals, heading)
-        memory = first_memory(self.rules, heading)
-        starts = []
-        for origin in origins:
-            costs = {cell: needed.get((cell, memory), math.inf) for cell in cells_in(origin)}
-            starts += [cell for cell in costs if costs[cell] == min(costs.values()) and cell not in starts]
-        return super().trip(starts, goals, theta, heading)

@@ -6,8 +6,9 @@ import math
 import numpy as np
 
 from reference.geography import BRIDGE_HANDICAP, Geography, known, metres_between, nearest_on, point_along
+from reference.places import shapes_in
 from reference.roads import Streets
-from reference.spots import Split, Spot, Spots, spots_in
+from reference.spots import Area, Split, Spot, Spots, spots_in
 from reference.trips import amount
 
 
@@ -60,6 +61,29 @@ def spot_near(streets, edges, point, within):
     return Spot(edge, reverse, fraction, *found, metres_between(found, point))
 
 
+def area_of(streets, edges, shape):
+    """It has the ends and the corners of its overlap with each road."""
+    import shapely
+
+    geography = known(streets.geography)
+    roads = {
+        edge: shapely.LineString(np.flip(geography.shapes[edge], -1))
+        for edge in sorted(edges)
+        if not geography.is_barred[edge] and edge == min(geography.on_line_of(edge))
+    }
+    spots = []
+    for edge, road in roads.items():
+        for lon, lat in shapely.get_coordinates(road.intersection(shape)):
+            spot = spot_near(streets, [edge], (lat, lon), 1)
+            spots.append(spot._replace(fraction=round(spot.fraction, 9), distance=0))
+    if not spots:
+        flat = (math.cos(math.radians(shape.centroid.y)), 1)
+        both = shapely.transform([shape, shapely.MultiLineString(list(roads.values()))], lambda points: points * flat)
+        lon, lat = shapely.get_coordinates(shapely.shortest_line(*both))[0] / flat
+        spots.append(spot_near(streets, edges, (lat, lon), 1000))
+    return Area(shape, spots)
+
+
 def frame_of(table, kind, shapes):
     import geopandas
     import shapely
@@ -74,7 +98,7 @@ class RoadNetwork:
         self.adopt(Streets(tails, heads, lengths, times, **options))
 
     def adopt(self, streets):
-        self.streets = streets
+        self.streets, self.known_usable = streets, None
         self.junctions = np.array(streets.every_place, np.int64)
         self.tails, self.heads = np.array([streets.tails, streets.heads], np.int64)
         self.lengths, self.times = np.array([streets.lengths, streets.times], float)
@@ -101,7 +125,20 @@ class RoadNetwork:
         return self
 
     def split_at(self, *places):
-        return Split(self.streets, spots_in(places)) if spots_in(places) else self.streets
+        spots = spots_in(list(map(self.resolved, places)))
+        return Split(self.streets, spots, self.resolved) if spots else self.streets
+
+    def resolved(self, places):
+        shapes = shapes_in(places)
+        if shapes is None:
+            return places
+        return [area_of(self.streets, self.usable_edges, shape) for shape in shapes]
+
+    @property
+    def usable_edges(self):
+        if self.known_usable is None:
+            self.known_usable = usable(self.streets)[1]
+        return self.known_usable
 
     def fastest(self, origin, destination):
         return self.split_at(origin, destination).fastest(origin, destination)
@@ -110,7 +147,8 @@ class RoadNetwork:
         return self.split_at(origin, destination).efficient_routes(origin, destination, theta=theta)
 
     def field(self, places, *, outward=False, limit=math.inf):
-        return Split(self.streets, spots_in(places)).field(places, outward=outward, limit=limit)
+        split = Split(self.streets, spots_in(self.resolved(places)), self.resolved)
+        return split.field(places, outward=outward, limit=limit)
 
     def matrix(self, origins, destinations=None, *, along=None, threads=1, progress=None):
         return self.split_at(origins, destinations).matrix(origins, destinations, along=along)
@@ -118,7 +156,9 @@ class RoadNetwork:
     def flows(self, origins, destinations=None, demand=None, *, nearest=False, theta=None, threads=1, progress=None):
         return self.split_at(origins, destinations).flows(origins, destinations, demand, nearest=nearest, theta=theta)
 
-    def snap(self, *, lat, lon, within=1000):
+    def snap(self, points=None, *, lat=None, lon=None, within=1000):
+        if points is not None:
+            lon, lat = np.reshape([point.coords[0] for point in shapes_in(points)], (-1, 2)).T
         _, edges = usable(self.streets)
         return Spots([spot_near(self.streets, edges, point, within) for point in np.broadcast(lat, lon)])
 
@@ -133,7 +173,7 @@ class RoadNetwork:
 
     def isochrone(self, places, limit, *, outward=True):
         geography = known(self.streets.geography)
-        split = Split(self.streets, spots_in(places))
+        split = Split(self.streets, spots_in(self.resolved(places)), self.resolved)
         found = split.stretches(split.places_of(places), amount(limit, "limit", finite=False), outward)
         edges, begins, ends = np.array(found, float).reshape(-1, 3).T
         edges = edges.astype(np.int64)

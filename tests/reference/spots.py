@@ -29,16 +29,30 @@ class Spots:
         return (Spots([spot]) for spot in self.listed)
 
 
+class Area:
+    """A shape that is one place, and the spots of its corners and crossings."""
+
+    def __init__(self, shape, listed):
+        self.shape, self.listed = shape, listed
+
+    def holds(self, spot):
+        import shapely
+
+        return self.shape.distance(shapely.Point(spot.lon, spot.lat)) < 1e-8
+
+
 def spots_in(places):
     if isinstance(places, list | tuple):
         return [spot for place in places for spot in spots_in(place)]
-    return places.listed if isinstance(places, Spots) else []
+    return places.listed if isinstance(places, Spots | Area) else []
 
 
 class Split(Streets):
     """Its turns are those of the whole network, and at a spot a route only goes on."""
 
-    def __init__(self, whole, spots):
+    def __init__(self, whole, spots, resolved=lambda places: places):
+        """`resolved` turns shapes into a list of areas."""
+        self.resolved = resolved
         self.whole, self.spots, self.parts, self.names = whole, spots, [], {}
         for edge, reverse, fraction, *_ in spots:
             if 0 < fraction < 1:
@@ -60,10 +74,38 @@ class Split(Streets):
         self.every_place, self.field_shape, self.load_shape = whole.every_place, whole.field_shape, whole.load_shape
 
     def including(self, *places):
-        more = [spot for spot in spots_in(places) if spot not in self.spots]
-        return Split(self.whole, self.spots + more) if more else self
+        more = [spot for spot in spots_in(list(map(self.resolved, places))) if spot not in self.spots]
+        return Split(self.whole, self.spots + more, self.resolved) if more else self
+
+    def places_of(self, places):
+        return super().places_of(self.resolved(places))
+
+    def sites_of(self, place):
+        if not isinstance(place, Area):
+            return [place]
+        spots = place.listed + [spot for spot in self.spots if place.holds(spot)]
+        return sorted({self.junction_at(spot.edge, spot.fraction) for spot in spots})
+
+    def least_cost(self, origin, destination):
+        between = super().least_cost
+        return min(between(one, other) for one in self.sites_of(origin) for other in self.sites_of(destination))
+
+    def trip(self, origins, destinations, theta=None):
+        goals = [site for place in destinations for site in self.sites_of(place)]
+        needed = self.needed_for(goals)
+        starts = []
+        for origin in origins:
+            costs = {site: needed.get((site, ()), math.inf) for site in self.sites_of(origin)}
+            starts += [site for site in costs if costs[site] == min(costs.values()) and site not in starts]
+        arrived = [site for site in starts if site in goals]
+        return super().trip(arrived[:1] or starts, goals, theta)
 
     def place_of(self, place):
+        if isinstance(place, Area):
+            return place
+        if (areas := self.resolved(place)) is not place:
+            (area,) = areas
+            return area
         if not isinstance(place, Spots):
             return self.whole.place_of(place)
         (spot,) = place.listed
@@ -138,6 +180,7 @@ class Split(Streets):
 
     def stretches(self, places, limit, outward):
         """[edge, begin, end] of all road within the limit. Each direction of a road counts alone."""
+        places = [site for place in places for site in self.sites_of(place)]
         if outward:
             spent = self.ticks_to_parts(places)
         else:

@@ -20,6 +20,7 @@ from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter, GridRoutes
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_grid, grid_with_floats
+from waycount._places.door import is_cell
 from waycount._places.patches import Patches, patches_in
 from waycount._routes import trips
 from waycount._routes.groups import located_singly
@@ -176,6 +177,11 @@ class GridMap:
     def _trip(self, start: Any, goal: Any, heading: str | None, theta: float | None) -> GridRoutes:
         router = self._router
         checked_rules(router.priced.rules, heading)
+        if is_cell(start) and is_cell(goal):
+            found: GridRoutes = router.trip(
+                router.site_of(start, "start"), router.site_of(goal, "goal"), theta, heading
+            )
+            return found
         _, (starts, goals) = located_singly(router, start=start, goal=goal)
         return router.trip_between(starts.sites, goals.sites, theta, heading)
 

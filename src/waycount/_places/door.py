@@ -12,11 +12,13 @@ from waycount._places.geometries import read_geometries
 from waycount._places.lists import Accepted, Form, PlaceList
 from waycount._places.patches import Patches
 
+_INTEGERS = (int, np.integer)
+
 
 def read_lists(given: Any, name: str, accepted: Accepted, own: Form = Form.OWN) -> list[PlaceList]:
     """The places of one argument, in order. Only a Python list gives several lists. `own` is for what is left as is."""
     kind = type(given)
-    if kind is int or (kind is np.ndarray and given.dtype.kind in "biu"):
+    if is_index(given) or (kind is np.ndarray and given.dtype.kind in "biu"):
         return [PlaceList(own, given, name)]
     if kind is PlaceList:
         return [given]
@@ -38,6 +40,15 @@ def read_lists(given: Any, name: str, accepted: Accepted, own: Form = Form.OWN) 
     if _is_column_of_objects(given) and _has_geometry(set(map(type, given))):
         return [read_geometries(given, name, accepted)]
     return [PlaceList(own, given, name)]
+
+
+def is_index(given: Any) -> bool:
+    """A trip between two junctions or cells takes microseconds, so its callers ask this before they read lists."""
+    return isinstance(given, _INTEGERS)
+
+
+def is_cell(given: Any) -> bool:
+    return type(given) is tuple and len(given) == 2 and is_index(given[0]) and is_index(given[1])
 
 
 def _has_geometry(kinds: set[type]) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from waycount._base.errors import shown
 from waycount._base.progress import Progress, reporting
-from waycount._places.door import read_lists
+from waycount._places.door import is_index, read_lists
 from waycount._places.lists import Form
 from waycount._roads.areas import road_areas
 from waycount._roads.contents import Contents
@@ -365,6 +365,12 @@ class RoadNetwork:
         return f"<RoadNetwork: {sizes}, prepared>"
 
     def _trip(self, origin: Places, destination: Places, theta: float | None) -> RoadRoutes:
+        if is_index(origin) and is_index(destination):
+            roads = self._router
+            found: RoadRoutes = roads.trip(
+                roads.site_of(origin, "origin"), roads.site_of(destination, "destination"), theta
+            )
+            return found
         router, (starts, goals) = located_singly(self._router, origin=origin, destination=destination)
         return cast(RoadRouter, router).trip_between(starts.sites, goals.sites, theta)
 

@@ -51,12 +51,20 @@ def joined(dag: Dag) -> Dag:
     entries = np.flatnonzero(np.bincount(arcs["head"], minlength=len(vertices)) == 0)
     if len(entries) < 2:
         return dag
-    more_arcs = np.zeros(len(entries), arcs.dtype)
-    more_arcs["head"], more_arcs["move"] = entries, -1
-    vertices = np.append(vertices, np.zeros(1, vertices.dtype))
-    vertices["node"] = -1
-    vertices[-1] = (-1, -1, len(arcs) + len(entries))
-    return Dag.of_tables(vertices, np.append(arcs, more_arcs))
+    # Only the root may begin a route from no place, so it takes over the arcs of the entries that lie on none.
+    kept = np.ones(len(vertices), np.bool_)
+    kept[entries] = vertices["place"][entries] >= 0
+    sizes = np.diff(vertices["end"], prepend=0)
+    stays = kept.repeat(sizes)
+    to_entries = np.zeros(np.count_nonzero(kept[entries]), arcs.dtype)
+    to_entries["head"], to_entries["move"] = entries[kept[entries]], -1
+    taken = arcs[~stays]
+    arcs = np.concatenate([arcs[stays], to_entries, taken[taken["move"].argsort(kind="stable")]])
+    arcs["head"] = (kept.cumsum() - 1)[arcs["head"]]
+    vertices = np.append(vertices[kept], np.zeros(1, vertices.dtype))
+    vertices["node"], vertices["place"][-1] = -1, -1
+    vertices["end"] = np.append(sizes[kept].cumsum(), len(arcs))
+    return Dag.of_tables(vertices, arcs)
 
 
 def group_cost_writer(router: Router[Any], near: Groups, seeds: Sites, far: Groups, outward: bool) -> CostWriter[Any]:
