@@ -57,7 +57,7 @@ def points_of(folder, lat, lon):
 
 @given(seed=seeds)
 def test_points_on_roads(town, folder, seed):
-    lat, lon = np.random.default_rng(seed).uniform(0, 0.006, (2, 3)) + [[41], [-8]]
+    lat, lon = np.random.default_rng(seed).uniform((41, -8), (41.006, -7.994), (3, 2)).T
     spots = town.snap(lat=lat, lon=lon)
     expected = town.matrix(spots)
     for form in (*points_of(folder, lat, lon), shapely.points(lon, lat), list(shapely.points(lon, lat))):
@@ -152,7 +152,7 @@ def test_ids_and_demand(town, tmp_path):
     frame.to_csv(tmp_path / "stops.csv", index=False)
     geopandas.GeoDataFrame(frame, geometry=[shapely.Point(-8, 41)] * 4, crs=4326).to_file(tmp_path / "stops.gpkg")
     for path in (str(tmp_path / "stops.csv"), str(tmp_path / "stops.gpkg")):
-        listed = read_place_file(path, town._router.accepted, with_demand=True, id_column="stop name")
+        listed = read_place_file(path, town._router.accepted, with_demand=True, id_column="stop_name")
         assert (listed.ids, listed.demand) == (names, [1, 2, 3, 4])
         with pytest.raises(ValueError, match="expected one 'id'"):
             read_place_file(path, town._router.accepted, id_column="id")
@@ -192,6 +192,6 @@ def test_the_command_adds_up_places_of_every_kind(town, land, tmp_path):
     land.save(tmp_path / "land.tif", np.arange(1.0, 31).reshape(5, 6))
     wood = shapely.box(500_060, 4_099_910, 500_120, 4_099_940)
     geopandas.GeoSeries([wood], crs=32610).to_file(tmp_path / "woods.gpkg")
-    (tmp_path / "dens.csv").write_text("northing,easting\n4099855,500165\n")
-    found = matrix("land.tif", "--from", "0,0", "--from", "@woods.gpkg", "--from", "@dens.csv")
+    (tmp_path / "dens.csv").write_text("northing,easting\n4 099 855,500165\n")
+    found = matrix("land.tif", "--as-costs", "--from", "0,0", "--from", "@woods.gpkg", "--from", "@dens.csv")
     assert found == land.matrix([shapely.Point(500_015, 4_099_985), wood, shapely.Point(500_165, 4_099_855)]).tolist()

@@ -1,5 +1,6 @@
 """Lines and polygons as places on roads, held to the reference."""
 
+import itertools
 import math
 import random
 
@@ -174,7 +175,7 @@ def test_rims(town):
     everything = shapely.box(*at(-1, -1, 4, 4))
     groups = located(town._router, [park, path, shapely.Point(at(1.25, 1)), everything])[1]
     edges = groups.edges()
-    rims = [groups.rims[first:end].tolist() for first, end in zip(edges, edges[1:])]
+    rims = [groups.rims[first:end].tolist() for first, end in itertools.pairwise(edges)]
     assert sorted(rims[0]) == [False] * 2 + [True] * 4  # its junction and the point are inside
     assert rims[1:] == [[True] * 3, [True], [True] * (16 + 7)]
 

@@ -65,10 +65,10 @@ def read_places(
 
 
 def position_of(column: str, headings: Sequence[str], where: str) -> int:
-    """Case and spaces count only between headings that differ in nothing else."""
+    """Case, spaces, hyphens and underscores count only between headings that differ in nothing else."""
 
     def loosely(text: str) -> str:
-        return plain(text).strip().casefold()
+        return re.sub(r"[\s_-]", "", plain(text)).casefold()
 
     found = [at for at, heading in enumerate(headings) if heading == column]
     found = found or [at for at, heading in enumerate(headings) if loosely(heading) == loosely(column)]

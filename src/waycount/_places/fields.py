@@ -12,6 +12,7 @@ from waycount._base.errors import shown
 from waycount._places.lists import COLUMNS, Accepted, Form, PlaceList, more_like_it
 
 _DECIMAL = re.compile(r"(?i)([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?")
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}( \d{3})+([.,]\d*)?")
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 EXPECTED = {
     Form.CELLS: "a whole number in plain digits",
@@ -68,7 +69,8 @@ def _whole_number(field: Any) -> int | None:
 
 def _decimal(field: Any) -> float | None:
     if isinstance(field, str):
-        number = _DECIMAL.fullmatch(field.strip().replace("\N{MINUS SIGN}", "-"))
+        text = field.strip().replace("\N{MINUS SIGN}", "-")
+        number = _DECIMAL.fullmatch(text.replace(" ", "") if _SPACED.fullmatch(text) else text)
         return float(number[1].replace(",", ".")) if number else None
     is_number = isinstance(field, numbers.Real | Decimal) and not isinstance(field, bool)
     return float(field) if is_number and math.isfinite(field) else None
