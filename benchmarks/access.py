@@ -18,7 +18,7 @@ import numpy as np
 LIMIT, K = 900, 5  # seconds, and amenities
 SLACK = 0.5  # seconds; pandana adds 32-bit floats, and cuts each edge's time to a thousandth
 PER_AMENITY = 25  # junctions; amenities are drawn at random, since an extract of roads may have none
-ROUNDS = 3
+ROUNDS = 5
 
 
 def timed(call: Callable[[], Any], rounds: int = ROUNDS) -> tuple[float, Any]:

@@ -2,6 +2,8 @@
 
 from libc.stdlib cimport qsort
 
+from waycount._base.platform cimport wc_prefetch
+from waycount._base.wide cimport lowest_bit
 from waycount._routes.gathering cimport Door, Doors, Gatherer, is_outdone, record
 
 cdef enum:
@@ -139,12 +141,14 @@ cdef class RoadGatherer(Gatherer):
         cdef intp near, index, node, slot, states = self.roads.states, k = labels.shape[1]
         cdef i32* table = &labels[0, 0]
         cdef List bucket
-        cdef i64 time, item
+        cdef i64 item, time = -1
         with nogil:
             self.begin()
             for near in range(self.edges.shape[0] - 1):
                 self.sow_label(near, table, k)
             while self.finished < self.far_places and take_least(&self.roads.queue, &bucket):
+                if self.roads.queue.key >> 6 != time >> 6:
+                    self.prefetch_coming(table, k)
                 self.highest_key = time = self.roads.queue.key
                 sort_items(bucket.items, bucket.size)
                 for index in range(bucket.size):
@@ -161,6 +165,23 @@ cdef class RoadGatherer(Gatherer):
                         costs[node - states, slot] = time / self.roads.per_unit
                         self.finished += slot == k - 1
                 spend(&self.watch, (32 + k) * bucket.size)
+
+    cdef void prefetch_coming(self, const i32* table, intp k) noexcept nogil:
+        """The items of the queue's lowest level lie all over the map, so that each would wait for the memory."""
+        cdef u64 filled = self.roads.queue.filled[0]
+        cdef const List* bucket
+        cdef intp index, node, arc
+        while filled:
+            bucket = &self.roads.queue.buckets[0][lowest_bit(filled)]
+            filled &= filled - 1
+            for index in range(bucket.size):
+                node = <u32>bucket.items[index]
+                wc_prefetch(<size_t>(table + node * k + k - 1))
+                if node < self.roads.states:
+                    arc = self.arcs.firsts[node]
+                    wc_prefetch(<size_t>(self.arcs.heads + arc))
+                    wc_prefetch(<size_t>(self.arcs.costs + arc))
+                    wc_prefetch(<size_t>(self.doors.doors + self.doors.firsts[node]))
 
     cdef int sow_label(self, intp near, const i32* table, intp k) except -1 nogil:
         cdef i64 tag = <i64>(near + 1) << 32
