@@ -8,6 +8,8 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import access
+import geometry
 import limits
 import ratios
 import rivals
@@ -16,7 +18,14 @@ import sizes
 from waycount._base.threads import usable_cores
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-TABLES = {"ratios": ratios.table, "sizes": sizes.table, "rivals": rivals.table, "limits": limits.table}
+TABLES = {
+    "ratios": ratios.table,
+    "sizes": sizes.table,
+    "rivals": rivals.table,
+    "limits": limits.table,
+    "access": access.table,
+    "geometry": geometry.table,
+}
 
 
 def machine() -> str:

@@ -20,7 +20,19 @@ LEFT_OUT = {
     *("RoadNetwork.from_osm", "RoadNetwork.report", "RoadNetwork.load", "RoadNetwork.save"),
 }
 # Only calls make these, so their constructors are no part of the interface.
-RESULTS = {"Best", "Field", "Flows", "Patches", "RoadRoute", "RoadRoutes", "Routes", "Shares", "Spots", "Warping"}
+RESULTS = {
+    "Nearby",
+    "Best",
+    "Field",
+    "Flows",
+    "Patches",
+    "RoadRoute",
+    "RoadRoutes",
+    "Routes",
+    "Shares",
+    "Spots",
+    "Warping",
+}
 PROTOCOLS = {"__array__", "__bool__", "__getitem__", "__iter__", "__len__"}
 NAMES = [name for name in wc.__all__ if name not in LEFT_OUT]
 
@@ -91,6 +103,7 @@ def trips(name, make, places, along):
         f"{name}.efficient_routes": lambda m: make(m).efficient_routes(places(m)[0], places(m)[1], theta=0.01),
         f"{name}.field": lambda m: [make(m).field(places(m)), make(m).field(places(m), outward=True, limit=20)],
         f"{name}.matrix": lambda m: [make(m).matrix(places(m)), make(m).matrix(places(m), along=along)],
+        f"{name}.nearby": lambda m: [make(m).nearby(places(m)), make(m).nearby(places(m), limit=20, k=2)],
         f"{name}.flows": lambda m: [make(m).flows(places(m)), make(m).flows(places(m), demand=3, theta=0.01)],
     }
 
@@ -138,6 +151,8 @@ CALLS = {
     "GridMap.shortest": lambda m: site(m).shortest((0, 0), (2, 3), heading="down"),
     **trips("GridMap", site, lambda m: [(0, 0), (2, 3), (1, 1)], WEIGHTS[0]),
     "Landscape": land,
+    "Landscape.paths": lambda m: land(m).paths(zones()),
+    "Landscape.service_areas": lambda m: land(m).service_areas(zones(), [0, 60], each=True).area.tolist(),
     "Landscape.shortest": lambda m: [
         land(m).shortest(*zones()),
         m.Landscape(COST, transform=(0.001, 0, 10, 0, -0.001, 60), crs=4326).matrix([(0, 0), (2, 3)]).round(4),
@@ -148,7 +163,11 @@ CALLS = {
     "RoadNetwork.fastest": lambda m: [list(roads(m).fastest(*ends)) for ends in ((1, 1), (5, 1), spots(m)[:2])],
     "RoadNetwork.isochrone": lambda m: [mapped(m).isochrone(spots(m)[0], 9, outward=way) for way in (True, False)],
     "RoadNetwork.nearest": lambda m: [roads(m).nearest(lat=lat, lon=8.0001) for lat in (50.004, [50, 50.002])],
+    "RoadNetwork.paths": lambda m: mapped(m).paths(spots(m)),
     "RoadNetwork.prepare": lambda m: roads(m).prepare(),
+    "RoadNetwork.service_areas": lambda m: (
+        mapped(m).service_areas(1, [0, 9], each=True).drop(columns="geometry").to_dict("list")
+    ),
     "RoadNetwork.snap": spots,
     "RoadNetwork.to_geodataframe": lambda m: mapped(m).to_geodataframe(load=np.arange(9.0)),
     "RoadNetwork.to_points": lambda m: mapped(m).to_points(cost=np.arange(6.0)),

@@ -14,7 +14,7 @@ from reference.roads import RoadRoute, RoadRoutes
 from reference.route_sets import Routes, routes, shortest
 from reference.series import Warping, dtw, dtw_matrix
 from reference.spots import Spots
-from reference.trips import Field, Flows
+from reference.trips import Field, Flows, Nearby
 from reference.weighing import Shares, log_count, log_count_many, log_table, share_many
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Flows",
     "GridMap",
     "Landscape",
+    "Nearby",
     "Patches",
     "RoadNetwork",
     "RoadRoute",

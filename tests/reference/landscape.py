@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from reference.geometry import LandGeometry
 from reference.grid_map import GridMap
 from reference.grids import moves_from
 from reference.places import Zone
@@ -67,7 +68,7 @@ def lengths_of(rules, shape, transform, crs):
     return {name: np.where(each > 0, each, math.inf) for name, each in true.items()}
 
 
-class Landscape(GridMap):
+class Landscape(LandGeometry, GridMap):
     """It never closes a cliff for being too steep, as the package does."""
 
     def __init__(self, cost=None, rules=QUEEN, *, elevation=None, transform=None, crs=None, turn_cost=0, charge="mean"):

@@ -6,10 +6,11 @@ import math
 import numpy as np
 
 from reference.geography import BRIDGE_HANDICAP, Geography, known, metres_between, nearest_on, point_along
+from reference.geometry import RoadGeometry
 from reference.places import shapes_in
 from reference.roads import Streets
 from reference.spots import Area, Split, Spot, Spots, spots_in
-from reference.trips import amount
+from reference.trips import amount, cheapest_entries
 
 
 def reachable(first, successors):
@@ -92,7 +93,7 @@ def frame_of(table, kind, shapes):
     return geopandas.GeoDataFrame(table, geometry=geometry, crs="EPSG:4326")
 
 
-class RoadNetwork:
+class RoadNetwork(RoadGeometry):
     def __init__(self, tails, heads, lengths, times, *, banned=(), turn_times=None, u_turns=False, no_through=()):
         options = {"banned": banned, "turn_times": turn_times, "u_turns": u_turns, "no_through": no_through}
         self.adopt(Streets(tails, heads, lengths, times, **options))
@@ -152,6 +153,9 @@ class RoadNetwork:
 
     def matrix(self, origins, destinations=None, *, along=None, threads=1, progress=None):
         return self.split_at(origins, destinations).matrix(origins, destinations, along=along)
+
+    def nearby(self, origins, destinations=None, *, limit=math.inf, k=None, threads=1, progress=None):
+        return cheapest_entries(self.matrix(origins, destinations), limit, k)
 
     def flows(self, origins, destinations=None, demand=None, *, nearest=False, theta=None, threads=1, progress=None):
         return self.split_at(origins, destinations).flows(origins, destinations, demand, nearest=nearest, theta=theta)

@@ -12,6 +12,7 @@ from support import seeds
 
 import waycount as wc
 from waycount._roads.snapping.spots import SPOT
+from waycount._routes.trips import located
 
 
 def spots_at(network, places):
@@ -47,8 +48,8 @@ def least_times(arcs, origin):
 
 
 def listed(network, places):
-    router = network._router.including(places=places)
-    return router, router.arcs(), router.sites_of(places, "places")
+    router, groups = located(network._router, places)
+    return router, router.arcs(), groups.sites
 
 
 def assert_arcs_give_the_matrix(network, places):

@@ -18,6 +18,7 @@ from support import on_every_backend, seeds
 import waycount as wc
 from waycount._roads.reach import stretches
 from waycount._roads.snapping.spots import SPOT
+from waycount._routes.trips import located
 
 SIXTEENTHS = [0, 2, 4, 4, 8, 12, 15, 16]
 
@@ -144,8 +145,8 @@ def test_fields(seed, outward):
 def test_the_stretches_within_a_limit(seed, outward):
     case = Case(seed, 6)
     (places, sources), limit = case.some(3), case.draw.choice([0.3, 2.3, 5.3])
-    terrain = case.networks[0]._router.including(places=places)
-    edges, begins, ends = stretches(terrain, terrain.sites_of(places, "places"), limit, outward)
+    router, groups = located(case.networks[0]._router, places)
+    edges, begins, ends = stretches(router, groups.sites, limit, outward)
     split = Split(case.expected.streets, case.places.listed)
     expected = split.stretches(split.places_of(sources), limit, outward)
     np.testing.assert_allclose(np.c_[edges, begins, ends], np.reshape(expected, (-1, 3)), atol=1e-9)

@@ -89,6 +89,6 @@ def _named_places(opened: OpenedGrid | OpenedRoads, texts: list[str], option: st
     names: list[str] = []
     for text in texts:
         listed = opened.place_list(text, option, id_column=column)
-        places += opened._checked(listed) if isinstance(opened, OpenedRoads) else [listed]
+        places += opened.checked(listed) if isinstance(opened, OpenedRoads) else [listed]
         names += listed.ids or map(str, range(len(names), len(names) + len(listed.values)))
     return places, np.array(names, object)

@@ -49,7 +49,7 @@ class OpenedRoads:
         demand: list[float] = []
         for text in texts:
             listed = self.place_list(text, option, with_demand)
-            places += self._checked(listed)
+            places += self.checked(listed)
             demand += listed.demand
         return places, demand
 
@@ -93,7 +93,7 @@ class OpenedRoads:
     def _cost_columns(self, cost: Any) -> dict[str, Any]:
         return {"junction": self.map.junctions, "time": cost}
 
-    def _checked(self, listed: PlaceList) -> list[Any]:
+    def checked(self, listed: PlaceList) -> list[Any]:
         router = self.map._router
         if listed.form is Form.JUNCTIONS:
             return list(self.map.junctions[router.listed_junctions(listed)].tolist())

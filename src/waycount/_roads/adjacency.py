@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from waycount._base.ranges import ranges
 from waycount._roads.arc_kernels import grouped
 
 NEVER = 1 << 62  # as in arc_kernels.pxd
@@ -32,9 +33,3 @@ class Arcs(NamedTuple):
         """For each arc of the nodes, the index of its node among them, and its own."""
         sizes = self.firsts[nodes + 1] - self.firsts[nodes]
         return np.arange(len(nodes)).repeat(sizes), ranges(self.firsts[nodes], sizes)
-
-
-def ranges(firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The ranges `first, ..., first + size - 1`, end to end."""
-    joined: NDArray[np.int64] = np.arange(sizes.sum()) + np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
-    return joined

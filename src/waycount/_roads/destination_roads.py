@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.adjacency import Arcs, ranges
+from waycount._base.ranges import ranges
+from waycount._roads.adjacency import Arcs
 from waycount._roads.arc_kernels import strong_components
 
 Mask = NDArray[np.bool_]

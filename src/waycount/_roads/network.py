@@ -343,8 +343,7 @@ class RoadNetwork:
 
         Each row is a stretch: its shape, its `edge`, the fractions `begin` and `end` of that edge, and its `length`.
         """
-        router, groups = trips.located(self._router, places)
-        return isochrone_frame(cast(RoadRouter, router), groups, limit, outward)
+        return isochrone_frame(self._router, places, limit, outward)
 
     def to_geodataframe(self, **columns: ArrayLike) -> Any:
         """Return a GeoDataFrame with a row for each edge: shape, tail, head, length, time, osm_ways and `columns`.

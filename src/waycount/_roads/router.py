@@ -100,13 +100,6 @@ class RoadRouter(JunctionRouter):
         earlier = [self.stops.rows] if self.stops else []
         return self.with_stops(Stops(self.contents.turns, self.lines, np.concatenate(earlier + rows)))
 
-    def including(self, **places: Any) -> "RoadRouter":
-        """With stops for some `Spots`, which `sites_of` then takes."""
-        return self._with_rows([rows for name, given in places.items() for rows in self._rows_in(given, name)])
-
-    def sites_of(self, given: Any, name: str) -> Sites:
-        return given.sites if isinstance(given, Groups) else super().sites_of(given, name)
-
     def _groups_of(self, lists: list[PlaceList]) -> Groups:
         return Groups.in_turn([Groups(self._sites_in(listed)) for listed in lists])
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.adjacency import ranges
+from waycount._base.ranges import ranges
 
 EARTH_RADIUS = 6_371_008.8  # the mean, in metres
 

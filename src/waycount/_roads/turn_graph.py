@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
-from waycount._roads.adjacency import LARGEST_TOTAL, NEVER, Arcs, ranges
+from waycount._base.ranges import ranges
+from waycount._roads.adjacency import LARGEST_TOTAL, NEVER, Arcs
 from waycount._roads.arc_kernels import arc_costs
 from waycount._roads.destination_roads import with_phases
 from waycount._roads.street_data import Streets

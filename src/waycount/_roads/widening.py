@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.memory import fits_memory, require_memory
-from waycount._roads.adjacency import ranges
+from waycount._base.ranges import ranges
 from waycount._roads.shapes import EARTH_RADIUS, in_degrees, on_sphere
 from waycount._routes.areas import outline_of
 from waycount._routes.lines import import_geometry

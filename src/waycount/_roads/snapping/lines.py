@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.cached import cached
-from waycount._roads.adjacency import Arcs, ranges
+from waycount._base.ranges import ranges
+from waycount._roads.adjacency import Arcs
 from waycount._roads.contents import Contents
 from waycount._roads.street_data import Geography, barred_segments
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.memory import require_memory
-from waycount._roads.adjacency import NEVER, Arcs, ranges
+from waycount._base.ranges import ranges
+from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.stops.stops import Stops
 from waycount._roads.ticks import ticks_per_unit
 from waycount._roads.turn_graph import TurnGraph

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from waycount._roads.adjacency import ranges
+from waycount._base.ranges import ranges
 from waycount._roads.stops.stops import Stops
 from waycount._roads.turn_graph import TurnGraph
 from waycount._routes.router import Sites

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from waycount._base.cached import cached
 from waycount._base.memory import require_memory
-from waycount._roads.adjacency import NEVER, Arcs, ranges
+from waycount._base.ranges import ranges
+from waycount._roads.adjacency import NEVER, Arcs
 from waycount._roads.snapping.lines import Lines
 from waycount._roads.turn_graph import TurnGraph, junction_ends
 from waycount._routes.router import Sites
