@@ -1,0 +1,1 @@
+from waycount._sparse.kernels_portable import *  # noqa: F403
