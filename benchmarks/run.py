@@ -14,6 +14,7 @@ import limits
 import ratios
 import rivals
 import sizes
+import walks
 
 from waycount._base.threads import usable_cores
 
@@ -25,6 +26,7 @@ TABLES = {
     "limits": limits.table,
     "access": access.table,
     "geometry": geometry.table,
+    "walks": walks.table,
 }
 
 

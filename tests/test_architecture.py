@@ -12,7 +12,7 @@ import waycount as wc
 PACKAGE = Path(__file__).parents[1] / "src" / "waycount"
 # A folder may import from itself and those before it.
 FOLDERS = """
-    _base _simd _rules _grids _counting _sparse _formats _places _routes _weighing _series _grid_search _roads
+    _base _simd _rules _grids _counting _sparse _formats _places _routes _weighing _series _walks _grid_search _roads
     _landscapes _drawing
 """
 LAYERS = [*FOLDERS.split(), "__init__", "torch", "_cli", "__main__"]

@@ -21,6 +21,7 @@ LEFT_OUT = {
 }
 # Only calls make these, so their constructors are no part of the interface.
 RESULTS = {
+    "Walks",
     "Nearby",
     "Best",
     "Field",
@@ -103,6 +104,7 @@ def trips(name, make, places, along):
         f"{name}.efficient_routes": lambda m: make(m).efficient_routes(places(m)[0], places(m)[1], theta=0.01),
         f"{name}.field": lambda m: [make(m).field(places(m)), make(m).field(places(m), outward=True, limit=20)],
         f"{name}.matrix": lambda m: [make(m).matrix(places(m)), make(m).matrix(places(m), along=along)],
+        f"{name}.walks": lambda m: make(m).walks(0.01).log_counts(places(m)),
         f"{name}.nearby": lambda m: [make(m).nearby(places(m)), make(m).nearby(places(m), limit=20, k=2)],
         f"{name}.flows": lambda m: [make(m).flows(places(m)), make(m).flows(places(m), demand=3, theta=0.01)],
     }
@@ -175,6 +177,13 @@ CALLS = {
     **trips("RoadNetwork", roads, spots, np.arange(9.0)),
     **route_sets("RoadRoutes", lambda m: roads(m).fastest(1, 3)),
     "RoadRoutes.sample": lambda m: roads(m).fastest(1, 5).sample(2, rng=1),
+    "Walks.log_counts": lambda m: site(m).walks(3, prior=None).log_counts([(0, 0), (2, 3), (1, 1)]),
+    "Walks.matrix": lambda m: [roads(m).walks(1).matrix(spots(m), along=each) for each in (None, np.arange(9.0))],
+    "Walks.flows": lambda m: site(m).walks(1, log_weights=-abs(WEIGHTS[0])).flows(patches(m), (2, 3)),
+    "Walks.sample": lambda m: [  # one walk outweighs all others, as the draws may differ
+        m.GridMap([[0, 0, 0]]).walks(50).sample((0, 0), (0, 2), 2),
+        roads(m).walks(50).sample(spots(m)[0], spots(m)[1], 2),
+    ],
     "Spots.__getitem__": lambda m: [spots(m)[index] for index in (-1, slice(2), [2, 0], [True, False, True])],
     "Spots.__iter__": lambda m: iter(spots(m)),
     "Spots.__len__": lambda m: len(spots(m)),

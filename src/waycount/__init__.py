@@ -40,6 +40,7 @@ __all__ = [
     "Shares",
     "Spots",
     "TooLargeError",
+    "Walks",
     "Warping",
     "backend",
     "backends",
@@ -79,6 +80,7 @@ _MODULES = {
     "Flows": "_routes.results",
     "Nearby": "_routes.nearby",
     "Patches": "_places.patches",
+    "Walks": "_walks.walks",
     "GridMap": "_grid_search.grid_map",
     "Landscape": "_landscapes.landscape",
     "RoadNetwork": "_roads.network",
@@ -107,6 +109,7 @@ if _typing.TYPE_CHECKING:
     from waycount._routes.route_set import Routes
     from waycount._series.matrix import dtw_matrix
     from waycount._series.warping import Warping, dtw
+    from waycount._walks.walks import Walks
     from waycount._weighing.all_routes import routes
     from waycount._weighing.batches import Shares, log_count_many, share_many
     from waycount._weighing.best import Best, best, best_many

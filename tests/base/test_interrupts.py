@@ -22,6 +22,7 @@ def roads():
         "wc.count(np.zeros((300, 4000), 'u1'), mod=7, threads=2); wc.count(np.zeros((700, 700), 'u1'), threads=2)",
         "wc.share_many(np.zeros((40, 200, 200)), threads=2); wc.share_many(grids, upward, threads=2)",
         "site = wc.GridMap(grids[0]); site.matrix(places, threads=2); site.flows(places, places, theta=1, threads=2)",
+        "w = wc.GridMap(np.eye(5)).walks(99); w.flows(np.eye(5) == 0, threads=2); w.matrix(np.eye(5) == 0, threads=2)",
         "roads().matrix([1, 2, 3], threads=2); roads().flows([1, 2], [3, 4], theta=1, threads=2)",
         "roads().prepare().matrix([1, 2, 3], threads=2)",
         "roads().prepare().flows([1, 2], [3, 4], threads=2)",

@@ -4,6 +4,7 @@ It shares the `Rules` class and the exceptions with the package, and none of its
 tests/test_reference.py lists what it leaves out.
 """
 
+from reference.all_walks import Walks
 from reference.best import Best, best, best_many
 from reference.counting import city_routes, count, count_many, count_sparse, count_table, pipe_routes
 from reference.grid_map import GridMap
@@ -31,6 +32,7 @@ __all__ = [
     "Routes",
     "Shares",
     "Spots",
+    "Walks",
     "Warping",
     "best",
     "best_many",

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from reference import grids as checks
+from reference.all_walks import OnGrid, Walks
 from reference.counting import WIDE
 from reference.places import Patches, cells_in
 from reference.prices import Prices
@@ -36,6 +37,9 @@ class GridMap(ManyTrips):
 
     def efficient_routes(self, start, goal, *, heading=None, theta=0):
         return self.trip([self.place_of(start)], [self.place_of(goal)], amount(theta, "theta", finite=True), heading)
+
+    def walks(self, theta, *, prior="conductance", log_weights=None):
+        return Walks(lambda *places: OnGrid(self), theta, prior, log_weights)
 
     def log_weight(self, theta, price):
         return -decimal.Decimal(theta) * price / self.prices.unit.denominator

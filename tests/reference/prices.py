@@ -96,6 +96,7 @@ class Prices:
         self.rules, self.charge, self.known = rules, charge, {}
         self.cells, costs = cells_and_costs(grid, rules, cost, signed)
         lengths = lengths_at(costs, np.shape(self.cells), rules, given_lengths or {})
+        self.is_by_pair = isinstance(turn_cost, Mapping) and len(turn_cost) > 0
         pairs = pair_costs(rules, turn_cost, signed)
         per_cost = math.lcm(*(value.denominator for value in [*costs.values(), *pairs.values()]))
         per_length = math.lcm(*(value.denominator for value in lengths.values()))

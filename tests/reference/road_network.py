@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from reference.all_walks import OnRoads, Walks
 from reference.geography import BRIDGE_HANDICAP, Geography, known, metres_between, nearest_on, point_along
 from reference.geometry import RoadGeometry
 from reference.places import shapes_in
@@ -159,6 +160,9 @@ class RoadNetwork(RoadGeometry):
 
     def flows(self, origins, destinations=None, demand=None, *, nearest=False, theta=None, threads=1, progress=None):
         return self.split_at(origins, destinations).flows(origins, destinations, demand, nearest=nearest, theta=theta)
+
+    def walks(self, theta, *, prior="uniform", log_weights=None):
+        return Walks(lambda *places: OnRoads(self.split_at(*places)), theta, prior, log_weights)
 
     def snap(self, points=None, *, lat=None, lon=None, within=1000):
         if points is not None:

@@ -13,6 +13,7 @@ from waycount._cli.opened_roads import MAP_ENDINGS, OpenedRoads
 from waycount._cli.output import ending_of, progress_bar, save_features
 from waycount._cli.place_text import file_named_by
 from waycount._cli.tables import csv_lines, headed_lines, save_table
+from waycount._cli.walks import walks_of
 from waycount._drawing.geojson import pair_columns, pair_features
 
 LIST_FLAGS = ("--id", "--limit", "--k")
@@ -41,7 +42,9 @@ def write_matrix(opened: OpenedGrid | OpenedRoads, options: argparse.Namespace) 
     matrix = None
     with progress_bar("routing") as bar:
         settings = {"threads": options.threads, "progress": bar}
-        if options.limit is None and options.k is None:
+        if options.walks:
+            matrix = walks_of(opened.map, options).matrix(origins, destinations, **settings)
+        elif options.limit is None and options.k is None:
             matrix = opened.map.matrix(origins, destinations, **settings)
         else:
             limit = math.inf if options.limit is None else options.limit

@@ -24,7 +24,7 @@ EXAMPLES = {
   waycount road porto.wcnet --from 41.158,-8.629 --to 41.146,-8.611 --fastest --geojson trip.geojson""",
     "flows": """\
   waycount flows floor.txt --to 0,12 --to 30,0 --nearest --plot crowd.png
-  waycount flows land.csv --cost terrain.csv --from @herds.csv --to @water.csv --theta 0.5 --out load.npy
+  waycount flows land.csv --cost terrain.csv --from @herds.csv --to @water.csv --walks --theta 0.5 --out load.npy
   waycount flows resistance.tif --as-costs --from @herds.csv --to @water.csv --out corridors.tif
   waycount flows porto.wcnet --to @hospitals.csv --nearest --geojson load.geojson""",
     "matrix": """\
@@ -185,6 +185,14 @@ def _add_many_trip_options(command: argparse.ArgumentParser, defaults: dict[str,
     )
 
 
+def _add_walk_options(command: argparse.ArgumentParser, about_theta: str) -> None:
+    add = command.add_argument
+    add("--walks", action="store_true", help="spread each trip over all walks, in place of its cheapest routes")
+    add("--theta", metavar="X", type=_number, help=about_theta)
+    about = "a walk's chance of each move (default: conductance on a grid, uniform on roads)"
+    add("--prior", choices=("conductance", "uniform", "none"), help=about)
+
+
 def _build() -> _Parser:
     style: Any = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
     first_examples = "\n".join(text.partition("\n")[0] for text in EXAMPLES.values())
@@ -228,11 +236,12 @@ def _build() -> _Parser:
     )
     add = flows.add_argument
     add("--nearest", action="store_true", help="each origin makes one trip, to its nearest destination")
-    add("--theta", metavar="X", type=_number, help="spread over efficient routes, weighing each exp(-X * cost)")
+    _add_walk_options(flows, "weigh each walk, or without --walks each efficient route, by exp(-X * cost)")
     add("--plot", metavar="FILE", help="save a picture of the loads (.png, .svg, .pdf, ...)")
 
     matrix = command("matrix", "trips", "find the least cost from each origin to each destination")
     _add_many_trip_options(matrix, {"--to": "the origins"}, ".csv or .npy")
+    _add_walk_options(matrix, "with --walks, weigh each by exp(-X * cost)")
     add = matrix.add_argument
     add("--id", metavar="COLUMN", help="list the trips as origin,destination,cost, named by this column of each @FILE")
     add("--limit", metavar="X", type=_limit, help="list only the trips that cost this much or less")

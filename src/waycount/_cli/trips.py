@@ -17,6 +17,7 @@ from waycount._cli.opened_roads import MAP_ENDINGS, OpenedRoads
 from waycount._cli.output import check_outputs, ending_of, progress_bar, require_ending, save_picture
 from waycount._cli.road_input import holds_roads
 from waycount._cli.tables import TABLE_ENDINGS
+from waycount._cli.walks import check_walk_options, walks_of
 from waycount._drawing.geojson import load_features
 from waycount._formats.raster_output import RASTER_ENDINGS
 
@@ -24,6 +25,7 @@ BUSIEST_SHOWN = 10
 
 
 def run_flows(options: argparse.Namespace) -> None:
+    check_walk_options(options)
     opened = _open_map(options)
     if options.origins:
         origins, amounts = opened.places(options.origins, "--from", with_demand=True)
@@ -33,8 +35,11 @@ def run_flows(options: argparse.Namespace) -> None:
         demand = np.broadcast_to(1.0, len(origins))
     destinations, at_destinations = opened.places(options.destinations, "--to")
     with progress_bar("routing") as bar:
-        settings = {"nearest": options.nearest, "theta": options.theta, "threads": options.threads, "progress": bar}
-        flows = opened.map.flows(origins, destinations, demand if options.nearest else demand[:, None], **settings)
+        settings = {"nearest": options.nearest, "threads": options.threads, "progress": bar}
+        spread = (
+            walks_of(opened.map, options).flows if options.walks else partial(opened.map.flows, theta=options.theta)
+        )
+        flows = spread(origins, destinations, demand if options.nearest else demand[:, None], **settings)
     if options.out and ending_of(options.out) not in MAP_ENDINGS:
         opened.save_loads(flows.load, options.out)
     if isinstance(opened, OpenedRoads):
@@ -50,6 +55,7 @@ def run_flows(options: argparse.Namespace) -> None:
 
 
 def run_matrix(options: argparse.Namespace) -> None:
+    check_walk_options(options)
     check_matrix_options(options)
     write_matrix(_open_map(options, "--paths" if options.paths else None), options)
 

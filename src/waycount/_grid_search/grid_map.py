@@ -29,6 +29,7 @@ from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import checked_rules
 from waycount._rules.presets import FOUR_WAY
 from waycount._rules.rules import Rules
+from waycount._walks.walks import Walks, walks_on
 
 TurnCost = float | Mapping[tuple[str, str], float]
 
@@ -173,6 +174,17 @@ class GridMap:
         The matrix is never held: time and memory follow what is found.
         """
         return nearby_on_grid(self._router, origins, destinations, limit, k, threads, progress)
+
+    def walks(self, theta: float, *, prior: str | None = "conductance", log_weights: Any = None) -> Walks:
+        """Return all the walks, each weighing the product over its moves of `prior * exp(log_weight - theta * cost)`.
+
+        Args:
+            theta: how much cost matters. Times a typical move's cost, it may be from 1e-9 to 1e6.
+            prior: among the moves allowed at a point, "conductance" shares 1 out in proportion to one over their
+                costs, as in randomised shortest paths, and "uniform" evenly. None gives each 1, as in recursive logit.
+            log_weights: a finite value for each open cell, read where a move lands.
+        """
+        return walks_on(self, self._router, theta, prior, log_weights, ("conductance", "uniform"))
 
     def _trip(self, start: Any, goal: Any, heading: str | None, theta: float | None) -> GridRoutes:
         router = self._router

@@ -1,7 +1,10 @@
 """A state graph written out as arcs. Only the nodes that some trip can reach are kept."""
 
-from waycount._base.types cimport i32, i64, intp
+from libc.math cimport ldexp
+
+from waycount._base.types cimport i32, i64, intp, u64
 from waycount._base.watch cimport Watch, new_watch, spend
+from waycount._base.wide cimport wide, wide_add, wide_high, wide_low, wide_product
 from waycount._grid_search.state_graph cimport (
     Link, StateGraph, StateGraphView, cell_of, is_allowed, length_of, links_of, node_at,
 )
@@ -10,7 +13,7 @@ from waycount._rules.codes cimport WALL
 import numpy as np
 
 from waycount._base.memory import require_memory
-from waycount._routes.arc_list import ArcList
+from waycount._routes.arc_list import ArcList, ExactPrices
 
 cdef enum:
     UNREACHED = -1
@@ -23,6 +26,22 @@ cdef inline double cost_of(const StateGraphView* view, intp cell, const Link* li
     if view.costs != NULL:
         price *= <double>view.costs[cell + link.offset] + (<double>view.costs[cell] if view.mean else 0)
     return (price + <double>link.turn * <double>view.turn_scale) / view.scale
+
+
+cdef inline void split_price(
+    const StateGraphView* view, intp cell, const Link* link, double* high, double* low
+) noexcept nogil:
+    cdef i64 length = length_of(view, cell, link)
+    cdef wide price = wide_product(link.turn, view.turn_scale)
+    price = wide_add(price, wide_product(length, 1 if view.costs == NULL else view.costs[cell + link.offset]))
+    if view.mean:
+        price = wide_add(price, wide_product(length, view.costs[cell]))
+    # Three parts that a float holds exactly.
+    cdef u64 top = <u64>wide_high(price), bottom = wide_low(price)
+    cdef double first = ldexp(<double>(top >> 16), 80), third = <double>(bottom << 24 >> 24)
+    cdef double second = ldexp(<double>((top & 0xffff) << 24 | bottom >> 40), 40)
+    high[0] = first + second + third
+    low[0] = first - high[0] + second + third
 
 
 cdef i64 flood(const StateGraphView* view, i32* numbers, i32* stack) except -1 nogil:
@@ -67,7 +86,16 @@ cdef intp number(const StateGraphView* view, i32* numbers, i32* nodes, intp coun
     return count
 
 
-def list_arcs(StateGraph graph not None):
+def list_prices(StateGraph graph not None, arcs):
+    """For the arcs that `list_arcs` gave. They are listed again, since few callers need this."""
+    require_memory(28 * len(arcs.heads), "the exact costs of this map's moves", "a smaller map needs less")
+    lows = np.empty(len(arcs.heads))
+    return ExactPrices(list_arcs(graph, lows).costs, lows, 1 / graph.view.scale)
+
+
+def list_arcs(StateGraph graph not None, double[::1] lows = None):
+    """With `lows`, the costs are the high parts of exact prices."""
+    cdef bint is_exact = lows is not None
     cdef const StateGraphView* view = &graph.view
     cdef i32[::1] numbers = np.full(view.nodes, UNREACHED, np.int32), nodes = np.empty(view.nodes, np.int32)
     cdef const Link* link
@@ -98,7 +126,10 @@ def list_arcs(StateGraph graph not None):
             while link < end:
                 if is_allowed(view, cell, link):
                     heads[arc] = numbers[node_at(view, cell + link.offset, link.state)]
-                    costs[arc] = cost_of(view, cell, link)
+                    if is_exact:
+                        split_price(view, cell, link, &costs[arc], &lows[arc])
+                    else:
+                        costs[arc] = cost_of(view, cell, link)
                     arc += 1
                 link += 1
             firsts[node + 1] = arc

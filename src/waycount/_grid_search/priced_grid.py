@@ -1,6 +1,7 @@
 """A checked copy of a grid with its rules and costs, and the state graphs that are made from it."""
 
 import math
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -31,6 +32,14 @@ MOST_GRAPHS = 32
 @cached_for_rules
 def _without_limit(rules: Rules) -> Rules:
     return rules if rules.max_turns is None else rules.with_max_turns(None)
+
+
+@cached_for_rules
+def _free_to_reverse(rules: Rules) -> Rules:
+    described = rules.to_dict()
+    for move in described["moves"].values():
+        move.pop("then", None)
+    return Rules.from_dict(described)
 
 
 @cached_for_rules
@@ -71,6 +80,7 @@ class PricedGrid:
         turns = checked_turn_costs(turn_cost, rules, any_sign=any_sign)
         self.charge = checked_charge(charge)
         self.padding = Padding.around(grid.shape, rules, turn or UNTURNED, wraps)
+        self._has_costs_for_pairs = isinstance(turn_cost, Mapping) and len(turn_cost) > 0
         self.forgets = not turns and only_forbids_reversing(self.loose)
         given = None if lengths is None else GivenLengths(lengths, rules, self.padding)
         self._own_bytes = self.padding.size * ((3 if costs is None else 11) + (given.bytes_per_cell if given else 0))
@@ -137,6 +147,18 @@ class PricedGrid:
     def loose_graph(self, heading: str | None = None) -> StateGraph:
         """Exact but for the turn limit."""
         return self.graph(self.loose, heading, compact=self.can_be_compact and heading is None and not self.has_bans)
+
+    def walking_graph(self) -> StateGraph:
+        """Under the rules as they were given, since a walk may reach any limit.
+
+        The presets forbid reversing only to spare searches, so a walk may step back unless the rules say more.
+        """
+        rules = self.given_rules
+        if rules.bans or self._has_costs_for_pairs or not only_forbids_reversing(rules):
+            return self.graph(rules, None)
+        if self.can_be_compact:
+            return self.graph(rules, None, compact=True)
+        return self.graph(_free_to_reverse(rules), None)
 
     def graph(self, rules: Rules, heading: str | None, *, compact: bool = False) -> StateGraph:
         graph = self._graphs.get((rules, heading, compact))

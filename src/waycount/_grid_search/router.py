@@ -15,12 +15,12 @@ from waycount._base.errors import GridError
 from waycount._base.memory import fits_memory
 from waycount._grid_search.found import FoundOnGrid
 from waycount._grid_search.grid_search import GridSearch
-from waycount._grid_search.listing import list_arcs
+from waycount._grid_search.listing import list_arcs, list_prices
 from waycount._grid_search.places import checked_places, listed_cells, patch_groups
 from waycount._grid_search.priced_grid import BYTES_PER_NODE, MOST_NODES, PricedGrid
 from waycount._grid_search.state_graph import Sieve, StateGraph
 from waycount._places.lists import Accepted, Form, PlaceList
-from waycount._routes.arc_list import ArcList
+from waycount._routes.arc_list import ArcList, ExactPrices
 from waycount._routes.backdrop import Backdrop, Placement
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
@@ -29,6 +29,7 @@ from waycount._routes.route_set import Routes
 from waycount._routes.router import Groups, Poll, Question, Router, Sites, Workspace, finite_values
 from waycount._routes.search import Search
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL
+from waycount._sparse.pattern import lattice_ranks
 
 GridRoutes = Routes[NDArray[np.int64]]
 
@@ -82,10 +83,22 @@ class GridRouter(Router[GridSearch]):
         return values
 
     def arcs(self) -> ArcList:
-        """Under the rules as they were given, since a path that is no cheapest route may reach any limit."""
-        graph = self.priced.graph(self.priced.given_rules, None)
+        graph = self.priced.walking_graph()
         self.priced.require(graph.nodes)
         return list_arcs(graph)
+
+    def exact_prices(self, arcs: ArcList) -> ExactPrices:
+        return list_prices(self.priced.walking_graph(), arcs)
+
+    def node_order(self, arcs: ArcList) -> NDArray[np.int32]:
+        padding = self.priced.padding
+        reach = np.abs([move.step for move in self.priced.rules.moves.values()]).max(0)
+        ranks = np.empty(padding.size, np.int32)
+        padding.inside(ranks)[:] = lattice_ranks(*padding.shape, reach[0], reach[1], padding.wraps)
+        return ranks[arcs.places[: arcs.inner]].argsort().astype(np.int32)
+
+    def route_along(self, arcs: ArcList, start: int, taken: NDArray[np.int64]) -> NDArray[np.int64]:
+        return self.priced.padding.cells_at(arcs.places[np.append(start, arcs.heads[taken])].astype(np.int64))
 
     def backdrop(self, marked: Sites) -> Backdrop:
         padding = self.priced.padding

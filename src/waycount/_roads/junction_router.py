@@ -29,7 +29,7 @@ from waycount._roads.road_search import RoadSearch, TimedSearch
 from waycount._roads.street_data import junction_ids
 from waycount._roads.ticks import ticks_per_unit
 from waycount._roads.turn_graph import junction_ends
-from waycount._routes.arc_list import ArcList
+from waycount._routes.arc_list import ArcList, ExactPrices
 from waycount._routes.router import CostWriter, Job, Question, Router, Sites, Workspace, finite_values
 from waycount._routes.search import Search
 
@@ -144,8 +144,11 @@ class JunctionRouter(Router[RoadSearch]):
             inner=states,
         )
 
+    def exact_prices(self, arcs: ArcList) -> ExactPrices:
+        per_unit = ticks_per_unit(self.contents.turns.decimals)
+        return ExactPrices(np.rint(arcs.costs * per_unit), np.broadcast_to(0.0, len(arcs.costs)), 1 / per_unit)
+
     def node_order(self, arcs: ArcList) -> NDArray[np.int32]:
-        """The inner nodes of this router's `arcs()`, in an order in which eliminating them adds few arcs."""
         return self._ranks().argsort().astype(np.int32)
 
     def _ranks(self) -> NDArray[np.int32]:

@@ -37,6 +37,7 @@ from waycount._routes.groups import located_singly
 from waycount._routes.nearby import Nearby
 from waycount._routes.results import Field, Flows
 from waycount._routes.router import Job
+from waycount._walks.walks import Walks, walks_on
 
 Places = Any  # junction ids, spots, shapes, a table, or the path of a file
 Banned = Iterable[Iterable[int]]
@@ -257,6 +258,13 @@ class RoadNetwork:
         It is the land within `reach` metres of the road that is reached in so many seconds, to a tenth of `reach`.
         """
         return road_areas(self._router, places, limits, outward, each, reach)
+
+    def walks(self, theta: float, *, prior: str | None = "uniform", log_weights: ArrayLike | None = None) -> Walks:
+        """Return all the walks, as `GridMap.walks` does. `theta` is per second, and `log_weights` are for each edge.
+
+        The `prior` is "uniform" or None.
+        """
+        return walks_on(self, self._router, theta, prior, log_weights, ("uniform",))
 
     def _router_for(self, router: RoadRouter, job: Job) -> RoadRouter:
         """Prepare where that pays, and leave the hierarchy aside where its sweeps would not fit the memory limit."""

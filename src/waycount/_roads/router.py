@@ -16,7 +16,7 @@ from waycount._roads.hierarchy.preparing import Hierarchy
 from waycount._roads.hierarchy.sweeping import Times, ranked
 from waycount._roads.junction_router import JunctionRouter
 from waycount._roads.road_search import RoadSearch, TimedSearch
-from waycount._roads.routes import FoundOnRoads, RoadRoutes, points_of
+from waycount._roads.routes import FoundOnRoads, RoadRoute, RoadRoutes, points_of
 from waycount._roads.snapping.lines import Lines
 from waycount._roads.snapping.nearest import RoadIndex, SharedIndex
 from waycount._roads.snapping.outlines import Mask, Outlines
@@ -27,6 +27,7 @@ from waycount._roads.stops.direct_trips import DirectTrips
 from waycount._roads.stops.stop_search import StopSearch
 from waycount._roads.stops.stops import Stops, on_edges, pieces_of
 from waycount._roads.ticks import ticks_per_unit
+from waycount._roads.walked import walked_route
 from waycount._routes.arc_list import ArcList
 from waycount._routes.backdrop import Backdrop
 from waycount._routes.graph import ListedGraph
@@ -125,6 +126,9 @@ class RoadRouter(JunctionRouter):
 
     def with_stops(self, stops: Stops | None) -> "RoadRouter":
         return self if stops is None else StopRouter(self, stops)
+
+    def route_along(self, arcs: ArcList, start: int, taken: NDArray[np.int64]) -> RoadRoute:
+        return walked_route(self.contents, self.stops, arcs, start, taken)
 
     def backdrop(self, marked: Sites) -> Backdrop:
         geography, turns = self.contents.geography, self.contents.turns

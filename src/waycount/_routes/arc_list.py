@@ -25,3 +25,11 @@ class ArcList(NamedTuple):
     @property
     def tails(self) -> NDArray[np.int32]:
         return np.repeat(np.arange(len(self.places), dtype=np.int32), np.diff(self.firsts))
+
+
+class ExactPrices(NamedTuple):
+    """Each arc costs `(high + low) * unit`. The two floats hold a whole number that one may be too short for."""
+
+    high: NDArray[np.float64]
+    low: NDArray[np.float64]
+    unit: float

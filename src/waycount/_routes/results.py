@@ -109,7 +109,7 @@ class Flows:
 
     def __init__(self, load: NDArray[np.float64], unserved: float, backdrop: Backdrop, /) -> None:
         if not isinstance(backdrop, Backdrop):
-            raise TypeError("Flows come from GridMap.flows() or RoadNetwork.flows()")
+            raise TypeError("Flows come from the flows() of a map, or of its walks()")
         self._load, self._unserved, self._backdrop = load, unserved, backdrop
 
     @property

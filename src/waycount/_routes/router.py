@@ -11,7 +11,7 @@ from waycount._base.masks import with_masks
 from waycount._base.ranges import ranges
 from waycount._grids.base import native_floats
 from waycount._places.lists import Accepted, PlaceList
-from waycount._routes.arc_list import ArcList
+from waycount._routes.arc_list import ArcList, ExactPrices
 from waycount._routes.backdrop import Backdrop
 from waycount._routes.dag import Dag
 from waycount._routes.graph import ListedGraph
@@ -159,6 +159,18 @@ class Router(Generic[Searcher]):
         raise NotImplementedError
 
     def arcs(self) -> ArcList:
+        """Every move that a walk may make."""
+        raise NotImplementedError
+
+    def exact_prices(self, arcs: ArcList) -> ExactPrices:
+        raise NotImplementedError
+
+    def node_order(self, arcs: ArcList) -> NDArray[np.int32]:
+        """The inner nodes of this router's `arcs()`, in an order in which eliminating them adds few arcs."""
+        raise NotImplementedError
+
+    def route_along(self, arcs: ArcList, start: int, taken: NDArray[np.int64]) -> Any:
+        """The route that takes some of those arcs in turn, from a start."""
         raise NotImplementedError
 
     def search(self, space: Workspace[Searcher], seeds: Sites, question: Question) -> Search:

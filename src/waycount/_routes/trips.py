@@ -16,7 +16,7 @@ from waycount._base.threads import Tasks, share_out, thread_count
 from waycount._grids.bands import CELLS_PER_COPY, band_edges
 from waycount._places.door import read_lists
 from waycount._routes.along import sum_writer
-from waycount._routes.demand import Indices, checked_demand
+from waycount._routes.demand import DenseDemand, Indices, SparseDemand, checked_demand
 from waycount._routes.groups import group_cost_writer, split_demand
 from waycount._routes.labelled_demand import End, in_order
 from waycount._routes.loading import load_routes
@@ -144,11 +144,21 @@ def matrix(
     return costs
 
 
-def _grouped(sites: Sites, indices: Indices) -> tuple[Sites, list[Indices]]:
+def grouped(sites: Sites, indices: Indices) -> tuple[Sites, list[Indices]]:
     """The distinct sites at some indices, and the indices at which each stands."""
     indices = indices[np.argsort(sites[indices], kind="stable")]
     firsts = np.flatnonzero(np.diff(sites[indices], prepend=-1))
     return sites[indices[firsts]], np.split(indices, firsts)[1:]
+
+
+def demand_between(
+    router: Router[Any], origins: Any, destinations: Any, sources: Groups, targets: Groups, demand: Any, nearest: bool
+) -> DenseDemand | SparseDemand:
+    """Checked, and in the order of the places."""
+    ends = [End("origins", origins, sources.leaders)]
+    if not nearest:
+        ends.append(End("destinations", origins if destinations is None else destinations, targets.leaders))
+    return checked_demand(in_order(demand, router, ends), tuple(len(end.sites) for end in ends))
 
 
 def flows(
@@ -167,10 +177,7 @@ def flows(
     nearest = truth(nearest, "nearest")
     efficient = theta is not None
     rate = checked_theta(theta) if efficient else 0
-    ends = [End("origins", origins, sources.leaders)]
-    if not nearest:
-        ends.append(End("destinations", origins if destinations is None else destinations, targets.leaders))
-    trips = checked_demand(in_order(demand, router, ends), tuple(len(end.sites) for end in ends))
+    trips = demand_between(router, origins, destinations, sources, targets, demand, nearest)
     if nearest:
         outward = False
         seeds, lines_of = goals, [np.zeros(1, np.intp)]
@@ -178,7 +185,7 @@ def flows(
         leaving, arriving = trips.busy(of_origins=True), trips.busy(of_origins=False)
         # Which routes are efficient depends on the destination, so only cheapest ones can be found from the origins.
         outward = not efficient and _has_fewer(starts[leaving], goals[arriving])
-        seeds, lines_of = _grouped(starts, leaving) if outward else _grouped(goals, arriving)
+        seeds, lines_of = grouped(starts, leaving) if outward else grouped(goals, arriving)
     others = goals if outward else starts
     searches = len(lines_of)
     near, far = (sources, targets) if outward else (targets, sources)
