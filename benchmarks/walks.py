@@ -1,4 +1,4 @@
-"""Time, memory and growth of the sums over all walks. Each measurement runs in a new process."""
+"""Time, memory and growth of the sums over all walks, and of circuits. Each measurement runs in a new process."""
 
 import concurrent.futures
 import multiprocessing
@@ -34,6 +34,11 @@ def flows(side: int, theta: float) -> tuple[float, float]:
     return timed(lambda: site.walks(theta).flows(places))
 
 
+def currents(side: int, count: int) -> tuple[float, float]:
+    site, places = raster(side, count)
+    return timed(lambda: site.circuit(places).current)
+
+
 def alone(function: Callable[..., tuple[float, float]], *arguments: Any) -> tuple[float, float]:
     """The quicker of two runs, since a virtual machine is slow to hand out memory that it has never used."""
     runs = []
@@ -59,3 +64,7 @@ def table(osm: Path | None) -> Iterator[str]:
     yield row("The same: memory, against a tenth of the cells", large[1] / tenth[1], "x", 14)
     yield row("On 632 x 632 cells, a `theta` that underflows: time, against one that doesn't", steep[0] / tenth[0], "x")
     yield row("The same: memory", steep[1] / tenth[1], "x")
+    many, huge = alone(currents, 1000, 20), alone(currents, 3163, 4)
+    yield row("`circuit(places).current` for all pairs of 20 places, on a million cells", many[0], "s")
+    yield row("The same for 4 places, on ten million cells", huge[0], "s")
+    yield row("The same: memory", huge[1], "GB", 12)

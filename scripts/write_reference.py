@@ -18,7 +18,7 @@ SECTIONS = {
     "Moves and rules": "Move Rules",
     "Sets of routes": "routes shortest Routes",
     "Many trips": "GridMap Landscape Field Flows Nearby Patches",
-    "All walks": "Walks",
+    "Walks and circuits": "Walks Circuit",
     "Roads": "RoadNetwork RoadRoutes RoadRoute Spots",
     "Files and pictures": "read_grid read_costs plot",
     "Back ends and errors": "backend backends GridError RulesError TooLargeError",

@@ -21,6 +21,7 @@ LEFT_OUT = {
 }
 # Only calls make these, so their constructors are no part of the interface.
 RESULTS = {
+    "Circuit",
     "Walks",
     "Nearby",
     "Best",
@@ -144,6 +145,9 @@ CALLS = {
     "Field.__array__": lambda m: np.asarray(site(m).field((0, 0))),
     "Field.routes": lambda m: [site(m).field((0, 0)).routes((2, 3)), roads(m).field(3).routes(spots(m)[0])],
     "Flows.__array__": lambda m: np.asarray(site(m).flows([(0, 0), (2, 3)])),
+    "Circuit.__array__": lambda m: np.asarray(m.GridMap(None, cost=COST).circuit([(0, 0), (2, 3)])),
+    "GridMap.circuit": lambda m: m.GridMap(None, cost=COST).circuit(patches(m), pairs=[(0, 1)], mean="conductance"),
+    "Landscape.circuit": lambda m: m.Landscape(COST, transform=(30, 0, 5e5, 0, -30, 41e5)).circuit(zones()),
     "GridMap": site,
     "GridMap.patches": lambda m: [patches(m), site(m).matrix(patches(m))],
     "Landscape.patches": lambda m: land(m).matrix(land(m).patches(np.eye(3, 4, dtype=int) * [1, 2, 2, 0])),

@@ -23,6 +23,7 @@ __all__ = [
     "PIPE",
     "QUEEN",
     "Best",
+    "Circuit",
     "Field",
     "Flows",
     "GridError",
@@ -80,6 +81,7 @@ _MODULES = {
     "Flows": "_routes.results",
     "Nearby": "_routes.nearby",
     "Patches": "_places.patches",
+    "Circuit": "_walks.circuit",
     "Walks": "_walks.walks",
     "GridMap": "_grid_search.grid_map",
     "Landscape": "_landscapes.landscape",
@@ -109,6 +111,7 @@ if _typing.TYPE_CHECKING:
     from waycount._routes.route_set import Routes
     from waycount._series.matrix import dtw_matrix
     from waycount._series.warping import Warping, dtw
+    from waycount._walks.circuit import Circuit
     from waycount._walks.walks import Walks
     from waycount._weighing.all_routes import routes
     from waycount._weighing.batches import Shares, log_count_many, share_many

@@ -6,6 +6,7 @@ tests/test_reference.py lists what it leaves out.
 
 from reference.all_walks import Walks
 from reference.best import Best, best, best_many
+from reference.circuits import Circuit
 from reference.counting import city_routes, count, count_many, count_sparse, count_table, pipe_routes
 from reference.grid_map import GridMap
 from reference.landscape import Landscape
@@ -20,6 +21,7 @@ from reference.weighing import Shares, log_count, log_count_many, log_table, sha
 
 __all__ = [
     "Best",
+    "Circuit",
     "Field",
     "Flows",
     "GridMap",

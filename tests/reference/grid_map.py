@@ -10,6 +10,7 @@ import numpy as np
 
 from reference import grids as checks
 from reference.all_walks import OnGrid, Walks
+from reference.circuits import Circuit
 from reference.counting import WIDE
 from reference.places import Patches, cells_in
 from reference.prices import Prices
@@ -28,6 +29,7 @@ class GridMap(ManyTrips):
         self.shape = self.field_shape = self.load_shape = np.shape(self.prices.cells)
         self.every_place = list(np.ndindex(self.shape))
         self.known = {}
+        self.has_own_lengths = lengths is not None
 
     def patches(self, labels):
         return Patches.of(labels, self.shape)
@@ -40,6 +42,13 @@ class GridMap(ManyTrips):
 
     def walks(self, theta, *, prior="conductance", log_weights=None):
         return Walks(lambda *places: OnGrid(self), theta, prior, log_weights)
+
+    def circuit(self, places, *, pairs=None, mean="resistance", threads=1, progress=None):
+        return Circuit(self, places, pairs, mean)
+
+    def aspect(self, cell, other):
+        """A cell's width over its height, between two neighbours."""
+        return 1
 
     def log_weight(self, theta, price):
         return -decimal.Decimal(theta) * price / self.prices.unit.denominator

@@ -93,6 +93,12 @@ class Landscape(LandGeometry, GridMap):
             for name, move in rules.moves.items():
                 lengths[name] = walking_seconds(lengths[name], heights - np.roll(heights, move.step, (0, 1)))
         super().__init__(grid, rules, cost=cost, turn_cost=turn_cost, charge=charge, lengths=lengths)
+        self.has_own_lengths = elevation is not None
+
+    def aspect(self, cell, other):
+        row, column = (cell[0] + other[0]) / 2, min(cell[1], other[1])
+        width = metres(self.numbers, self.crs, (row, column), (row, column + 1))
+        return width / metres(self.numbers, self.crs, (row - 0.5, column), (row + 0.5, column))
 
     @property
     def transform(self):

@@ -100,6 +100,7 @@ class Prices:
         pairs = pair_costs(rules, turn_cost, signed)
         per_cost = math.lcm(*(value.denominator for value in [*costs.values(), *pairs.values()]))
         per_length = math.lcm(*(value.denominator for value in lengths.values()))
+        self.per_cost = per_cost
         self.unit = Fraction(1, 2 * per_cost * per_length)  # a mean halves it
         self.costs = {cell: int(value * per_cost) for cell, value in costs.items()}
         self.lengths = {key: int(value * per_length) for key, value in lengths.items()}

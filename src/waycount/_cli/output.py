@@ -17,7 +17,7 @@ from waycount._cli.frames import frame_of, import_geopandas, save_frame
 from waycount._cli.overwriting import Source, refuse_overwriting
 
 if TYPE_CHECKING:
-    from waycount import Field, Flows, Routes
+    from waycount import Circuit, Field, Flows, Routes
 
 BAR_DELAY = 0.5  # seconds; shorter work shows no bar
 # A name with no ending, such as /dev/stdout, promises no format.
@@ -91,7 +91,7 @@ def _picture_format(path: str) -> str:
     return ending_of(path)[1:] or "png"
 
 
-def save_picture(result: "Routes[Any] | Field | Flows", path: str) -> None:
+def save_picture(result: "Routes[Any] | Field | Flows | Circuit", path: str) -> None:
     from matplotlib.figure import Figure
 
     from waycount._drawing.plot import plot

@@ -37,12 +37,15 @@ EXAMPLES = {
   waycount field heights.tif --elevation heights.tif --to @huts.geojson --limit 7200 --plot seconds.png
   waycount field porto.wcnet --to @hospitals.csv --limit 600 --out seconds.geojson
   waycount field porto.wcnet --from @stations.csv --areas 300,600,900 --out areas.gpkg""",
+    "circuit": """\
+  waycount circuit resistance.tif --as-costs --places @patches.gpkg --out current.tif
+  waycount circuit resistance.asc --as-costs --places @points.csv --mean conductance --plot current.png""",
     "info": "  waycount info",
 }
 COST_PRESETS = "four-way|eight-way|queen"
 ON_LAND = "with --elevation, or with costs from a raster that has a position"
 DASHED_VALUES = {
-    **dict.fromkeys(("--start", "--goal", "--from", "--to"), r"-[\d.]"),
+    **dict.fromkeys(("--start", "--goal", "--from", "--to", "--places"), r"-[\d.]"),
     **dict.fromkeys(("--walls", "--passable"), r"-(?!-\w|-$)"),
 }
 
@@ -256,6 +259,19 @@ def _build() -> _Parser:
     about = "save the area within each of these costs as a polygon, to a .geojson or .gpkg; also on a raster"
     add("--areas", metavar="X,Y,...", type=_limits, help=about)
     field.add_argument("--plot", metavar="FILE", help="save a picture of the costs (.png, .svg, .pdf, ...)")
+
+    circuit = command("circuit", "trips", "find the resistances between places, and map the current")
+    add = circuit.add_argument
+    about = "R,C, a letter, or @FILE for a CSV or, on a raster that has a position, a vector file; may repeat"
+    add("--places", metavar="PLACE", action="append", required=True, help=about)
+    about = "neighbours are joined by the mean of their resistances, or of their conductances (default: resistance)"
+    add("--mean", choices=("resistance", "conductance"), default="resistance", help=about)
+    add("--out", metavar="FILE", help="save the current, summed over all pairs (.csv, .npy, .asc or .tif)")
+    add("--plot", metavar="FILE", help="save a picture of the current (.png, .svg, .pdf, ...)")
+    _add_grid_options(circuit, COST_PRESETS)
+    _add_cost_options(circuit)
+    _add_threads(circuit)
+    circuit.set_defaults(geojson=None)
 
     command("info", "info", "show the version, the back ends and the limits")
     return parser

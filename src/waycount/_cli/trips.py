@@ -1,4 +1,4 @@
-"""`waycount flows`, `waycount matrix` and `waycount field`."""
+"""`waycount flows`, `matrix`, `field` and `circuit`."""
 
 import argparse
 from functools import partial
@@ -16,7 +16,7 @@ from waycount._cli.opened_grid import OpenedGrid
 from waycount._cli.opened_roads import MAP_ENDINGS, OpenedRoads
 from waycount._cli.output import check_outputs, ending_of, progress_bar, require_ending, save_picture
 from waycount._cli.road_input import holds_roads
-from waycount._cli.tables import TABLE_ENDINGS
+from waycount._cli.tables import TABLE_ENDINGS, csv_lines
 from waycount._cli.walks import check_walk_options, walks_of
 from waycount._drawing.geojson import load_features
 from waycount._formats.raster_output import RASTER_ENDINGS
@@ -82,6 +82,24 @@ def run_field(options: argparse.Namespace) -> None:
     else:
         for line in opened.cost_lines(field.cost):
             print(line)
+
+
+def run_circuit(options: argparse.Namespace) -> None:
+    if holds_roads(options.file):
+        raise ValueError(f"circuit is for grids and rasters, and {shown(options.file)} holds roads")
+    opened = _open_map(options)
+    assert isinstance(opened, OpenedGrid)
+    places, _ = opened.places(options.places, "--places")
+    with progress_bar("solving") as bar:
+        circuit = opened.map.circuit(places, mean=options.mean, threads=options.threads, progress=bar)
+        current = circuit.current if options.out or options.plot else None
+        resistance = circuit.resistance
+    if options.out:
+        opened.save_loads(current, options.out)
+    if options.plot:
+        save_picture(circuit, options.plot)
+    for line in csv_lines(resistance):
+        print(line)
 
 
 def _write_areas(site: Any, places: Any, outward: bool, options: argparse.Namespace) -> None:

@@ -20,6 +20,7 @@ from waycount._routes.on_grid import RoutesOnGrid
 from waycount._routes.results import Field, Flows, backdrop_of
 from waycount._routes.route_set import Routes, store_of
 from waycount._series.warping import Warping, pairs_of
+from waycount._walks.circuit import Circuit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,15 +33,16 @@ TRAFFIC_COLOURS = HEAT_COLOURS[1:]
 NO_COST = -1
 
 
-def plot(routes: Routes[Any] | Field | Flows | Warping, ax: "Axes | None" = None) -> "Axes":
+def plot(routes: Routes[Any] | Field | Flows | Circuit | Warping, ax: "Axes | None" = None) -> "Axes":
     """Draw a result, and return the axes.
 
     `Routes` show their shares, the start, the goal and one route, which has the cost in the title: on roads the
     fastest, and on a grid the central one, or a cheapest where their costs differ. A `Field` shows its costs and
-    places, and `Flows` their loads and destinations. Those of a `Landscape` are drawn in its map coordinates.
+    places, `Flows` their loads and destinations, and a `Circuit` its current. Those of a `Landscape` are drawn in
+    its map coordinates.
     A `Warping` shows its two series and their links, or with `gamma` above 0 its shares and its path.
     """
-    if not isinstance(routes, Routes | Field | Flows | Warping):
+    if not isinstance(routes, Routes | Field | Flows | Circuit | Warping):
         raise TypeError(
             f"routes must come from routes(), shortest(), dtw(), a GridMap or a RoadNetwork, not {shown(routes)}"
         )
@@ -57,12 +59,14 @@ def plot(routes: Routes[Any] | Field | Flows | Warping, ax: "Axes | None" = None
     return ax
 
 
-def _plot_on_map(ax: "Axes", routes: Routes[Any] | Field | Flows) -> list[Any]:
+def _plot_on_map(ax: "Axes", routes: Routes[Any] | Field | Flows | Circuit) -> list[Any]:
     images, lines = len(ax.images), len(ax.lines)
     if isinstance(routes, Field):
         keys = _plot_field(ax, routes)
     elif isinstance(routes, Flows):
         keys = _plot_flows(ax, routes)
+    elif isinstance(routes, Circuit):
+        keys = _plot_circuit(ax, routes)
     else:
         keys = _plot_routes(ax, routes)
     origin = store_of(routes) if isinstance(routes, Routes) else backdrop_of(routes)
@@ -182,3 +186,11 @@ def _plot_flows(ax: "Axes", flows: Flows) -> list[Any]:
         title += f"; {flows.unserved:,.6g} unserved"
     ax.set_title(title)
     return keys + draw_places(ax, backdrop.marks, "destination")
+
+
+def _plot_circuit(ax: "Axes", circuit: Circuit) -> list[Any]:
+    backdrop, strongest = backdrop_of(circuit), circuit.current.max()
+    heat, keys = draw_grid(ax, backdrop.cells, circuit.current, _heat_scale(strongest))
+    ax.figure.colorbar(heat, ax=ax, label="current (A)", shrink=0.8)
+    ax.set_title(f"current, up to {strongest:,.6g} A")
+    return keys + draw_places(ax, backdrop.marks, "place")

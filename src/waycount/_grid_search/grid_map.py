@@ -13,6 +13,7 @@ from waycount._base.errors import GridError, printable
 from waycount._base.labels import require_same_order
 from waycount._base.progress import Progress
 from waycount._formats.reading import read_sheet
+from waycount._grid_search.circuits import SQUARE, circuit_of, require_plain_ground
 from waycount._grid_search.costs import CellCosts
 from waycount._grid_search.lengths import ExactLengths, view_of
 from waycount._grid_search.nearby import nearby_on_grid
@@ -29,6 +30,7 @@ from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import checked_rules
 from waycount._rules.presets import FOUR_WAY
 from waycount._rules.rules import Rules
+from waycount._walks.circuit import Circuit
 from waycount._walks.walks import Walks, walks_on
 
 TurnCost = float | Mapping[tuple[str, str], float]
@@ -185,6 +187,26 @@ class GridMap:
             log_weights: a finite value for each open cell, read where a move lands.
         """
         return walks_on(self, self._router, theta, prior, log_weights, ("conductance", "uniform"))
+
+    def circuit(
+        self, places: Any, *, pairs: Any = None, mean: str = "resistance", threads: int = 1, progress: Progress = None
+    ) -> Circuit:
+        """Return the map as a network of resistors, in which a cell's cost is its resistance.
+
+        Args:
+            places: the cells of each are shorted into one node. They may not overlap.
+            pairs: rows of two indices, whose currents are summed; by default every pair once.
+            mean: neighbours are joined by one over the mean of their "resistance", or by the mean of their
+                "conductance".
+            threads, progress: as for `flows`. They count when a result is first asked for.
+        """
+        require_plain_ground(self._router.priced)
+        return circuit_of(self._router, self._ground_tensors(), places, pairs, mean, threads, progress)
+
+    def _ground_tensors(self) -> NDArray[np.float64]:
+        if self._router.priced.rulers:
+            raise ValueError("circuit() takes no lengths; for cells that are not square, use a Landscape")
+        return SQUARE
 
     def _trip(self, start: Any, goal: Any, heading: str | None, theta: float | None) -> GridRoutes:
         router = self._router

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from waycount._base.arguments import Cell
 from waycount._base.errors import GridError, printable
 from waycount._base.extras import import_extra
+from waycount._base.memory import require_memory
 from waycount._formats.position import Position
 from waycount._grids.bands import band_edges
 from waycount._landscapes.crs import full_turn, horizontal
@@ -39,6 +40,7 @@ class Distances:
         unit = crs.axis_info[0].unit_conversion_factor if crs else 1
         plane = _on_the_plane(position.transform, unit)
         self._lengths: dict[Cell, float | Floats | Lattice] = dict(plane)
+        self._is_plane = True
         if crs is None or crs.is_engineering:
             return
         pyproj = import_extra("pyproj", "raster", "a landscape with a CRS")
@@ -62,10 +64,43 @@ class Distances:
             )
         steps = [step for step in STEPS if min(self._boxes(step))]
         if crs.is_geographic or not all(self._is_true(step, plane[step]) for step in steps):
+            self._is_plane = False
             self._lengths = dict.fromkeys(STEPS, math.inf) | {step: self._on_the_ellipsoid(step) for step in steps}
 
     def of(self, step: Cell) -> "float | Floats | Lattice":
         return self._lengths[step if step in STEPS else (-step[0], -step[1])]
+
+    def tensors(self) -> Floats:
+        """How even ground conducts across, down and askew, in rows and columns. It broadcasts to `[row, column, 3]`.
+
+        For a cell with the sides u across and v down, those are `v @ v`, `u @ u` and `-u @ v`, over its area.
+        """
+        across, down, falling, rising = np.broadcast_arrays(*(self._through_cells(step) ** 2 for step in STEPS))
+        with np.errstate(invalid="ignore"):
+            product = (falling - rising) / 4
+            tensors = np.stack([down, across, -product], -1) / np.sqrt(across * down - product**2)[..., None]
+        # A cell on the rim of a world map has a side that leaves the globe.
+        return np.where(np.isfinite(tensors).all(-1, keepdims=True), tensors, (1.0, 1.0, 0.0))
+
+    def _through_cells(self, step: Cell) -> Floats:
+        """The metres of a step that is centred on each cell. On the raster's edge, it is moved inside if it can be."""
+        if self._is_plane:
+            return np.array(self._lengths[step])
+
+        def measure(rows: Any, columns: Any) -> Floats:
+            if step[0] and self._shape[0] > 1:
+                rows = np.clip(rows, 0.5, self._shape[0] - 1.5)
+            if step[1] and self._shape[1] > 1:
+                columns = np.clip(columns, 0.5, self._shape[1] - 1.5)
+            return self._geodesics(step, rows - step[0] / 2, columns - abs(step[1]) / 2)
+
+        lattice = Lattice(measure, self._shape)
+        if not lattice.varies_along_rows:
+            return measure(np.arange(self._shape[0])[:, None], (self._shape[1] - 1) / 2)
+        require_memory(150 * math.prod(self._shape), "the shapes of {} x {} cells", "crop the raster", *self._shape)
+        lengths = np.empty(self._shape)
+        lattice.write(lengths)
+        return lengths
 
     def _boxes(self, step: Cell) -> Cell:
         return self._shape[0] - step[0], self._shape[1] - (0 if self.wraps else abs(step[1]))

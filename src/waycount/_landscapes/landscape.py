@@ -26,12 +26,13 @@ from waycount._landscapes.heights import metres_in_height, require_known_run
 from waycount._landscapes.layers import checked_transform, floats_of, layer_of, shared_position
 from waycount._landscapes.paths import land_paths
 from waycount._landscapes.router import LandscapeRouter
-from waycount._landscapes.steps import lengths_of, moves_by_cell, require_neighbours
+from waycount._landscapes.steps import lengths_of, moves_by_cell, require_neighbours, require_no_slopes
 from waycount._places.patches import Patches, patches_in
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
 from waycount._rules.presets import QUEEN
 from waycount._rules.rules import Rules
+from waycount._walks.circuit import Circuit
 
 
 class Landscape(GridMap):
@@ -172,10 +173,18 @@ class Landscape(GridMap):
         """Return a GeoDataFrame with the cells within each `limit` as a polygon; with `each`, one for each `place`."""
         return land_areas(self._router, places, limits, outward, each)
 
-    def save(self, path: str | os.PathLike[str], values: GridLike | Field | Flows) -> None:
-        """Write an array, a `Field` or `Flows` as `.tif` or `.asc`, in this position. Inf, NaN or masked is no-data."""
+    def _ground_tensors(self) -> NDArray[np.float64]:
+        distances = Distances(self._router.position, self.shape)
+        require_no_slopes(self._router.priced, distances)
+        return distances.tensors()
+
+    def save(self, path: str | os.PathLike[str], values: GridLike | Field | Flows | Circuit) -> None:
+        """Write an array, a `Field`, `Flows` or a `Circuit` as `.tif` or `.asc`, in this position.
+
+        Inf, NaN or masked is no-data.
+        """
         position = self._router.position
-        if isinstance(values, Field | Flows):
+        if isinstance(values, Field | Flows | Circuit):
             values = np.asarray(values)
         elif is_data_array(values):
             values = decoded(values, "values")

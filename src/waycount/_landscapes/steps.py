@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from waycount._base.arguments import Cell
 from waycount._base.errors import RulesError, shown
+from waycount._grid_search.lengths import view_of
+from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grids.bands import band_edges
 from waycount._landscapes.distances import CELLS_AT_ONCE, Distances, Floats, Lattice
 from waycount._rules.rules import Rules
@@ -41,6 +43,18 @@ def lengths_of(rules: Rules, distances: Distances, shape: Cell, heights: NDArray
         else:
             lengths[name] = metres
     return lengths
+
+
+def require_no_slopes(priced: PricedGrid, distances: Distances) -> None:
+    """A map keeps only its lengths, so an elevation shows in their being no metres."""
+    assert priced.rulers is not None
+    shape, unit = priced.padding.shape, 10.0**priced.lengths.exponent
+    for move, metres in enumerate(lengths_of(priced.given_rules, distances, shape, None, 1).values()):
+        kept = view_of(priced.rulers, priced.padding, move) * unit
+        if not (np.isclose(kept, np.asarray(metres), 1e-4, 0) | (kept == 0)).all():
+            raise ValueError(
+                "circuit() takes no elevation, since a link conducts alike both ways; use walks() for that"
+            )
 
 
 def moves_by_cell(rules: Rules, distances: Distances) -> int:

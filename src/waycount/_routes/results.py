@@ -1,6 +1,6 @@
 """The results of many trips."""
 
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,7 +17,7 @@ from waycount._routes.router import Groups, Router, Sites
 from waycount._routes.search import tally_memory, tally_routes
 
 
-def _as_array(values: NDArray[np.float64], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
+def as_array(values: NDArray[np.float64], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
     return np.array(values, dtype, copy=copy) if copy is not None else np.asarray(values, dtype)
 
 
@@ -82,7 +82,7 @@ class Field:
         return router.routes_of(ListedGraph(dag if found else None, False), cost, *ends)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return _as_array(self._cost, dtype, copy)
+        return as_array(self._cost, dtype, copy)
 
     def __repr__(self) -> str:
         direction = "from" if self._outward else "to"
@@ -123,7 +123,7 @@ class Flows:
         return self._unserved
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return _as_array(self._load, dtype, copy)
+        return as_array(self._load, dtype, copy)
 
     def __repr__(self) -> str:
         return f"<Flows: peak load {self._load.max(initial=0):.6g}, unserved {self._unserved:.6g}>"
@@ -135,5 +135,10 @@ class Flows:
         self._load, self._unserved, self._backdrop = state["load"], state["unserved"], Backdrop(**state["scene"])
 
 
-def backdrop_of(result: Field | Flows) -> Backdrop:
-    return result._backdrop if isinstance(result, Flows) else result._router.backdrop(result._seeds)
+class Drawable(Protocol):
+    @property
+    def _backdrop(self) -> Backdrop: ...
+
+
+def backdrop_of(result: Field | Drawable) -> Backdrop:
+    return result._router.backdrop(result._seeds) if isinstance(result, Field) else result._backdrop

@@ -43,6 +43,10 @@ class WalkGraph:
         found = ranges(firsts, sizes)
         return found if order is None else order[found]
 
+    def arcs_of(self, nodes: Nodes) -> Nodes:
+        firsts = self.arcs.firsts
+        return ranges(firsts[nodes], firsts[nodes + 1] - firsts[nodes])
+
     def blocks(self) -> Iterator[tuple[slice, slice]]:
         """Runs of nodes, each with its arcs."""
         for first, end in band_edges(self.pattern.nodes, NODES_AT_ONCE):
