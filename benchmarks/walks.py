@@ -12,13 +12,12 @@ from limits import megabytes
 
 import waycount as wc
 
-THETA, STEEP_THETA = 0.005, 5  # under the second, a trip's weight is about exp(-10,000)
+THETA, STEEP_THETA = 0.0005, 5  # under the second, the weight of every trip underflows
 
 
-def raster(side: int, places: int) -> tuple[wc.GridMap, Any]:
-    """Under the charge "landing" no sum is symmetric."""
+def raster(side: int, places: int, charge: str = "landing") -> tuple[wc.GridMap, Any]:
     generator = np.random.default_rng(1)
-    site = wc.GridMap(None, wc.QUEEN, cost=generator.uniform(1, 20, (side, side)).round(6))
+    site = wc.GridMap(None, wc.QUEEN, cost=generator.uniform(1, 20, (side, side)).round(6), charge=charge)
     return site, generator.integers(side, size=(places, 2))
 
 
@@ -29,8 +28,8 @@ def timed(call: Callable[[], object]) -> tuple[float, float]:
     return time.perf_counter() - began, megabytes("VmHWM") / 1000
 
 
-def flows(side: int, theta: float) -> tuple[float, float]:
-    site, places = raster(side, 8)
+def flows(side: int, theta: float, charge: str = "landing") -> tuple[float, float]:
+    site, places = raster(side, 8, charge)
     return timed(lambda: site.walks(theta).flows(places))
 
 
@@ -64,6 +63,13 @@ def table(osm: Path | None) -> Iterator[str]:
     yield row("The same: memory, against a tenth of the cells", large[1] / tenth[1], "x", 14)
     yield row("On 632 x 632 cells, a `theta` that underflows: time, against one that doesn't", steep[0] / tenth[0], "x")
     yield row("The same: memory", steep[1] / tenth[1], "x")
+    even = alone(flows, 632, THETA, "mean")
+    yield row(
+        'On 632 x 632 cells, under `charge="mean"`, which is symmetric: time, against "landing"',
+        even[0] / tenth[0],
+        "x",
+    )
+    yield row("The same: memory", even[1] / tenth[1], "x")
     many, huge = alone(currents, 1000, 20), alone(currents, 3163, 4)
     yield row("`circuit(places).current` for all pairs of 20 places, on a million cells", many[0], "s")
     yield row("The same for 4 places, on ten million cells", huge[0], "s")

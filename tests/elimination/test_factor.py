@@ -8,7 +8,7 @@ from support import on_every_backend, seeds
 
 import waycount as wc
 from waycount._sparse import wide
-from waycount._sparse.factor import LANES, DivergenceError, Factor
+from waycount._sparse.factor import LANES, DivergenceError, Factor, kernels
 from waycount._sparse.pattern import Pattern, lattice_ranks
 
 
@@ -40,7 +40,7 @@ def test_solves(kind, planes, seed, inner, degree):
     matrix = Matrix(seed, inner, degree, is_symmetric=kind == "symmetric")
     weights = np.stack(np.frexp(matrix.weights)) if planes == 2 else matrix.weights[None]
     nodes, wanted = matrix.rng.integers(matrix.nodes, size=(2, 4))
-    values, amounts = matrix.rng.normal(size=(4, LANES)), matrix.rng.normal(size=len(matrix.heads))
+    values = matrix.rng.normal(size=(4, LANES))
     sides = np.zeros((matrix.nodes, LANES))
     np.add.at(sides, nodes, values)
 
@@ -58,9 +58,9 @@ def test_solves(kind, planes, seed, inner, degree):
             yield wide.as_plain(factor.solve(rows, nodes, given, transposed=transposed)).copy(), expected
             rows[:] = wide.rows_of(sides, planes)
             yield wide.as_plain(factor.solve(rows, transposed=transposed)).copy(), expected
-        stepped = np.zeros(sides.shape)
-        np.add.at(stepped, matrix.tails, (matrix.weights * amounts)[:, None] * expected[matrix.heads])
-        yield wide.as_plain(factor.step(rows, amounts, factor.new_rows())), stepped
+        stepped = factor.new_rows()
+        kernels.step(matrix.pattern, weights, rows, stepped, None)
+        yield wide.as_plain(stepped), matrix.dense @ expected
 
     for name, pairs in on_every_backend(lambda: list(solves())):
         for found, expected in pairs:

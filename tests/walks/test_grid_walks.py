@@ -133,7 +133,7 @@ def test_a_destination_of_many_cells(theta, monkeypatch, backend):
 def test_islands_need_no_wide_numbers():
     walks = wc.GridMap([[0, 0, 1, 0]]).walks(1)
     assert walks.log_counts([(0, 0), (0, 3), (0, 2)], (0, 1)).tolist() == [[-1], [-math.inf], [-math.inf]]
-    assert not walks._system.has_factor(2)
+    assert walks._system.planes == 1
 
 
 @pytest.mark.parametrize("theta", [0.05, 1, 900])

@@ -146,10 +146,13 @@ def test_the_command(tmp_path, capsys):
 def test_ctrl_c_stops_an_elimination():
     code = """
 import signal, sys, traceback, numpy as np, waycount as wc
-walks = wc.GridMap(np.zeros((70, 70)), wc.QUEEN, turn_cost=1).walks(99)
+walks = wc.GridMap(np.zeros((120, 120)), wc.QUEEN, turn_cost=1).walks(99)
 signal.signal(signal.SIGALRM, signal.default_int_handler)
+def once_inside(done, total):
+    if "_factorised" in [frame.name for frame in traceback.extract_stack()]:
+        signal.setitimer(signal.ITIMER_REAL, 0.005)
 try:
-    walks.log_counts((0, 0), (69, 69), progress=lambda done, total: done or signal.setitimer(signal.ITIMER_REAL, 0.02))
+    walks.log_counts((0, 0), (119, 119), progress=once_inside)
 except KeyboardInterrupt as error:
     print("eliminate" in "".join(traceback.format_exception(error)), sys.float_info.min / 4 > 0)
 """

@@ -34,6 +34,7 @@ cdef struct Elimination:
     const i32* positions
     const double* weights       # of each arc
     const double* deficits      # of each node, or NULL
+    const double* scales        # by which each node's row is multiplied, or NULL
     double* upper
     double* lower               # the same as `upper` if the matrix is symmetric
     double* inverses            # of each node's pivot
@@ -98,9 +99,19 @@ cdef inline int gather_update(Elimination* job, const Front* front, const Front*
     return 0
 
 
+cdef inline void keep_scaled(
+    double* to, intp to_gap, const double* row, intp gap, intp count, double factor, bint wide
+) noexcept nogil:
+    """It writes whole vectors. In the factor, the next row will lie where it writes too far."""
+    cdef intp vector
+    for vector in range(vectors_for(count)):
+        store(to + vector * DOUBLES, scaled_by(load(row + vector * DOUBLES, gap, wide), factor), to_gap, wide)
+
+
 cdef inline int gather(Elimination* job, const Front* front, bint wide) except -1 nogil:
     cdef intp index, child = front.child, pitch = pitch_of(front)
     cdef double* deficit = job.scratch + padded(front.pivots) + front.border
+    cdef double* row
     cdef const Entry* entry
     clear(job.scratch, 2 * front.pivots * pitch, job.gap, wide)
     clear(job.scratch + front.update, front.border * update_pitch(front), job.gap, wide)
@@ -112,6 +123,10 @@ cdef inline int gather(Elimination* job, const Front* front, bint wide) except -
             deficit[index * pitch] = job.deficits[job.members[front.first + index]]
             if wide:
                 deficit[index * pitch + job.gap] = 0
+    if job.scales != NULL:
+        for index in range(front.pivots):
+            row = job.scratch + index * pitch
+            keep_scaled(row, job.gap, row, job.gap, pitch, job.scales[job.members[front.first + index]], wide)
     while child >= 0:
         gather_update(job, front, job.fronts + child, wide)
         child = job.fronts[child].sibling
@@ -146,16 +161,6 @@ cdef inline double finish_row(
         index = first + vector * DOUBLES
         store(lower + index, normal(scaled_by(load(source + index, gap, wide), inverse), wide), gap, wide)
     return inverse
-
-
-cdef inline void keep_row(
-    Elimination* job, double* to, const double* row, intp count, double factor, bint wide
-) noexcept nogil:
-    """It writes up to a vector too far, where the next row will lie."""
-    cdef intp vector, index
-    for vector in range(vectors_for(count)):
-        index = vector * DOUBLES
-        store(to + index, scaled_by(load(row + index, job.gap, wide), factor), job.stored_gap, wide)
 
 
 cdef inline intp eliminate_front(Elimination* job, const Front* front, bint wide) except -2 nogil:
@@ -193,9 +198,10 @@ cdef inline intp eliminate_front(Elimination* job, const Front* front, bint wide
     add_product(&product, job.is_symmetric, &job.pace, wide)
     for pivot in range(pivots):
         first, count = pivot * pitch + lead + pivot + 1, pivots + front.border - pivot - 1
-        keep_row(job, job.lower + stored, rows[1] + first, count, 1, wide)
+        keep_scaled(job.lower + stored, job.stored_gap, rows[1] + first, job.gap, count, 1, wide)
         if not job.is_symmetric:
-            keep_row(job, job.upper + stored, rows[0] + first, count, job.inverses[members[pivot]], wide)
+            inverse = job.inverses[members[pivot]]
+            keep_scaled(job.upper + stored, job.stored_gap, rows[0] + first, job.gap, count, inverse, wide)
         stored += count
         keep_pace(&job.pace, 32 + count)
     return -1

@@ -47,6 +47,7 @@ class Factor:
         deficits: 1 less each node's sum of weights, if none is negative. With these the diagonal is never read, so
             rows may have any scale, and a graph's Laplacian is such a matrix too.
         is_symmetric: then it needs half the time and memory, and a part of the graph that has no deficit solves to 0.
+        scales: with `is_symmetric` and `deficits`, what each node's row must be multiplied by to make it so.
         other_memory: the bytes that the caller needs beside it.
         report: takes the fraction done, now and then. It may raise.
     """
@@ -58,18 +59,25 @@ class Factor:
         deficits: Floats | None,
         *,
         is_symmetric: bool = False,
+        scales: Floats | None = None,
         other_memory: int = 0,
         report: Callable[[float], object] | None = None,
     ) -> None:
-        self.pattern, self.weights, self.planes = pattern, weights, len(weights)
+        self.pattern, self.planes = pattern, len(weights)
+        self._weights = (
+            weights if pattern.inner < pattern.nodes else np.zeros((self.planes, 0))
+        )  # only starts read them
+        self._scales = scales
         shape = self.planes, 1 if is_symmetric else 2, pattern.triangle + LANES
-        self.memory = 8 * (math.prod(shape) + pattern.inner) + weights.nbytes
-        size = self.memory + pattern.memory + 8 * self.planes * pattern.scratch + other_memory
+        self.memory = 8 * (math.prod(shape) + pattern.inner) + self._weights.nbytes
+        size = self.memory + weights.nbytes + 8 * self.planes * pattern.scratch + other_memory
         require_memory(size, "eliminating {:,} states", CHEAPER, pattern.inner)
         self._stored, self._inverses = np.empty(shape), np.empty(pattern.inner)
         scratch, done = _aligned(self.planes, pattern.scratch), np.zeros(1, np.int64)
         on_poll = None if report is None else lambda: report(int(done[0]) / (pattern.triangle + 1))
-        failed = kernels.eliminate(pattern, weights, deficits, self._stored, self._inverses, scratch, done, on_poll)
+        failed = kernels.eliminate(
+            pattern, weights, deficits, scales, self._stored, self._inverses, scratch, done, on_poll
+        )
         if failed >= 0:
             raise DivergenceError(failed)
 
@@ -94,13 +102,28 @@ class Factor:
 
         The right-hand sides are the rows `given` for some `nodes`, and 0 elsewhere; or else `rows` themselves.
         """
+        scales = self._scales
+        if scales is not None and not transposed:
+            if given is None:
+                rows[:, 0] *= scales[:, None]
+            else:
+                given = given.copy()
+                given[:, 0] *= scales[nodes, None]
         near = _aligned((self.pattern.widest + 1) * self.planes * LANES)
         kernels.solve(
-            self.pattern, self.weights, self._stored, self._inverses, rows, nodes, given, wanted, transposed, near, poll
+            self.pattern,
+            self._weights,
+            self._stored,
+            self._inverses,
+            rows,
+            nodes,
+            given,
+            wanted,
+            transposed,
+            near,
+            poll,
         )
+        if scales is not None and transposed:
+            asked = slice(None) if wanted is None else wanted
+            rows[asked, 0] *= scales[asked, None]
         return rows
-
-    def step(self, rows: Floats, amounts: Floats, out: Floats, poll: Poll = None) -> Floats:
-        """`W @ rows`, with each arc's weight multiplied by its amount."""
-        kernels.step(self.pattern, self.weights, amounts, rows, out, poll)
-        return out

@@ -4,11 +4,9 @@ Arrays of numbers have an axis of planes: one for plain floats, or the values an
 """
 
 from waycount._base.types cimport i32, i64, intp, u8
-from waycount._simd.vector cimport (
-    DOUBLES, v_and, v_ffill, v_fless, v_fmax, v_fmul, v_fsub, v_load, v_store, vec,
-)
+from waycount._simd.vector cimport DOUBLES, v_ffill, v_fmax, v_fsub, v_load, v_store, vec
 from waycount._sparse.elimination cimport Elimination, eliminate_front
-from waycount._sparse.numbers cimport Numbers, as_plain, clear, load, times
+from waycount._sparse.numbers cimport as_plain, clear, load, times
 from waycount._sparse.pace cimport Pace, begin_pace, end_pace, keep_pace
 from waycount._sparse.pattern cimport Pattern
 from waycount._sparse.solving cimport (
@@ -28,8 +26,8 @@ cdef intp eliminate_wide(Elimination* job, intp number) except -2 nogil:
 
 def eliminate(
     Pattern pattern not None, const double[:, ::1] weights not None, const double[::1] deficits,
-    double[:, :, ::1] stored not None, double[::1] inverses not None, double[:, ::1] scratch not None,
-    i64[::1] done not None, on_poll,
+    const double[::1] scales, double[:, :, ::1] stored not None, double[::1] inverses not None,
+    double[:, ::1] scratch not None, i64[::1] done not None, on_poll,
 ):
     """Fill `stored`, which is `[plane, triangle, entry]`; one triangle means that the matrix is symmetric.
 
@@ -42,7 +40,9 @@ def eliminate(
     job.fronts, job.entries, job.members = pattern.tables.fronts, pattern.tables.entries, pattern.tables.members
     job.positions, job.run_ends = pattern.tables.positions, &run_ends[0]
     job.weights, job.weight_gap = &weights[0, 0], weights.shape[1]
-    job.deficits = NULL
+    job.deficits = job.scales = NULL
+    if scales is not None:
+        job.scales = &scales[0]
     if deficits is not None:
         job.deficits = &deficits[0]
     job.lower, job.upper = &stored[0, 0, 0], &stored[0, stored.shape[1] - 1, 0]
@@ -107,10 +107,10 @@ def solve(
 
 
 def step(
-    Pattern pattern not None, const double[:, ::1] weights not None, const double[::1] amounts not None,
-    const double[:, :, ::1] rows not None, double[:, :, ::1] out not None, on_poll,
+    Pattern pattern not None, const double[:, ::1] weights not None, const double[:, :, ::1] rows not None,
+    double[:, :, ::1] out not None, on_poll,
 ):
-    """For each node, the sum over its arcs of the weight, times the amount, times the head's row."""
+    """`W @ rows`, for any weights on the pattern's arcs."""
     cdef Weighted graph = weighted(pattern, weights)
     cdef bint wide = weights.shape[0] == 2
     cdef Pace pace = begin_pace(on_poll)
@@ -119,39 +119,29 @@ def step(
         for node in range(graph.nodes):
             clear(&out[node, 0, 0], LANES, LANES, wide)
             if wide:
-                add_onward(&graph, node, &amounts[0], &rows[0, 0, 0], &out[node, 0, 0], True)
+                add_onward(&graph, node, &rows[0, 0, 0], &out[node, 0, 0], True)
             else:
-                add_onward(&graph, node, &amounts[0], &rows[0, 0, 0], &out[node, 0, 0], False)
+                add_onward(&graph, node, &rows[0, 0, 0], &out[node, 0, 0], False)
             keep_pace(&pace, 32)
         end_pace(&pace)
 
 
-def net_products(
-    double[:, :, ::1] gross not None, const double[:, :, ::1] less not None, const double[:, :, ::1] by not None,
-    double noise,
-):
-    """Put `(gross - less) * by` in the values of `gross`, as plain floats. Under `noise * less * by` it is 0.
-
-    Return each lane's largest result, and its largest `less * by`.
-    """
-    cdef double[:, ::1] largest = np.zeros((2, LANES))
-    cdef bint wide = gross.shape[1] == 2
+def multiply(double[:, :, ::1] rows not None, const double[:, :, ::1] by not None):
+    """Put the products in the values of `rows`, as plain floats. Return each lane's largest, without its sign."""
+    cdef double[::1] largest = np.zeros(LANES)
+    cdef bint wide = rows.shape[1] == 2
     cdef Pace pace = begin_pace(None)
-    cdef intp vector, node, lane
-    cdef Numbers factor
-    cdef vec taken, net
+    cdef intp node, vector, lane
+    cdef vec product
     with nogil:
-        for node in range(gross.shape[0]):
+        for node in range(rows.shape[0]):
             for vector in range(LANES // DOUBLES):
                 lane = vector * DOUBLES
-                factor = load(&by[node, 0, lane], LANES, wide)
-                taken = as_plain(times(load(&less[node, 0, lane], LANES, wide), factor), wide)
-                net = v_fsub(as_plain(times(load(&gross[node, 0, lane], LANES, wide), factor), wide), taken)
-                taken = v_fmax(taken, v_fsub(v_ffill(0), taken))
-                net = v_and(net, v_fless(v_fmul(taken, v_ffill(noise)), net))
-                v_store(&gross[node, 0, lane], net)
-                v_store(&largest[0, lane], v_fmax(v_load(&largest[0, lane]), net))
-                v_store(&largest[1, lane], v_fmax(v_load(&largest[1, lane]), taken))
+                product = as_plain(
+                    times(load(&rows[node, 0, lane], LANES, wide), load(&by[node, 0, lane], LANES, wide)), wide
+                )
+                v_store(&rows[node, 0, lane], product)
+                v_store(&largest[lane], v_fmax(v_load(&largest[lane]), v_fmax(product, v_fsub(v_ffill(0), product))))
             keep_pace(&pace, 8)
         end_pace(&pace)
     return largest.base

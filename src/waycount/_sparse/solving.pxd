@@ -180,17 +180,11 @@ cdef inline void go_backward(Solve* job, const Front* front, bint is_fed, bint w
             store(row + lane, total, LANES, wide)
 
 
-cdef inline void add_onward(
-    const Weighted* graph, intp node, const double* amounts, const double* rows, double* to, bint wide
-) noexcept nogil:
-    """Add, over a node's arcs, the weight times the head's row, and times the arc's amount if there are any."""
+cdef inline void add_onward(const Weighted* graph, intp node, const double* rows, double* to, bint wide) noexcept nogil:
+    """Add, over a node's arcs, the weight times the head's row."""
     cdef intp arc
-    cdef Numbers weight
     for arc in range(graph.firsts[node], graph.firsts[node + 1]):
-        weight = repeated(graph.weights + arc, graph.gap, wide)
-        if amounts != NULL:
-            weight = normal(scaled_by(weight, amounts[arc]), wide)
-        add_times(to, rows + graph.heads[arc] * width(wide), weight, wide)
+        add_times(to, rows + graph.heads[arc] * width(wide), repeated(graph.weights + arc, graph.gap, wide), wide)
 
 
 cdef inline int run_solve(Solve* job, bint wide) except -1 nogil:
@@ -216,6 +210,6 @@ cdef inline int run_solve(Solve* job, bint wide) except -1 nogil:
     if not job.is_transposed:
         for node in range(graph.inner, graph.nodes):
             if marks_of_start(job, node)[0] & WANTED:
-                add_onward(graph, node, NULL, job.rows, job.rows + node * step, wide)
+                add_onward(graph, node, job.rows, job.rows + node * step, wide)
                 keep_pace(&job.pace, 16)
     return 0

@@ -10,6 +10,8 @@ That subtracts, and loses digits where walks return very often. So each result i
 from it. A lane that has lost too much is *rough*, and its destination needs a factor of its own.
 """
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,37 +25,33 @@ MOST_TAKEN = 1e6  # times a result, which then keeps seven digits
 Lanes = NDArray[np.bool_]
 
 
-class RowStore:
-    """One thread's memory for solves. The last two are made only when they are needed."""
-
-    def __init__(self, factor: Factor) -> None:
-        self._factor, self._rows = factor, dict[int, Floats]()
-
-    def __getitem__(self, number: int) -> Floats:
-        if number not in self._rows:
-            self._rows[number] = self._factor.new_rows()
-        return self._rows[number]
-
-
 class Arrivals:
-    """With `is_stopped`, the factor is a destination's own, and Z_DD is the identity."""
+    """With `is_stopped`, the factor is a destination's own, and Z_DD is the identity. It solves in the rows given."""
 
     def __init__(
-        self, factor: Factor, rows: RowStore, origins: Origins, ends: list[Nodes], *, is_stopped: bool, poll: Poll
+        self,
+        factor: Factor,
+        rows: Floats,
+        spare: Floats,
+        origins: Origins,
+        ends: list[Nodes],
+        *,
+        is_stopped: bool,
+        poll: Poll,
     ) -> None:
-        self._factor, self._rows, self._origins, self._poll = factor, rows, origins, poll
+        self._factor, self._origins, self._poll = factor, origins, poll
+        self._rows, self._spare = rows, spare
         self.ends, sizes = np.concatenate(ends), list(map(len, ends))
         self._lanes = np.arange(len(ends)).repeat(sizes)
         self._parts = [slice(end - size, end) for end, size in zip(np.cumsum(sizes), sizes)]
         self.is_rough = np.zeros(LANES, bool)
         self._returns = None if is_stopped else self._find_returns()
 
-    def _solve(self, number: int, values: Floats, wanted: Nodes | None, *, transposed: bool = False) -> Floats:
+    def _solve(self, rows: Floats, values: Floats, wanted: Nodes | None, *, transposed: bool = False) -> Floats:
         """From a value for each end, in its own lane."""
         given = np.zeros((len(self.ends), LANES))
         given[np.arange(len(self.ends)), self._lanes] = values
         given = wide.rows_of(given, self._factor.planes)
-        rows = self._rows[number]
         return self._factor.solve(rows, self.ends, given, wanted=wanted, transposed=transposed, poll=self._poll)
 
     def _at_ends(self, rows: Floats) -> Floats:
@@ -66,7 +64,7 @@ class Arrivals:
             nodes, lanes = self.ends[first : first + LANES], self._lanes[first : first + LANES]
             given = wide.rows_of(np.eye(len(nodes), LANES), self._factor.planes)
             wanted = self.ends[self._parts[lanes[0]].start : self._parts[lanes[-1]].stop]
-            rows = self._factor.solve(self._rows[0], nodes, given, wanted=wanted, poll=self._poll)
+            rows = self._factor.solve(self._rows, nodes, given, wanted=wanted, poll=self._poll)
             for column, lane in enumerate(lanes.tolist()):
                 part = self._parts[lane]
                 returns[lane][:, first + column - part.start] = wide.as_plain(rows[self.ends[part]])[:, column]
@@ -93,20 +91,26 @@ class Arrivals:
         """Set `totals`, the sum over each origin's walks; and `onward`, at the origins or `everywhere`."""
         seeds, taken = self._before_returns(np.ones(len(self.ends)))
         self.is_rough |= taken > MOST_TAKEN
-        self.onward = self._solve(0, seeds, None if everywhere else self._origins.nodes)
+        self.onward = self._solve(self._rows, seeds, None if everywhere else self._origins.nodes)
         self.totals = self._origins.pooled(self.onward[self._origins.nodes])
 
-    def means(self, amounts: Floats, at_starts: Floats | None, least: float, is_asked: Lanes) -> Floats:
-        """The mean sum of an amount for each arc, and one for each start. `least` is the smallest that matters."""
+    def means(self, paid: Floats, at_starts: Floats | None, least: float, is_asked: Lanes) -> Floats:
+        """The mean sum of an amount for each arc and each start. `least` is the smallest that matters.
+
+        `paid` holds the arcs' amounts times their weights.
+        """
         factor, origins = self._factor, self._origins
-        sums = factor.step(self.onward, amounts, self._rows[1], self._poll)
+        sums = self._spare
+        kernels.step(factor.pattern, paid, self.onward, sums, self._poll)
         sums[self.ends, 0, self._lanes] = 0
         sums[self.ends, 1:, self._lanes] = wide.EXPONENT_OF_ZERO
         factor.solve(sums, wanted=np.append(origins.nodes, self.ends), poll=self._poll)
         means = wide.ratios(origins.pooled(sums[origins.nodes]), self.totals)
         if self._returns is not None:
             beyond, taken = self._before_returns(self._at_ends(sums))
-            means -= wide.ratios(origins.pooled(self._solve(1, beyond, origins.nodes)[origins.nodes]), self.totals)
+            means -= wide.ratios(
+                origins.pooled(self._solve(self._spare, beyond, origins.nodes)[origins.nodes]), self.totals
+            )
             smallest = np.fmin.reduce(abs(means), where=is_asked, initial=np.inf)
             self.is_rough |= taken > MOST_TAKEN * np.maximum(smallest, least)
             means[abs(means) <= NOISE * taken] = 0
@@ -120,13 +124,28 @@ class Arrivals:
         """Add the mean visits to each node of some trips from each origin, for the lanes that are not rough."""
         origins, most = self._origins, demand.max(0, initial=0)
         given = wide.quotients(demand / np.where(most > 0, most, 1), self.totals)[origins.owners]
-        gross = self._factor.solve(self._rows[1], origins.nodes, given, transposed=True, poll=self._poll)
-        arrivals, _ = self._before_returns(self._at_ends(gross), transposed=True)
-        beyond = self._solve(2, arrivals, None, transposed=True)
-        largest, taken = kernels.net_products(gross, beyond, self.onward, NOISE)
-        arrivals = arrivals.clip(0)
-        gross[self.ends, 0, self._lanes] = arrivals
+        solve = functools.partial(
+            self._factor.solve, self._spare, origins.nodes, given, transposed=True, poll=self._poll
+        )
+        arrivals, _ = self._before_returns(self._at_ends(solve(wanted=self.ends)), transposed=True)
+
+        # The visits after a first arrival, which the factor counts too. No trip's largest load is under an arrival's.
+        beyond = self._solve(self._spare, arrivals, None, transposed=True)
+        largest = np.zeros(LANES)
         np.maximum.at(largest, self._lanes, arrivals)
-        self.is_rough |= ~(taken <= MOST_TAKEN * largest)
-        gross[:, 0, self.is_rough] = 0
-        visits += np.einsum("ij,j->i", gross[:, 0], most)
+        self.is_rough |= ~(kernels.multiply(beyond, self.onward) <= MOST_TAKEN * largest)
+        taken = self._over_lanes(beyond, most)
+
+        gross = solve()
+        kernels.multiply(gross, self.onward)
+        net = self._over_lanes(gross, most)
+        net -= taken
+        np.abs(taken, out=taken)
+        taken *= NOISE
+        np.add(visits, net, out=visits, where=net > taken)
+        np.add.at(visits, self.ends, np.where(self.is_rough[self._lanes], 0, arrivals.clip(0) * most[self._lanes]))
+
+    def _over_lanes(self, rows: Floats, factors: Floats) -> Floats:
+        rows[:, 0, self.is_rough] = 0
+        total: Floats = np.einsum("ij,j->i", rows[:, 0], factors)
+        return total

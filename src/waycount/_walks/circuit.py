@@ -143,13 +143,9 @@ def _part_of(report: Report, begin: float, end: float) -> Report:
     return lambda done, total: report(round(STEPS * (begin + (end - begin) * (done / total if total else 1))), STEPS)
 
 
-def _held(terminals: Terminals) -> int:
-    return terminals.graph.memory + terminals.graph.pattern.memory + terminals.factor.memory
-
-
 def _threads_that_fit(wiring: Wiring, terminals: Terminals, each: int, beside: int = 0) -> int:
     threads = wiring.threads
-    while threads > 1 and not fits_memory(_held(terminals) + beside + threads * each):
+    while threads > 1 and not fits_memory(terminals.memory + beside + threads * each):
         threads -= 1
     return threads
 
@@ -172,7 +168,7 @@ def _currents(wiring: Wiring, terminals: Terminals, resistance: Floats, report: 
     currents = np.zeros(len(owners))
     if len(pairs):
         size, sheet = MOST_PLACES_AT_ONCE // 2, terminals.factor.row_memory
-        while 2 * size > LANES and not fits_memory(_held(terminals) + (2 * size // LANES + 1) * sheet):
+        while 2 * size > LANES and not fits_memory(terminals.memory + (2 * size // LANES + 1) * sheet):
             size //= 2
         blocks, potentials = list(_blocks(pairs, size)), potentials_of(resistance)
         for number, (places, indices) in enumerate(blocks):
@@ -195,7 +191,7 @@ def _currents_of_block(
     nodes = len(wiring.owners)
     volts: list[list[Floats]] = [[] for _ in range(0, len(places), LANES)]
     memory = len(volts) * terminals.factor.row_memory
-    require_memory(_held(terminals) + memory + 16 * nodes, "this circuit's current", "a smaller map needs less")
+    require_memory(terminals.memory + memory + 16 * nodes, "this circuit's current", "a smaller map needs less")
     threads = _threads_that_fit(wiring, terminals, 8 * nodes, memory)
 
     def solve(tasks: Tasks) -> None:

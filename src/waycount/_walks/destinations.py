@@ -15,9 +15,9 @@ from waycount._base.progress import Report
 from waycount._base.threads import Tasks, share_out
 from waycount._routes.router import Question, Sites
 from waycount._sparse.factor import LANES, Factor, Floats, Nodes, Poll
-from waycount._walks.arrivals import Arrivals, RowStore
+from waycount._walks.arrivals import Arrivals
 from waycount._walks.origins import Origins
-from waycount._walks.system import LEAST_PLAIN_SUM, PLAIN, WIDE, System
+from waycount._walks.system import LEAST_PLAIN_SUM, WIDE, System
 
 MOST_SHARED_ENDS = 200  # the returns among more take longer than a factor
 STEPS_PER_FACTOR = 100  # of progress, where a destination is one
@@ -54,19 +54,21 @@ class Query:
 
     def run(self, destinations: list[Destination], memory: int) -> list[list[Floats]]:
         """Return what the threads kept. The results need `memory` bytes."""
-        system, planes = self._system, self._system.first_planes
+        system = self._system
         shared = [each for each in destinations if len(each.ends) <= MOST_SHARED_ENDS]
-        alone = [(each, planes) for each in destinations if len(each.ends) > MOST_SHARED_ENDS]
-        lead = STEPS_PER_FACTOR if shared and not system.has_factor(planes) else 0
+        alone = [each for each in destinations if len(each.ends) > MOST_SHARED_ENDS]
+        lead = STEPS_PER_FACTOR if shared and not system.has_factor else 0
         self._lead, self._total, self._memory = 0, lead + len(destinations), memory
         self._tell()
         while shared:
-            factor = system.factor(planes, lambda fraction: self._tell(max(self._lead, int(fraction * lead))))
-            self._tell(lead)
-            faint, rough = self._share(factor, shared)
-            shared, planes, alone = faint, WIDE, alone + [(each, planes) for each in rough]
-        if alone:
-            self._stop_at_each(alone)
+            shared, rough = self._share(shared, lead)
+            alone += rough
+            if shared:
+                system.widen()
+        while alone:
+            alone = self._stop_at_each(alone)
+            if alone:
+                system.widen()
         self._tell()
         return [own for own in self._own if own]
 
@@ -91,13 +93,15 @@ class Query:
         self._own.append(own)
         return own
 
-    def _share(self, factor: Factor, destinations: list[Destination]) -> tuple[list[Destination], list[Destination]]:
+    def _share(self, destinations: list[Destination], lead: int) -> tuple[list[Destination], list[Destination]]:
         """Return those that underflow, and those that are rough."""
+        factor = self._system.factor(lambda fraction: self._tell(max(self._lead, int(fraction * lead))))
+        self._tell(lead)
         faint: list[Destination] = []
         rough: list[Destination] = []
 
         def work(tasks: Tasks, threads: int) -> None:
-            rows, own = RowStore(factor), self._new_own()
+            rows, own = _new_rows(factor), self._new_own()
             for part in tasks:
                 more_faint, more_rough = self._try(factor, rows, destinations[part], own, tasks.poll, is_stopped=False)
                 faint.extend(more_faint)
@@ -106,25 +110,27 @@ class Query:
         self._spread(len(destinations), LANES, self._row_memory(factor.planes), work)
         return faint, rough
 
-    def _stop_at_each(self, destinations: list[tuple[Destination, int]]) -> None:
+    def _stop_at_each(self, destinations: list[Destination]) -> list[Destination]:
+        """Return those that underflow."""
+        system, faint = self._system, list[Destination]()
+
         def work(tasks: Tasks, threads: int) -> None:
             own = self._new_own()
             for part in tasks:
-                destination, first = destinations[part.start]
-                for planes in range(first, WIDE + 1):
-                    factor = self._system.stopping_at(destination.ends, planes, lambda _: tasks.poll(), threads)
-                    faint, _ = self._try(factor, RowStore(factor), [destination], own, tasks.poll, is_stopped=True)
-                    del factor  # before the next is made
-                    if not faint:
-                        break
+                factor = system.stopping_at(destinations[part.start].ends, lambda _: tasks.poll(), threads)
+                faint.extend(
+                    self._try(factor, _new_rows(factor), destinations[part], own, tasks.poll, is_stopped=True)[0]
+                )
+                del factor  # before the next is made
 
-        planes = WIDE if self._threads > 1 else PLAIN  # one thread's own check is exact
-        self._spread(len(destinations), 1, self._system.memory_per_factor(planes) + self._row_memory(planes), work)
+        memory = system.memory_per_factor(system.planes) + self._row_memory(system.planes)
+        self._spread(len(destinations), 1, memory, work)
+        return faint
 
     def _try(
         self,
         factor: Factor,
-        rows: RowStore,
+        rows: tuple[Floats, Floats],
         destinations: list[Destination],
         own: list[Floats],
         poll: Poll,
@@ -132,7 +138,7 @@ class Query:
         is_stopped: bool,
     ) -> tuple[list[Destination], list[Destination]]:
         arrivals = Arrivals(
-            factor, rows, self._origins, [each.ends for each in destinations], is_stopped=is_stopped, poll=poll
+            factor, *rows, self._origins, [each.ends for each in destinations], is_stopped=is_stopped, poll=poll
         )
         arrivals.find_onward(everywhere=self._task.needs_ratios)
         is_asked, is_faint = np.zeros((self._origins.count, LANES), bool), np.zeros(LANES, bool)
@@ -167,3 +173,7 @@ class Query:
         with router.workspace(poll) as space:
             router.search(space, destination.sites, Question(sites)).write_costs(sites, costs)
         return bool((costs < np.inf).any())
+
+
+def _new_rows(factor: Factor) -> tuple[Floats, Floats]:
+    return factor.new_rows(), factor.new_rows()

@@ -1,5 +1,6 @@
 """A map's arcs and the pattern of their elimination. No weight changes them, so they last as long as the map."""
 
+import math
 import weakref
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,7 @@ from waycount._grids.bands import band_edges
 from waycount._routes.router import Router, Sites
 from waycount._sparse.factor import Floats, Nodes
 from waycount._sparse.pattern import Pattern
+from waycount._walks.wires import has_only_links
 
 NODES_AT_ONCE = 1 << 13  # so that a block's arcs stay in the cache
 
@@ -23,7 +25,7 @@ class WalkGraph:
     def __init__(self, router: Router[Any]) -> None:
         self.arcs = router.arcs()
         self.pattern = Pattern(self.arcs.firsts, self.arcs.heads, router.node_order(self.arcs))
-        self.memory = self.arcs.heads.nbytes + self.arcs.costs.nbytes + 24 * self.pattern.nodes
+        self.memory = self.pattern.memory + self.arcs.heads.nbytes + self.arcs.costs.nbytes + 24 * self.pattern.nodes
 
     @cached
     def _by_site(self) -> tuple[NDArray[np.int32], Nodes | None]:
@@ -33,6 +35,14 @@ class WalkGraph:
             return sites, None
         order = sites.argsort()
         return sites[order], order
+
+    @cached
+    def cheapest(self) -> float:
+        return float(self.arcs.costs.min(initial=math.inf))
+
+    @cached
+    def is_two_way(self) -> bool:
+        return self.pattern.inner == self.pattern.nodes and has_only_links(self.arcs)
 
     def nodes_at(self, sites: Sites) -> Nodes:
         """Those at which a walk arrives at any of these sites, which are distinct."""

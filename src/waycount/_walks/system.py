@@ -9,13 +9,13 @@ from waycount._routes.router import Router
 from waycount._sparse import wide
 from waycount._sparse.factor import LANES, DivergenceError, Factor, Nodes
 from waycount._walks.graph import graph_of
-from waycount._walks.weights import Tastes, arc_weights
+from waycount._walks.weights import ArcWeights, Tastes, arc_weights
 
 PLAIN, WIDE = 1, 2  # planes
 # Plain floats lose what is under 1e-308. Sums before and after the lost part magnify it, by at most this much each.
 LARGEST_TAME_SUM = 1e25
 LEAST_PLAIN_SUM = 1e-230
-ROWS_PER_THREAD = 3
+ROWS_PER_THREAD = 2
 
 Report = Callable[[float], object] | None
 
@@ -23,62 +23,75 @@ Report = Callable[[float], object] | None
 class System:
     """`Z`, the inverse of `I - W`, holds the sums over all the walks between two nodes, however they go on."""
 
-    def __init__(self, router: Router[Any], tastes: Tastes, first_planes: int = PLAIN) -> None:
+    def __init__(self, router: Router[Any], tastes: Tastes, planes: int = PLAIN) -> None:
         self.router, self.graph, self.tastes = router, graph_of(router), tastes
-        self.first_planes = first_planes  # the kind of number to try first
-        self._factors: dict[int, Factor] = {}
-        self._weights = {first_planes: arc_weights(self.router, tastes, first_planes)}
+        self.planes = planes  # the kind of number in use
+        self._factor: Factor | None = None
+
+    @property
+    def has_factor(self) -> bool:
+        return self._factor is not None
 
     def on(self, router: Router[Any]) -> "System":
         """The same sums on a map that may have more sites."""
-        return self if router is self.router else System(router, self.tastes, self.first_planes)
+        return self if router is self.router else System(router, self.tastes, self.planes)
+
+    def widen(self) -> None:
+        """For good, as there may be no room for both factors."""
+        self.planes = WIDE
+        factor = self._factor
+        if factor is not None and factor.planes == PLAIN:
+            self._factor = None
 
     def require_convergence(self) -> None:
-        """Also find out whether plain floats can be trusted. If every step loses some weight, both are plain."""
-        if self._weights[PLAIN][1].min(initial=1) * LARGEST_TAME_SUM >= 1 or self._is_tame():
+        """Also find out whether plain floats can be trusted. If every step loses some weight, both are evident."""
+        theta, prior, log_weights = self.tastes
+        has_gains = prior is None or (log_weights is not None and log_weights.max(initial=0) > 0)
+        if not has_gains and theta * self.graph.cheapest * LARGEST_TAME_SUM >= 1:
             return
-        self._factors.clear()
-        self._weights.clear()
-        self.first_planes = WIDE
-        self.factor(WIDE)
+        if not self._is_tame():
+            self.widen()
+            self.factor()
 
     def _is_tame(self) -> bool:
         try:
-            factor = self.factor(PLAIN)
+            factor = self.factor()
         except ValueError:  # a divergence or an overflow, as wide numbers will tell
             return False
         sums = factor.new_rows()
         sums[:] = 1
-        return bool(factor.solve(sums)[:, 0, 0].max() <= LARGEST_TAME_SUM)
+        return bool(factor.solve(sums)[:, 0, 0].max(initial=0) <= LARGEST_TAME_SUM)
 
-    def has_factor(self, planes: int) -> bool:
-        return planes in self._factors
-
-    def factor(self, planes: int, report: Report = None) -> Factor:
+    def factor(self, report: Report = None) -> Factor:
         """The one that all destinations share."""
-        if planes not in self._factors:
-            self._factors[planes] = self._factorised(planes, None, report, 1)
-        return self._factors[planes]
+        factor, planes = self._factor, self.planes  # which another thread may change
+        if factor is None or factor.planes < planes:
+            factor = self._factor = self._factorised(arc_weights(self.router, self.tastes, planes), report, 1)
+        return factor
 
-    def stopping_at(self, ends: Nodes, planes: int, report: Report, threads: int) -> Factor:
+    def stopping_at(self, ends: Nodes, report: Report, threads: int) -> Factor:
         """A factor in which no walk goes on from these nodes. So many threads may each hold one."""
-        return self._factorised(planes, ends, report, threads)
+        weights, deficits, _ = arc_weights(self.router, self.tastes, self.planes)
+        closed = self.graph.arcs_of(ends)
+        weights[0, closed] = 0
+        weights[1:, closed] = wide.EXPONENT_OF_ZERO
+        deficits[ends] = 1
+        return self._factorised(ArcWeights(weights, deficits, None), report, threads)
 
-    def _factorised(self, planes: int, ends: Nodes | None, report: Report, threads: int) -> Factor:
-        if planes not in self._weights:
-            self._weights[planes] = arc_weights(self.router, self.tastes, planes)
-        (weights, deficits), pattern = self._weights[planes], self.graph.pattern
-        if ends is not None:
-            is_end = np.zeros(pattern.nodes, bool)
-            is_end[ends] = True
-            weights, deficits = weights.copy(), np.where(is_end, 1, deficits)
-            closed = is_end.repeat(np.diff(self.graph.arcs.firsts))
-            weights[0, closed] = 0
-            weights[1:, closed] = wide.EXPONENT_OF_ZERO
+    def _factorised(self, given: ArcWeights, report: Report, threads: int) -> Factor:
+        (weights, deficits, scales), pattern = given, self.graph.pattern
+        planes = len(weights)
         other = self.memory + (threads - 1) * self.memory_per_factor(planes) + threads * self.row_memory(planes)
-        has_deficits = deficits[: pattern.inner].min(initial=0) >= 0
         try:
-            return Factor(pattern, weights, deficits if has_deficits else None, other_memory=other, report=report)
+            return Factor(
+                pattern,
+                weights,
+                deficits if deficits[: pattern.inner].min(initial=0) >= 0 else None,
+                is_symmetric=scales is not None,
+                scales=scales,
+                other_memory=other,
+                report=report,
+            )
         except DivergenceError as error:
             raise self._divergence(error.node) from None
 
@@ -95,11 +108,12 @@ class System:
 
     @property
     def memory(self) -> int:
-        return self.graph.memory + sum(factor.memory for factor in list(self._factors.values()))
+        factor = self._factor
+        return self.graph.memory + (0 if factor is None else factor.memory)
 
     def memory_per_factor(self, planes: int) -> int:
         pattern = self.graph.pattern
         return 8 * planes * (2 * pattern.triangle + pattern.scratch + len(self.graph.arcs.heads))
 
     def row_memory(self, planes: int) -> int:
-        return 8 * self.graph.pattern.nodes * (ROWS_PER_THREAD * planes * LANES + 1)
+        return 8 * self.graph.pattern.nodes * (ROWS_PER_THREAD * planes * LANES + 4)

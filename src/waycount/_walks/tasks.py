@@ -8,8 +8,9 @@ from waycount._sparse import wide
 from waycount._sparse.factor import LANES, Floats
 from waycount._walks.arrivals import Arrivals
 from waycount._walks.destinations import Destination, Task
-from waycount._walks.graph import WalkGraph
 from waycount._walks.origins import Origins
+from waycount._walks.system import System
+from waycount._walks.weights import arc_weights
 
 Asked = NDArray[np.bool_]
 
@@ -48,18 +49,31 @@ class Means(TableTask):
     """Of the cost, or of the sum of a value for each node."""
 
     def __init__(
-        self, origins: Origins, columns: list[Indices], table: Floats, graph: WalkGraph, values: Floats | None
+        self, origins: Origins, columns: list[Indices], table: Floats, system: System, values: Floats | None
     ) -> None:
         super().__init__(origins, columns, table)
-        amounts = graph.arcs.costs if values is None else values[graph.arcs.heads]
-        sizes = abs(amounts if values is None else values)
+        self._system, self._values = system, values
+        sizes = system.graph.arcs.costs if values is None else abs(values)
         self._unit = float(sizes.max(initial=0)) or 1.0  # so that no product with a small sum underflows
-        self._amounts = amounts / self._unit
         self._least = float(sizes.min(where=sizes > 0, initial=self._unit)) / self._unit
         self._at_starts = None if values is None else values[origins.nodes] / self._unit
+        self._paid = np.zeros((0, 0))
+
+    def _paid_in(self, planes: int) -> Floats:
+        paid, system = self._paid, self._system
+        if len(paid) != planes:
+            arcs, paid = system.graph.arcs, arc_weights(system.router, system.tastes, planes).weights
+            for _, part in system.graph.blocks():
+                paid[0, part] *= (
+                    arcs.costs[part] if self._values is None else self._values[arcs.heads[part]]
+                ) / self._unit
+            paid[1:, paid[0] == 0] = wide.EXPONENT_OF_ZERO
+            self._paid = paid
+        return paid
 
     def values(self, arrivals: Arrivals, is_asked: Asked) -> Floats:
-        return arrivals.means(self._amounts, self._at_starts, self._least, is_asked) * self._unit
+        paid = self._paid_in(arrivals.onward.shape[1])
+        return arrivals.means(paid, self._at_starts, self._least, is_asked) * self._unit
 
 
 class Loads(Task):

@@ -50,7 +50,7 @@ class Terminals:
         returning = graph.arcs_of(np.unique(self._neighbours))
         cut = np.append(leaving, returning[owners[heads[returning]] >= 0])
         kept = weights[cut]
-        weights[cut] = 0  # for a moment, since a copy would be large, and no solve reads them
+        weights[cut] = 0  # for a moment, since a copy would be large, and the factor keeps none
         try:
             other = graph.memory + 8 * LANES * len(owners)
             self.factor = Factor(
@@ -59,6 +59,10 @@ class Terminals:
         finally:
             weights[cut] = kept
         self._largest_weight = float(weights.max(initial=0))
+
+    @property
+    def memory(self) -> int:
+        return self.graph.memory + self.weights.nbytes + self.factor.memory
 
     def join(self, places: slice, rows: Floats, poll: Poll) -> None:
         """Add to `between` the conductances from up to LANES places by way of other nodes."""
@@ -84,7 +88,7 @@ class Terminals:
         fed[places, lanes] = 1
         layers = [self._spread(potentials @ fed, None, poll)]
         while len(layers) <= MOST_CORRECTIONS and self._is_blurred(layers[-1]):
-            size = self.graph.memory + self.factor.memory + (len(layers) + 2) * self.factor.row_memory
+            size = self.memory + (len(layers) + 2) * self.factor.row_memory
             require_memory(size, "the current behind a barrier", "a smaller map, or inf for a wall, needs less")
             left = np.zeros(layers[0].shape)
             for volts in layers:

@@ -70,8 +70,8 @@ class Walks:
             same, groups, counts = np.unique(owners, return_inverse=True, return_counts=True)
             sums = 0 if values is None else np.bincount(groups, values[graph.arcs.starts[sites]])
             table[same[:, None], columns[goal.number]] = (sums / counts)[:, None]
-        memory = table.nbytes + graph.arcs.costs.nbytes
-        _run(system, starts, goals, Means(starts, columns, table, graph, values), memory, threads, progress)
+        memory = table.nbytes + 2 * graph.arcs.costs.nbytes
+        _run(system, starts, goals, Means(starts, columns, table, system, values), memory, threads, progress)
         return table
 
     def flows(

@@ -29,6 +29,14 @@ class Tastes(NamedTuple):
     log_weights: Floats | None  # of each place
 
 
+class ArcWeights(NamedTuple):
+    """As `Factor` takes them."""
+
+    weights: Floats
+    deficits: Floats
+    scales: Floats | None  # if walks are as likely both ways round any loop
+
+
 def checked_theta(given: Any, costs: Floats) -> float:
     """Any cost between the quartiles counts as typical."""
     theta = real_number(given, "theta")
@@ -58,14 +66,14 @@ def require_moderate(log_weights: Floats) -> None:
         raise ValueError(f"log_weights has a value of size {largest:g}; expected at most {LARGEST_LOG_WEIGHT:g}")
 
 
-def arc_weights(router: Router[Any], tastes: Tastes, planes: int) -> tuple[Floats, Floats]:
-    """The weights as `Factor` takes them, and each node's deficit: 1 less their sum."""
+def arc_weights(router: Router[Any], tastes: Tastes, planes: int) -> ArcWeights:
     graph, (theta, prior, log_weights) = graph_of(router), tastes
     arcs = graph.arcs
     needs_prices = planes == 2 and theta * arcs.costs.max(initial=0) > LARGEST_ROUNDED_EXPONENT
     prices = router.exact_prices(arcs) if needs_prices else None
     require_memory(graph.memory + 8 * planes * len(arcs.heads), "weighing {:,} moves", CHEAPER, len(arcs.heads))
     weights, deficits = np.empty((planes, len(arcs.heads))), np.ones(graph.pattern.nodes)
+    scales = np.ones(graph.pattern.nodes)
     landing = None if log_weights is None else graph.at_nodes(log_weights)
     for nodes, part in graph.blocks():
         sizes = np.diff(arcs.firsts[nodes.start : nodes.stop + 1])
@@ -73,7 +81,7 @@ def arc_weights(router: Router[Any], tastes: Tastes, planes: int) -> tuple[Float
         firsts, sizes = arcs.firsts[nodes][leaving] - part.start, sizes[leaving]
         bonuses = 0.0 if landing is None else landing[arcs.heads[part]]
         logs = bonuses - theta * arcs.costs[part]
-        factors = _priors(prior, arcs.costs[part], firsts, sizes)
+        factors, scales[nodes][leaving] = _priors(prior, arcs.costs[part], firsts, sizes)
         with np.errstate(over="ignore", under="ignore"):
             if planes == 1:
                 np.multiply(np.exp(logs), factors, out=weights[0, part])
@@ -87,7 +95,11 @@ def arc_weights(router: Router[Any], tastes: Tastes, planes: int) -> tuple[Float
             else:  # priors sum to 1, so this needs no subtraction
                 lost = np.add.reduceat(-np.expm1(logs) * factors, firsts)
         deficits[nodes][leaving] = lost
-    return weights, deficits
+    if prior is None or log_weights is not None or not len(arcs.heads) or not graph.is_two_way:
+        return ArcWeights(weights, deficits, None)
+    leaving = np.flatnonzero(np.diff(arcs.firsts))
+    scales[leaving] /= scales[leaving].min()  # so that scaling makes nothing underflow
+    return ArcWeights(weights, deficits, scales)
 
 
 def _rests(prices: ExactPrices, part: slice, theta: float, bonuses: Floats | float, wholes: Floats) -> Floats:
@@ -111,16 +123,18 @@ def _halves(values: Any) -> tuple[Any, Any]:
 
 
 def log_weights_of(router: Router[Any], tastes: Tastes) -> Floats:
-    (values, exponents), _ = arc_weights(router, tastes, 2)
+    values, exponents = arc_weights(router, tastes, 2).weights
     logs: Floats = np.log(values) + math.log(2) * exponents
     return logs
 
 
-def _priors(prior: str | None, costs: Floats, firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> Floats | float:
+def _priors(prior: str | None, costs: Floats, firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> tuple[Any, Any]:
+    """Each arc's, and what those of each node were divided by."""
     if prior is None:
-        return 1
+        return 1, 1
     if prior == "uniform":
-        return (1 / sizes).repeat(sizes)
+        return (1 / sizes).repeat(sizes), sizes
     conductances = 1 / costs
-    conductances *= (1 / np.add.reduceat(conductances, firsts)).repeat(sizes)
-    return conductances
+    totals = np.add.reduceat(conductances, firsts)
+    conductances *= (1 / totals).repeat(sizes)
+    return conductances, totals

@@ -7,6 +7,7 @@ from waycount._routes.arc_list import ArcList
 
 _Floats = NDArray[np.float64]
 
+def has_only_links(arcs: ArcList) -> bool: ...
 def conductances(
     arcs: ArcList,
     cells: NDArray[np.int32],

@@ -1,4 +1,4 @@
-"""The loops of a circuit over its links. Each link is two arcs of the same conductance."""
+"""Loops over a map's links. A link is two arcs, there and back, that cost or conduct the same."""
 
 from cpython.ref cimport PyObject
 from libc.math cimport fabs, sqrt
@@ -14,6 +14,37 @@ import numpy as np
 cdef enum:
     LANES = 8           # as in _sparse/solving.pxd
     LINKS_AT_ONCE = 64
+
+
+cdef inline intp arcs_like(
+    const i64* firsts, const i32* heads, const double* costs, intp tail, intp head, double cost
+) noexcept nogil:
+    cdef intp arc, count = 0
+    for arc in range(firsts[tail], firsts[tail + 1]):
+        count += (heads[arc] == head) & (costs[arc] == cost)
+    return count
+
+
+def has_only_links(arcs):
+    """Whether each arc has its own way back, at the same cost."""
+    cdef const i64[::1] firsts = arcs.firsts
+    cdef const i32[::1] heads = arcs.heads
+    cdef const double[::1] costs = arcs.costs
+    cdef intp node, arc, there, back
+    cdef i64 unmatched = 0      # the arcs to earlier nodes, less those to later ones
+    cdef Watch watch = new_watch()
+    with nogil:
+        for node in range(firsts.shape[0] - 1):
+            for arc in range(firsts[node], firsts[node + 1]):
+                unmatched += (heads[arc] < node) - (heads[arc] > node)
+                if heads[arc] > node:
+                    there = arcs_like(&firsts[0], &heads[0], &costs[0], node, heads[arc], costs[arc])
+                    back = arcs_like(&firsts[0], &heads[0], &costs[0], heads[arc], node, costs[arc])
+                    if there != back:
+                        with gil:
+                            return False
+            spend(&watch, 64)
+    return unmatched == 0
 
 
 cdef inline double shape_factor(
