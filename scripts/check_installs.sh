@@ -8,7 +8,7 @@ export PATH=$scratch/tools/bin:$PATH
 
 # check_extras BUILD: resolve the extras from wheels alone, for one of cibuildwheel's identifiers.
 check_extras() {
-    local version=${1%%-*} system=${1#*-} extras=all,osm,prepare,test target python
+    local version=${1%%-*} system=${1#*-} extras=all,osm,test target python
     version=3.${version#cp3}
     case $system in
         manylinux_*) target=${system#*_}-manylinux_2_28 ;;

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 # Ctrl-C, memory and imports are tested in processes of their own, which the emulators would not run.
 KERNEL_TESTS=(tests/counting tests/grids tests/weighing tests/series tests/grid_search tests/roads/test_road{s,_trips}.py
-    -k "not ctrl_c and not shares_need_at_most and not pytorch_is_imported")
+    tests/elimination tests/walks -k "not ctrl_c and not shares_need_at_most and not pytorch_is_imported")
 targets=()
 while [ $# -gt 0 ] && [ "$1" != -- ]; do targets+=("$1"); shift; done
 [ ${#targets[@]} -gt 0 ] || targets=(neon old-x86 avx512 plain-c)

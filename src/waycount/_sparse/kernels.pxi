@@ -3,6 +3,8 @@
 Arrays of numbers have an axis of planes: one for plain floats, or the values and the exponents of wide ones.
 """
 
+cimport cython
+
 from waycount._base.types cimport i32, i64, intp, u8
 from waycount._simd.vector cimport DOUBLES, v_ffill, v_fmax, v_fsub, v_load, v_store, vec
 from waycount._sparse.elimination cimport Elimination, eliminate_front
@@ -24,6 +26,7 @@ cdef intp eliminate_wide(Elimination* job, intp number) except -2 nogil:
     return eliminate_front(job, job.fronts + number, True)
 
 
+@cython.boundscheck(False)    # an empty array has an address too
 def eliminate(
     Pattern pattern not None, const double[:, ::1] weights not None, const double[::1] deficits,
     const double[::1] scales, double[:, :, ::1] stored not None, double[::1] inverses not None,
@@ -59,6 +62,7 @@ def eliminate(
     return failed
 
 
+@cython.boundscheck(False)
 cdef Weighted weighted(Pattern pattern, const double[:, ::1] weights) noexcept:
     return Weighted(
         pattern.tables.firsts, pattern.tables.heads, &weights[0, 0], weights.shape[1], pattern.nodes, pattern.inner
@@ -77,6 +81,7 @@ cdef void mark_nodes(Solve* job, const i64[::1] nodes, intp marks, u8 mark) noex
             mark_node(job, nodes[index], mark)
 
 
+@cython.boundscheck(False)
 def solve(
     Pattern pattern not None, const double[:, ::1] weights not None, const double[:, :, ::1] stored not None,
     const double[::1] inverses not None, double[:, :, ::1] rows not None, const i64[::1] nodes,

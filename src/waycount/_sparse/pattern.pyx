@@ -33,6 +33,7 @@ cdef class Pattern:
     `order` lists the inner nodes, which are the first ones. No arc enters any other, so those need no elimination.
     """
 
+    @cython.boundscheck(False)    # an empty array has an address too
     def __cinit__(self, const i64[::1] firsts not None, const i32[::1] heads not None, const i32[::1] order not None):
         cdef Tables* tables = &self.tables
         self.arrays = firsts, heads

@@ -118,10 +118,11 @@ class Query:
             own = self._new_own()
             for part in tasks:
                 factor = system.stopping_at(destinations[part.start].ends, lambda _: tasks.poll(), threads)
-                faint.extend(
-                    self._try(factor, _new_rows(factor), destinations[part], own, tasks.poll, is_stopped=True)[0]
-                )
-                del factor  # before the next is made
+                rows = _new_rows(factor)
+                more_faint, rough = self._try(factor, rows, destinations[part], own, tasks.poll, is_stopped=True)
+                assert not rough, "nothing is subtracted from a stopped factor's sums"
+                faint.extend(more_faint)
+                del factor, rows  # before the next are made
 
         memory = system.memory_per_factor(system.planes) + self._row_memory(system.planes)
         self._spread(len(destinations), 1, memory, work)
