@@ -53,13 +53,13 @@ def check(data: bytes) -> None:
         else:
             grid, _, letters, _ = read_sheet(io.BytesIO(content), **OPTIONS[choice])
             assert grid.ndim == 2 and grid.size and not np.isnan(grid).any()
-            assert grid.dtype == (np.float64 if OPTIONS[choice]["costs"] else np.uint8)
+            assert grid.dtype in ((np.float64, np.float32) if OPTIONS[choice]["costs"] else (np.uint8,))
             assert all(
                 row < len(grid) and column < grid.shape[1] for cells in letters.values() for row, column in cells
             )
     except (wc.GridError, wc.RulesError, wc.TooLargeError) as error:
         assert str(error).isprintable()
-    except ImportError as error:  # pictures and GeoTIFF are left to their libraries
+    except ImportError as error:  # pictures and rasters are left to their libraries
         assert "waycount[" in str(error)
 
 

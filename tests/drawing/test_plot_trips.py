@@ -47,6 +47,32 @@ def test_shrinking_keeps_costs_beside_walls():
     assert drawn(wc.GridMap(grid).field((0, 0)))[1][1].tolist() == list(range(1, 4000, 2))
 
 
+def test_what_is_out_of_reach_looks_like_no_wall_and_no_cost():
+    ax, _, _ = drawn(wc.GridMap(PLAN).field((0, 0)))
+    assert [text.get_text() for text in ax.get_legend().texts] == ["wall", "out of reach", "place"]
+    ground, heat = ax.images
+    wall, unreached = ground.get_array()[0, 3:]
+    dearest = heat.cmap(1.0)
+    assert min(np.linalg.norm(a - b) for a, b in ((wall, unreached), (wall, dearest), (unreached, dearest))) > 0.4
+
+
+def test_a_corridor_shows_among_specks_and_peaks():
+    site = wc.GridMap(np.zeros((61, 121), np.uint8))
+    flows = site.walks(1).flows((30, 0), (30, 120))
+    assert flows.load.min() < 1e-12
+    labels = np.zeros(site.shape, int)
+    labels[20:40, :5], labels[20:40, -5:] = 1, 2
+    for result in (flows, site.circuit(site.patches(labels))):
+        ax, values, _ = drawn(result)
+        shades = ax.images[-1].norm(values, clip=True)
+        assert (shades[30, 60] > 0.4, shades[0, 0] < 0.05) == (True, True)
+
+
+def test_a_thin_route_on_a_large_grid_is_a_pixel_wide():
+    ax, values, _ = drawn(wc.GridMap(np.zeros((1000, 1000), np.uint8)).flows((500, 0), (500, 999)))
+    assert 1 <= values[:, 500].count() * ax.bbox.height / 1000 <= 2
+
+
 def test_routes_of_a_map():
     site = wc.GridMap(PLAN)
     ends = [(0, 0), (0, 2)]

@@ -1,6 +1,8 @@
 """Writing rasters."""
 
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,33 @@ def test_values_no_data_and_position(name, least):
         assert saved.read(1, masked=True).tolist() == [[least, None], [1.5, None]]
         assert (tuple(saved.transform)[:6], saved.crs.to_epsg()) == (NORTH_UP, 32633)
     assert values.tolist() == [[least, np.inf], [1.5, None]]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (256, 256), (3, 257), (600, 513)])
+@pytest.mark.parametrize("is_big", [False, True])
+def test_compressed_tiles(shape, is_big, monkeypatch, capfd):
+    rasterio = pytest.importorskip("rasterio")
+    if is_big:
+        monkeypatch.setattr("waycount._formats.tiff_output.LARGEST_CLASSIC", 0)
+    values = np.random.default_rng(1).choice([1, 2.5, 1e300, np.inf], shape)
+    save_raster("a.tif", values, Position(NORTH_UP))
+    with rasterio.open("a.tif") as saved:
+        assert (saved.block_shapes, saved.compression.name) == ([(256, 256)], "deflate")
+        np.testing.assert_array_equal(saved.read(1, masked=True).filled(np.inf), values)
+    data = Path("a.tif").read_bytes()
+    assert (data[:3], len(data) < 5000 + values.nbytes / 4) == (b"II+" if is_big else b"II*", True)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_tiff_into_a_pipe():
+    pytest.importorskip("rasterio")
+    os.mkfifo("pipe.tif")
+    with ThreadPoolExecutor() as pool:
+        piped = pool.submit(Path("pipe.tif").read_bytes)
+        for name in ("pipe.tif", "a.tif"):
+            save_raster(name, np.eye(300), Position(NORTH_UP))
+    assert piped.result() == Path("a.tif").read_bytes()
 
 
 @pytest.mark.parametrize(("height", "word"), [(30.000002, "cellsize"), (30.00001, "dx")])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import waycount as wc
+from waycount._landscapes.layers import layer_of
 
 rasterio, pyproj = pytest.importorskip("rasterio"), pytest.importorskip("pyproj")
 UTM, IN_FEET = (30, 0, 5e5, 0, -30, 41e5), "EPSG:26910+6360"
@@ -170,15 +171,33 @@ def test_building_keeps_to_the_memory_limit(kind, monkeypatch):
 
 
 def test_saving_keeps_to_the_memory_limit(monkeypatch):
-    values = np.random.default_rng(1).random((500, 500))
+    values = np.random.default_rng(1).random((3000, 300))
     land = wc.Landscape(values, transform=UTM)
-    land.save("a.tif", values)
-    assert np.array_equal(wc.read_costs("a.tif"), values)
-    monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", str(limit := values.nbytes // 2))
-    for name, fits in (("a.asc", True), ("b.tif", False)):
+    land.save("a.tif", values)  # imports
+    for name, limit, fits in (("a.asc", 10**6, True), ("b.tif", 10**6, False), ("c.tif", 5 * 10**6, True)):
+        monkeypatch.setenv("WAYCOUNT_MAX_MEMORY", str(limit))
         peak, is_refused = peak_of(lambda name=name: land.save(name, values))
         assert (peak <= limit, is_refused, Path(name).exists()) == (True, not fits, fits)
+    monkeypatch.delenv("WAYCOUNT_MAX_MEMORY")
+    assert np.array_equal(wc.read_costs("c.tif"), values)
     assert np.array_equal(np.loadtxt("a.asc", skiprows=6), values)
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+def test_reading_holds_little_more_than_the_values(dtype):
+    path = tiff("a.tif", np.ones((2000, 1500), dtype), nodata=-1)
+    layer_of(path, "cost")  # imports
+    peak, _ = peak_of(lambda: layer_of(path, "cost"))
+    assert peak < 4.5 * 2000 * 1500
+
+
+@pytest.mark.parametrize("name", ["cost", "elevation"])
+@pytest.mark.parametrize("crs", ["EPSG:26910", "EPSG:26910+6360"])
+def test_narrow_integers_give_what_doubles_give(name, crs):
+    values = np.random.default_rng(1).integers(30_000, 30_040, (20, 30))
+    values[3, 4] = -1
+    narrow, wide = (wc.Landscape(**{name: tiff("a.tif", values.astype(kind), crs, nodata=-1)}) for kind in ("i2", "f8"))
+    np.testing.assert_array_equal(narrow.field((0, 0)).cost, wide.field((0, 0)).cost)
 
 
 def test_saving_removes_what_a_gis_made_of_the_old_file(monkeypatch):

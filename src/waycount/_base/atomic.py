@@ -15,6 +15,7 @@ class Sink(NamedTuple):
 
     write: Callable[[Any], int]
     writelines: Callable[[Iterable[bytes]], None]
+    seek: Callable[[int], int]
 
 
 def require_writable(path: Path) -> None:
@@ -58,14 +59,14 @@ class Drafts:
     def of(self, path: Path) -> Iterator[Sink]:
         if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe must not be replaced
             with naming(path), open(path, "wb") as file:
-                yield Sink(file.write, file.writelines)
+                yield Sink(file.write, file.writelines, file.seek)
             return
         require_writable(path)
         draft = os.path.join(os.path.dirname(os.path.realpath(path)), f".waycount-{secrets.token_hex(8)}.tmp")
         self._paths[draft] = path
         with naming(path, draft):
             with open(draft, "xb") as file:
-                yield Sink(file.write, file.writelines)
+                yield Sink(file.write, file.writelines, file.seek)
                 file.flush()
                 os.fsync(file.fileno())
             with contextlib.suppress(FileNotFoundError):

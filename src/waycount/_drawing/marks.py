@@ -28,5 +28,6 @@ def draw_places(ax: "Axes", points: Any, label: str) -> list[Any]:
     if len(points) == 0:
         return []
     size = max(1.5, 8 * min(1, MOST_LARGE_MARKS / len(points)) ** 0.5)
-    style: Any = {"color": GOAL_COLOUR, "mec": "white", "ms": size, "mew": size / 8, "clip_on": False, "zorder": 5}
+    outline = size / 8 if len(points) <= MOST_LARGE_MARKS else 0  # outlines would hide a patch's colour
+    style: Any = {"color": GOAL_COLOUR, "mec": "white", "ms": size, "mew": outline, "clip_on": False, "zorder": 5}
     return list(ax.plot(*points.T[::-1], "o", label=label, **style))

@@ -6,11 +6,12 @@ import numpy as np
 
 from waycount._base.errors import shown
 from waycount._base.extras import import_extra
-from waycount._drawing.grids import draw_grid
+from waycount._drawing.grids import NO_COST, draw_grid
 from waycount._drawing.highlight import fastest_of, highlight_on_grid
 from waycount._drawing.marks import draw_places, draw_route
 from waycount._drawing.placing import broken_at_the_seam, move_onto_map
-from waycount._drawing.roads import WIDEST, draw_roads, width_for
+from waycount._drawing.roads import STREET_COLOUR, WIDEST, draw_roads, width_for
+from waycount._drawing.scales import add_load_bar, load_scale, power_scale
 from waycount._drawing.series import draw_series
 from waycount._roads.routes import RoadRoutes, points_of, road_store_of
 from waycount._roads.shapes import part_of
@@ -30,7 +31,7 @@ COST_COLOURS = ["#f3fabf", "#a1dab4", "#41b6c4", "#2a6fbb"]
 # A thin line in the palest of those would vanish.
 TIME_COLOURS = ["#b5de2b", "#35b779", "#26828e", "#3e2a80"]
 TRAFFIC_COLOURS = HEAT_COLOURS[1:]
-NO_COST = -1
+LEAST_KEY_SIZE = 6
 
 
 def plot(routes: Routes[Any] | Field | Flows | Circuit | Warping, ax: "Axes | None" = None) -> "Axes":
@@ -39,7 +40,7 @@ def plot(routes: Routes[Any] | Field | Flows | Circuit | Warping, ax: "Axes | No
     `Routes` show their shares, the start, the goal and one route, which has the cost in the title: on roads the
     fastest, and on a grid the central one, or a cheapest where their costs differ. A `Field` shows its costs and
     places, `Flows` their loads and destinations, and a `Circuit` its current. Those of a `Landscape` are drawn in
-    its map coordinates.
+    its map coordinates. Loads and currents have a logarithmic scale, over the values that carry nearly all of them.
     A `Warping` shows its two series and their links, or with `gamma` above 0 its shares and its path.
     """
     if not isinstance(routes, Routes | Field | Flows | Circuit | Warping):
@@ -55,7 +56,9 @@ def plot(routes: Routes[Any] | Field | Flows | Circuit | Warping, ax: "Axes | No
         _, ax = import_extra("matplotlib.pyplot", "plot", "plot()").subplots(layout="constrained")
     keys = _plot_warping(ax, routes) if isinstance(routes, Warping) else _plot_on_map(ax, routes)
     if keys:
-        ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.5, ncols=3, frameon=False)
+        below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 3.5}
+        for line in ax.legend(handles=keys, ncols=3, frameon=False, **below).get_lines():
+            line.set_markersize(max(line.get_markersize(), LEAST_KEY_SIZE))
     return ax
 
 
@@ -75,15 +78,9 @@ def _plot_on_map(ax: "Axes", routes: Routes[Any] | Field | Flows | Circuit) -> l
     return keys
 
 
-def _scale(colours: list[str], power: float, top: float) -> dict[str, Any]:
-    from matplotlib.colors import LinearSegmentedColormap, PowerNorm
-
-    return {"cmap": LinearSegmentedColormap.from_list("waycount", colours), "norm": PowerNorm(power, 0, top or 1)}
-
-
 def _heat_scale(top: float) -> dict[str, Any]:
     """Most of a large map carries little, which a linear scale would leave blank."""
-    return _scale(HEAT_COLOURS, 0.5, top)
+    return power_scale(HEAT_COLOURS, 0.5, top)
 
 
 def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
@@ -94,7 +91,7 @@ def _plot_routes(ax: "Axes", routes: Routes[Any]) -> list[Any]:
     else:
         store = store_of(routes)
         assert isinstance(store, RoutesOnGrid)
-        heat, keys = draw_grid(ax, store.cells, shares, style)
+        heat, keys = draw_grid(ax, store.cells, shares, style, is_land=bool(store.placement))
         route, name = highlight_on_grid(routes)
         if route is not None and store.placement:
             route = broken_at_the_seam(route, store.cells.shape[1])
@@ -162,10 +159,13 @@ def _plot_field(ax: "Axes", field: Field) -> list[Any]:
     most = costs.max(initial=NO_COST)
     keys: list[Any] = []
     if backdrop.cells is None:
-        heat = _draw_road_costs(ax, backdrop, costs, _scale(TIME_COLOURS, 1, max(most, 0)))
+        heat = _draw_road_costs(ax, backdrop, costs, power_scale(TIME_COLOURS, 1, max(most, 0)))
+        if (costs == NO_COST).any():
+            keys = ax.plot([], [], color=STREET_COLOUR, label="out of reach")
         label, title = "least time (s)", f"least time, up to {most:,.6g} s"
     else:
-        heat, keys = draw_grid(ax, backdrop.cells, costs, _scale(COST_COLOURS, 1, max(most, 0)), NO_COST)
+        style = power_scale(COST_COLOURS, 1, max(most, 0))
+        heat, keys = draw_grid(ax, backdrop.cells, costs, style, are_costs=True, is_land=bool(backdrop.placement))
         label, title = "least cost", f"least cost, up to {most:,.6g}"
     ax.figure.colorbar(heat, ax=ax, label=label, shrink=0.8)
     ax.set_title(title if most >= 0 else "no routes")
@@ -177,10 +177,11 @@ def _plot_flows(ax: "Axes", flows: Flows) -> list[Any]:
     busiest = flows.load.max(initial=0)
     keys: list[Any] = []
     if backdrop.cells is None:
-        heat = _draw_road_loads(ax, backdrop, flows.load, _scale(TRAFFIC_COLOURS, 0.5, busiest))
+        heat = _draw_road_loads(ax, backdrop, flows.load, load_scale(TRAFFIC_COLOURS, flows.load))
     else:
-        heat, keys = draw_grid(ax, backdrop.cells, flows.load, _heat_scale(busiest))
-    ax.figure.colorbar(heat, ax=ax, label="load", shrink=0.8)
+        style = load_scale(HEAT_COLOURS, flows.load)
+        heat, keys = draw_grid(ax, backdrop.cells, flows.load, style, is_land=bool(backdrop.placement))
+    add_load_bar(ax, heat, "load")
     title = f"load, up to {busiest:,.6g}"
     if flows.unserved:
         title += f"; {flows.unserved:,.6g} unserved"
@@ -190,7 +191,11 @@ def _plot_flows(ax: "Axes", flows: Flows) -> list[Any]:
 
 def _plot_circuit(ax: "Axes", circuit: Circuit) -> list[Any]:
     backdrop, strongest = backdrop_of(circuit), circuit.current.max()
-    heat, keys = draw_grid(ax, backdrop.cells, circuit.current, _heat_scale(strongest))
-    ax.figure.colorbar(heat, ax=ax, label="current (A)", shrink=0.8)
+    assert backdrop.marks is not None
+    between = circuit.current.copy()
+    between[tuple(backdrop.marks.T)] = 0  # each cell of a place has the current of the whole place
+    style = load_scale(HEAT_COLOURS, between)
+    heat, keys = draw_grid(ax, backdrop.cells, circuit.current, style, is_land=bool(backdrop.placement))
+    add_load_bar(ax, heat, "current (A)")
     ax.set_title(f"current, up to {strongest:,.6g} A")
     return keys + draw_places(ax, backdrop.marks, "place")

@@ -20,7 +20,6 @@ _NO_TEXT = {
     b"PK\x03\x04": "a zip archive, such as an Excel workbook or an .npz file",
     b"\xd0\xcf\x11\xe0": "an Excel 97 workbook",
     b"%PDF": "a PDF document",
-    b"\x89HDF": "an HDF5 file",
     b"{\\rtf": "a rich-text document",
 }
 # What typing, pasting and other languages' keyboards put in place of the ASCII that a grid is made of.
@@ -75,6 +74,13 @@ def _within_limits(file: Any, name: str) -> bytes:
     return data.getvalue()
 
 
+def is_unknown_binary(head: bytes) -> bool:
+    """Whether it is no text, nor packed, nor one of the documents that are often given by mistake."""
+    if head.startswith((b"\x1f\x8b", *_NO_TEXT)):
+        return False
+    return "\0" in head.decode(json.detect_encoding(head), "replace")
+
+
 def open_text(data: bytes, name: str, errors: str = "replace") -> io.TextIOWrapper:
     """UTF-16 and UTF-32 show in the first bytes, as in JSON. All else is UTF-8, whose digits are any encoding's."""
     for magic, kind in _NO_TEXT.items():
@@ -110,5 +116,6 @@ def plain_text(data: bytes, name: str, *, has_thousands: bool = False) -> bytear
     except UnicodeError:
         raise GridError(f"{name} is a binary file, or damaged {source.encoding} text; expected text") from None
     if b"\0" in text[:4096]:
-        raise GridError(f"{name} is a binary file; expected text, such as CSV, an .npy file, a picture or a raster")
+        expected = "text, such as CSV, an .npy file, a picture or, with waycount[raster], a raster"
+        raise GridError(f"{name} is a binary file; expected {expected}")
     return text

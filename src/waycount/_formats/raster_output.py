@@ -1,9 +1,9 @@
 """Writing a value for each cell as a raster that opens over its map in a GIS."""
 
 import contextlib
+import io
 import math
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,13 @@ from waycount._base.extras import import_extra
 from waycount._base.memory import require_memory
 from waycount._formats.esri import with_wkt
 from waycount._formats.position import Position, files_beside
+from waycount._formats.tiff_output import TILE, TILE_BYTES, write_tiff
 from waycount._grids.bands import band_edges
 from waycount._grids.base import Grid
 from waycount._grids.wrapping import as_floats
 
 RASTER_ENDINGS = (".asc", ".tif", ".tiff")
 CELLS_AT_ONCE = 1 << 14
-TIFF_BYTES_PER_CELL = 9  # if nothing can be compressed
 Edges = list[tuple[int, int]]
 
 
@@ -59,7 +59,12 @@ def save_raster(path: str, values: Any, position: Position | None) -> None:
     rows, columns = grid.shape
     is_text = path.lower().endswith(".asc")
     height = min(rows, max(1, CELLS_AT_ONCE // columns))
-    needed = 40 * height * columns + (100 * columns if is_text else TIFF_BYTES_PER_CELL * rows * columns)
+    is_stream = os.path.exists(path) and not os.path.isfile(path)  # it can't seek, so a TIFF is made in memory
+    needed = 40 * height * columns
+    if is_text:
+        needed += 100 * columns
+    else:
+        needed += 4 * TILE_BYTES + 17 * (rows if is_stream else min(rows, TILE)) * columns
     require_memory(needed, f"writing {shown(path)}", "a part of it needs less" if is_text else ".asc needs less")
     edges = list(band_edges(rows, height))
     crs = position.crs if position else None
@@ -68,8 +73,12 @@ def save_raster(path: str, values: Any, position: Position | None) -> None:
     with Drafts() as drafts, drafts.of(path) as file:
         if is_text:
             _write_text(file, grid, edges, transform, no_data)
+        elif is_stream:
+            whole = io.BytesIO()
+            write_tiff(whole, grid, transform, no_data, crs)
+            file.write(whole.getbuffer())
         else:
-            _write_tiff(file, grid, edges, transform, no_data, crs)
+            write_tiff(file, grid, transform, no_data, crs)
         if prj and crs:
             with drafts.of(prj) as beside:
                 beside.write((_as_wkt(crs) or crs).encode())
@@ -97,21 +106,6 @@ def _write_text(file: Sink, grid: Grid, edges: Edges, transform: list[float], no
         if dy >= 0:
             band = band[::-1]
         file.writelines(f"{' '.join(map(repr, row.tolist()))}\n".encode() for row in band)
-
-
-def _write_tiff(file: Sink, grid: Grid, edges: Edges, transform: list[float], no_data: float, crs: str | None) -> None:
-    import rasterio
-
-    rows, columns = grid.shape
-    place = {"transform": rasterio.Affine(*transform), "crs": crs, "nodata": no_data, "dtype": "float64"}
-    # GDAL keeps a strip in its cache unless it is written whole.
-    layout = {"compress": "deflate", "bigtiff": "if_safer", "blockysize": edges[0][1]}
-    # In memory, since GDAL would take some names for URLs.
-    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
-        with memory.open("GTiff", columns, rows, 1, **layout, **place) as tiff:
-            for first, end in edges:
-                tiff.write(_band(grid, first, end, no_data), 1, window=((first, end), (0, columns)))
-        file.write(memory.getbuffer())
 
 
 def _derived_files(path: str) -> list[str]:

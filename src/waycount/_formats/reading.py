@@ -1,5 +1,6 @@
-"""Choosing a reader by what a file holds; its name is never asked."""
+"""Choosing a reader by what a file holds. Its name is asked only for rasters of bare values."""
 
+import contextlib
 import io
 import os
 from pathlib import Path
@@ -9,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._base.errors import GridError, printable, shown
+from waycount._base.memory import require_memory
 from waycount._formats import esri, npy, pictures, rasters, ros
-from waycount._formats.files import bytes_of, open_text, plain_text, read_bytes
+from waycount._formats.files import bytes_of, is_unknown_binary, open_text, plain_text, read_bytes
 from waycount._formats.legend import NAME_THE_WALLS, Listed, legend_of
+from waycount._formats.local_rasters import virtual_sources
 from waycount._formats.position import files_beside
 from waycount._formats.request import Request, Sheet
 from waycount._formats.text_grids import read_text_grid
@@ -41,7 +44,10 @@ def read_costs(
     `header` is as in `read_grid`. `decimal`, `"."` or `","`, makes the other mark group thousands; with None, a file
     in which a mark could do either is a `GridError`.
     """
-    return read_sheet(path_or_file, costs=True, header=header, decimal=decimal).values
+    values = read_sheet(path_or_file, costs=True, header=header, decimal=decimal).values
+    if values.dtype != np.float64:
+        require_memory(12 * values.size, f"reading costs of shape {values.shape}", "crop it or make it coarser")
+    return values.astype(np.float64, copy=False)
 
 
 def read_sheet(
@@ -57,6 +63,7 @@ def read_sheet(
 ) -> Sheet:
     """Of several readings of a text, one that has `shape` is preferred; the caller checks that it got one.
 
+    A raster's costs are float32 where that holds them exactly.
     With `may_map`, an `.npy` file over the memory limit is mapped, and the caller must not write to that file.
     """
     if header is not None and not isinstance(header, bool | np.bool_):
@@ -75,20 +82,43 @@ def read_sheet(
     if not is_path:
         return _of_bytes(read_bytes(file, called), "", request)
     path = os.fsdecode(file)
+    if rasters.is_raster_folder(path):
+        return _of_raster(rasters.read_raster(path, None, called), path, request)
     with open(path, "rb") as opened:
         head = opened.peek() if os.path.isfile(path) else b""
         if head.startswith(npy.MAGIC):
             return _of_array(npy.read_npy(path, called, may_map=may_map), request)
+        if head and rasters.is_raster(path, head[:4096]):
+            return _of_raster(rasters.read_raster(path, None, called), path, request)
         if head.startswith(rasters.TIFF) or pictures.is_picture(head):
             return _of_image(path, head, path, request)
+        if is_unknown_binary(head[:4096]):
+            with contextlib.suppress(ImportError):  # it may be no raster, and is refused as text next
+                return _of_raster(rasters.read_raster(path, None, called), path, request)
         return _of_bytes(read_bytes(opened, called), path, request)
 
 
 def side_files(path: str) -> list[str]:
-    """The other files that reading this one may use."""
+    """The other files that reading this one may use, with a virtual raster's sources and theirs."""
+    found: dict[str, None] = {}
+    waiting, seen = [path], {os.path.realpath(path)}
+    while waiting:
+        each = waiting.pop()
+        sources = virtual_sources(each)
+        found |= dict.fromkeys([*_own_side_files(each), *sources])
+        waiting += [source for source in sources if os.path.realpath(source) not in seen]
+        seen.update(map(os.path.realpath, sources))
+    return list(found)
+
+
+def _own_side_files(path: str) -> list[str]:
+    folder = os.path.dirname(os.path.abspath(path)) if path.lower().endswith(".adf") else path
+    if rasters.is_raster_folder(folder):
+        return [os.path.join(inner, name) for inner, _, names in os.walk(folder) for name in names]
     if not os.path.isfile(path):
         return []
-    found = [*files_beside(path, rf"({rasters.SIDE_FILES}|\.(prj|ovr|aux|tab|xml))+"), *ros.maps_naming(path)]
+    endings = rf"({rasters.SIDE_FILES}|{rasters.PARTS}|\.(prj|ovr|aux|tab|xml))+"
+    found = [*files_beside(path, endings), *ros.maps_naming(path)]
     if os.path.getsize(path) <= ros.LARGEST_YAML:
         data = bytes_of(path)
         if ros.is_map(data):
@@ -114,6 +144,11 @@ def _of_bytes(data: bytes, path: str, request: Request) -> Sheet:
             expected = "that picture beside it" if path else "the YAML file's path, and not an open file"
             raise GridError(f"{name} is a ROS map of {shown(os.path.basename(found.image))}; expected {expected}")
         return _of_picture(found.image, request._replace(name=printable(found.image)), found)
+    if rasters.is_raster("", data[:4096]):
+        return _of_raster(rasters.read_raster(data, None, name), path, request)
+    if is_unknown_binary(data[:4096]):
+        with contextlib.suppress(ImportError):
+            return _of_raster(rasters.read_raster(data, None, name), path, request)
     text = plain_text(data, name, has_thousands=request.costs)
     del data
     if esri.is_esri(bytes(text[:4096])):
@@ -132,7 +167,7 @@ def _of_image(source: str | bytes, head: bytes, path: str, request: Request) -> 
             raise GridError(f"{name} is the picture of {printable(' and '.join(maps))}; give one of those in its place")
         return _of_picture(source, request, maps.popitem()[1])
     raster = Sheet(np.empty(0))
-    driver = rasters.DRIVERS.get(head[:2])
+    driver = rasters.PICTURE_DRIVERS.get(head[:2])
     has_side_files = isinstance(source, str) and bool(files_beside(source, rasters.SIDE_FILES))
     if driver and (has_side_files or not is_picture):
         is_legible = isinstance(source, bytes) or has_side_files or str(Path(source).absolute()).isprintable()
@@ -161,8 +196,11 @@ def _of_picture(source: str | bytes, request: Request, found: ros.RosMap | None 
 
 
 def _of_raster(raster: Sheet, path: str, request: Request) -> Sheet:
-    if request.by_value:
+    if request.legend is not None:
         return _with_prj(raster._replace(values=request.of_values(raster.values)), path)
+    if request.costs:
+        np.fmin(raster.values, np.inf, out=raster.values)  # NaN becomes inf, with no mask beside the values
+        return _with_prj(raster, path)
     raster.values[np.isnan(raster.values)] = 1
     try:
         codes = npy.as_codes(raster.values, request.name)

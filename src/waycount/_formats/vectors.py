@@ -12,9 +12,9 @@ from typing import Any
 from waycount._base.errors import printable, shown
 from waycount._base.extras import import_extra
 from waycount._formats.files import library_reading
+from waycount._formats.local_rasters import for_gdal
 from waycount._formats.places import Record, bare_heading, position_of, with_demand_read
 from waycount._formats.position import files_beside
-from waycount._formats.rasters import for_gdal
 
 ENDINGS = r"(?i).*\.(shp|shz|gpkg|sqlite|fgb|kmz|zip|mif|dxf|dgn|gmt|(geo|topo)json[ls]?|gml|kml|gpx|vrt)"
 SIDE_FILES = r"\.(shp|shx|dbf|prj|cpg|qpj|qix|sbn|sbx|mid|dat|map|id|ind|gfs|xsd|xml)|-(wal|shm|journal)"

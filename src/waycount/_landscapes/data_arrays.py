@@ -9,6 +9,7 @@ from waycount._base.errors import GridError, shown
 from waycount._base.labels import BY_POSITION
 from waycount._base.memory import require_memory
 from waycount._formats.position import Position
+from waycount._formats.rasters import fits_single
 from waycount._grids.base import native_floats
 from waycount._landscapes.crs import parsed
 
@@ -31,11 +32,11 @@ def decoded(given: Any, name: str) -> Any:
     is_scaled = scale != 1 or offset != 0
     if not (marks or is_scaled):
         return given
-    needed = (17 + given.dtype.itemsize) * given.size
+    kept = np.dtype("f4" if fits_single(given.dtype) and not is_scaled else "f8")
+    needed = (kept.itemsize + 1 + given.dtype.itemsize) * given.size
     require_memory(needed, f"reading {name}, of shape {given.shape},", "crop it or make it coarser")
     stored = given.to_numpy()
-    values = native_floats(stored, name)
-    values = values.astype(np.float64 if is_scaled else values.dtype, copy=values is stored)
+    values = (stored if stored.dtype.kind in "biuf" else native_floats(stored, name)).astype(kept)
     with np.errstate(over="ignore"):
         for mark in marks:
             values[stored == mark] = np.nan

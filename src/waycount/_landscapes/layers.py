@@ -33,7 +33,7 @@ class Layer(NamedTuple):
 def layer_of(given: Any, name: str) -> Layer:
     if isinstance(given, str | bytes | os.PathLike):
         sheet = read_sheet(given, costs=True)
-        values = sheet.values.astype(np.float32) if sheet.single else sheet.values
+        values = sheet.values.astype(np.float32, copy=False) if sheet.single else sheet.values
         return Layer(f"{name} ({printable(os.fsdecode(given))})", values, values.shape, sheet.claim)
     if not data_arrays.is_data_array(given):
         return Layer(name, given, as_floats(given, name, math.nan).shape)

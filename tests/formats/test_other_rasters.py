@@ -1,0 +1,174 @@
+"""The rasters that GDAL reads besides GeoTIFF."""
+
+import gzip
+import io
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import waycount as wc
+from waycount._cli import main
+from waycount._formats.reading import side_files
+
+rasterio = pytest.importorskip("rasterio")
+copy = pytest.importorskip("rasterio.shutil").copy
+pytest.importorskip("pyproj")
+pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+
+UTM = (30, 0, 500_000, 0, -30, 4_100_000)
+VALUES = np.int16([[1, 2, 2, 7], [3, -9999, 5, 7], [3, 4, 4, 6]])
+COSTS = np.where(VALUES < 0, np.inf, VALUES)
+NAMED = {"a.vrt": "VRT", "a.bil": "EHdr", "a.img": "HFA", "a.grd": "RRASTER", "a.sdat": "SAGA", "a.dat": "ENVI"}
+OTHERS = {
+    "a.nc": "netCDF",
+    "a.gpkg": "GPKG",
+    "a.rst": "RST",
+    "surfer.grd": "GS7BG",
+    "text.grd": "GSAG",
+    "a.mpr": "ILWIS",
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def written(name, driver, values=VALUES, transform=UTM, crs="EPSG:32610", nodata=-9999):
+    bands = values.reshape(-1, *values.shape[-2:])
+    layout = dict(zip(("count", "height", "width"), bands.shape), dtype=bands.dtype, nodata=nodata)
+    with rasterio.open("source.tif", "w", "GTiff", transform=rasterio.Affine(*transform), crs=crs, **layout) as file:
+        file.write(bands)
+    with rasterio.Env(GDAL_PAM_ENABLED=driver in ("GS7BG", "GSAG")):  # as other programs write them
+        copy("source.tif", name, driver=driver)
+    return name
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+@pytest.mark.parametrize(("name", "driver"), (NAMED | OTHERS).items())
+def test_every_call_reads_it(name, driver, dtype, capfd):
+    written(name, driver, VALUES.astype(dtype))
+    np.testing.assert_array_equal(wc.read_costs(name), COSTS, strict=True)
+    assert np.array_equal(wc.read_grid(name, walls=7), (VALUES == 7) | (VALUES < 0))
+    land, expected = wc.Landscape(name), wc.Landscape("source.tif").field((0, 0)).cost
+    assert tuple(land.transform)[:6] == pytest.approx(UTM)
+    np.testing.assert_allclose(land.field((0, 0)).cost, expected, 1e-3)
+    assert land.patches(name).ids.tolist() == list(range(1, 8))
+    assert main(["field", name, "--as-costs", "--to", "0,0", "--out", "out.npy"]) == 0
+    np.testing.assert_array_equal(np.load("out.npy"), land.field((0, 0)).cost)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(("name", "driver"), NAMED.items())
+def test_no_output_overwrites_one_of_its_files(name, driver, capsys):
+    with rasterio.open(written(name, driver)) as dataset:
+        others = set(map(os.path.basename, dataset.files)) - {name}
+    assert others <= set(map(os.path.basename, side_files(name)))
+    for other in others:
+        assert main(["field", name, "--as-costs", "--to", "0,0", "--out", other]) == 2
+        assert "would overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "driver"), [each for each in NAMED.items() if each[1] != "SAGA"])
+def test_several_bands(name, driver):
+    with pytest.raises(wc.GridError, match=f"^{name} has 3 bands; expected one"):
+        wc.Landscape(written(name, driver, np.stack([VALUES] * 3)))
+
+
+def test_several_variables():
+    with pytest.raises(wc.GridError, match=r"a\.nc holds 2 rasters; expected one"):
+        wc.read_costs(written("a.nc", "netCDF", np.stack([VALUES] * 2)))
+
+
+@pytest.mark.parametrize(("name", "driver"), NAMED.items())
+def test_cut_short(name, driver):
+    written(name, driver, np.ones((200, 30), "i2"))
+    path = Path(name.replace(".grd", ".gri"))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(wc.GridError, match=f"^{name} is (a damaged raster|cut short)"):
+        wc.read_costs(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "lost", "given", "message"),
+    [
+        ("a.bil", "a.hdr", "a.bil", r"its \.hdr beside it"),
+        ("a.sdat", "a.sgrd", "a.sdat", r"its \.sgrd"),
+        ("a.grd", "a.gri", "a.grd", r"a\.grd .*\.gri"),
+        ("a.vrt", "source.tif", "a.vrt", r"'source\.tif', which is no local file"),
+        ("a.sdat", "source.tif", "a.sgrd", r"expected the \.sdat"),
+        ("a.grd", "source.tif", "a.gri", r"expected the \.grd"),
+        ("a.bil", "source.tif", "a.hdr", r"expected the \.bil"),
+    ],
+)
+def test_a_part_is_missing_or_given_for_the_whole(name, lost, given, message):
+    written(name, NAMED[name])
+    os.remove(lost)
+    with pytest.raises(wc.GridError, match=message):
+        wc.read_costs(given)
+
+
+def test_srtm():
+    heights = np.add.outer(np.arange(1201), np.arange(1201)).astype(">i2")
+    heights[5, 6] = -32768
+    Path("N46E007.hgt").write_bytes(heights.tobytes())
+    Path("n46e007.HGT").write_bytes(heights.tobytes())
+    Path("N46E007.hgt.gz").write_bytes(gzip.compress(heights.tobytes(), 1))
+    for name in ("N46E007.hgt", "n46e007.HGT", "N46E007.hgt.gz"):
+        np.testing.assert_array_equal(wc.read_costs(name), np.where(heights < 0, np.inf, heights))
+    land = wc.Landscape(elevation="N46E007.hgt")
+    assert (land.crs.to_epsg(), land.transform @ (0.5, 0.5)) == (4326, pytest.approx((7, 47)))
+    os.rename("N46E007.hgt", "alps.hgt")
+    with pytest.raises(wc.GridError, match="under its own name"):
+        wc.read_costs("alps.hgt")
+
+
+@pytest.mark.parametrize("data", [b"1 2\n3 4\n", b"\x1f\x8b345678", b"\xff\xd8\xff45678"])
+@pytest.mark.parametrize("name", ["a.bil", "a.dat"])
+def test_bare_values_that_look_like_something_else(name, data):
+    Path(name).write_bytes(data)
+    Path("a.hdr").write_bytes(b"NROWS 2\r\nNCOLS 4\r\nNBITS 8\r\n")
+    assert wc.read_costs(name).ravel().tolist() == list(data)
+
+
+def test_text_beside_another_rasters_header_is_text():
+    written("a.bil", "EHdr")
+    Path("a.csv").write_text("1,2,3,4,5,6,7,8\n" * 2, "utf-8")
+    assert wc.read_costs("a.csv").shape == (2, 8)
+
+
+def test_other_rasters_in_text():
+    Path("a.txt").write_text("north: 20\nsouth: 0\neast: 20\nwest: 0\nrows: 2\ncols: 2\nnull: -1\n1 2\n-1 4\n", "utf-8")
+    Path("a.xyz").write_text("5 15 1\n15 15 2\n5 5 3\n15 5 4\n", "utf-8")
+    assert wc.read_costs("a.txt").tolist() == [[1, 2], [np.inf, 4]]
+    assert wc.read_costs("a.xyz").tolist() == [[1, 2], [3, 4]]
+    assert wc.Landscape("a.txt").transform == wc.Landscape("a.xyz").transform == rasterio.Affine(10, 0, 0, 0, -10, 20)
+    assert np.array_equal(wc.read_costs(written("a.dem", "USGSDEM"))[-3:], COSTS)  # GDAL's writer adds a row
+
+
+def test_a_damaged_table_is_not_taken_for_points():
+    Path("a.csv").write_bytes(b"1 1 1\n2 1 2\n1 2 3\n2 2 4\x005\n")
+    with pytest.raises(wc.GridError, match="binary file"):
+        wc.read_costs("a.csv")
+
+
+def test_a_folder():
+    np.testing.assert_array_equal(wc.read_costs(written("a.zarr", "Zarr")), COSTS)
+    assert os.path.join("a.zarr", ".zgroup") in side_files("a.zarr")
+
+
+def test_open_files():
+    assert np.array_equal(wc.read_costs(io.BytesIO(Path(written("a.img", "HFA")).read_bytes())), COSTS)
+    with open(written("a.vrt", "VRT"), "rb") as file, pytest.raises(wc.GridError, match="expected its path"):
+        wc.read_costs(file)
+
+
+def test_without_rasterio(monkeypatch):
+    names = written("a.bil", "EHdr"), written("b.img", "HFA")
+    monkeypatch.setitem(sys.modules, "rasterio", None)
+    for name in names:
+        with pytest.raises((ImportError, wc.GridError), match=r"waycount\[raster\]"):
+            wc.read_costs(name)
