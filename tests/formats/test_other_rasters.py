@@ -155,6 +155,11 @@ def test_a_damaged_table_is_not_taken_for_points():
         wc.read_costs("a.csv")
 
 
+def test_comments_of_zmap_and_a_drawing_like_them():
+    assert wc.read_costs(written("a.zmap", "ZMap", VALUES.astype("f4"))).tolist() == COSTS.tolist()
+    assert wc.read_grid(io.StringIO(("! " * 40 + ".\n") * 3), walls="!").sum() == 120
+
+
 def test_a_folder():
     np.testing.assert_array_equal(wc.read_costs(written("a.zarr", "Zarr")), COSTS)
     assert os.path.join("a.zarr", ".zgroup") in side_files("a.zarr")

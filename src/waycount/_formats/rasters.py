@@ -38,7 +38,8 @@ OTHER_HALVES = {".hdr": ".bil, .flt or the like", ".sgrd": ".sdat", ".gri": ".gr
 FOLDER_HEADERS = ("hdr.adf", "HDR.ADF", ".zarray", ".zgroup", "zarr.json")
 # Formats in text: R's, ILWIS's, Surfer's, GRASS's, GXF, ZMap and USGS DEM.
 _TEXT_RASTER = re.compile(
-    rb"\s*(\[general\]|\[(Ilwis|BaseMap)\]|DSAA\s|(proj:.*\s+zone:.*\s+)?north:.*\s+south:|#POINTS\s|(!.*\s+)*@.*,\s*GRID\s*,)"
+    rb"\s*(\[general\]|\[(Ilwis|BaseMap)\]|DSAA\s|(proj:.*\s+zone:.*\s+)?north:.*\s+south:|#POINTS\s)"
+    rb"|(!.*+\s++)*+@.*,\s*GRID\s*,"
     rb"|.{144}     [1-4]     [14]     [0-3].{384}.{0,24}\d[DE][-+]\d"
 )
 _SERVICE = re.compile(rb"<(GDAL_WM|WCS_GDAL|GDALTileIndex|MRF_META|WMT_MS_Cap|WMS_Cap|TileMap|Capabilities)")
@@ -105,11 +106,13 @@ def _why_unread(path: str, error: Exception) -> str:
         return f"is only a part of a raster; expected the {OTHER_HALVES[ending]} beside it"
     if "not recognized as" not in str(error):
         return f"is a damaged raster, or lacks one of its files: {printable(_cause(error)[:300])}"
-    if _needs_of(path):
-        return f"can't be read as a raster; expected {_needs_of(path)}"
     culprit = str(error).partition("' not recognized as")[0].removeprefix("'")
     if culprit != path and os.path.exists(culprit):
         return f"uses {shown(os.path.basename(culprit))}, which is in no format that is read; expected {LOCAL_ONLY}"
+    if _needs_of(path):
+        return f"can't be read as a raster; expected {_needs_of(path)}"
+    if ending == ".grd":
+        return "can't be read as a raster; expected Surfer's, or R's with its .gri beside it"
     return f"is a binary file or a description in no format that is read; expected text, a picture or {LOCAL_ONLY}"
 
 
