@@ -109,10 +109,19 @@ def random_rules(draw, forward=True, limits=True):
     def some_pairs():
         return [pick.choices([*names, "*"], k=2) for _ in range(pick.randint(0, 2))]
 
+    crossing = random.Random(str(steps))
+    most_crossed = crossing.choice([0, 0, 2, 3])
+
+    def some_crossed(step):
+        offsets = [(crossing.randint(-1, 2), crossing.randint(-1, 2)) for _ in range(crossing.randint(0, most_crossed))]
+        return [offset for offset in offsets if offset not in ((0, 0), step) and crossing.random() < 0.6]
+
     lengths = [None] * 4 + [1, 0.1, 0.2, 0.3, 2.5]
     return wc.Rules(
         {
-            name: wc.Move(step, then=some_names(), clear=some_offsets(), length=pick.choice(lengths))
+            name: wc.Move(
+                step, then=some_names(), clear=some_offsets(), crosses=some_crossed(step), length=pick.choice(lengths)
+            )
             for name, step in zip(names, steps)
         },
         first=some_names(),
@@ -157,7 +166,13 @@ class Mirror:
 
     def rules(self, rules):
         moves = {
-            name: wc.Move(self.step(move.step), then=move.then, clear=map(self.step, move.clear), length=move.length)
+            name: wc.Move(
+                self.step(move.step),
+                then=move.then,
+                clear=map(self.step, move.clear),
+                crosses=map(self.step, move.crosses),
+                length=move.length,
+            )
             for name, move in rules.moves.items()
         }
         return wc.Rules(moves, **rules._options())

@@ -13,7 +13,7 @@ import waycount as wc
 
 # These compute no routes. The reference takes the rules and the errors from the package, and lacks the rest.
 LEFT_OUT = {
-    *("CITY", "DELANNOY", "EIGHT_WAY", "FOUR_WAY", "PIPE", "QUEEN", "Move", "Rules"),
+    *("CITY", "DELANNOY", "EIGHT_WAY", "FOUR_WAY", "PIPE", "QUEEN", "SIXTEEN_WAY", "Move", "Rules"),
     *("GridError", "RulesError", "TooLargeError"),
     *("backend", "backends", "plot"),
     *("read_costs", "read_grid", "Landscape.save"),

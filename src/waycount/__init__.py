@@ -8,7 +8,7 @@ from waycount._counting.entries import city_routes, count, pipe_routes
 from waycount._counting.many_grids import count_many
 from waycount._counting.one_grid import count_table
 from waycount._counting.sparse import count_sparse
-from waycount._rules.presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE, QUEEN
+from waycount._rules.presets import CITY, DELANNOY, EIGHT_WAY, FOUR_WAY, PIPE, QUEEN, SIXTEEN_WAY
 from waycount._rules.rules import Move, Rules
 from waycount._simd.dispatch import backend, backends
 from waycount._weighing.logs import log_count, log_table
@@ -22,6 +22,7 @@ __all__ = [
     "FOUR_WAY",
     "PIPE",
     "QUEEN",
+    "SIXTEEN_WAY",
     "Best",
     "Circuit",
     "Field",

@@ -15,7 +15,7 @@ from support import assert_same_routes, assert_same_tally, close, on_every_backe
 
 import waycount as wc
 
-PRESETS = [wc.FOUR_WAY, wc.FOUR_WAY, wc.EIGHT_WAY, wc.QUEEN, wc.CITY, wc.DELANNOY, wc.PIPE]
+PRESETS = [wc.FOUR_WAY, wc.FOUR_WAY, wc.EIGHT_WAY, wc.QUEEN, wc.SIXTEEN_WAY, wc.CITY, wc.DELANNOY, wc.PIPE]
 TYING_COSTS = [[1], [1, 1, 1, 2], [0.1, 0.2, 0.3], [1, 1, 1, 1, 1.000001, 50]]
 # Without a common divisor, so that totals pass 64 bits.
 WIDE_COSTS = [[999999999.999999, 999999999.999998], [8e12, 8e12, 8e12, 1.000001]]

@@ -8,12 +8,12 @@ import weakref
 
 import numpy as np
 import pytest
-from reference.landscape import metres, walking_seconds
+from by_hand import explicit
+from reference.landscape import metres
 
 import waycount as wc
 
 UTM = (30, 0, 5e5, 0, -30, 41e5)
-STEPS = [move.step for move in wc.QUEEN.moves.values()]
 
 
 def costs(shape):
@@ -21,21 +21,6 @@ def costs(shape):
     cost = np.where(generator.random(shape) < 0.15, np.inf, generator.uniform(1, 9, shape))
     cost[2, 3] = 1
     return cost
-
-
-def explicit(cost, transform, crs, heights=None):
-    sparse, graphs = pytest.importorskip("scipy.sparse"), pytest.importorskip("scipy.sparse.csgraph")
-    cells = np.indices(cost.shape).reshape(2, -1)
-    tails, heads = np.tile(cells, 8), np.hstack([cells + np.c_[list(step)] for step in STEPS])
-    inside = ((heads.T >= 0) & (cost.shape > heads.T)).all(1)
-    tails, heads = tuple(tails[:, inside]), tuple(heads[:, inside])
-    length = metres(transform, crs, tails, heads)
-    if heights is not None:
-        length = walking_seconds(length, heights[heads] - heights[tails])
-    weights, ids = length * (cost[tails] + cost[heads]) / 2, np.arange(cost.size).reshape(cost.shape)
-    kept = np.isfinite(weights)
-    graph = sparse.csr_matrix((weights[kept], (ids[tails][kept], ids[heads][kept])), (cost.size,) * 2)
-    return graphs.dijkstra(graph, indices=ids[2, 3]).reshape(cost.shape)
 
 
 @pytest.mark.parametrize(("width", "height"), [(30, -30), (10, -30), (0.25, 7)])
@@ -46,6 +31,7 @@ def test_against_scikit_image(width, height):
     np.testing.assert_allclose(found, expected, 1e-9)
 
 
+@pytest.mark.parametrize("rules", [wc.QUEEN, wc.SIXTEEN_WAY], ids=["queen", "sixteen"])
 @pytest.mark.parametrize("hilly", [False, True])
 @pytest.mark.parametrize(
     ("transform", "crs", "tolerance"),
@@ -62,11 +48,11 @@ def test_against_scikit_image(width, height):
         ((1e3, 0, 7e6, 0, -1e3, 5e6), 3035, 1e-3),
     ],
 )
-def test_against_scipy(transform, crs, tolerance, hilly):
+def test_against_scipy(transform, crs, tolerance, hilly, rules):
     cost = costs((24, 31))
     heights = np.random.default_rng(2).uniform(0, 9, cost.shape) if hilly else None
-    expected = explicit(cost, transform, crs, heights)
-    land = wc.Landscape(cost, elevation=heights, transform=transform, crs=crs)
+    expected = explicit(cost, transform, crs, heights, knights=rules is wc.SIXTEEN_WAY)(2, 3)
+    land = wc.Landscape(cost, rules, elevation=heights, transform=transform, crs=crs)
     found = land.field((2, 3), outward=True).cost
     np.testing.assert_allclose(found, expected, tolerance)
     copy = pickle.loads(pickle.dumps(land))

@@ -27,6 +27,8 @@ KINDS = [
     (wc.FOUR_WAY.with_turn_gap(2), 0),
     (wc.DELANNOY, 0),
     (WARY, 0),
+    (wc.SIXTEEN_WAY, 0),
+    (wc.SIXTEEN_WAY, 3e6),
 ]
 
 

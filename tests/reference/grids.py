@@ -179,7 +179,7 @@ def allowed_moves(rules, code, memory):
             continue
         counted = 0 if rules.max_turns is None else turns + turning
         since = 1 if turning else min(since_turn + 1, rules.turn_gap)
-        yield move.step, (move.step, *move.clear), (name, counted, since), turning
+        yield move.step, (move.step, *move.clear, *move.crosses), (name, counted, since), turning
 
 
 KNOWN_MOVES = {}  # each entry holds its rules, so that no others get their id

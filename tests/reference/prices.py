@@ -101,7 +101,8 @@ class Prices:
         per_cost = math.lcm(*(value.denominator for value in [*costs.values(), *pairs.values()]))
         per_length = math.lcm(*(value.denominator for value in lengths.values()))
         self.per_cost = per_cost
-        self.unit = Fraction(1, 2 * per_cost * per_length)  # a mean halves it
+        self.parts = math.lcm(*(ends + len(move.crosses) for move in rules.moves.values() for ends in (1, 2)))
+        self.unit = Fraction(1, self.parts * per_cost * per_length)  # so that every mean is whole
         self.costs = {cell: int(value * per_cost) for cell, value in costs.items()}
         self.lengths = {key: int(value * per_length) for key, value in lengths.items()}
         self.pairs = {pair: int(value / self.unit) for pair, value in pairs.items()}
@@ -110,8 +111,11 @@ class Prices:
         """A whole number of `unit`."""
         left, (arrived_by, _, _) = state
         landed, (leaves_by, _, _) = after
-        twice = self.costs[left if self.charge == "mean" else landed] + self.costs[landed]
-        return self.lengths[leaves_by, landed] * twice + self.pairs.get((arrived_by, leaves_by), 0)
+        width = len(self.cells[0])  # only a move round the world crosses a column beyond it
+        paid = [(left[0] + down, (left[1] + right) % width) for down, right in self.rules.moves[leaves_by].crosses]
+        paid += [left, landed] if self.charge == "mean" else [landed]
+        mean = sum(self.costs[cell] for cell in paid) * self.parts // len(paid)
+        return self.lengths[leaves_by, landed] * mean + self.pairs.get((arrived_by, leaves_by), 0)
 
     def priced(self, state):
         """(next state, price) for each move allowed, in the rules' order."""

@@ -68,7 +68,7 @@ def test_a_world_and_a_slope():
     assert_same_walks(lambda: site.walks(1e-6), lambda: twin.walks(1e-6), places, places, None, heights, False)
 
 
-@given(random_rules() | st.sampled_from(PRESETS[4:]), seeds)
+@given(random_rules() | st.sampled_from(PRESETS[-3:]), seeds)
 def test_forward_rules_give_the_listed_routes(rules, seed):
     rng = np.random.default_rng(seed)
     grid, values, theta = rng.choice([0, 0, 0, 0, 0, 0, 1, 2], (4, 5)), rng.normal(size=(4, 5)), rng.choice([0.01, 2])

@@ -30,6 +30,7 @@ PRESETS = {
     "four-way": wc.FOUR_WAY,
     "eight-way": wc.EIGHT_WAY,
     "queen": wc.QUEEN,
+    "sixteen-way": wc.SIXTEEN_WAY,
 }
 IN_CELLS = "measure in cells by giving the values as .npy or CSV"
 _VALUE = re.compile(r"(?i)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")

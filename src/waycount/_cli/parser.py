@@ -42,7 +42,8 @@ EXAMPLES = {
   waycount circuit resistance.asc --as-costs --places @points.csv --mean conductance --plot current.png""",
     "info": "  waycount info",
 }
-COST_PRESETS = "four-way|eight-way|queen"
+CIRCUIT_PRESETS = "four-way|eight-way|queen"
+COST_PRESETS = f"{CIRCUIT_PRESETS}|sixteen-way"
 ON_LAND = "with --elevation, or with costs from a raster that has a position"
 DASHED_VALUES = {
     **dict.fromkeys(("--start", "--goal", "--from", "--to", "--places"), r"-[\d.]"),
@@ -109,7 +110,7 @@ def _add_outputs(command: argparse.ArgumentParser) -> None:
 def _add_grid_options(command: argparse.ArgumentParser, presets: str, others: str = "") -> None:
     add = command.add_argument
     default = presets.partition("|")[0]
-    usual = f"{default}; queen {ON_LAND}" if presets == COST_PRESETS else default
+    usual = f"{default}; queen {ON_LAND}" if presets in (COST_PRESETS, CIRCUIT_PRESETS) else default
     about = f"the grid: text, CSV, JSON, .npy, .map, a picture or a raster; - or none is stdin{others}"
     add("file", metavar="FILE", nargs="?", help=about)
     add("--rules", metavar=f"{presets}|FILE", help=f"a preset or a JSON file (default: {usual})")
@@ -268,7 +269,7 @@ def _build() -> _Parser:
     add("--mean", choices=("resistance", "conductance"), default="resistance", help=about)
     add("--out", metavar="FILE", help="save the current, summed over all pairs (.csv, .npy, .asc or .tif)")
     add("--plot", metavar="FILE", help="save a picture of the current (.png, .svg, .pdf, ...)")
-    _add_grid_options(circuit, COST_PRESETS)
+    _add_grid_options(circuit, CIRCUIT_PRESETS)
     _add_cost_options(circuit)
     _add_threads(circuit)
     circuit.set_defaults(geojson=None)

@@ -8,7 +8,7 @@ from waycount._counting.program import Program
 from waycount._counting.recurrence import Channel, Recurrence, halo_of, recurrence_of
 from waycount._rules.automaton import WALL
 from waycount._rules.cache import cached_for_rules
-from waycount._rules.rules import Rules
+from waycount._rules.rules import Rules, kept_open
 from waycount._rules.sizes import most_transitions
 from waycount._rules.turning import forward_turn, turned_rules
 
@@ -47,7 +47,7 @@ def flattened(rules: Rules, heading: str | None, shape: Cell) -> tuple[Program, 
     boxes = array.array("i")
     channels = list(recurrence.channels)
     for index, move in enumerate(recurrence.moves):
-        above, below, left, right = halo_of([(*offset, WALL) for offset in ((0, 0), move.step, *move.clear)])
+        above, below, left, right = halo_of([(*offset, WALL) for offset in ((0, 0), move.step, *kept_open(move))])
         boxes.extend((above, rows - 1 - below, left, columns - 1 - right))
         # A step wider than the grid has an empty box, so any delay will do.
         channels[index] = Channel(0, max(1, move.step[0] * columns + move.step[1]), channels[index].terms)

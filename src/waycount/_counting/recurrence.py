@@ -7,7 +7,7 @@ from waycount._counting.bounds import Bound, rough_bound
 from waycount._counting.fitting import STRAIGHTS, WALLS, Probe, Terms, best_fits
 from waycount._rules.automaton import WALL, cell_codes, goes_left, skew_of
 from waycount._rules.minimal import Minimal, minimal_form
-from waycount._rules.rules import Move, Rules
+from waycount._rules.rules import Move, Rules, kept_open
 
 # What one run of steps may multiply a digit by. Less would carry too often; more would leave short digits.
 STATE_GROWTH_BITS = 17
@@ -77,7 +77,7 @@ def _terms(automaton: Minimal, states: Iterable[int], backward: bool) -> Terms:
     sign = -1 if backward else 1
     for state in [*terms, *([0] * (not backward))]:
         for target, _, move, _, closed in automaton.leaving[state]:
-            clear = ((sign * rows, sign * columns, WALL) for rows, columns in move.clear)
+            clear = ((sign * rows, sign * columns, WALL) for rows, columns in kept_open(move))
             mask = WALLS.union(clear, ((0, 0, code) for code in closed))
             own, source = (state, target) if backward else (target, state)
             terms[own].append((source, mask))
@@ -123,11 +123,11 @@ def recurrence_of(rules: Rules, heading: str | None, *, backward: bool = False) 
         all(
             0 <= rows <= move.step[0] and 0 <= columns <= move.step[1]
             for move in rules.moves.values()
-            for rows, columns in move.clear
+            for rows, columns in kept_open(move)
         ),
         goes_left(rules),
         # A move that looks beyond a row then lands there too, and no route comes back.
-        all(0 <= columns <= move.step[1] for move in rules.moves.values() for _, columns in ((0, 0), *move.clear)),
+        all(0 <= columns <= move.step[1] for move in rules.moves.values() for _, columns in ((0, 0), *kept_open(move))),
     )
 
 

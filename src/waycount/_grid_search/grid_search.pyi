@@ -10,13 +10,17 @@ from waycount._routes.search import Search
 
 @final
 class GridSearch(Search):
+    def __new__(cls, for_costs: bool = False) -> Self: ...
+    @property
+    def for_costs(self) -> bool: ...
+    def take_costs(self) -> NDArray[np.float64]: ...
     def begin(self, graph: StateGraph, outward: bool, efficient: bool, limit: float) -> None: ...
     def settle_by_key(
         self,
         seeds: NDArray[np.int64],
         sites: NDArray[np.int64] | None,
         shift: int,
-        rates: tuple[int, int] | None,
+        rates: list[int] | None,
         last_key: int,
         on_poll: Callable[[], object] | None,
     ) -> int: ...

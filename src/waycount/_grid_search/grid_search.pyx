@@ -11,17 +11,19 @@ Labels are zero except during a search, which clears only those that it touched.
 cimport cython
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY
+from libc.stdint cimport uint16_t
+from libc.stdlib cimport free
 from libc.string cimport memset
 
 from waycount._base.growing cimport List
-from waycount._base.heap cimport Queue, free_queue, push, take_any, take_least
+from waycount._base.heap cimport LEVELS, Queue, free_queue, push, take_any, take_least
 from waycount._base.platform cimport wc_prefetch
-from waycount._base.types cimport i32, i64, intp, u32, u64
+from waycount._base.types cimport i32, i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._base.wide cimport lowest_bit, wide, wide_add, wide_less, wide_pair, wide_sub
 from waycount._grid_search.state_graph cimport (
-    MASK_MOVES, Link, Side, StateGraph, StateGraphView, cell_of, has_states, is_allowed, length_of, links_of, measured,
-    node_at,
+    MASK_MOVES, NARROW_MOVES, Link, Mask, Side, StateGraph, StateGraphView, cell_of, has_states, is_allowed, length_of,
+    links_of, measured, node_at,
 )
 from waycount._grid_search.totals cimport (
     Total, added, difference, is_less, is_reached, is_same, key_of, product, ratio, seed_label, whole,
@@ -33,6 +35,7 @@ import numpy as np
 
 cdef enum:
     BATCH = 128
+    TRIM_AFTER = 1 << 18    # nodes
 
 cdef struct Run:
     StateGraphView* view
@@ -41,11 +44,13 @@ cdef struct Run:
     bint outward, efficient, aimed, overflowed
     int shift
     i64 per_long_side, per_short_side   # the estimate's rates, in keys
+    i64 other_per_long, other_per_short     # those of a second estimate, or 0
     intp aim_row, aim_column
     wide lowest, highest    # bounds on a wide label, so that neither it nor its key can wrap
     Queue* queue            # NULL in the order of cells
     i32* order
     intp settled
+    bint forgets            # the order is begun again and again, so that little of its memory is touched
     Watch watch
 
 
@@ -62,6 +67,10 @@ cdef inline Total move_price(
 cdef inline Total link_price(Total* kind, const StateGraphView* view, intp cell, const Link* link) noexcept nogil:
     cdef i64 length = length_of(view, cell, link)
     cdef Total price = move_price(kind, view, length, cell + link.offset - link.left, cell + link.left)
+    cdef intp index
+    if view.crosses:
+        for index in range(link.first_crossed, link.end_clear):
+            price = added(price, product(kind, length, view.costs[cell + link.left + view.clears[index]]))
     return added(price, product(kind, link.turn, view.turn_scale))
 
 
@@ -72,62 +81,76 @@ cdef struct Around:     # a cell whose moves are read from its mask
     const i64* lengths
 
 
-cdef inline Around around(const StateGraphView* view, const Side* side, intp cell, i64* room) noexcept nogil:
+cdef inline int most_moves(const Mask* masks) noexcept nogil:
+    return NARROW_MOVES if Mask is u8 else MASK_MOVES
+
+
+cdef inline Around around(
+    const Mask* masks, const StateGraphView* view, const Side* side, intp cell, i64* room
+) noexcept nogil:
     """`room` takes the lengths of the moves, if they vary."""
     cdef intp move
     if view.rulers == NULL:
         return Around(view, side, cell, &view.lengths[0])
-    memset(room, 0, sizeof(view.lengths))
+    memset(room, 0, most_moves(masks) * sizeof(i64))
     for move in range(view.states - 1):
         room[move] = measured(view, move, cell if side.is_backward else cell + side.offsets[move])
     return Around(view, side, cell, room)
 
 
-cdef inline Total masked_price(Total* kind, Around at, int move, bint costed) noexcept nogil:
+cdef inline Total masked_price(Total* kind, const Mask* masks, Around at, int move, bint costed) noexcept nogil:
     if not costed:
         return whole(kind, at.lengths[move])
     cdef const i64* costs = at.view.costs + at.cell
     cdef i64 charge = (costs[0] & at.side.charged_here) + (costs[at.side.offsets[move]] & at.side.charged_there)
+    cdef const i64* crossed = at.side.crossed[move]
+    if Mask is not u8:
+        if crossed[0]:
+            charge += costs[crossed[0]] + (costs[crossed[1]] if crossed[1] else 0)
     return product(kind, at.lengths[move], charge)
 
 
-cdef inline u32 compare_around(Total* labels, Around at, int moves, bint costed, bint tight) noexcept nogil:
+cdef inline u32 compare_around(
+    Total* labels, const Mask* masks, Around at, int moves, bint costed, bint tight
+) noexcept nogil:
     """The moves that would improve a neighbour, or those that are `tight` toward one. No branch depends on a label."""
     cdef Total price, there, label = labels[at.cell]
     cdef u32 found = 0
     cdef int move
     for move in range(moves):
-        price, there = masked_price(labels, at, move, costed), labels[at.cell + at.side.offsets[move]]
+        price, there = masked_price(labels, masks, at, move, costed), labels[at.cell + at.side.offsets[move]]
         found |= <u32>(is_same(added(there, price), label) if tight else is_less(added(label, price), there)) << move
     return found
 
 
-cdef inline u32 moves_around(Total* labels, Around at, bint tight) noexcept nogil:
+cdef inline u32 moves_around(Total* labels, const Mask* masks, Around at, bint tight) noexcept nogil:
     # With constant arguments the loop unrolls. The offsets of moves that the rules lack are 0.
     if at.view.costs != NULL and at.view.states <= 5:
-        return compare_around(labels, at, 4, True, tight)
+        return compare_around(labels, masks, at, 4, True, tight)
     if at.view.costs != NULL:
-        return compare_around(labels, at, MASK_MOVES, True, tight)
+        return compare_around(labels, masks, at, most_moves(masks), True, tight)
     if at.view.states <= 5:
-        return compare_around(labels, at, 4, False, tight)
-    return compare_around(labels, at, MASK_MOVES, False, tight)
+        return compare_around(labels, masks, at, 4, False, tight)
+    return compare_around(labels, masks, at, most_moves(masks), False, tight)
 
 
-cdef inline void prefetch_around(Total* labels, const StateGraphView* view, const Side* side, intp node) noexcept nogil:
-    cdef intp row, column, cell
-    for row in range(-1, 2):
+cdef inline void prefetch_around(
+    Total* labels, const Mask* masks, const StateGraphView* view, const Side* side, intp node
+) noexcept nogil:
+    cdef intp row, column, cell, reach = 1 if Mask is u8 else 2
+    for row in range(-reach, reach + 1):
         cell = node + row * view.pitch
         wc_prefetch(<size_t>labels + cell * sizeof(Total))
         wc_prefetch(<size_t>view.costs + cell * sizeof(i64))
-        if view.measures_per_cell and not side.is_backward:
-            for column in range(-1, 2):
-                wc_prefetch(<size_t>view.measures + (cell + column) * view.measures_per_cell * sizeof(i64))
-    wc_prefetch(<size_t>view.measures + node * view.measures_per_cell * sizeof(i64))
-    wc_prefetch(<size_t>side.masks + node)
+        if view.measure_bytes and not side.is_backward:
+            for column in range(-reach, reach + 1):
+                wc_prefetch(<size_t>view.measures + (cell + column) * view.measure_bytes)
+    wc_prefetch(<size_t>view.measures + node * view.measure_bytes)
+    wc_prefetch(<size_t>masks + node * sizeof(Mask))
 
 
-cdef inline u32 mask_of(const StateGraphView* view, const Side* side, intp node) noexcept nogil:
-    return side.masks[node] if side.masks != NULL and node < view.size else 0
+cdef inline u32 mask_of(const Mask* masks, const StateGraphView* view, intp node) noexcept nogil:
+    return masks[node] if masks != NULL and node < view.size else 0
 
 
 cdef inline i64 estimate(const Run* run, intp cell) noexcept nogil:
@@ -136,7 +159,11 @@ cdef inline i64 estimate(const Run* run, intp cell) noexcept nogil:
     cdef i64 row = <u32>cell // <u32>run.view.pitch
     cdef i64 rows = row - run.aim_row, columns = cell - row * run.view.pitch - run.aim_column
     rows, columns = max(rows, -rows), max(columns, -columns)
-    return run.per_long_side * max(rows, columns) + run.per_short_side * min(rows, columns)
+    rows, columns = max(rows, columns), min(rows, columns)
+    cdef i64 keys = run.per_long_side * rows + run.per_short_side * columns
+    if run.other_per_long:
+        return max(keys, run.other_per_long * rows + run.other_per_short * columns)
+    return keys
 
 
 cdef void bound_labels(Run* run, int bits) noexcept nogil:
@@ -160,12 +187,20 @@ cdef inline int improve(Total* labels, Run* run, intp node, intp cell, Total lab
 
 
 cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state) except -1 nogil:
+    if run.view.is_broad:
+        return settle_node(labels, <const uint16_t*>run.away.masks, run, node, cell, state)
+    return settle_node(labels, <const u8*>run.away.masks, run, node, cell, state)
+
+
+cdef inline int settle_node(
+    Total* labels, const Mask* masks, Run* run, intp node, intp cell, intp state
+) except -1 nogil:
     cdef const StateGraphView* view = run.view
     cdef const Side* side = run.away
     cdef const Link* link
     cdef const Link* end
     cdef Total after, label = labels[node]
-    cdef u32 mask = mask_of(view, side, node)
+    cdef u32 mask = mask_of(masks, view, node)
     cdef intp target
     cdef int move
     if mask == 0:
@@ -180,18 +215,20 @@ cdef inline int settle(Total* labels, Run* run, intp node, intp cell, intp state
             link += 1
         return 0
     cdef i64 room[MASK_MOVES]
-    cdef Around at = around(view, side, cell, room)
-    mask &= moves_around(labels, at, False)
+    cdef Around at = around(masks, view, side, cell, room)
+    mask &= moves_around(labels, masks, at, False)
     while mask:
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
-        after = added(label, masked_price(labels, at, move, view.costs != NULL))
+        after = added(label, masked_price(labels, masks, at, move, view.costs != NULL))
         if is_less(after, labels[target]):  # two moves may share a step
             improve(labels, run, target, target, after)
     return 0
 
 
-cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp count) except -1 nogil:
+cdef inline int settle_together(
+    Total* labels, const Mask* masks, Run* run, const i32* nodes, intp count
+) except -1 nogil:
     """On uneven ground no branch can be foreseen, so the improvements of several nodes are first listed without any."""
     cdef const StateGraphView* view = run.view
     cdef const Side* side = run.away
@@ -205,18 +242,18 @@ cdef inline int settle_together(Total* labels, Run* run, const i32* nodes, intp 
     cdef int move
     for index in range(count):
         if index + 4 < count:
-            prefetch_around(labels, view, side, nodes[index + 4])
-        mask = mask_of(view, side, nodes[index])
+            prefetch_around(labels, masks, view, side, nodes[index + 4])
+        mask = mask_of(masks, view, nodes[index])
         if mask == 0:
             cell = cell_of(view, nodes[index], &state)
-            settle(labels, run, nodes[index], cell, state)
+            settle_node(labels, masks, run, nodes[index], cell, state)
             continue
-        at = around(view, side, nodes[index], room)
+        at = around(masks, view, side, nodes[index], room)
         label = labels[nodes[index]]
-        for move in range(MASK_MOVES if view.states > 5 else 4):
+        for move in range(most_moves(masks) if view.states > 5 else 4):
             target = at.cell + side.offsets[move]
             targets[listed] = <i32>target
-            offers[listed] = added(label, masked_price(labels, at, move, view.costs != NULL))
+            offers[listed] = added(label, masked_price(labels, masks, at, move, view.costs != NULL))
             listed += is_less(offers[listed], labels[target]) & (mask >> move)
     for index in range(listed):
         if is_less(offers[index], labels[targets[index]]):
@@ -254,7 +291,27 @@ cdef int sow(Total* labels, Run* run, const i64[::1] seeds) except -1 nogil:
     return 0
 
 
-cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted, i64 last_key) except -1 nogil:
+cdef void trim(Queue* queue) noexcept nogil:
+    """Each bucket would otherwise keep room for a whole front."""
+    cdef List* bucket
+    cdef int level, digit
+    for level in range(1, LEVELS):
+        for digit in range(64):
+            bucket = &queue.buckets[level][digit]
+            if bucket.room and bucket.size == 0:
+                free(bucket.items)
+                memset(bucket, 0, sizeof(List))
+
+
+cdef int settle_by_key(Total* labels, Run* run, const i64* sites, intp wanted, i64 last_key) except -1 nogil:
+    if run.view.is_broad:
+        return settle_buckets(labels, <const uint16_t*>run.away.masks, run, sites, wanted, last_key)
+    return settle_buckets(labels, <const u8*>run.away.masks, run, sites, wanted, last_key)
+
+
+cdef int settle_buckets(
+    Total* labels, const Mask* masks, Run* shared, const i64* sites, intp wanted, i64 last_key
+) except -1 nogil:
     """Go on until `wanted` sites are final, or for ever if it is -1, but not past `last_key`."""
     cdef Run copy = shared[0]   # which no store to a label can be thought to change
     cdef StateGraphView view = shared.view[0]
@@ -273,7 +330,7 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
                 cell = cell_of(&view, node, &state) if run.aimed else 0
                 run.settled += key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key
             while first < run.settled:
-                settle_together(labels, run, run.order + first, min(BATCH, run.settled - first))
+                settle_together(labels, masks, run, run.order + first, min(BATCH, run.settled - first))
                 first += BATCH
         else:
             for index in range(bucket.size):
@@ -282,8 +339,11 @@ cdef int settle_by_key(Total* labels, Run* shared, const i64* sites, intp wanted
                 if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
                     run.order[run.settled] = <i32>node
                     run.settled += 1
-                    settle(labels, run, node, cell, state)
+                    settle_node(labels, masks, run, node, cell, state)
         spend(&run.watch, 16 * bucket.size)
+        if run.forgets and run.settled > TRIM_AFTER:
+            run.settled = 0
+            trim(run.queue)
         while final < wanted:
             least = least_at(labels, run, sites[final])
             if view.cells[sites[final]] != WALL and not (
@@ -332,12 +392,20 @@ cdef inline bint takes(const Run* run, Total label, Total after, Total price, do
 
 
 cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, i32* place) noexcept nogil:
+    if run.view.is_broad:
+        return arcs_taken(labels, <const uint16_t*>run.back.masks, run, node, arcs, place)
+    return arcs_taken(labels, <const u8*>run.back.masks, run, node, arcs, place)
+
+
+cdef inline intp arcs_taken(
+    Total* labels, const Mask* masks, const Run* run, intp node, Arc* arcs, i32* place
+) noexcept nogil:
     cdef const StateGraphView* view = run.view
     cdef const Side* side = run.back
     cdef const Link* link
     cdef const Link* end
     cdef Total price, label = labels[node]
-    cdef u32 mask = mask_of(view, side, node)
+    cdef u32 mask = mask_of(masks, view, node)
     cdef intp target, state, count = 0, cell = cell_of(view, node, &state)
     cdef int move
     place[0] = <i32>cell
@@ -352,9 +420,9 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
             link += 1
         return count
     cdef i64 room[MASK_MOVES]
-    cdef Around at = around(view, side, cell, room)
+    cdef Around at = around(masks, view, side, cell, room)
     if not run.efficient:
-        mask &= moves_around(labels, at, True)
+        mask &= moves_around(labels, masks, at, True)
         while mask:
             move, mask = lowest_bit(mask), mask & (mask - 1)
             arcs[count] = Arc(<i32>(cell + side.offsets[move]), move, 0)
@@ -363,7 +431,7 @@ cdef inline intp arcs_back(Total* labels, const Run* run, intp node, Arc* arcs, 
         move, mask = lowest_bit(mask), mask & (mask - 1)
         target = cell + side.offsets[move]
         arcs[count].head, arcs[count].move = <i32>target, move
-        price = masked_price(labels, at, move, view.costs != NULL)
+        price = masked_price(labels, masks, at, move, view.costs != NULL)
         count += takes(run, label, labels[target], price, &arcs[count].excess)
     return count
 
@@ -388,8 +456,12 @@ cdef inline intp cheapest_nodes(Total* labels, const Run* run, intp cell, Arc* a
 
 @cython.final
 cdef class GridSearch(Search):
-    """Choose a state graph with `begin`, then call one of the two `settle_` methods."""
+    """Choose a state graph with `begin`, then call one of the two `settle_` methods.
 
+    One that is `for_costs` needs memory only for its labels, and gives nothing but `take_costs`.
+    """
+
+    cdef readonly bint for_costs
     cdef StateGraph graph
     cdef Run run
     cdef Queue queue
@@ -397,6 +469,9 @@ cdef class GridSearch(Search):
     cdef i64[::1] label_memory  # from NumPy, which asks for large pages
     cdef i32[::1] order_memory
     cdef intp label_bytes, order_room
+
+    def __cinit__(self, bint for_costs = False):
+        self.for_costs = self.run.forgets = for_costs
 
     def __dealloc__(self):
         free_queue(&self.queue)
@@ -406,7 +481,7 @@ cdef class GridSearch(Search):
         cdef StateGraphView* view = &graph.view
         cdef List bucket
         cdef intp state, size = view.nodes * (sizeof(wide) if view.is_wide else sizeof(i64))
-        if size > self.label_bytes or run.queue == NULL:
+        if size > self.label_bytes or run.queue == NULL or self.for_costs:
             self.label_memory, self.label_bytes = None, 0
             self.label_memory = np.zeros(size // 8, np.int64)
             self.labels, self.label_bytes = &self.label_memory[0], size
@@ -452,7 +527,7 @@ cdef class GridSearch(Search):
         self.use_queue(shift, on_poll)
         run.aimed = rates is not None
         if run.aimed:
-            run.per_long_side, run.per_short_side = rates
+            run.per_long_side, run.per_short_side, run.other_per_long, run.other_per_short = rates
             run.aim_row, run.aim_column = divmod(sites[0], run.view.pitch)
         with nogil:
             if run.view.is_wide:
@@ -486,6 +561,17 @@ cdef class GridSearch(Search):
             self.reach = max(self.reach, (view.forward.links[index].offset + 1) * (self.nodes // view.size))
         if run.overflowed:
             raise OverflowError
+
+    def take_costs(self):
+        """Return the least cost at every site, and end the search.
+
+        They are written over the labels, which is safe since no site's nodes come before it.
+        """
+        memory = self.label_memory.base
+        self.write_costs(None, memory[:self.places].view(np.float64))
+        self.label_memory, self.label_bytes, self.labels = None, 0, NULL
+        memory.resize(self.places, refcheck=False)
+        return memory.view(np.float64)
 
     cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
         if self.run.view.is_wide:

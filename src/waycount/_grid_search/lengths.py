@@ -1,7 +1,7 @@
 """Lengths that replace those of the moves, and may vary from row to row or from cell to cell."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +39,7 @@ class GivenLengths:
             raise TypeError(f"lengths must map the names of moves to numbers or arrays, not {shown(given)}")
         require_known(given, rules.moves, "lengths")
         own = lengths_of(rules)
-        self._padding = padding
+        self._padding, self._headroom = padding, own.headroom
         self._values = {
             name: self._shaped(given[name], name) if name in given else ExactLengths(np.array([[length]]), own.exponent)
             for name, length in zip(rules.moves, own.values)
@@ -92,8 +92,7 @@ class GivenLengths:
             if any(shifts):
                 _rescale(part, np.array(shifts))
         least, most = zip(*([_rescale(end, exponent - unit) for end in ends] for *ends, exponent in ranges))
-        longest = max(*most, 1)  # a move that is closed everywhere must bound nothing
-        return Lengths(tuple(it or longest for it in most), unit, tuple(it or longest for it in least)), rulers
+        return _summary(least, most, unit, self._headroom), rulers
 
     def _exact(self, value: Any, name: str, cells: NDArray[np.uint8]) -> ExactLengths:
         label = f"lengths[{shown(name)}]"
@@ -122,11 +121,18 @@ class GivenLengths:
     def _common_unit(self, ranges: list[tuple[int, int, int]]) -> int:
         used = [(least * 10.0**exponent, most * 10.0**exponent, exponent) for least, most, exponent in ranges if most]
         longest = max((most for _, most, _ in used), default=1)
-        unit = max(min((exponent for *_, exponent in used), default=0), exponent_for(longest, ONE_WORD))
+        unit = max(
+            min((exponent for *_, exponent in used), default=0), exponent_for(longest, ONE_WORD // self._headroom)
+        )
         for least, _, exponent in used:
             if exponent < unit and least < FEWEST_UNITS * 10.0**unit:
                 raise _too_far_apart("lengths", least, longest)
         return unit
+
+
+def _summary(least: Sequence[int], most: Sequence[int], exponent: int, headroom: int) -> Lengths:
+    longest = max(*most, 1)  # a move that is closed everywhere must bound nothing
+    return Lengths(tuple(it or longest for it in most), exponent, tuple(it or longest for it in least), headroom)
 
 
 def _varies_by(rows: int, columns: int) -> str:

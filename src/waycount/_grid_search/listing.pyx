@@ -23,8 +23,13 @@ cdef enum:
 
 cdef inline double cost_of(const StateGraphView* view, intp cell, const Link* link) noexcept nogil:
     cdef double price = <double>length_of(view, cell, link)
+    cdef double charge
+    cdef intp index
     if view.costs != NULL:
-        price *= <double>view.costs[cell + link.offset] + (<double>view.costs[cell] if view.mean else 0)
+        charge = <double>view.costs[cell + link.offset] + (<double>view.costs[cell] if view.mean else 0)
+        for index in range(link.first_crossed, link.end_clear):
+            charge += <double>view.costs[cell + view.clears[index]]
+        price *= charge
     return (price + <double>link.turn * <double>view.turn_scale) / view.scale
 
 
@@ -36,6 +41,10 @@ cdef inline void split_price(
     price = wide_add(price, wide_product(length, 1 if view.costs == NULL else view.costs[cell + link.offset]))
     if view.mean:
         price = wide_add(price, wide_product(length, view.costs[cell]))
+    cdef intp index
+    if view.crosses:
+        for index in range(link.first_crossed, link.end_clear):
+            price = wide_add(price, wide_product(length, view.costs[cell + view.clears[index]]))
     # Three parts that a float holds exactly.
     cdef u64 top = <u64>wide_high(price), bottom = wide_low(price)
     cdef double first = ldexp(<double>(top >> 16), 80), third = <double>(bottom << 24 >> 24)

@@ -10,12 +10,12 @@ from waycount._grid_search.units import Tariff
 from waycount._rules.automaton import cell_codes
 from waycount._rules.cache import cached_for_rules
 from waycount._rules.minimal import compact_form, minimal_form
-from waycount._rules.rules import Move, Rules
+from waycount._rules.rules import Move, Rules, kept_open
 
 # Cython holds this to the struct in state_graph.pxd.
-_FIELDS = "offset left state first_clear end_clear closed length turn move rows columns"
+_FIELDS = "offset left state first_clear first_crossed end_clear closed length turn move rows columns"
 LINK = np.dtype([(name, np.int64) for name in _FIELDS.split()])
-Span = tuple[int, int]
+Span = tuple[int, int, int]  # of `clears`: its first, the first that is crossed, and its end
 
 
 class Side(NamedTuple):
@@ -89,8 +89,9 @@ def _placed(move: Move, padding: Padding, column: int | None, clears: list[int])
     """The offset of a move that leaves this column, and its part of `clears`; then those of one that arrives."""
 
     def cleared(left: int | None) -> Span:
-        clears.extend(padding.offset(each, left) for each in move.clear)
-        return len(clears) - len(move.clear), len(clears)
+        first = len(clears)
+        clears.extend(padding.offset(each, left) for each in kept_open(move))
+        return first, len(clears) - len(move.crosses), len(clears)
 
     ahead, clear_ahead = padding.offset(move.step, column), cleared(column)
     if column is None:

@@ -11,7 +11,7 @@ from waycount._grids.bands import CELLS_PER_COPY, Band, band_edges, copying_edge
 from waycount._grids.base import Grid
 from waycount._rules.automaton import WALL, cell_codes
 from waycount._rules.cache import cached_for_rules
-from waycount._rules.rules import Rules
+from waycount._rules.rules import Rules, kept_open
 from waycount._rules.turning import UNTURNED, Turn
 
 
@@ -93,7 +93,7 @@ class Padding(NamedTuple):
 
 @cached_for_rules
 def _reach(rules: Rules) -> Cell:
-    offsets = [offset for move in rules.moves.values() for offset in (move.step, *move.clear)]
+    offsets = [offset for move in rules.moves.values() for offset in (move.step, *kept_open(move))]
     return max(abs(rows) for rows, _ in offsets), max(abs(columns) for _, columns in offsets)
 
 

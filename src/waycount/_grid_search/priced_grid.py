@@ -1,6 +1,7 @@
 """A checked copy of a grid with its rules and costs, and the state graphs that are made from it."""
 
 import math
+import operator
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -15,7 +16,7 @@ from waycount._grid_search.lengths import GivenLengths, Rulers
 from waycount._grid_search.moves import moves_across
 from waycount._grid_search.padding import Padding, copy_cells
 from waycount._grid_search.state_graph import StateGraph
-from waycount._grid_search.units import lengths_of, require_six_digits, tariff_of
+from waycount._grid_search.units import headroom_of, lengths_of, require_six_digits, shared_out, tariff_of
 from waycount._grids.bands import Band
 from waycount._grids.base import Grid
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
@@ -45,6 +46,12 @@ def _free_to_reverse(rules: Rules) -> Rules:
 @cached_for_rules
 def _has_distinct_steps(rules: Rules) -> bool:
     return len({move.step for move in rules.moves.values()}) == len(rules.moves)
+
+
+def own_bytes_per_cell(rules: Rules, *, has_costs: bool) -> int:
+    """A cell's code, its cost, and its masks of moves each way."""
+    is_broad = len(rules.moves) > 8 or headroom_of(rules) > 1
+    return 1 + 8 * has_costs + (4 if is_broad else 2)
 
 
 class PricedGrid:
@@ -83,7 +90,8 @@ class PricedGrid:
         self._has_costs_for_pairs = isinstance(turn_cost, Mapping) and len(turn_cost) > 0
         self.forgets = not turns and only_forbids_reversing(self.loose)
         given = None if lengths is None else GivenLengths(lengths, rules, self.padding)
-        self._own_bytes = self.padding.size * ((3 if costs is None else 11) + (given.bytes_per_cell if given else 0))
+        per_cell = own_bytes_per_cell(rules, has_costs=costs is not None) + (given.bytes_per_cell if given else 0)
+        self._own_bytes = self.padding.size * per_cell
         self._require_least_graph(grid)
         self.cells = copy_cells(self.padding, grid, rules)
         floats = copy_costs(self.padding, costs, self.cells, any_sign=any_sign) if isinstance(costs, Grid) else None
@@ -96,6 +104,8 @@ class PricedGrid:
             self.padding.inside(values)[:] = costs.values
             self.costs = costs._replace(values=values)
         self.tariff = tariff_of(self.lengths, turns, *self.costs[1:], self.padding.size)
+        if self.costs.values is not None and self.lengths.headroom > 1:
+            self.tariff = shared_out(self.tariff, rules, 2 if self.charge == "mean" else 1)
         if not is_stored:  # a pickle must open, whatever its release allowed
             require_six_digits(turns, self.tariff, self.cheapest_move)
         self._graphs: dict[tuple[Rules, str | None, bool], StateGraph] = {}
@@ -175,13 +185,15 @@ class PricedGrid:
         if compact and self._highest_code >= STRAIGHT_ONLY:
             extra_cells = np.flatnonzero(self.cells == STRAIGHT_ONLY).astype(np.int64, copy=False)
         mean = self.charge == "mean" and costs.values is not None
-        dearest = (max(tariff.lengths) * max(costs.most, -costs.least, 1) + tariff.dearest_turn) * (1 + mean)
+        charged = [1 + mean + len(move.crosses) for move in rules.moves.values()]
+        largest = max(costs.most, -costs.least, 1)
+        dearest = max(map(operator.mul, tariff.lengths, charged)) * largest + tariff.dearest_turn * (1 + mean)
         # A cheapest route meets no node twice, and under forward rules no skewed diagonal.
         longest = padding.size * (1 if compact and extra_cells is None else moves.states)
         if self.is_forward:
             longest = skew_of(turned_rules(rules, padding.turn)) * sum(padding.shape)
         is_wide = dearest * longest >= 2**61
-        may_mask = not mean or max(costs.most, -costs.least) < 2**62
+        may_mask = max(charged) * largest < 2**63
         rulers = self.rulers
         if rulers and not rulers.steps[:, 1:].any() and rulers.table.all():
             rulers = None  # each move has one length, which its links hold
@@ -195,11 +207,13 @@ class PricedGrid:
     def _least_charge(self) -> int:
         return self.costs.least * (2 if self.charge == "mean" and self.costs.values is not None else 1)
 
-    def aim(self) -> tuple[int, tuple[int, int]]:
+    def aim(self) -> tuple[int, list[int]]:
         """The shift from totals to an aimed search's keys, and its estimate per cell of an offset's two sides.
 
         The two rates make a norm that no move beats. The estimate takes 63/64 of it, and the cheapest
         move is worth 128 keys or more; so a move gains two keys, of which rounding loses one at most.
+        Those rates are closest along the axes. With longer steps two more follow, which are closest along the
+        diagonals, and the greater estimate counts.
         """
         steps = (sorted(map(abs, move.step)) for move in self.rules.moves.values())
         rate = self.tariff.length_scale * self._least_charge
@@ -207,7 +221,13 @@ class PricedGrid:
         per_long = min(cost // long for cost, _, long in moves)
         per_short = min([per_long] + [(cost - per_long * long) // short for cost, short, long in moves if short])
         shift = min(moves)[0].bit_length() - 8
-        return shift, (per_long * 63 >> (shift + 6), per_short * 63 >> (shift + 6))
+        rates = [per_long, per_short, 0, 0]
+        if any(long > 1 for _, _, long in moves):
+            even = min(cost // (long + short) for cost, short, long in moves)
+            tilts = [(cost - even * (long + short)) // (long - short) for cost, short, long in moves if long > short]
+            tilt = min([even, *tilts])
+            rates[2:] = even + tilt, even - tilt
+        return shift, [rate * 63 >> (shift + 6) for rate in rates]
 
     def last_key(self, limit: float, shift: int) -> int:
         if limit == math.inf:

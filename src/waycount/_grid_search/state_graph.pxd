@@ -1,29 +1,39 @@
+from libc.stdint cimport uint16_t
+
 from waycount._base.types cimport i32, i64, intp, u32, u8
 from waycount._rules.codes cimport STRAIGHT, WALL
 
 cdef enum:
-    MASK_MOVES = 8
+    NARROW_MOVES = 8
+    MASK_MOVES = 16
+    MASK_CROSSES = 2
+    PACKED_BITS = 27        # as in packed.py
+
+ctypedef fused Mask:        # a broad one is for more than NARROW_MOVES moves, or for moves that cross cells
+    u8
+    uint16_t
 
 cdef struct Link:           # as LINK in moves.py
     i64 offset              # to the neighbour, in the padded grid
     i64 left                # to the cell that the move leaves: 0 forward, `offset` backward
     i64 state               # the neighbour's
-    i64 first_clear, end_clear
+    i64 first_clear, first_crossed, end_clear
     i64 closed              # where in `closed` the flags for its 256 cell codes begin
     i64 length, turn
     i64 move
     i64 rows, columns       # to the neighbour
 
-cdef struct Ruler:          # as a row of `Rulers.steps` in lengths.py
-    i64 first, per_cell, per_row
+cdef struct Ruler:          # a row of `Rulers.steps` in lengths.py, and the move's scale in the tariff
+    i64 first, per_cell, per_row, scale
 
 cdef struct Side:           # the links in one direction
     const Link* links
     const i64* firsts
     bint is_backward
-    const u8* masks         # [cell]: bit m is set if move m is allowed; 0 if the links must decide. May be NULL.
+    const void* masks       # [cell]: bit m is set if move m is allowed; 0 if the links must decide. May be NULL.
     i64 offsets[MASK_MOVES]
     i64 charged_here, charged_there     # all ones if a move pays that cell's cost
+    i64 crossed[MASK_MOVES][MASK_CROSSES]   # offsets; 0 is none
 
 cdef struct StateGraphView:
     const u8* cells
@@ -38,9 +48,11 @@ cdef struct StateGraphView:
     const i64* costs        # [cell], or NULL
     i64 lengths[MASK_MOVES]
     const Ruler* rulers     # [move], or NULL if each move has one length
-    const i64* measures     # what they read; 0 closes the move
-    i64 length_scale
-    intp measures_per_cell
+    const void* measures    # what they read; 0 closes the move
+    bint is_packed          # the measures are u32, as packed.py has them, and not i64
+    intp measure_bytes      # for each cell
+    bint is_broad           # which kind of `Mask`
+    bint crosses            # some move pays for cells that it crosses
     i64 turn_scale
     double scale, scale_rest    # their sum is the total that is a cost of 1
     bint mean               # a move is charged at both of its cells
@@ -88,12 +100,19 @@ cdef inline const Link* links_of(
     return links + side.firsts[state]
 
 
+cdef inline i64 unpacked(u32 code) noexcept nogil:
+    cdef u32 shift = max(code >> PACKED_BITS, 1U) - 1
+    return <i64>(code - (shift << PACKED_BITS)) << shift
+
+
 cdef inline i64 measured(const StateGraphView* view, intp move, intp landing) noexcept nogil:
     cdef const Ruler* ruler = view.rulers + move
     cdef intp index = ruler.first + landing * ruler.per_cell
+    if view.is_packed:
+        return unpacked((<const u32*>view.measures)[index]) * ruler.scale
     if ruler.per_row:
         index += <u32>landing // <u32>view.pitch * ruler.per_row
-    return view.measures[index] * view.length_scale
+    return (<const i64*>view.measures)[index] * ruler.scale
 
 
 cdef inline i64 length_of(const StateGraphView* view, intp cell, const Link* link) noexcept nogil:

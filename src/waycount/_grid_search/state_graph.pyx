@@ -4,6 +4,7 @@ A `Sieve` follows those links along routes that are already found.
 """
 
 cimport cython
+from libc.stdint cimport uint16_t
 from libc.string cimport memset
 
 from waycount._base.types cimport i32, i64, intp, u32, u8
@@ -19,7 +20,7 @@ import numpy as np
 cdef class StateGraph:
     """Immutable. A compact one heeds only the straight-only cells in `extra_cells`, which are all or none.
 
-    Masks add two costs in one word, so `may_mask` must be false if that could wrap.
+    Masks add the costs that a move pays in one word, so `may_mask` must be false if that could wrap.
     """
 
     def __cinit__(
@@ -45,15 +46,24 @@ cdef class StateGraph:
         view.scale = float(scale)
         view.scale_rest = float(scale - type(scale)(view.scale))
         if rulers is not None:
-            view_rulers(view, rulers.table, rulers.steps)
-            view.length_scale = moves.tariff.length_scale
+            steps = np.column_stack([rulers.steps, np.array(moves.tariff.move_scales, np.int64)])
+            self.arrays.append(steps)
+            view_rulers(view, rulers.table.view(np.uint8), rulers.table.itemsize, steps)
+        links = moves.forward.links
+        view.crosses = costs is not None and (links["first_crossed"] < links["end_clear"]).any()
         view.nodes = view.size if view.compact else view.size * view.states
         if extra_cells is not None and extra_cells.shape[0]:
             self.arrays.append(add_extra_nodes(view, extra_cells))
         view.forward.charged_there = view.backward.charged_here = -1
         view.forward.charged_here = view.backward.charged_there = -mean
-        if view.compact and view.states - 1 <= MASK_MOVES and may_mask:
-            self.arrays.append(add_masks(view))
+        if view.compact and view.states - 1 <= MASK_MOVES and may_mask and add_crossed(view):
+            view.is_broad = view.crosses or view.states - 1 > NARROW_MOVES
+            masks = np.zeros((2, view.size), np.uint16 if view.is_broad else np.uint8)
+            self.arrays.append(masks)
+            if view.is_broad:
+                add_masks[uint16_t](view, masks)
+            else:
+                add_masks[u8](view, masks)
         self.nodes = view.nodes
 
 
@@ -66,11 +76,12 @@ cdef Side view_side(given, bint is_backward) except *:
     return side
 
 
-cdef void view_rulers(StateGraphView* view, const i64[::1] table, const i64[:, ::1] steps) noexcept:
+cdef void view_rulers(StateGraphView* view, const u8[::1] table, intp item_size, const i64[:, ::1] steps) noexcept:
     cdef intp move
     view.measures, view.rulers = &table[0], <const Ruler*>&steps[0, 0]
+    view.is_packed = item_size == sizeof(u32)
     for move in range(steps.shape[0]):
-        view.measures_per_cell = max(view.measures_per_cell, view.rulers[move].per_cell)
+        view.measure_bytes = max(view.measure_bytes, view.rulers[move].per_cell * item_size)
 
 
 cdef object add_extra_nodes(StateGraphView* view, const i64[::1] extra_cells):
@@ -83,12 +94,30 @@ cdef object add_extra_nodes(StateGraphView* view, const i64[::1] extra_cells):
     return first_extras
 
 
-cdef object add_masks(StateGraphView* view):
-    cdef u8[:, ::1] masks = np.zeros((2, view.size), np.uint8)
+cdef bint add_crossed(StateGraphView* view) noexcept:
+    """Whether masks can serve. They read the costs for closed moves too, which must not lie beyond the padding."""
+    cdef const Link* link
+    cdef intp move, index, ahead, behind, margin = 0
+    if not view.crosses:
+        return True
+    for move in range(view.states - 1):
+        margin = max(margin, abs(view.forward.links[move].offset))
+    for move in range(view.states - 1):
+        link = &view.forward.links[move]
+        for index in range(link.end_clear - link.first_crossed):
+            ahead = view.clears[link.first_crossed + index]
+            behind = ahead - link.offset
+            if index == MASK_CROSSES or abs(behind) > margin:
+                return False
+            view.forward.crossed[move][index], view.backward.crossed[move][index] = ahead, behind
+    return True
+
+
+cdef int add_masks(StateGraphView* view, Mask[:, ::1] masks) except -1:
     cdef const Link* link
     cdef intp move, index, first, margin = 0, moves = view.states - 1
     cdef Watch watch = new_watch()
-    closing = {0: 255}  # for each offset, the moves that a wall there closes
+    closing = {0: (1 << moves) - 1}  # for each offset, the moves that a wall there closes
     for move in range(moves):
         link = &view.forward.links[move]
         view.forward.offsets[move], view.backward.offsets[move] = link.offset, -link.offset
@@ -97,14 +126,14 @@ cdef object add_masks(StateGraphView* view):
             closing[offset] = closing.get(offset, 0) | 1 << move
             margin = max(margin, abs(offset))
     cdef i64[:, ::1] probes = np.array(list(closing.items()), np.int64)
-    cdef u8* forward = &masks[0, 0]
-    cdef u8* backward = &masks[1, 0]
+    cdef Mask* forward = &masks[0, 0]
+    cdef Mask* backward = &masks[1, 0]
     with nogil:
         for first in range(margin, view.size - margin, 8192):
             index = min(8192, view.size - margin - first)
-            memset(forward + first, (1 << moves) - 1, index)
+            fill(forward + first, <Mask>((1 << moves) - 1), index)
             for move in range(probes.shape[0]):
-                close_at_walls(forward + first, view.cells + first + probes[move, 0], <u8>probes[move, 1], index)
+                close_at_walls(forward + first, view.cells + first + probes[move, 0], <Mask>probes[move, 1], index)
             if view.rulers != NULL:
                 for move in range(moves):
                     close_unmeasured(forward, view, move, first, first + index)
@@ -112,7 +141,7 @@ cdef object add_masks(StateGraphView* view):
         for first in range(margin, view.size - margin, 8192):
             index = min(8192, view.size - margin - first)
             for move in range(moves):
-                copy_bit(backward + first, forward + first + view.backward.offsets[move], <u8>(1 << move), index)
+                copy_bit(backward + first, forward + first + view.backward.offsets[move], <Mask>(1 << move), index)
             spend(&watch, 8192)
         for index in range((view.nodes - view.size) // moves):
             first = view.extra_cells[index]
@@ -124,24 +153,30 @@ cdef object add_masks(StateGraphView* view):
             if view.seam_links[first]:
                 masks[:, first::view.pitch] = 0
     view.forward.masks, view.backward.masks = forward, backward
-    return masks
+    return 0
 
 
-cdef inline void close_at_walls(u8* masks, const u8* cells, u8 moves, intp count) noexcept nogil:
+cdef inline void fill(Mask* masks, Mask moves, intp count) noexcept nogil:
     cdef intp index
     for index in range(count):
-        masks[index] &= ~(moves & -<u8>(cells[index] == WALL))
+        masks[index] = moves
+
+
+cdef inline void close_at_walls(Mask* masks, const u8* cells, Mask moves, intp count) noexcept nogil:
+    cdef intp index
+    for index in range(count):
+        masks[index] &= ~(moves & -<Mask>(cells[index] == WALL))
 
 
 cdef inline void close_unmeasured(
-    u8* masks, const StateGraphView* view, intp move, intp first, intp end
+    Mask* masks, const StateGraphView* view, intp move, intp first, intp end
 ) noexcept nogil:
     cdef intp cell
     for cell in range(first, end):
-        masks[cell] &= ~(<u8>(measured(view, move, cell + view.forward.offsets[move]) == 0) << move)
+        masks[cell] &= ~(<Mask>(measured(view, move, cell + view.forward.offsets[move]) == 0) << move)
 
 
-cdef inline void copy_bit(u8* masks, const u8* source, u8 bit, intp count) noexcept nogil:
+cdef inline void copy_bit(Mask* masks, Mask* source, Mask bit, intp count) noexcept nogil:
     cdef intp index
     for index in range(count):
         masks[index] |= source[index] & bit

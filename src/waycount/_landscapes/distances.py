@@ -1,4 +1,4 @@
-"""The metres between the centres of neighbouring cells."""
+"""The metres between the centres of cells that are a step apart."""
 
 import math
 from typing import Any
@@ -15,7 +15,7 @@ from waycount._grids.bands import band_edges
 from waycount._landscapes.crs import full_turn, horizontal
 
 Floats = NDArray[np.float64]
-STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # the other four are these, backwards
+STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # to neighbours; the other four are these, backwards
 TRUE_ENOUGH = 0.01  # for a projection's own units to serve
 SMOOTH_ENOUGH = 4e-4  # for a length to be taken from those around it
 STRIDE = 16  # cells between the geodesics of a lattice
@@ -32,14 +32,15 @@ class Distances:
 
     def __init__(self, position: Position, shape: Cell) -> None:
         self._transform, self._shape = position.transform, shape
+        self._lengths: dict[Cell, float | Floats | Lattice] = {}
         overlap = _overlap(position, shape)
         self.wraps = overlap is not None
         # A seam as wide as any other step needs no lengths of its own, which would take one for every cell.
         self._has_odd_seam = overlap is not None and abs(overlap) > TRUE_ENOUGH
         crs = horizontal(position.crs) if position.crs else None
-        unit = crs.axis_info[0].unit_conversion_factor if crs else 1
-        plane = _on_the_plane(position.transform, unit)
-        self._lengths: dict[Cell, float | Floats | Lattice] = dict(plane)
+        self._unit = unit = crs.axis_info[0].unit_conversion_factor if crs else 1
+        self._plane_lengths: list[float] = []
+        plane = {step: self._on_the_plane(step) for step in STEPS}
         self._is_plane = True
         if crs is None or crs.is_engineering:
             return
@@ -65,10 +66,12 @@ class Distances:
         steps = [step for step in STEPS if min(self._boxes(step))]
         if crs.is_geographic or not all(self._is_true(step, plane[step]) for step in steps):
             self._is_plane = False
-            self._lengths = dict.fromkeys(STEPS, math.inf) | {step: self._on_the_ellipsoid(step) for step in steps}
 
     def of(self, step: Cell) -> "float | Floats | Lattice":
-        return self._lengths[step if step in STEPS else (-step[0], -step[1])]
+        step = max(step, (-step[0], -step[1]))
+        if step not in self._lengths:
+            self._lengths[step] = self._on_the_plane(step) if self._is_plane else self._on_the_ellipsoid(step)
+        return self._lengths[step]
 
     def tensors(self) -> Floats:
         """How even ground conducts across, down and askew, in rows and columns. It broadcasts to `[row, column, 3]`.
@@ -85,7 +88,7 @@ class Distances:
     def _through_cells(self, step: Cell) -> Floats:
         """The metres of a step that is centred on each cell. On the raster's edge, it is moved inside if it can be."""
         if self._is_plane:
-            return np.array(self._lengths[step])
+            return np.array(self.of(step))
 
         def measure(rows: Any, columns: Any) -> Floats:
             if step[0] and self._shape[0] > 1:
@@ -109,8 +112,18 @@ class Distances:
         rows, columns = (np.linspace(0, side - 1, min(side, 33)) for side in self._boxes(step))
         return bool((abs(self._geodesics(step, rows[:, None], columns) / length - 1) <= TRUE_ENOUGH).all())
 
-    def _on_the_ellipsoid(self, step: Cell) -> "Floats | Lattice":
+    def _on_the_plane(self, step: Cell) -> float:
+        """Lengths that differ only by rounding are made equal, so that routes on square cells tie."""
+        a, b, _, d, e, _ = self._transform
+        rows, columns = step
+        length: float = self._unit * math.hypot(a * columns + b * rows, d * columns + e * rows)
+        self._plane_lengths.append(length)
+        return next(it for it in self._plane_lengths if math.isclose(it, length))
+
+    def _on_the_ellipsoid(self, step: Cell) -> "float | Floats | Lattice":
         rows, columns = self._boxes(step)
+        if min(rows, columns) <= 0:
+            return math.inf
         lattice = Lattice(lambda *cells: self._geodesics(step, *cells), (rows, columns))
         if lattice.varies_along_rows:
             return lattice
@@ -126,8 +139,8 @@ class Distances:
 
     def _geodesics(self, step: Cell, rows: Any, columns: Any) -> Floats:
         """Inf where an end is off the globe, as the corners of a world map are."""
-        start = self._on_the_globe(rows, columns + (step[1] < 0))
-        end = self._on_the_globe(rows + step[0], columns + (step[1] > 0))
+        start = self._on_the_globe(rows, columns + max(-step[1], 0))
+        end = self._on_the_globe(rows + step[0], columns + max(step[1], 0))
         metres = np.reshape(self._ellipsoid.inv(*_as_lists(*start, *end))[2], start[0].shape)
         if self._has_odd_seam:  # its two columns may be one meridian
             metres = np.maximum(metres, self._on_a_pole)
@@ -152,16 +165,6 @@ def _overlap(position: Position, shape: Cell) -> float | None:
 def _as_lists(*arrays: Floats) -> list[Any]:
     """pyproj would take an array of one number for a number, which NumPy warns of."""
     return [array.ravel().tolist() if array.size == 1 else array.ravel() for array in arrays]
-
-
-def _on_the_plane(transform: tuple[float, ...], unit: float) -> dict[Cell, float]:
-    """Lengths that differ only by rounding are made equal, so that routes on square cells tie."""
-    a, b, _, d, e, _ = transform
-    lengths: dict[Cell, float] = {}
-    for rows, columns in STEPS:
-        length = unit * math.hypot(a * columns + b * rows, d * columns + e * rows)
-        lengths[rows, columns] = next((it for it in lengths.values() if math.isclose(it, length)), length)
-    return lengths
 
 
 class Lattice:

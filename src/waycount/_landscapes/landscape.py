@@ -26,7 +26,7 @@ from waycount._landscapes.heights import metres_in_height, require_known_run
 from waycount._landscapes.layers import checked_transform, floats_of, layer_of, shared_position
 from waycount._landscapes.paths import land_paths
 from waycount._landscapes.router import LandscapeRouter
-from waycount._landscapes.steps import lengths_of, moves_by_cell, require_neighbours, require_no_slopes
+from waycount._landscapes.steps import lengths_of, moves_by_cell, require_no_jumps, require_no_slopes
 from waycount._places.patches import Patches, patches_in
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
@@ -45,7 +45,8 @@ class Landscape(GridMap):
     Args:
         cost: the cost of a metre in each cell, as a raster's path, a `DataArray` or an array; 1 by default.
             No-data is a wall.
-        rules: the moves allowed, to neighbouring cells only. The ground's lengths replace their own.
+        rules: the moves allowed: to neighbouring cells, or over those that they cross, as in `SIXTEEN_WAY`.
+            The ground's lengths replace their own.
         elevation: heights, given likewise, in metres unless the raster or `crs` names another unit. A length is then
             the seconds that walking it takes.
         transform: where plain arrays lie: an `Affine`, or its six numbers. It must agree with any raster's own.
@@ -101,7 +102,7 @@ class Landscape(GridMap):
     def _survey(
         self, grid: Any, cost: Any, elevation: Any, position: Position, rules: Rules, turn_cost: TurnCost, charge: str
     ) -> None:
-        require_neighbours(checked_rules(rules, None))
+        require_no_jumps(checked_rules(rules, None))
         if grid is not None:
             shape = as_grid(grid).shape
         else:

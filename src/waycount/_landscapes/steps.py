@@ -12,7 +12,7 @@ from waycount._grid_search.lengths import view_of
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grids.bands import band_edges
 from waycount._landscapes.distances import CELLS_AT_ONCE, Distances, Floats, Lattice
-from waycount._rules.rules import Rules
+from waycount._rules.rules import Move, Rules
 
 # Tobler's hiking function: 6 km/h at best, on a slope of 5% downhill.
 BEST_PACE = 0.6
@@ -21,13 +21,23 @@ STEEPNESS = 3.5
 CLIFF = math.log(1e7) + STEEPNESS * abs(BEST_SLOPE)  # the exponent of a step 1e7 times slower than on the flat
 
 
-def require_neighbours(rules: Rules) -> None:
+def require_no_jumps(rules: Rules) -> None:
     for name, move in rules.moves.items():
-        if max(map(abs, move.step)) > 1:
+        if not _is_unbroken(move):
             raise RulesError(
                 f"the move {shown(name)} has the step {move.step}, which would jump over the cells between;"
-                " a landscape expects steps to neighbouring cells"
+                " a landscape expects steps to neighbouring cells, or the cells between in crosses"
             )
+
+
+def _is_unbroken(move: Move) -> bool:
+    """Whether the cells that it crosses lead from one end to the other, from neighbour to neighbour."""
+    reached, ahead = [(0, 0)], {move.step, *move.crosses}
+    for row, column in reached:
+        beside = {cell for cell in ahead if max(abs(cell[0] - row), abs(cell[1] - column)) == 1}
+        reached += beside
+        ahead -= beside
+    return move.step in reached
 
 
 def lengths_of(rules: Rules, distances: Distances, shape: Cell, heights: NDArray[Any] | None, up: float) -> Any:
@@ -63,7 +73,7 @@ def moves_by_cell(rules: Rules, distances: Distances) -> int:
 
 
 def _landings(step: Cell, shape: Cell) -> tuple[slice, ...]:
-    return tuple(slice(max(part, 0), side + min(part, 0)) for part, side in zip(step, shape))
+    return tuple(slice(max(part, 0), max(side + min(part, 0), 0)) for part, side in zip(step, shape))
 
 
 class CellLengths:

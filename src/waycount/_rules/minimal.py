@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from waycount._rules.automaton import STRAIGHT_ONLY, Transition, automaton_of
 from waycount._rules.cache import cached_for_rules
-from waycount._rules.rules import Rules
+from waycount._rules.rules import Rules, kept_open
 
 MOST_WORK = 200_000  # transitions looked at; a long chain of states takes a round for each
 _ALL_BUT_STRAIGHT_ONLY = frozenset(range(256)) - {STRAIGHT_ONLY}
@@ -27,7 +27,7 @@ def minimal_form(rules: Rules, heading: str | None, codes: tuple[int, ...], labe
     present = frozenset(codes)
     kinds: dict[Hashable, int] = {}
     kind_of = {
-        name: kinds.setdefault((move.step, frozenset(move.clear), label), len(kinds))
+        name: kinds.setdefault((move.step, frozenset(kept_open(move)), label), len(kinds))
         for (name, move), label in zip(rules.moves.items(), labels)
     }
     closing = {closed: closed & present for closed in {each.closed for state in automaton.leaving for each in state}}

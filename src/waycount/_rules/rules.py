@@ -40,6 +40,11 @@ def _offset(value: Any, name: str, limit: int) -> Cell:
     return offset
 
 
+def _offsets(value: Any, name: str, limit: int) -> tuple[Cell, ...]:
+    given = _items(value, name, "offsets")
+    return tuple(dict.fromkeys(_offset(each, f"each offset in {name}", limit) for each in given))
+
+
 def _unordered(items: tuple[Any, ...] | None) -> frozenset[Any] | None:
     return None if items is None else frozenset(items)
 
@@ -72,17 +77,20 @@ class Move(_Value):
     """One kind of move.
 
     Args:
-        step: `(rows, columns)` to go, each within +-16 and not both 0. Only the cell landed on must be no wall.
+        step: `(rows, columns)` to go, each within +-16 and not both 0. It jumps over any cell that is not named.
         then: the names of the moves that may follow; None is all.
         clear: offsets from the cell being left that must also be no wall.
+        crosses: offsets of the cells that it passes over. They must be no wall, and their costs join the mean that
+            it pays. They carry no load.
         length: for `shortest`; None is the Euclidean length of the step.
     """
 
-    __slots__ = ("clear", "length", "step", "then")
+    __slots__ = ("clear", "crosses", "length", "step", "then")
     __module__ = "waycount"
     step: Cell
     then: tuple[str, ...] | None
     clear: tuple[Cell, ...]
+    crosses: tuple[Cell, ...]
     length: float | None
 
     def __init__(
@@ -91,22 +99,33 @@ class Move(_Value):
         *,
         then: Iterable[str] | None = None,
         clear: Iterable[Iterable[int]] = (),
+        crosses: Iterable[Iterable[int]] = (),
         length: float | None = None,
     ) -> None:
         step = _offset(step, "step", LONGEST_STEP)
         if step == (0, 0):
             raise RulesError("step is (0, 0); expected a step that leaves its cell")
         then = _name_set(then, "then")
-        offsets = [_offset(each, "each offset in clear", FARTHEST_CLEAR) for each in _items(clear, "clear", "offsets")]
+        cleared, crossed = _offsets(clear, "clear", FARTHEST_CLEAR), _offsets(crosses, "crosses", LONGEST_STEP)
+        for end in ((0, 0), step):
+            if end in crossed:
+                raise RulesError(
+                    f"crosses holds {end}, an end of the move; expected only the cells that it passes over"
+                )
         if length is not None:
             length = typed_number(length, "length")
             if not 0 < length < math.inf:
                 raise RulesError(f"length is {length}; expected a positive, finite number")
-        key = (step, _unordered(then), frozenset(offsets), length)
-        self._freeze(key, step=step, then=then, clear=tuple(dict.fromkeys(offsets)), length=length)
+        key = (step, _unordered(then), frozenset(cleared), frozenset(crossed), length)
+        self._freeze(key, step=step, then=then, clear=cleared, crosses=crossed, length=length)
 
     def _options(self) -> dict[str, Any]:
-        options = {"then": self.then, "clear": self.clear or None, "length": self.length}
+        options = {
+            "then": self.then,
+            "clear": self.clear or None,
+            "crosses": self.crosses or None,
+            "length": self.length,
+        }
         return {name: value for name, value in options.items() if value is not None}
 
     def __repr__(self) -> str:
@@ -117,6 +136,11 @@ class Move(_Value):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Move.__init__(self, **state)
+
+
+def kept_open(move: Move) -> tuple[Cell, ...]:
+    """The offsets that must be no wall, besides the step's. Those that it crosses come last."""
+    return *(offset for offset in move.clear if offset not in move.crosses), *move.crosses
 
 
 class Rules(_Value):
@@ -281,7 +305,7 @@ def _known_keys(given: Any, place: str, keys: tuple[str, ...]) -> dict[str, Any]
 
 def _move_from_dict(name: object, given: Any) -> Move:
     place = f"move {shown(name)}"
-    fields = _known_keys(given, place, ("step", "then", "clear", "length"))
+    fields = _known_keys(given, place, ("step", "then", "clear", "crosses", "length"))
     try:
         return Move(**fields)
     except (RulesError, TypeError) as error:

@@ -1,6 +1,6 @@
 """How much memory compiled rules take."""
 
-from waycount._rules.rules import Rules
+from waycount._rules.rules import Rules, kept_open
 
 BYTES_PER_TRANSITION = 400
 
@@ -12,5 +12,5 @@ def most_transitions(rules: Rules) -> int:
 
 
 def compiled_size(rules: Rules) -> int:
-    offsets = sum(len(move.clear) for move in rules.moves.values()) + sum(map(len, rules.bans.values()))
+    offsets = sum(len(kept_open(move)) for move in rules.moves.values()) + sum(map(len, rules.bans.values()))
     return (most_transitions(rules) + offsets) * BYTES_PER_TRANSITION

@@ -95,7 +95,13 @@ def turned_rules(rules: Rules, turn: Turn) -> Rules:
 @cached_for_rules
 def _turned_rules(rules: Rules, turn: Turn) -> Rules:
     moves = {
-        name: Move(turn.step(move.step), then=move.then, clear=map(turn.step, move.clear), length=move.length)
+        name: Move(
+            turn.step(move.step),
+            then=move.then,
+            clear=map(turn.step, move.clear),
+            crosses=map(turn.step, move.crosses),
+            length=move.length,
+        )
         for name, move in rules.moves.items()
     }
     return Rules(moves, **rules._options())

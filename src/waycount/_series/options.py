@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from waycount._base.arguments import real_number, truth
 from waycount._base.errors import shown
-from waycount._rules.rules import Rules, require_known
+from waycount._rules.rules import Rules, kept_open, require_known
 from waycount._rules.turning import forward_rules
 
 Metric = Literal["sqeuclidean", "euclidean", "cityblock", "cosine"]
@@ -37,7 +37,7 @@ class Options(NamedTuple):
 
         return are_mirrored(self.rules.first, self.rules.first) and all(
             are_mirrored(move.then, moves[mirror[name]].then)
-            and {offset[::-1] for offset in move.clear} == set(moves[mirror[name]].clear)
+            and {offset[::-1] for offset in kept_open(move)} == set(kept_open(moves[mirror[name]]))
             and self.tolls.get(name) == self.tolls.get(mirror[name])
             for name, move in moves.items()
         )

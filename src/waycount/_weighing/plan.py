@@ -15,7 +15,7 @@ from waycount._base.arguments import Cell
 from waycount._rules.automaton import WALL, Transition, fitted, goes_left, skew_of
 from waycount._rules.cache import cached_for_rules
 from waycount._rules.minimal import Minimal, minimal_form
-from waycount._rules.rules import Rules
+from waycount._rules.rules import Rules, kept_open
 from waycount._rules.turning import checked_turn, turned_rules
 
 NO_WEIGHT, CELL_WEIGHT = -1, 0  # weight k above those is the cell's and the k-th weighted move's
@@ -123,7 +123,9 @@ def _onward_nodes(automaton: Minimal, weights: dict[str, int]) -> tuple[list[_No
     nodes = []
 
     def term_of(each: Transition) -> _Term:
-        mask = frozenset([*((*offset, WALL) for offset in each.move.clear), *((0, 0, code) for code in each.closed)])
+        mask = frozenset(
+            [*((*offset, WALL) for offset in kept_open(each.move)), *((0, 0, code) for code in each.closed)]
+        )
         return _Term(index[keys[each.target]], each.move.step, mask, move_numbers[each.name])
 
     for future, weight in layout:
