@@ -139,14 +139,18 @@ def grid_trips() -> list[Figure]:
 
 
 def landscapes() -> list[Figure]:
+    """The peak of resident memory while a landscape is built under `QUEEN` and gives one field's `cost`.
+
+    The caller's own float64 arrays are not counted. The field's `nearest`, `log_count` and `routes` are not asked for.
+    """
     cost = np.random.default_rng(2).uniform(1, 20, (4000, 4000))
     hills = 300 * np.sin(np.arange(4000) / 70)[:, None] * np.cos(np.arange(4000) / 90) + cost / 10
     place = {"transform": (30, 0, 5e5, 0, -30, 41e5)}
-    flat = measured(lambda: wc.Landscape(cost, **place).field((2000, 2000)))[1]
-    hilly = measured(lambda: wc.Landscape(cost, elevation=hills, **place).field((2000, 2000)))[1]
+    flat = measured(lambda: wc.Landscape(cost, **place).field((2000, 2000)).cost)[1]
+    hilly = measured(lambda: wc.Landscape(cost, elevation=hills, **place).field((2000, 2000)).cost)[1]
     return [
-        ("A `Landscape` of 4000 x 4000 and a `field`: memory beyond the arrays", flat / 16, 60, "bytes a cell"),
-        ("The same, with slopes", hilly / 16, 130, "bytes a cell"),
+        ("A `Landscape` of 4000 x 4000 and a field's `cost`: peak beyond the arrays", flat / 16, 30, "bytes a cell"),
+        ("The same, with both costs and slopes", hilly / 16, 60, "bytes a cell"),
     ]
 
 

@@ -12,6 +12,7 @@ from by_hand import explicit
 from reference.landscape import metres
 
 import waycount as wc
+from waycount._grid_search.packed import unpacked
 
 UTM = (30, 0, 5e5, 0, -30, 41e5)
 
@@ -66,9 +67,9 @@ def test_against_scipy(transform, crs, tolerance, hilly, rules):
 def test_every_interpolated_step_is_true(transform, crs):
     pytest.importorskip("pyproj")
     land, (rows, columns) = wc.Landscape(np.ones((200, 400)), transform=transform, crs=crs), np.mgrid[1:200, 0:399]
-    tables, exponent = land.__getstate__()["lengths"]
+    tables, exponent = land.__getstate__()["packed_lengths"]
     expected = np.nan_to_num(metres(transform, crs, (rows - 1, columns + 1), (rows, columns)))  # 0 is closed
-    np.testing.assert_allclose(tables["down-left"][1:, :-1] * 10.0**exponent, expected, 1e-3)
+    np.testing.assert_allclose(unpacked(tables["down-left"][1:, :-1]) * 10.0**exponent, expected, 1e-3)
 
 
 @pytest.mark.parametrize(

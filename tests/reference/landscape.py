@@ -23,8 +23,24 @@ def metres(transform, crs, one, other):
     return pyproj.Geod(ellps="WGS84").inv(*unproject(*ends[0]), *unproject(*ends[1]))[2]
 
 
-def walking_seconds(length, rise):
-    return length / (6 / 3.6 * np.exp(-3.5 * abs(rise / length + 0.05)))
+def tobler(slopes):
+    return 6 * np.exp(-3.5 * abs(slopes + 0.05))
+
+
+def walking_seconds(length, rise, speed=None):
+    slopes = rise / length
+    speeds = np.asarray((speed or tobler)(slopes))
+    if speeds.shape != slopes.shape or not (speeds >= 0)[np.isfinite(slopes)].all():
+        raise ValueError("bad speed")
+    with np.errstate(divide="ignore"):
+        return length / (speeds / 3.6)
+
+
+def as_kept(seconds, longest):
+    """Times keep 28 bits, in the finest decimal unit that has room for the `longest` metres at a cliff's pace."""
+    unit = 10.0 ** math.ceil(math.log10(longest * 3.6 / tobler(0) * 1e7 / 2**57))
+    grain = unit * 2.0 ** np.maximum(np.frexp(seconds / unit)[1] - 28, 0)
+    return np.floor(seconds / grain + 0.5) * grain
 
 
 def goes_round(shape, transform, crs):
@@ -71,9 +87,22 @@ def lengths_of(rules, shape, transform, crs):
 class Landscape(LandGeometry, GridMap):
     """It never closes a cliff for being too steep, as the package does."""
 
-    def __init__(self, cost=None, rules=QUEEN, *, elevation=None, transform=None, crs=None, turn_cost=0, charge="mean"):
+    def __init__(
+        self,
+        cost=None,
+        rules=QUEEN,
+        *,
+        elevation=None,
+        speed=None,
+        transform=None,
+        crs=None,
+        turn_cost=0,
+        charge="mean",
+    ):
         if transform is None or (cost is None and elevation is None):
             raise TypeError("a Landscape needs a transform, and cost or elevation")
+        if speed is not None and (elevation is None or not callable(speed)):
+            raise TypeError("speed is a function, and needs an elevation")
         self.numbers = tuple(transform)[:6]
         shape = np.shape(elevation if cost is None else cost)
         self.crs = None if crs is None else pytest.importorskip("pyproj").CRS(crs)
@@ -91,7 +120,7 @@ class Landscape(LandGeometry, GridMap):
             grid = np.ma.getmaskarray(heights)
             heights = heights.filled(0) * math.prod(up)
             for name, move in rules.moves.items():
-                lengths[name] = walking_seconds(lengths[name], heights - np.roll(heights, move.step, (0, 1)))
+                lengths[name] = walking_seconds(lengths[name], heights - np.roll(heights, move.step, (0, 1)), speed)
         super().__init__(grid, rules, cost=cost, turn_cost=turn_cost, charge=charge, lengths=lengths)
         self.has_own_lengths = elevation is not None
 

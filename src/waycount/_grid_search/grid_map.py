@@ -17,6 +17,7 @@ from waycount._grid_search.circuits import SQUARE, circuit_of, require_plain_gro
 from waycount._grid_search.costs import CellCosts
 from waycount._grid_search.lengths import ExactLengths, view_of
 from waycount._grid_search.nearby import nearby_on_grid
+from waycount._grid_search.packed import PackedLengths
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter, GridRoutes
 from waycount._grids.base import GridLike
@@ -235,19 +236,27 @@ class GridMap:
         units = None if values is None else (priced.padding.inside(values), *summary)
         if priced.rulers:
             views = (view_of(priced.rulers, priced.padding, move) for move in range(len(priced.rules.moves)))
-            state["lengths"] = dict(zip(priced.rules.moves, views)), priced.lengths.exponent
+            key = "packed_lengths" if priced.rulers.table.dtype == np.uint32 else "lengths"
+            state[key] = dict(zip(priced.rules.moves, views)), priced.lengths.exponent
         return {**state, "wraps": priced.padding.wraps, "turn_cost": self._turn_cost, "cost_units": units}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         costs = _stored_costs(state)
         cells, turn_cost = as_grid(state["cells"]), state["turn_cost"]
-        tables, exponent = state.get("lengths", ({}, 0))
-        lengths = {name: ExactLengths(units, exponent) for name, units in tables.items()} or None
+        lengths = _stored_lengths(state)
         rules, wraps = state["rules"], state.get("wraps", False)
         priced = PricedGrid(
             cells, costs, rules, turn_cost, state["charge"], lengths, any_sign=False, is_stored=True, wraps=wraps
         )
         self._adopt(priced, turn_cost)
+
+
+def _stored_lengths(state: dict[str, Any]) -> PackedLengths | dict[str, ExactLengths] | None:
+    if "packed_lengths" in state:
+        codes, exponent = state["packed_lengths"]
+        return PackedLengths(lambda name, rows: codes[name][rows], exponent)
+    tables, exponent = state.get("lengths", ({}, 0))
+    return {name: ExactLengths(units, exponent) for name, units in tables.items()} or None
 
 
 def _stored_costs(state: dict[str, Any]) -> CellCosts | None:

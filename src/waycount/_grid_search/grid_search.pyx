@@ -35,7 +35,7 @@ import numpy as np
 
 cdef enum:
     BATCH = 128
-    TRIM_AFTER = 1 << 18    # nodes
+    TRIM_AFTER = 1 << 15    # nodes
 
 cdef struct Run:
     StateGraphView* view

@@ -27,7 +27,7 @@ class ExactLengths(NamedTuple):
 class Rulers(NamedTuple):
     """The length of move m is `table[first + cell * per_cell + row * per_row]`, with those three from `steps[m]`."""
 
-    table: NDArray[np.int64]
+    table: NDArray[Any]  # int64, or the uint32 codes of packed.py
     steps: NDArray[np.int64]
 
 
@@ -92,7 +92,7 @@ class GivenLengths:
             if any(shifts):
                 _rescale(part, np.array(shifts))
         least, most = zip(*([_rescale(end, exponent - unit) for end in ends] for *ends, exponent in ranges))
-        return _summary(least, most, unit, self._headroom), rulers
+        return summary_of(least, most, unit, self._headroom), rulers
 
     def _exact(self, value: Any, name: str, cells: NDArray[np.uint8]) -> ExactLengths:
         label = f"lengths[{shown(name)}]"
@@ -130,7 +130,7 @@ class GivenLengths:
         return unit
 
 
-def _summary(least: Sequence[int], most: Sequence[int], exponent: int, headroom: int) -> Lengths:
+def summary_of(least: Sequence[int], most: Sequence[int], exponent: int, headroom: int) -> Lengths:
     longest = max(*most, 1)  # a move that is closed everywhere must bound nothing
     return Lengths(tuple(it or longest for it in most), exponent, tuple(it or longest for it in least), headroom)
 
@@ -157,7 +157,7 @@ def _rescale(units: Any, shifts: Any) -> Any:
     return units
 
 
-def view_of(rulers: Rulers, padding: Padding, move: int) -> NDArray[np.int64]:
+def view_of(rulers: Rulers, padding: Padding, move: int) -> NDArray[Any]:
     """One move's lengths, in a shape that broadcasts to the grid."""
     first, per_cell, per_row = rulers.steps[move].tolist()
     if per_cell:

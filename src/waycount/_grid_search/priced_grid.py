@@ -14,6 +14,7 @@ from waycount._base.memory import fits_memory, require_memory
 from waycount._grid_search.costs import CellCosts, checked_charge, checked_turn_costs, copy_costs, in_units
 from waycount._grid_search.lengths import GivenLengths, Rulers
 from waycount._grid_search.moves import moves_across
+from waycount._grid_search.packed import BYTES_PER_LENGTH, PackedLengths
 from waycount._grid_search.padding import Padding, copy_cells
 from waycount._grid_search.state_graph import StateGraph
 from waycount._grid_search.units import headroom_of, lengths_of, require_six_digits, shared_out, tariff_of
@@ -27,6 +28,7 @@ from waycount._rules.turning import UNTURNED, forward_turn, turned_rules
 
 MOST_NODES = 2**31 - 1
 BYTES_PER_NODE = 16  # a label, its place in the order, and its number in a dag; 8 more for a wide label
+BYTES_FOR_COSTS = 9  # a label and a share of the queue, where only costs are wanted
 MOST_GRAPHS = 32
 
 
@@ -89,8 +91,12 @@ class PricedGrid:
         self.padding = Padding.around(grid.shape, rules, turn or UNTURNED, wraps)
         self._has_costs_for_pairs = isinstance(turn_cost, Mapping) and len(turn_cost) > 0
         self.forgets = not turns and only_forbids_reversing(self.loose)
-        given = None if lengths is None else GivenLengths(lengths, rules, self.padding)
-        per_cell = own_bytes_per_cell(rules, has_costs=costs is not None) + (given.bytes_per_cell if given else 0)
+        per_cell, given = own_bytes_per_cell(rules, has_costs=costs is not None), None
+        if isinstance(lengths, PackedLengths):
+            per_cell += BYTES_PER_LENGTH * len(rules.moves)
+        elif lengths is not None:
+            given = GivenLengths(lengths, rules, self.padding)
+            per_cell += given.bytes_per_cell
         self._own_bytes = self.padding.size * per_cell
         self._require_least_graph(grid)
         self.cells = copy_cells(self.padding, grid, rules)
@@ -98,6 +104,8 @@ class PricedGrid:
         self.rulers: Rulers | None = None
         if given:
             self.lengths, self.rulers = given.measure(self.cells)
+        elif lengths is not None:
+            self.lengths, self.rulers = lengths.measure(rules, self.padding)
         self.costs = in_units(self.padding, floats, self.cells, self.lengths, turns) if floats else CellCosts()
         if isinstance(costs, CellCosts):
             values = np.zeros(self.padding.size, np.int64)
@@ -124,13 +132,13 @@ class PricedGrid:
         straight = sum(int(np.count_nonzero(np.equal(band.cell_rows, STRAIGHT_ONLY))) for band in bands)
         self.require(size + moves * straight)
 
-    def _bytes_for(self, nodes: int, *, is_wide: bool) -> int:
-        return self._own_bytes + nodes * (BYTES_PER_NODE + 8 * is_wide)
+    def _bytes_for(self, nodes: int, *, is_wide: bool, for_costs: bool = False) -> int:
+        return self._own_bytes + nodes * ((BYTES_FOR_COSTS if for_costs else BYTES_PER_NODE) + 8 * is_wide)
 
-    def require(self, nodes: int, *, is_wide: bool = False) -> None:
+    def require(self, nodes: int, *, is_wide: bool = False, for_costs: bool = False) -> None:
         job, shape = "a search of {} x {} cells", self.padding.shape
         cheaper = "fewer moves and no turn limits need less" if nodes > self.padding.size else "a part of it needs less"
-        require_memory(self._bytes_for(nodes, is_wide=is_wide), job, cheaper, *shape)
+        require_memory(self._bytes_for(nodes, is_wide=is_wide, for_costs=for_costs), job, cheaper, *shape)
         if nodes > MOST_NODES:
             raise TooLargeError(
                 f"{job.format(*shape)} would have {nodes:,} states, over the limit of {MOST_NODES:,}; {cheaper}"
@@ -185,7 +193,7 @@ class PricedGrid:
         if compact and self._highest_code >= STRAIGHT_ONLY:
             extra_cells = np.flatnonzero(self.cells == STRAIGHT_ONLY).astype(np.int64, copy=False)
         mean = self.charge == "mean" and costs.values is not None
-        charged = [1 + mean + len(move.crosses) for move in rules.moves.values()]
+        charged = [1 if costs.values is None else 1 + mean + len(move.crosses) for move in rules.moves.values()]
         largest = max(costs.most, -costs.least, 1)
         dearest = max(map(operator.mul, tariff.lengths, charged)) * largest + tariff.dearest_turn * (1 + mean)
         # A cheapest route meets no node twice, and under forward rules no skewed diagonal.

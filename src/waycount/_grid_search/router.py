@@ -194,7 +194,9 @@ class GridRouter(Router[GridSearch]):
         def most_moves(key: int, shift: int) -> float:
             return math.inf if efficient else ((key + 1) << shift) / priced.cheapest_move
 
-        if graph.nodes > self._fitting_nodes:
+        if search.for_costs and priced.rules.max_turns is None:  # a limit is checked on the routes
+            priced.require(graph.nodes, is_wide=graph.is_wide, for_costs=True)
+        elif graph.nodes > self._fitting_nodes:
             priced.require(graph.nodes, is_wide=graph.is_wide)
             self._fitting_nodes = graph.nodes
         search.begin(graph, outward, efficient, math.inf if limit is None else limit)

@@ -1,6 +1,7 @@
 """The metres between the centres of cells that are a step apart."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from waycount._base.errors import GridError, printable
 from waycount._base.extras import import_extra
 from waycount._base.memory import require_memory
 from waycount._formats.position import Position
+from waycount._grid_search.packed import bands_of
 from waycount._grids.bands import band_edges
 from waycount._landscapes.crs import full_turn, horizontal
 
@@ -19,7 +21,6 @@ STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))  # to neighbours; the other four are t
 TRUE_ENOUGH = 0.01  # for a projection's own units to serve
 SMOOTH_ENOUGH = 4e-4  # for a length to be taken from those around it
 STRIDE = 16  # cells between the geodesics of a lattice
-CELLS_AT_ONCE = 1 << 16
 GEODESICS_AT_ONCE = 1 << 12
 
 
@@ -73,6 +74,12 @@ class Distances:
             self._lengths[step] = self._on_the_plane(step) if self._is_plane else self._on_the_ellipsoid(step)
         return self._lengths[step]
 
+    def longest(self, step: Cell) -> float:
+        """0 if it never stays on the globe."""
+        metres = self.of(step)
+        bands = metres.bands() if isinstance(metres, Lattice) else [np.array(metres)]
+        return max(float(band.max(where=band < np.inf, initial=0)) for band in bands)
+
     def tensors(self) -> Floats:
         """How even ground conducts across, down and askew, in rows and columns. It broadcasts to `[row, column, 3]`.
 
@@ -101,9 +108,7 @@ class Distances:
         if not lattice.varies_along_rows:
             return measure(np.arange(self._shape[0])[:, None], (self._shape[1] - 1) / 2)
         require_memory(150 * math.prod(self._shape), "the shapes of {} x {} cells", "crop the raster", *self._shape)
-        lengths = np.empty(self._shape)
-        lattice.write(lengths)
-        return lengths
+        return np.concatenate(list(lattice.bands()))
 
     def _boxes(self, step: Cell) -> Cell:
         return self._shape[0] - step[0], self._shape[1] - (0 if self.wraps else abs(step[1]))
@@ -182,15 +187,18 @@ class Lattice:
             rough[1:-1] |= bends
         known[is_rough] = np.nan
 
-    def write(self, out: Floats) -> None:
-        rows, columns = self._nodes
-        wide = np.array([np.interp(np.arange(self._shape[1]), columns, line) for line in self._known])
-        places = np.interp(np.arange(self._shape[0]), rows, np.arange(len(rows)))
-        for first, end in band_edges(self._shape[0], max(1, CELLS_AT_ONCE // self._shape[1])):
-            part, band = places[first:end], out[first:end]
-            above, below = wide[np.floor(part).astype(int)], wide[np.ceil(part).astype(int)]
-            band[:] = above + (below - above) * (part % 1)[:, None]
-            rough = np.flatnonzero(np.isnan(band))
-            for edges in band_edges(len(rough), GEODESICS_AT_ONCE):
-                cells = np.divmod(rough[slice(*edges)], self._shape[1])
-                band[cells] = self._measure(cells[0] + first, cells[1])
+    def band(self, rows: slice) -> Floats:
+        places = np.interp(np.arange(rows.start, rows.stop), self._nodes[0], np.arange(len(self._nodes[0])))
+        top, columns = int(places[0]), np.arange(self._shape[1])
+        lines = self._known[top : math.ceil(places[-1]) + 1]
+        wide = np.array([np.interp(columns, self._nodes[1], line) for line in lines])
+        above, below = wide[np.floor(places).astype(int) - top], wide[np.ceil(places).astype(int) - top]
+        band: Floats = above + (below - above) * (places % 1)[:, None]
+        rough = np.flatnonzero(np.isnan(band))
+        for edges in band_edges(len(rough), GEODESICS_AT_ONCE):
+            cells = np.divmod(rough[slice(*edges)], self._shape[1])
+            band[cells] = self._measure(cells[0] + rows.start, cells[1])
+        return band
+
+    def bands(self) -> Iterator[Floats]:
+        return map(self.band, bands_of(self._shape))

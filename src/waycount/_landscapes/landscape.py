@@ -15,7 +15,8 @@ from waycount._base.progress import Progress
 from waycount._formats.position import Position
 from waycount._formats.raster_output import save_raster
 from waycount._grid_search.grid_map import GridMap, TurnCost
-from waycount._grid_search.priced_grid import PricedGrid
+from waycount._grid_search.packed import BYTES_PER_LENGTH, CELLS_PER_BAND
+from waycount._grid_search.priced_grid import PricedGrid, own_bytes_per_cell
 from waycount._grids.base import GridLike
 from waycount._grids.wrapping import as_floats, as_grid, grid_with_floats
 from waycount._landscapes.areas import land_areas
@@ -26,13 +27,16 @@ from waycount._landscapes.heights import metres_in_height, require_known_run
 from waycount._landscapes.layers import checked_transform, floats_of, layer_of, shared_position
 from waycount._landscapes.paths import land_paths
 from waycount._landscapes.router import LandscapeRouter
-from waycount._landscapes.steps import lengths_of, moves_by_cell, require_no_jumps, require_no_slopes
+from waycount._landscapes.speeds import Speed, require_usable
+from waycount._landscapes.steps import Relief, lengths_of, require_no_jumps, require_no_slopes, varies_by_cell
 from waycount._places.patches import Patches, patches_in
 from waycount._routes.results import Field, Flows
 from waycount._rules.automaton import WALL, checked_rules
 from waycount._rules.presets import QUEEN
 from waycount._rules.rules import Rules
 from waycount._walks.circuit import Circuit
+
+BYTES_PER_BAND_CELL = 100  # while its lengths are computed
 
 
 class Landscape(GridMap):
@@ -49,6 +53,8 @@ class Landscape(GridMap):
             The ground's lengths replace their own.
         elevation: heights, given likewise, in metres unless the raster or `crs` names another unit. A length is then
             the seconds that walking it takes.
+        speed: a function from an array of slopes (rise over run, uphill positive) to km/h, where 0 closes the step.
+            The default is Tobler's. It is called on many blocks of slopes, and is not kept.
         transform: where plain arrays lie: an `Affine`, or its six numbers. It must agree with any raster's own.
         crs: anything that pyproj takes. It must agree with any raster's. With none, the transform's units are kept.
         turn_cost, charge: as for `GridMap`.
@@ -64,6 +70,7 @@ class Landscape(GridMap):
         rules: Rules = QUEEN,
         *,
         elevation: GridLike | None = None,
+        speed: Speed | None = None,
         transform: Any = None,
         crs: Any = None,
         turn_cost: TurnCost = 0,
@@ -72,15 +79,16 @@ class Landscape(GridMap):
         given = {name: each for name, each in (("cost", cost), ("elevation", elevation)) if each is not None}
         if not given:
             raise TypeError("a Landscape needs cost or elevation, each a raster's path or an array")
+        require_usable(speed, elevation is not None)
         require_same_order(given, GridError)
         layers = {}
         for name, each in given.items():
             layers[name] = layer_of(each, name)
             if elevation is not None:  # before a second raster is read
-                _require_room(layers[name].shape, len(checked_rules(rules, None).moves), len(given))
+                _require_room(layers[name].shape, checked_rules(rules, None), len(given), cost is not None)
         position = shared_position(list(layers.values()), transform, crs)
         values = {name: layer.values for name, layer in layers.items()}
-        self._survey(None, values.get("cost"), values.get("elevation"), position, rules, turn_cost, charge)
+        self._survey(None, values.get("cost"), values.get("elevation"), position, rules, turn_cost, charge, speed)
 
     @classmethod
     def _of_sheets(
@@ -100,7 +108,15 @@ class Landscape(GridMap):
         return land
 
     def _survey(
-        self, grid: Any, cost: Any, elevation: Any, position: Position, rules: Rules, turn_cost: TurnCost, charge: str
+        self,
+        grid: Any,
+        cost: Any,
+        elevation: Any,
+        position: Position,
+        rules: Rules,
+        turn_cost: TurnCost,
+        charge: str,
+        speed: Speed | None = None,
     ) -> None:
         require_no_jumps(checked_rules(rules, None))
         if grid is not None:
@@ -109,19 +125,19 @@ class Landscape(GridMap):
             shape = as_floats(elevation if cost is None else cost, "cost").shape
         distances = Distances(position, shape)
         if elevation is None:
-            _require_room(shape, moves_by_cell(rules, distances), rasters=1)
-            heights = None
-            up = 1.0
+            if varies_by_cell(rules, distances):  # or else a search's own check covers it
+                _require_room(shape, rules, 1, cost is not None)
+            relief = None
         else:
             require_known_run(position, shape)
-            _require_room(shape, len(rules.moves), rasters=1 if cost is None else 2)
+            _require_room(shape, rules, 1 if cost is None else 2, cost is not None)
             heights = floats_of(elevation, "elevation")
-            up = metres_in_height(position)
+            relief = Relief(heights, metres_in_height(position), speed)
             if heights.shape != shape:
                 raise GridError(f"elevation has the shape {heights.shape}; expected the grid's shape, {shape}")
-            grid = ~np.isfinite(heights) if grid is None else np.where(np.isfinite(heights), grid, WALL)
+            grid = _Gaps(heights) if grid is None else np.where(np.isfinite(heights), grid, WALL)
         cells, costs = grid_with_floats(grid, cost, "cost", masked_as=math.nan)
-        lengths = lengths_of(rules, distances, shape, heights, up)
+        lengths = lengths_of(rules, distances, shape, relief)
         priced = PricedGrid(cells, costs, rules, turn_cost, charge, lengths, any_sign=False, wraps=distances.wraps)
         self._adopt(priced, turn_cost)
         self._place(Position(position.transform, position.crs))
@@ -204,10 +220,22 @@ class Landscape(GridMap):
         self._place(Position(*state["position"]))
 
 
-def _require_room(shape: Cell, moves: int, rasters: int) -> None:
-    """For building, if so many `moves` have a length for each cell. With none, a search's own check covers it."""
-    if moves:
-        # The rasters, the map's own cells and costs, its lengths, and one move's while they are rounded.
-        per_cell = 8 * rasters + 11 + 8 * moves + 20
-        size = per_cell * (shape[0] + 2) * (shape[1] + 2)
-        require_memory(size, "a landscape of {} x {} cells", "crop it or make it coarser", *shape)
+class _Gaps:
+    """The cells with no height, as a lazy grid. A whole array of them would leave a hole in the process's heap."""
+
+    dtype = np.dtype(bool)
+    ndim = 2
+
+    def __init__(self, heights: NDArray[Any]) -> None:
+        self._heights, self.shape = heights, heights.shape
+
+    def __getitem__(self, part: Any) -> Any:
+        return ~np.isfinite(self._heights[part])
+
+
+def _require_room(shape: Cell, rules: Rules, rasters: int, has_costs: bool) -> None:
+    """For building a map whose moves have a length for each cell."""
+    per_cell = 8 * rasters + own_bytes_per_cell(rules, has_costs=has_costs) + BYTES_PER_LENGTH * len(rules.moves)
+    cells = (shape[0] + 4) * (shape[1] + 4)
+    size = per_cell * cells + BYTES_PER_BAND_CELL * min(cells, max(CELLS_PER_BAND, shape[1]))
+    require_memory(size, "a landscape of {} x {} cells", "crop it or make it coarser", *shape)

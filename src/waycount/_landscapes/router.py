@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from waycount._base.errors import GridError
 from waycount._formats.position import Position
+from waycount._grid_search.grid_search import GridSearch
 from waycount._grid_search.places import require_open_cells
 from waycount._grid_search.priced_grid import PricedGrid
 from waycount._grid_search.router import GridRouter
@@ -15,14 +16,15 @@ from waycount._landscapes.crs import full_turn
 from waycount._landscapes.layers import Layer, shared_position
 from waycount._landscapes.shapes import cells_of
 from waycount._places.lists import Accepted, Form, PlaceList
-from waycount._routes.router import Groups, Sites
+from waycount._routes.results import CostsFirst
+from waycount._routes.router import Groups, Question, Sites, Workspace
 
 
 def _is_raster(given: Any) -> bool:
     return data_arrays.is_data_array(given) and given.ndim == 2
 
 
-class LandscapeRouter(GridRouter):
+class LandscapeRouter(GridRouter, CostsFirst):
     def __init__(self, priced: PricedGrid, position: Position) -> None:
         super().__init__(priced)
         self.position = position
@@ -30,6 +32,11 @@ class LandscapeRouter(GridRouter):
         # Degrees say more than an x and a y, but need a CRS.
         points = (Form.DEGREES, Form.COORDINATES) if position.crs else (Form.COORDINATES, Form.DEGREES)
         self.accepted = Accepted((Form.CELLS, *points), (Form.CELLS,), True, GridError, priced.padding.shape)
+
+    def costs_everywhere(self, seeds: Sites, outward: bool, limit: float) -> NDArray[np.float64]:
+        search = GridSearch(for_costs=True)
+        self.search(Workspace(search), seeds, Question(np.zeros(0, np.int64), outward), limit)
+        return search.take_costs()
 
     def sites_of(self, given: Any, name: str) -> Sites:
         self._require_in_position(given, name)

@@ -1,7 +1,6 @@
 """The `lengths` of a landscape's moves: metres, or with an elevation the seconds of a walk."""
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +8,17 @@ from numpy.typing import NDArray
 from waycount._base.arguments import Cell
 from waycount._base.errors import RulesError, shown
 from waycount._grid_search.lengths import view_of
+from waycount._grid_search.packed import Codes, PackedLengths, bands_of, packed, packed_exponent, unpacked
 from waycount._grid_search.priced_grid import PricedGrid
-from waycount._grids.bands import band_edges
-from waycount._landscapes.distances import CELLS_AT_ONCE, Distances, Floats, Lattice
+from waycount._landscapes.distances import Distances, Floats, Lattice
+from waycount._landscapes.speeds import SLOWEST_PACE, Speed, paces_on
 from waycount._rules.rules import Move, Rules
 
-# Tobler's hiking function: 6 km/h at best, on a slope of 5% downhill.
-BEST_PACE = 0.6
-BEST_SLOPE = -0.05
-STEEPNESS = 3.5
-CLIFF = math.log(1e7) + STEEPNESS * abs(BEST_SLOPE)  # the exponent of a step 1e7 times slower than on the flat
+
+class Relief(NamedTuple):
+    heights: NDArray[Any]
+    up: float  # the metres in a unit of height
+    speed: Speed | None
 
 
 def require_no_jumps(rules: Rules) -> None:
@@ -40,77 +40,80 @@ def _is_unbroken(move: Move) -> bool:
     return move.step in reached
 
 
-def lengths_of(rules: Rules, distances: Distances, shape: Cell, heights: NDArray[Any] | None, up: float) -> Any:
-    """`up` is the metres in a unit of height."""
+def varies_by_cell(rules: Rules, distances: Distances) -> bool:
+    """Even with no elevation."""
+    return any(isinstance(distances.of(move.step), Lattice) for move in rules.moves.values())
+
+
+def lengths_of(rules: Rules, distances: Distances, shape: Cell, relief: Relief | None) -> Any:
+    if relief is not None or varies_by_cell(rules, distances):
+        return _cell_lengths(rules, distances, shape, relief)
     lengths: dict[str, Any] = {}
     for name, move in rules.moves.items():
-        metres = distances.of(move.step)
-        if heights is not None or isinstance(metres, Lattice):
-            lengths[name] = CellLengths(move.step, distances, shape, heights, up)
-        elif isinstance(metres, np.ndarray):
+        lengths[name] = metres = distances.of(move.step)
+        if isinstance(metres, np.ndarray):
             lengths[name] = np.full((shape[0], 1), np.inf)
-            lengths[name][_landings(move.step, shape)[0]] = metres
-        else:
-            lengths[name] = metres
+            lengths[name][_landings(move.step[0], shape[0])] = metres
     return lengths
+
+
+def _cell_lengths(rules: Rules, distances: Distances, shape: Cell, relief: Relief | None) -> PackedLengths:
+    """They are computed a band at a time, so their unit is chosen beforehand, with room for the slowest step."""
+    steps = {max(move.step, (-move.step[0], -move.step[1])) for move in rules.moves.values()}
+    exponent = packed_exponent((max(map(distances.longest, steps)) or 1) * SLOWEST_PACE, rules)
+
+    def codes(name: str, rows: slice) -> Codes:
+        step = rules.moves[name].step
+        lengths = _metres(distances, step, shape, rows)
+        if relief is not None:
+            lengths *= paces_on(_slopes(relief, step, rows, lengths), relief.speed)
+        return packed(lengths, exponent)
+
+    return PackedLengths(codes, exponent)
 
 
 def require_no_slopes(priced: PricedGrid, distances: Distances) -> None:
     """A map keeps only its lengths, so an elevation shows in their being no metres."""
     assert priced.rulers is not None
     shape, unit = priced.padding.shape, 10.0**priced.lengths.exponent
-    for move, metres in enumerate(lengths_of(priced.given_rules, distances, shape, None, 1).values()):
-        kept = view_of(priced.rulers, priced.padding, move) * unit
-        if not (np.isclose(kept, np.asarray(metres), 1e-4, 0) | (kept == 0)).all():
-            raise ValueError(
-                "circuit() takes no elevation, since a link conducts alike both ways; use walks() for that"
-            )
+    for number, move in enumerate(priced.given_rules.moves.values()):
+        view = np.broadcast_to(view_of(priced.rulers, priced.padding, number), shape)
+        for rows in bands_of(shape):
+            kept = (unpacked(view[rows]) if view.dtype == np.uint32 else view[rows]) * unit
+            metres = _metres(distances, move.step, shape, rows)
+            if not (np.isclose(kept, metres, 1e-4, unit) | (kept == 0) | (metres == np.inf)).all():
+                raise ValueError(
+                    "circuit() takes no elevation, since a link conducts alike both ways; use walks() for that"
+                )
 
 
-def moves_by_cell(rules: Rules, distances: Distances) -> int:
-    """How many moves have a length for each cell, even with no elevation."""
-    return sum(isinstance(distances.of(move.step), Lattice) for move in rules.moves.values())
+def _landings(step: int, side: int) -> slice:
+    return slice(max(step, 0), max(side + min(step, 0), 0))
 
 
-def _landings(step: Cell, shape: Cell) -> tuple[slice, ...]:
-    return tuple(slice(max(part, 0), max(side + min(part, 0), 0)) for part, side in zip(step, shape))
-
-
-class CellLengths:
-    """Computed when it is read, so that the moves' arrays never exist together."""
-
-    def __init__(self, step: Cell, distances: Distances, shape: Cell, heights: NDArray[Any] | None, up: float) -> None:
-        self.shape = shape
-        self._step = step
-        self._heights = heights
-        self._up = up
-        self._metres = distances.of(step)
-        self._wraps = distances.wraps
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
-        down, right = self._step
-        # Where the edges are joined, a move lands on every column, and the columns are rolled instead of cut.
-        cut, rolled = (0, right) if self._wraps else (right, 0)
-        lengths = np.full(self.shape, np.inf)
-        landings = _landings((down, cut), self.shape)
-        inner = lengths[landings]
-        if isinstance(self._metres, Lattice):
-            self._metres.write(inner)
-        else:
-            inner[:] = self._metres
-        for edges in band_edges(len(inner), max(1, CELLS_AT_ONCE // self.shape[1])):
-            band = slice(*edges)
-            if rolled > 0:  # a box is indexed by its left column
-                inner[band] = np.roll(inner[band], rolled, 1)
-            if self._heights is not None:
-                left = self._heights[_landings((-down, -cut), self.shape)][band]
-                if rolled:
-                    left = np.roll(left, rolled, 1)
-                self._walk(inner[band], left, self._heights[landings][band])
+def _metres(distances: Distances, step: Cell, shape: Cell, rows: slice) -> Floats:
+    """Of the steps that land on these rows; inf where one would come from outside."""
+    down, right = step
+    lengths = np.full((rows.stop - rows.start, shape[1]), np.inf)
+    landings = _landings(down, shape[0])
+    first, end = max(rows.start, landings.start), min(rows.stop, landings.stop)
+    if first >= end:
         return lengths
+    metres, boxes = distances.of(step), slice(first - landings.start, end - landings.start)
+    if isinstance(metres, Lattice):
+        metres = metres.band(boxes)
+    elif isinstance(metres, np.ndarray):
+        metres = metres[boxes]
+    # Where the edges are joined, a move lands on every column, and the columns are rolled instead of cut.
+    lengths[first - rows.start : end - rows.start, _landings(0 if distances.wraps else right, shape[1])] = metres
+    return np.roll(lengths, right, 1) if distances.wraps and right > 0 else lengths  # a box goes by its left column
 
-    def _walk(self, metres: Floats, left: NDArray[Any], reached: NDArray[Any]) -> None:
-        """Turn the metres into seconds."""
-        with np.errstate(invalid="ignore", over="ignore"):
-            exponent = STEEPNESS * abs(np.subtract(reached, left, dtype=np.float64) * self._up / metres - BEST_SLOPE)
-            metres *= np.where(exponent <= CLIFF, BEST_PACE * np.exp(exponent), np.inf)
+
+def _slopes(relief: Relief, step: Cell, rows: slice, metres: Floats) -> Floats:
+    """Rise over run from end to end, for the steps that land on these rows. They aren't finite where there is none."""
+    left = relief.heights[(np.arange(rows.start, rows.stop) - step[0]) % len(relief.heights)]
+    with np.errstate(invalid="ignore", over="ignore"):
+        rises = np.subtract(relief.heights[rows], np.roll(left, step[1], 1), dtype=np.float64)
+        slopes: Floats = rises * relief.up / metres
+    slopes[metres == np.inf] = np.nan
+    return slopes

@@ -14,7 +14,7 @@ from waycount._routes.groups import joined, located_singly, route_ends
 from waycount._routes.reversing import reversed_dag
 from waycount._routes.route_set import Routes
 from waycount._routes.router import Groups, Router, Sites
-from waycount._routes.search import tally_memory, tally_routes
+from waycount._routes.search import Search, tally_memory, tally_routes
 
 
 def as_array(values: NDArray[np.float64], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
@@ -29,10 +29,18 @@ def _seeds_and_ranks(places: Groups) -> tuple[Sites, Sites]:
     return seeds.astype(np.int64), ranks.astype(np.int64)
 
 
+class CostsFirst:
+    """A router whose searches are too large to keep beside their costs. A field repeats its search if it needs it."""
+
+    def costs_everywhere(self, seeds: Sites, outward: bool, limit: float) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+
 class Field:
     """The cheapest routes between every place on a map and the nearest of some places. `field` makes one.
 
     Its arrays have a grid's shape, or follow a network's `junctions`. `np.asarray` of it is `cost`.
+    To spare memory, a landscape's field holds only `cost` at first, and searches once more when asked for the rest.
     """
 
     __module__ = "waycount"
@@ -44,9 +52,12 @@ class Field:
         self._places = sites
         self._seeds, self._ranks = _seeds_and_ranks(sites)
         self._place_count = len(self._seeds) if sites.firsts is None else sites.places
-        self._search = self._router.search_everywhere(self._seeds, outward, limit)
-        costs = np.empty(self._router.site_count)
-        self._search.write_costs(None, costs)
+        if isinstance(router, CostsFirst):
+            costs = router.costs_everywhere(self._seeds, outward, limit)
+        else:
+            search = self._search
+            costs = np.empty(router.site_count)
+            search.write_costs(None, costs)
         self._cost: NDArray[np.float64] = self._router.by_site(costs)
 
     @property
@@ -65,7 +76,7 @@ class Field:
         return self._tallies[0]
 
     def routes(self, place: Any) -> Routes[Any]:
-        """Return those routes for one place. Only a place between junctions needs another search."""
+        """Return those routes for one place. Only a place between junctions needs a search of its own."""
         router, (end,) = located_singly(self._router, place=place)
         search, seeds, ranks = self._search, self._seeds, self._ranks
         if router is not self._router:
@@ -92,6 +103,10 @@ class Field:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Field can't be pickled; send its cost, nearest and log_count, or send the map")
+
+    @cached
+    def _search(self) -> Search:
+        return self._router.search_everywhere(self._seeds, self._outward, self._limit)
 
     @cached
     def _tallies(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
