@@ -35,6 +35,7 @@ from waycount._weighing.sweep.series_rows cimport stage_across
 from waycount._weighing.sweep.sums cimport log_of_total
 from waycount._weighing.sweep.tiles cimport finish_rows
 from waycount._weighing.sweep.trails cimport Walked
+from waycount._weighing.sweep.ways cimport pass_ways
 
 import numpy as np
 
@@ -317,6 +318,9 @@ cdef class WeightedSweep:
         lay_out_rows(rows, self.numbers.data)
         if self.series.features and not self.has_staged(grids, count):
             stage_across(group, &self.series, &rows.staged)
+        if rows.notes_ways:
+            pass_ways(rows, &self.walked)
+            return True
         pass_rows(rows)
         if self.layers.may_overflow:
             return False
@@ -377,6 +381,11 @@ cdef class WeightedSweep:
             first, moved = end, moved + max(0, end - first - 1)
         self.walked.ends.size = 0
         return routes
+
+    def take_cells(self):
+        """In place of `take_routes`: all the cells end to end, and how many there are up to each route's last."""
+        self.walked.moves.size = 0
+        return array_of(&self.walked.cells).reshape(-1, 2), array_of(&self.walked.ends)
 
     @property
     def met_huge_weight(self):

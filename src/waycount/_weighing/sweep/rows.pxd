@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, cbrt, sqrt
 from libc.string cimport memcpy
 
 from waycount._base.carver cimport CACHE_LINE, Carver, carve
-from waycount._base.types cimport i32, intp
+from waycount._base.types cimport i32, intp, u64
 from waycount._base.watch cimport spend
 from waycount._base.wide cimport bit_length
 from waycount._simd.vector cimport DOUBLES, v_fill64, v_load, v_store
@@ -27,6 +27,7 @@ from waycount._weighing.sweep.series_rows cimport (
 cdef enum:
     LAG = 2
     ROW_OVERHEAD = 8    # in columns
+    LARGEST_FOR_WAYS = 1 << 19  # cells
 
 cdef struct Rows:
     Layers* layers
@@ -50,6 +51,8 @@ cdef struct Rows:
     double* column_marks    # [row][tile column][lane]: and those to its left
     double* tile
     i32* trail
+    bint notes_ways     # in place of marks; see ways.pxd
+    u64* ways           # [row][64 columns][bit of the way][lane]
 
 
 cdef inline int row_shape(Rows* rows) noexcept nogil:
@@ -125,6 +128,26 @@ cdef inline void cut_into_strips(Group* group) noexcept nogil:
         group.rows = lane.rows
 
 
+cdef inline intp words_across(const Group* group) noexcept nogil:
+    return (group.columns + 63) >> 6
+
+
+cdef inline bint suits_ways(const Rows* rows) noexcept nogil:
+    cdef const Group* group = &rows.group
+    cdef const Box* seeds
+    cdef intp index
+    if not rows.traces or rows.in_strips or rows.series.features == 0 or rows.registers.shape != ALL_THREE:
+        return False
+    for index in range(group.grid_count):
+        seeds = &group.members[index].seeds
+        if seeds.top or seeds.bottom or seeds.left or seeds.right:
+            return False
+    return (
+        group.plan.term_count == 3 and group.terms[0].rise == group.terms[0].run
+        and <double>group.rows * group.columns <= LARGEST_FOR_WAYS
+    )
+
+
 cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
     """Without memory, it only measures. The staged series come first, where the next group may find them."""
     cdef const Group* group = &rows.group
@@ -141,7 +164,11 @@ cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
     window.raw = <double*>carve(&carver, 2 * column * (LONGEST_WINDOW + 1))
     rows.registers.chains, rows.edges = <double*>carve(&carver, 4 * column), <double*>carve(&carver, 16 * column)
     rows.registers.above = <double*>carve(&carver, column * (group.columns + 2)) + ROW_LANES
-    if rows.traces:
+    rows.notes_ways = suits_ways(rows)
+    if rows.notes_ways:
+        rows.ways = <u64*>carve(&carver, 2 * column * group.rows * words_across(group))
+        rows.trail = <i32*>carve(&carver, ROW_LANES * steps * sizeof(i32))
+    elif rows.traces:
         # Small tiles take more marks, and large ones more work again.
         side = sqrt(3 * cells / steps / (1 if rows.in_strips else ROW_LANES))
         side = max(16, side, min(cbrt(cells), 8 * cells / <double>CHEAP_BYTES))

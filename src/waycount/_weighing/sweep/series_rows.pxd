@@ -40,16 +40,17 @@ cdef inline void lay_out_rows_of_series(
 
 
 cdef inline int stage_across(const Group* group, const Series* series, const RowPoints* staged) except -1 nogil:
-    cdef intp index, time, feature, features = series.features
+    cdef intp index, time, times, feature, features = series.features
+    cdef double* across = staged.across
     cdef const double* point
     cdef Points points
     fill(staged.across, (group.columns + 1) * features * ROW_LANES, 0)
     for index in range(group.grid_count):
         points = points_of(group, series, &group.members[index], False)
-        for time in range(group.members[index].columns):
-            point = point_at(series, points, time)
-            for feature in range(features):
-                staged.across[(time * features + feature) * ROW_LANES + index] = point[feature]
+        point, times = point_at(series, points, 0), group.members[index].columns
+        for feature in range(features):
+            for time in range(times):
+                across[(time * features + feature) * ROW_LANES + index] = point[time * points.step + feature]
         spend(group.watch, features * group.columns)
     return 0
 
