@@ -212,13 +212,14 @@ def dtaidistance_warpings(osm: Path | None) -> Iterator[Case]:
     """Its C functions, on one thread, with their own default for pruning."""
     from dtaidistance import dtw, dtw_ndim
 
-    return warpings(
+    yield from warpings(
         "dtaidistance",
         lambda x, y: dtw.distance_fast(x, y) ** 2,
         dtw.warping_path_fast,
         lambda many, radius: dtw.distance_matrix_fast(many, window=radius and radius + 1, parallel=False) ** 2,
         lambda x, y: dtw_ndim.distance_fast(x, y) ** 2,
     )
+    yield from dtaidistance_centres(osm)
 
 
 def aeon_warpings(osm: Path | None) -> Iterator[Case]:
@@ -234,6 +235,45 @@ def aeon_warpings(osm: Path | None) -> Iterator[Case]:
     )
 
 
+def standard(series: Any) -> Any:
+    return (series - series.mean(-1, keepdims=True)) / series.std(-1, keepdims=True)
+
+
+def wildboar_searches(osm: Path | None) -> Iterator[Case]:
+    """Its search is the UCR suite's. Its `r` is a part of the length."""
+    from wildboar.distance import argmin_distance, pairwise_subsequence_distance
+
+    generator = np.random.default_rng(2)
+    xs, ys = np.split(standard(generator.normal(size=(1100, 150)).cumsum(1)), [100])
+    query, series = np.split(generator.normal(size=1_000_128).cumsum(), [128])
+    yield (
+        "The nearest of 1,000 series of length 150 to each of 100, radius 15",
+        "wildboar",
+        lambda: argmin_distance(xs, ys, metric="dtw", metric_params={"r": 16.5 / 150}),
+        lambda: wc.dtw_nearest(xs, ys, band=15).index,
+    )
+    yield (
+        "The best window for a query of 128 in a million times, normalised, radius 6",
+        "wildboar",
+        lambda: pairwise_subsequence_distance(
+            query, series, metric="dtw", metric_params={"r": 6.5 / 128}, scale=True, return_index=True
+        )[1],
+        lambda: wc.dtw_search(query, series, band=6).index[0],
+    )
+
+
+def dtaidistance_centres(osm: Path | None) -> Iterator[Case]:
+    from dtaidistance.dtw_barycenter import dba_loop
+
+    xs = np.random.default_rng(2).normal(size=(200, 150)).cumsum(1)
+    yield (
+        "A barycentre of 200 series of length 150, 5 rounds",
+        "dtaidistance",
+        lambda: dba_loop(xs, xs.mean(0), max_it=5, thr=None, use_c=True),
+        lambda: wc.dtw_barycenter(xs, rounds=5),
+    )
+
+
 RIVALS = {
     "numba": compiled_loops,
     "skimage": fields,
@@ -243,6 +283,7 @@ RIVALS = {
     "tslearn": gradients,
     "dtaidistance": dtaidistance_warpings,
     "aeon": aeon_warpings,
+    "wildboar": wildboar_searches,
 }
 
 

@@ -15,6 +15,7 @@ SECTIONS = {
     "Counts": "count city_routes pipe_routes count_many count_table count_sparse",
     "Weights and gradients": "log_count log_table log_count_many share_many Shares best best_many Best",
     "Two series": "dtw dtw_matrix Warping",
+    "Many series": "dtw_nearest dtw_search Neighbours dtw_barycenter",
     "Moves and rules": "Move Rules",
     "Sets of routes": "routes shortest Routes",
     "Many trips": "GridMap Landscape Field Flows Nearby Patches",

@@ -32,6 +32,7 @@ __all__ = [
     "Landscape",
     "Move",
     "Nearby",
+    "Neighbours",
     "Patches",
     "RoadNetwork",
     "RoadRoute",
@@ -54,7 +55,10 @@ __all__ = [
     "count_sparse",
     "count_table",
     "dtw",
+    "dtw_barycenter",
     "dtw_matrix",
+    "dtw_nearest",
+    "dtw_search",
     "log_count",
     "log_count_many",
     "log_table",
@@ -75,6 +79,10 @@ _MODULES = {
     "Warping": "_series.warping",
     "dtw": "_series.warping",
     "dtw_matrix": "_series.matrix",
+    "Neighbours": "_series.neighbours",
+    "dtw_nearest": "_series.nearest",
+    "dtw_search": "_series.search",
+    "dtw_barycenter": "_series.barycenter",
     "Shares": "_weighing.batches",
     "log_count_many": "_weighing.batches",
     "share_many": "_weighing.batches",
@@ -110,7 +118,11 @@ if _typing.TYPE_CHECKING:
     from waycount._routes.nearby import Nearby
     from waycount._routes.results import Field, Flows
     from waycount._routes.route_set import Routes
+    from waycount._series.barycenter import dtw_barycenter
     from waycount._series.matrix import dtw_matrix
+    from waycount._series.nearest import dtw_nearest
+    from waycount._series.neighbours import Neighbours
+    from waycount._series.search import dtw_search
     from waycount._series.warping import Warping, dtw
     from waycount._walks.circuit import Circuit
     from waycount._walks.walks import Walks

@@ -14,7 +14,7 @@ from reference.places import Patches
 from reference.road_network import RoadNetwork
 from reference.roads import RoadRoute, RoadRoutes
 from reference.route_sets import Routes, routes, shortest
-from reference.series import Warping, dtw, dtw_matrix
+from reference.series import Neighbours, Warping, dtw, dtw_barycenter, dtw_matrix, dtw_nearest, dtw_search
 from reference.spots import Spots
 from reference.trips import Field, Flows, Nearby
 from reference.weighing import Shares, log_count, log_count_many, log_table, share_many
@@ -27,6 +27,7 @@ __all__ = [
     "GridMap",
     "Landscape",
     "Nearby",
+    "Neighbours",
     "Patches",
     "RoadNetwork",
     "RoadRoute",
@@ -44,7 +45,10 @@ __all__ = [
     "count_sparse",
     "count_table",
     "dtw",
+    "dtw_barycenter",
     "dtw_matrix",
+    "dtw_nearest",
+    "dtw_search",
     "log_count",
     "log_count_many",
     "log_table",

@@ -6,6 +6,7 @@ import math
 import numbers
 from collections.abc import Mapping
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 
@@ -225,3 +226,116 @@ def dtw_matrix(
         spans = spans_of(band, (max(map(len, xs)), max(map(len, ys)))).cropped(*shape) if np.ndim(band) else band
         costs[i, j] = Warping(xs[i], ys[j], rules, gamma, spans, metric, factors, penalties, subsequence).cost
     return costs
+
+
+class Neighbours(NamedTuple):
+    index: np.ndarray
+    cost: np.ndarray
+
+
+def whole_of(value, name, least):
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be an integer")
+    if value < least:
+        raise ValueError(f"{name} is {value}")
+    return value
+
+
+def cheapest(costs, k, apart=1):
+    """Of one row of costs, whose indices must be that far apart."""
+    taken = []
+    for cost, index in sorted((cost, index) for index, cost in enumerate(costs) if cost < math.inf):
+        if len(taken) < k and all(abs(index - other) >= apart for other, _ in taken):
+            taken.append((index, cost))
+    indices, costs = zip(*taken, *[(-1, math.inf)] * (k - len(taken)))
+    return Neighbours(np.array(indices, np.int64), np.array(costs))
+
+
+def nearest_in(matrix, k, *, skips_own):
+    found = Neighbours(np.empty((len(matrix), k), np.int64), np.empty((len(matrix), k)))
+    for row, costs in enumerate(matrix.tolist()):
+        if skips_own:
+            costs[row] = math.inf
+        found.index[row], found.cost[row] = cheapest(costs, k)
+    return found
+
+
+def dtw_nearest(
+    xs,
+    ys=None,
+    rules=DELANNOY,
+    *,
+    k=1,
+    band=None,
+    metric="sqeuclidean",
+    factors=None,
+    penalties=None,
+    threads=1,
+    progress=None,
+):
+    matrix = dtw_matrix(xs, ys, rules, band=band, metric=metric, factors=factors, penalties=penalties)
+    return nearest_in(matrix, whole_of(k, "k", 1), skips_own=ys is None)
+
+
+@in_decimals
+def normalized(series):
+    features = []
+    for values in zip(*points_of(series, "a window", None)):
+        gaps = [value - values[0] for value in values]
+        mean = sum(gaps) / len(gaps)
+        deviation = (sum((gap - mean) ** 2 for gap in gaps) / len(gaps)).sqrt()
+        features.append([float((gap - mean) / deviation) if deviation else 0.0 for gap in gaps])
+    return np.transpose(features)
+
+
+def dtw_search(query, series, *, k=1, band=None, normalize=True, threads=1, progress=None):
+    refuse_one_row([query, series])
+    times, series = len(points_of(query, "query", None)), np.array(series, float)
+    points_of(np.where(np.isnan(series), 0, series), "series", None)
+    prepared = normalized if normalize else np.asarray
+    windows = [series[start : start + times] for start in range(len(series) - times + 1)]
+    options = DELANNOY, 0, band, "sqeuclidean", None, None, False
+    costs = [
+        math.inf if np.isnan(each).any() else Warping(prepared(query), prepared(each), *options).cost
+        for each in windows
+    ]
+    return cheapest(costs, whole_of(k, "k", 1), times)
+
+
+def resampled(series, times):
+    places = np.linspace(0, len(series) - 1, times)
+    return np.transpose([np.interp(places, range(len(series)), feature) for feature in series.T])
+
+
+def averaged(xs, share, start, weights, rounds):
+    """`share(centre, x)` gives the table of a warping's shares."""
+    is_flat = all(np.ndim(each) == 1 for each in xs)
+    xs = [np.array(each, float).reshape(len(each), -1) for each in xs]
+    weights = [1.0] * len(xs) if weights is None else [float(number_of(each, "a weight", 0)) for each in weights]
+    if len(weights) != len(xs) or not any(weights):
+        raise ValueError("expected a weight for each series, and one above 0")
+    if start is None:
+        times = int(np.median(list(map(len, xs))))
+        start = np.average([resampled(each, times) for each in xs], axis=0, weights=weights)
+    centre = np.array(start, float).reshape(len(start), -1)
+    for _ in range(whole_of(rounds, "rounds", 0)):
+        tables = [weight * share(centre, each) for weight, each in zip(weights, xs)]
+        if any(weight and not table.any() for weight, table in zip(weights, tables)):
+            raise ValueError("a series has no warping")
+        for time, shares in enumerate(np.hstack(tables)):
+            if shares.any():
+                centre[time] = shares @ np.concatenate(xs) / shares.sum()
+    return centre[:, 0] if is_flat else centre
+
+
+def dtw_barycenter(
+    xs, rules=DELANNOY, *, start=None, weights=None, gamma=0, band=None, rounds=30, threads=1, progress=None
+):
+    xs = listed_series(xs)
+    refuse_one_row(xs if start is None else [*xs, start])
+
+    def share(centre, x):
+        spans = spans_of(band, (len(centre), max(map(len, xs)))).cropped(len(centre), len(x)) if np.ndim(band) else band
+        return Warping(centre, x, rules, gamma, spans, "sqeuclidean", None, None, False).share()
+
+    return averaged(xs, share, start, weights, rounds)

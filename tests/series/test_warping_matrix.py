@@ -125,6 +125,11 @@ for call in (
     lambda: wc.dtw(long, long, gamma=1),
     lambda: wc.dtw_matrix([long] * 2, threads=2),
     lambda: wc.dtw_matrix(many, threads=2),
+    lambda: wc.dtw_nearest(many, threads=2),
+    lambda: wc.dtw_nearest(np.tile(np.arange(1e5)[:, None], 20), threads=2),
+    lambda: wc.dtw_search(long[:5000], long, threads=2),
+    lambda: wc.dtw_barycenter([long] * 2, gamma=1, band=500, threads=2),
+    lambda: wc.dtw_barycenter(np.tile(many, 8), threads=2),
 ):
     try:
         threading.Timer(0.15, _thread.interrupt_main).start()
@@ -132,4 +137,4 @@ for call in (
     except KeyboardInterrupt:
         print(wc.dtw([1], [3]).cost)
 """
-    assert run_python(code, timeout=30).stdout.split() == ["4.0"] * 4
+    assert run_python(code, timeout=30).stdout.split() == ["4.0"] * 9

@@ -25,6 +25,7 @@ class Series(NamedTuple):
     is_extreme: bool = False
     headings: tuple[str, ...] | None = None  # of the features, where there are several
     is_one_row: bool = False  # whether each series was given in the shape (1, several)
+    has_feature_axis: bool = False  # whether any of many series was given with one
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -64,10 +65,12 @@ def many_series(given: Any, name: str) -> Series:
         raise TypeError(f"{name} must be an array or a list of series, not {shown(given)}")
     if hasattr(given, "__array__") and not (getattr(given, "ndim", 0) == 1 and getattr(given, "dtype", None) == "O"):
         return padded_series(given, name)
-    listed, headings, headed = [], None, ""
+    listed, headings, headed, has_feature_axis = [], None, "", False
     for index, each in enumerate(given):
         place = f"{name}[{index}]"
-        listed.append(_points(_floats(each, place), place))
+        values = _floats(each, place)
+        has_feature_axis |= values.ndim == 2
+        listed.append(_points(values, place))
         require_same_features(f"{name}[0]", listed[0].shape, place, listed[-1].shape)
         if listed[-1].shape[1] > 1 and (own := _headings(each)):
             if headings is None:
@@ -76,25 +79,62 @@ def many_series(given: Any, name: str) -> Series:
     require_memory(8 * sum(each.size for each in listed), f"a copy of {name}", "fewer series at a time need less")
     points = np.ascontiguousarray(np.concatenate(listed or [np.zeros((0, 1))], dtype=np.float64))
     firsts = list(itertools.accumulate(map(len, listed), initial=0))
-    is_one_row = len(points) == len(listed)
-    return Series(name, points, firsts, None, False, headings, is_one_row and points.shape[1] > 1).checked()
+    is_one_row = len(points) == len(listed) and points.shape[1] > 1
+    return Series(name, points, firsts, None, False, headings, is_one_row, has_feature_axis).checked()
 
 
 def padded_series(given: Any, name: str, lengths: NDArray[np.int64] | None = None) -> Series:
     values = _floats(given, name)
     if values.ndim not in (2, 3):
         raise ValueError(f"{name} has the shape {values.shape}; expected (series, times) or (series, times, features)")
-    values = values if values.ndim == 3 else values[:, :, None]
-    if lengths is None:
+    has_feature_axis = values.ndim == 3
+    values = values if has_feature_axis else values[:, :, None]
+    if lengths is None and values.size and not np.isnan(values[:, -1]).any():
+        lengths = np.full(len(values), values.shape[1], np.int64)
+    elif lengths is None:
         lengths = (~np.isnan(values).all(axis=2) * np.arange(1, values.shape[1] + 1)).max(axis=1, initial=0)
     if not lengths.all():
         index = int(lengths.argmin())
         raise ValueError(f"{name}[{index}] is empty, or all NaN; expected at least one time and one feature")
-    points = np.ascontiguousarray(values[np.arange(values.shape[1]) < lengths[:, None]], np.float64)
-    series = Series(name, points, [0, *np.cumsum(lengths).tolist()], None)
+    if values.size and (lengths == values.shape[1]).all():
+        points = values.astype(np.float64, "C").reshape(-1, values.shape[2])
+    else:
+        points = np.ascontiguousarray(values[np.arange(values.shape[1]) < lengths[:, None]], np.float64)
+    series = Series(name, points, [0, *np.cumsum(lengths).tolist()], None, has_feature_axis=has_feature_axis)
     if points.shape[1] > 1:
         series = series._replace(headings=_headings(given), is_one_row=values.shape[1] == 1)
     return series.checked()
+
+
+class Recording:
+    """A long series, in which NaN is a missing value. An array, or what slices like one, is read a block at a time."""
+
+    def __init__(self, given: Any, name: str) -> None:
+        is_sliced = all(hasattr(given, each) for each in ("shape", "dtype", "__getitem__")) and not axes_of(given)
+        if not (is_sliced and len(given.shape) in (1, 2) and all(given.shape)):
+            self._values = _points(_floats(given, name), name)
+        else:
+            self._values = given
+        self._name, self.times = name, int(self._values.shape[0])
+        first = self.read(0, 1)
+        headings = _headings(given) if first.shape[1] > 1 else None
+        self._first = Series(name, first, (0, 1), None, False, headings, self.times == 1 < first.shape[1])
+
+    def matched(self, other: Series) -> Series:
+        """`other`, with its features in this one's order."""
+        require_same_features(other.name, other.points.shape, self._name, (self.times, self._first.points.shape[1]))
+        return matched(self._first, other)
+
+    def read(self, first: int, end: int) -> Floats:
+        points = np.ascontiguousarray(_points(_floats(self._values[first:end], self._name), self._name), np.float64)
+        if np.isinf(points).any():
+            time, feature = np.argwhere(np.isinf(points))[0].tolist()
+            which = f", feature {feature}" if points.shape[1] > 1 else ""
+            raise ValueError(
+                f"{self._name} at time {first + time}{which} is {points[time, feature]}; expected a finite number,"
+                " or NaN for a missing one"
+            )
+        return points
 
 
 def _headings(given: Any) -> tuple[str, ...] | None:

@@ -1,9 +1,9 @@
-"""One look at all the numbers of some series."""
+"""Plain loops over the numbers of some series."""
 
 from libc.float cimport DBL_MAX
 from libc.math cimport fabs
 
-from waycount._base.types cimport intp
+from waycount._base.types cimport i64, intp
 
 
 def survey(const double[:, ::1] points not None):
@@ -19,3 +19,20 @@ def survey(const double[:, ::1] points not None):
                 return index // points.shape[1], True
             is_extreme = True
     return -1, is_extreme
+
+
+def add_partners(
+    const i64[:, ::1] cells not None, const i64[::1] ends not None, const double[:, ::1] points not None,
+    const i64[::1] firsts not None, const double[::1] weights not None, double[:, ::1] sums not None,
+):
+    """Each cell of some warpings adds to its row of `sums` the weighted point of its column, and the weight."""
+    cdef intp route, cell, feature, row, point, features = points.shape[1]
+    cdef double weight
+    with nogil:
+        for route in range(ends.shape[0]):
+            weight = weights[route]
+            for cell in range(ends[route - 1] if route else 0, ends[route]):
+                row, point = cells[cell, 0], firsts[route] + cells[cell, 1]
+                for feature in range(features):
+                    sums[row, feature] += weight * points[point, feature]
+                sums[row, features] += weight

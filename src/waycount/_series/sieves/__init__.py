@@ -1,0 +1,1 @@
+"""The kernels that spare most warpings. They are built once for each instruction set."""

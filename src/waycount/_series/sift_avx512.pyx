@@ -1,0 +1,1 @@
+include "sieves/module.pxi"

@@ -1,0 +1,1 @@
+from waycount._series.sift_portable import *  # noqa: F403
