@@ -81,7 +81,7 @@ class _Nearest:
     def sketches(self, count: int) -> "sieves.Sketches":
         """Of the first ys."""
         table, points = self.table, self.table.pairs.points[1]
-        size = (3 * count + 256 * self.threads) * (max(table.shape) + 64) * points.shape[1]
+        size = (6 * count + 256 * self.threads) * (max(table.shape) + 64) * points.shape[1]
         require_memory(size + 64 * self.threads * count, "dtw_nearest", "fewer ys at a time need less")
         radius, shortest = radius_around(table.pairs.region.band), int(table.lengths[0].min())
         return sieves.Sketches(points, table.firsts[1][: count + 1], radius, shortest, table.shape[0])

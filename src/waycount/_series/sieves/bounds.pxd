@@ -10,6 +10,7 @@
 
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy
 
 from waycount._base.types cimport intp
 from waycount._simd.vector cimport (
@@ -90,24 +91,23 @@ cdef inline void spread(Ranges ranges, intp first, intp end, intp count, intp wi
 
 cdef inline void surround(Envelope* envelope, const double* x, intp times, intp shortest, intp longest) noexcept nogil:
     """Make the envelope of x that holds for any y of those lengths."""
-    cdef intp index, features = envelope.features
+    cdef intp features = envelope.features
     cdef intp before = min(envelope.radius + max(0, longest - times), longest - 1)
     cdef intp after = min(envelope.radius + max(0, times - shortest), times - 1)
     envelope.x, envelope.times = x, times
-    for index in range(times * features):
-        envelope.of_x.low[before * features + index] = envelope.of_x.high[before * features + index] = x[index]
+    memcpy(envelope.of_x.low + before * features, x, times * features * sizeof(double))
+    memcpy(envelope.of_x.high + before * features, x, times * features * sizeof(double))
     spread(envelope.of_x, before, before + times, longest, before + after + 1, features)
 
 
 cdef inline void lay_floor(const Envelope* envelope, intp shortest, intp longest) noexcept nogil:
     """For the lengths that the envelope was made for."""
     cdef Ranges floor = envelope.floor
-    cdef intp index, times = envelope.times, features = envelope.features
+    cdef intp times = envelope.times, features = envelope.features
     cdef intp before = min(envelope.radius + max(0, times - shortest), times - 1)
     cdef intp after = min(envelope.radius + max(0, longest - times), longest - 1)
-    for index in range(longest * features):
-        floor.low[before * features + index] = envelope.of_x.high[index]
-        floor.high[before * features + index] = envelope.of_x.low[index]
+    memcpy(floor.low + before * features, envelope.of_x.high, longest * features * sizeof(double))
+    memcpy(floor.high + before * features, envelope.of_x.low, longest * features * sizeof(double))
     spread(floor, before, before + longest, times, before + after + 1, features)
 
 

@@ -5,7 +5,7 @@
 # at once. The series that pass get that of the rows, and then the fine bound.
 
 cdef enum:
-    SEGMENT = 8     # times
+    SEGMENT = 4     # times; a power of two, so that no mean overflows
 
 
 cdef inline intp segments_in(intp times) noexcept nogil:

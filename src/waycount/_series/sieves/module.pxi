@@ -3,6 +3,7 @@
 cimport cython
 from cpython.ref cimport PyObject
 from libc.math cimport INFINITY, fabs, frexp, ldexp, sqrt
+from libc.string cimport memcpy
 
 from waycount._base.types cimport i64, intp
 from waycount._base.watch cimport Watch, new_watch, spend

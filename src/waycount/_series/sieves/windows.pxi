@@ -182,12 +182,12 @@ cdef class WindowSieve:
             v_store(scales + 2 * pitch + at, trusted)
 
     cdef void surround_stretch(self) noexcept nogil:
-        cdef intp feature, time, times = self.stretch_times, radius = self.envelope.radius
+        cdef intp feature, times = self.stretch_times, radius = self.envelope.radius
         cdef Ranges around
         for feature in range(self.features):
             around = Ranges(&self.around[0, feature, 0], &self.around[1, feature, 0])
-            for time in range(times):
-                around.low[radius + time] = around.high[radius + time] = self.gaps[feature, DOUBLES + time]
+            memcpy(around.low + radius, &self.gaps[feature, DOUBLES], times * sizeof(double))
+            memcpy(around.high + radius, &self.gaps[feature, DOUBLES], times * sizeof(double))
             spread(around, radius, radius + times, times, 2 * radius + 1, 1)
         self.has_around = True
 
