@@ -1,8 +1,7 @@
 name: wheels
 
 on:
-  push:
-    tags: ["v*"]
+  workflow_call:
   pull_request:
     paths: [pyproject.toml, setup.py, scripts/write_kernels.py, "src/**/shapes.py", "src/**.pyx", "src/**.px[di]", "src/**.h", .github/workflows/wheels.yml]
   workflow_dispatch:
