@@ -13,7 +13,7 @@ from waycount._rules.rules import Move, Rules
 from waycount._simd.dispatch import backend, backends
 from waycount._weighing.logs import log_count, log_table
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CITY",

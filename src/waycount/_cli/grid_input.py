@@ -208,7 +208,7 @@ def _read_layer(option: str, name: str, shape: tuple[int, int], decimal: str | N
 
 def _as_stored(costs: Sheet) -> Any:
     """A search keeps 7 digits of a float32, so that its ties hold."""
-    return costs.values.astype(np.float32) if costs.single else costs.values
+    return costs.values.astype(np.float32, copy=False) if costs.single else costs.values
 
 
 def _check_codes(raster: Any, rules: wc.Rules, name: str) -> None:
