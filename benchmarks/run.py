@@ -11,6 +11,7 @@ from pathlib import Path
 import access
 import geometry
 import limits
+import pruning
 import ratios
 import rivals
 import sizes
@@ -23,6 +24,7 @@ TABLES = {
     "ratios": ratios.table,
     "sizes": sizes.table,
     "rivals": rivals.table,
+    "pruning": pruning.table,
     "limits": limits.table,
     "access": access.table,
     "geometry": geometry.table,

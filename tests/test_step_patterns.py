@@ -1,4 +1,4 @@
-"""The step patterns and the barycentre of docs/warping.md, as they stand there, against recurrences and dtw-python."""
+"""The step patterns of docs/warping.md, as they stand there, against recurrences and dtw-python."""
 
 import doctest
 import itertools
@@ -84,14 +84,3 @@ def test_against_dtw_python(page, name):
 def test_one_time_each(page):
     """`pairs` leaves this out: as the page says, the slope limits need a move."""
     assert [wc.dtw([1], [3], **page.patterns[name]).cost for name in RECURRENCES] == [4, 4, 4, np.inf, np.inf]
-
-
-@pytest.mark.parametrize("gamma", [0, 0.5])
-@pytest.mark.parametrize("features", [(), (3,)])
-def test_the_barycentre_descends_to_a_flat_point(page, gamma, features):
-    rng = np.random.default_rng(7)
-    series = [rng.normal(size=(length, *features)) for length in (6, 9, 7)]
-    centres = [page.barycentre(series, series[0], gamma, rounds) for rounds in (0, 1, 2, 200)]
-    costs = wc.dtw_matrix(centres, series, gamma=gamma).sum(axis=1)
-    assert costs[1] < costs[0] and (np.diff(costs) < 1e-9).all()
-    assert_allclose(sum(wc.dtw(centres[-1], each, gamma=gamma).gradient()[0] for each in series), 0, atol=1e-4)

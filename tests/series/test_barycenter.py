@@ -110,3 +110,16 @@ def test_labels():
 def test_refusals(options, error, message):
     with pytest.raises(error, match=message):
         wc.dtw_barycenter(**{"xs": [[1, 2], [1, 2, 3]], **options})
+
+
+@pytest.mark.parametrize("gamma", [0, 0.5])
+@pytest.mark.parametrize("features", [(), (3,)])
+def test_the_barycentre_descends_to_a_flat_point(gamma, features):
+    rng = np.random.default_rng(7)
+    series = [rng.normal(size=(length, *features)) for length in (6, 9, 7)]
+    centres = [wc.dtw_barycenter(series, start=series[0], gamma=gamma, rounds=rounds) for rounds in (0, 1, 2, 200)]
+    costs = wc.dtw_matrix(centres, series, gamma=gamma).sum(axis=1)
+    assert costs[1] < costs[0] and (np.diff(costs) < 1e-9).all()
+    np.testing.assert_allclose(
+        sum(wc.dtw(centres[-1], each, gamma=gamma).gradient()[0] for each in series), 0, atol=1e-4
+    )
