@@ -104,7 +104,7 @@ def grass() -> Peer:
         script = f"set -e; {reading}; v.in.ascii points.txt output=points; {command}"
         script += "; r.out.gdal --overwrite -cf out output=out.tif type=Float64"
         subprocess.run(
-            shlex.split("grass --tmp-location cost.tif --exec sh -c") + [script], check=True, capture_output=True
+            [*shlex.split("grass --tmp-location cost.tif --exec sh -c"), script], check=True, capture_output=True
         )
         with rasterio.open("out.tif") as file:
             return file.read(1)

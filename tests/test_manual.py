@@ -69,4 +69,4 @@ def test_the_index_has_no_relative_link(on_github):
     rewrite = runpy.run_path(ROOT / "scripts/index_readme.py")["index_readme"]
     text = rewrite(prose(PAGES[0]), environment if on_github else {})
     assert not LINK.search(text)
-    assert ("(https://example.org/a/b/raw/c/docs/flows.png)" in text) == on_github
+    assert ("(https://example.org/a/b/raw/c/docs/connectivity.png)" in text) == on_github
