@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Install from a repaired wheel, the sdist and a git URL, each into a clean environment, and run the README's examples.
+# Then add the extras, and run a walk on a GeoTIFF and a trip between two addresses.
 # The git URL gives what is committed. First check that the extras resolve from wheels on each system that we build for.
 . "$(dirname "$0")/common.sh"
 copy_source "$scratch/source"
@@ -37,12 +38,14 @@ done
 python -m build --outdir "$scratch/dist" "$scratch/source" >"$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
 auditwheel repair --wheel-dir "$scratch/repaired" "$scratch"/dist/*.whl 2>/dev/null
 mkdir -p "$scratch/user/tests"
-cp "$root/README.md" "$scratch/user"
-cp "$root/tests/test_docs.py" "$scratch/user/tests"
+cp -r "$root/README.md" "$root/docs" "$scratch/user"
+cp "$root"/tests/test_{docs,file_examples}.py "$scratch/user/tests"
 cd "$scratch/user"
 for source in "$scratch"/repaired/*.whl "$scratch"/dist/*.tar.gz "git+file://$root"; do
     echo "== ${source##*/}"
     rm -rf env
     new_environment env "$source" pytest
-    env/bin/python -m pytest -q tests
+    env/bin/python -m pytest -q tests/test_docs.py -k README
+    env/bin/python -m pip install --quiet --no-compile "waycount[all]"  # already there, so only its extras are fetched
+    env/bin/python -m pytest -q -rs tests -k 'connectivity or test_file_examples'
 done
