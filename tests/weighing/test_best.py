@@ -1,5 +1,6 @@
 """The heaviest route, on one grid and on many."""
 
+import itertools
 import math
 
 import numpy as np
@@ -114,6 +115,49 @@ def test_the_register_kernels_agree_with_the_general_pass(seed):
     alone = plain(wc.best(None, rules, log_weights=weights[0], **general, **options))
     assert_everywhere(expected, lambda: list(map(plain, wc.best_many(weights, rules, shapes=shapes, **options))))
     assert_everywhere(alone, lambda: plain(wc.best(None, rules, log_weights=weights[0], **options)))
+
+
+@settings(max_examples=settings().max_examples * 3)
+@given(seeds)
+def test_walls_in_the_register_kernels_are_closed_weights(seed):
+    rng = np.random.default_rng(seed)
+    mirror = Mirror(rng.choice([0, 0, rng.integers(8)]))
+    rules, shape = mirror.rules(common_rules(rng)), rng.integers(1, rng.choice([20, 100, 100, 1200], 2)).tolist()
+    walls = rng.random(shape) < rng.choice([0.001, 0.03, 0.2])
+    grid = [walls, walls.astype("u1"), np.asfortranarray(walls), walls.astype(int)][rng.integers(4)]
+    weights = FORMS[rng.integers(len(FORMS))](rng.integers(-3, 3, shape).astype(float)) if rng.random() < 0.8 else None
+    options = {
+        "start": [mirror.cell((0, 0)), "top", "left"][rng.integers(3)],
+        "goal": [mirror.cell((-1, -1)), "bottom", "right"][rng.integers(3)],
+        "band": [None, None, int(rng.choice([3, 40]))][rng.integers(3)],
+    }
+    general = {"move_log_weights": {next(iter(rules.moves)): np.zeros(shape)}}
+    closed = np.where(walls, -math.inf, 0 if weights is None else weights)
+    expected = plain(wc.best(None, rules, log_weights=closed, **general, **options))
+    assert_everywhere(expected, lambda: plain(wc.best(grid, rules, log_weights=weights, **options)))
+
+
+@pytest.mark.parametrize(
+    "names", [*itertools.permutations(wc.DELANNOY.moves, 2), *itertools.permutations(wc.DELANNOY.moves)]
+)
+def test_a_batch_settles_ties_in_each_order_of_the_common_moves(names):
+    rules = wc.Rules({name: wc.DELANNOY.moves[name] for name in names})
+    shape = (9, 70) if "right" in names else (70, 9)
+    weights = np.random.default_rng(0).integers(-1, 2, (16, *shape)).astype(float)
+    for goal in (-1, -1), "bottom":
+        expected = [plain(BestPuzzle(None, rules, log_weights=grid, goal=goal).from_table()) for grid in weights]
+        assert all(log_weight > -math.inf for log_weight, _, _ in expected)
+        assert_everywhere(expected, lambda goal=goal: list(map(plain, wc.best_many(weights, rules, goal=goal))))
+
+
+@pytest.mark.parametrize("shape", [(41, 900), (750, 751)], ids=["choices over several windows", "tiles"])
+@pytest.mark.parametrize("band", [None, 37])
+def test_a_batch_of_wide_grids_agrees_with_the_general_pass(shape, band):
+    weights = np.random.default_rng(0).integers(-2, 2, (16, *shape)).astype("f4")
+    general = wc.best_many(weights, wc.DELANNOY, band=band, move_log_weights={"right": np.zeros(shape)})
+    assert_everywhere(
+        list(map(plain, general)), lambda: list(map(plain, wc.best_many(weights, wc.DELANNOY, band=band)))
+    )
 
 
 def heaviest_delannoy(weights, band, start, goal):

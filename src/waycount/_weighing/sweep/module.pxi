@@ -20,6 +20,7 @@ from waycount._weighing.sweep.bands cimport Band, Grid
 from waycount._weighing.sweep.basics cimport DEAD, MOST_LANES, ROW_LANES, Array
 from waycount._weighing.sweep.cells cimport Box, Group, Lane, place_group
 from waycount._weighing.sweep.checks cimport check_group, first_bad_cell, first_cell_between
+from waycount._weighing.sweep.choices cimport follow_choices
 from waycount._weighing.sweep.distances cimport Metric, Series
 from waycount._weighing.sweep.fronts cimport FrontSweep
 from waycount._weighing.sweep.layers cimport Layers, Limits
@@ -324,7 +325,10 @@ cdef class WeightedSweep:
         pass_rows(rows)
         if self.layers.may_overflow:
             return False
-        finish_rows(rows, &self.walked)
+        if rows.notes_choices:
+            follow_choices(group, &rows.choices, rows.trail, &self.walked)
+        else:
+            finish_rows(rows, &self.walked)
         return True
 
     cdef intp sweep_some(self, const Grid* grids, intp count) except -1 nogil:

@@ -15,6 +15,7 @@ from waycount._weighing.sweep.arrays cimport read_arrays
 from waycount._weighing.sweep.bands cimport Grid
 from waycount._weighing.sweep.basics cimport CHEAP_BYTES, MOST_LANES, ROW_LANES, Range, Span, fill
 from waycount._weighing.sweep.cells cimport Box, Group, Lane, columns_of, cut_to, is_banded, moved
+from waycount._weighing.sweep.choices cimport Choices, choose_in_one_row, choose_in_two_rows, order_steps
 from waycount._weighing.sweep.distances cimport CAREFUL_ROOT, SQUARES, Series
 from waycount._weighing.sweep.layers cimport LONGEST_WINDOW, Layers, Window, raw_at
 from waycount._weighing.sweep.registers cimport (
@@ -53,6 +54,8 @@ cdef struct Rows:
     i32* trail
     bint notes_ways     # in place of marks; see ways.pxd
     u64* ways           # [row][64 columns][bit of the way][lane]
+    bint notes_choices  # likewise, for arrays
+    Choices choices
 
 
 cdef inline int row_shape(Rows* rows) noexcept nogil:
@@ -63,7 +66,7 @@ cdef inline int row_shape(Rows* rows) noexcept nogil:
     cdef intp move, layer
     cdef int shape = 0
     cdef bint by_rows = group.plan.down_rows != 0
-    if group.adds or layers.may_overflow or layers.codes.data != NULL or series.metric == CAREFUL_ROOT:
+    if group.adds or layers.may_overflow or series.metric == CAREFUL_ROOT:
         return 0
     if by_rows:
         if group.start.top != group.start.bottom or group.goal.top != group.goal.bottom:
@@ -148,6 +151,13 @@ cdef inline bint suits_ways(const Rows* rows) noexcept nogil:
     )
 
 
+cdef inline bint suits_choices(const Rows* rows) noexcept nogil:
+    return (
+        rows.traces and not rows.in_strips and rows.series.features == 0 and rows.group.plan.term_count <= 3
+        and <double>rows.group.rows * rows.group.columns <= LARGEST_FOR_WAYS
+    )
+
+
 cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
     """Without memory, it only measures. The staged series come first, where the next group may find them."""
     cdef const Group* group = &rows.group
@@ -164,9 +174,15 @@ cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
     window.raw = <double*>carve(&carver, 2 * column * (LONGEST_WINDOW + 1))
     rows.registers.chains, rows.edges = <double*>carve(&carver, 4 * column), <double*>carve(&carver, 16 * column)
     rows.registers.above = <double*>carve(&carver, column * (group.columns + 2)) + ROW_LANES
+    rows.notes_choices = suits_choices(rows)
     rows.notes_ways = suits_ways(rows)
     if rows.notes_ways:
         rows.ways = <u64*>carve(&carver, 2 * column * group.rows * words_across(group))
+        rows.trail = <i32*>carve(&carver, ROW_LANES * steps * sizeof(i32))
+    elif rows.notes_choices:
+        order_steps(group, &rows.choices)
+        rows.choices.words = words_across(group)
+        rows.choices.bits = <u64*>carve(&carver, 2 * column * group.rows * rows.choices.words)
         rows.trail = <i32*>carve(&carver, ROW_LANES * steps * sizeof(i32))
     elif rows.traces:
         # Small tiles take more marks, and large ones more work again.
@@ -256,7 +272,10 @@ cdef inline void row_with_ends(Rows* rows, intp row, Range columns) noexcept nog
         if lane.seeds.top == row:
             for column in range(max(columns.first, lane.seeds.left), min(columns.end, lane.seeds.right + 1)):
                 ends[column * window.pitch + index] = 0
-    one_row(&rows.registers, weights, columns)
+    if rows.notes_choices:
+        choose_in_one_row(&rows.registers, &rows.choices, weights, row, columns)
+    else:
+        one_row(&rows.registers, weights, columns)
     collect_row(group, row, columns, ends, window.pitch)
 
 
@@ -300,7 +319,7 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
     cdef Group* group = &rows.group
     cdef const Series* series = rows.series
     cdef Window* window = &rows.window
-    cdef intp tile = <intp>1 << rows.tile_bits
+    cdef intp past_word, tile = <intp>1 << rows.tile_bits
     cdef Range part = Range(hull.first, hull.first)
     group.wanted = Range(row, row + height)
     group.spans = &rows.spans[0] - row * ROW_LANES
@@ -309,7 +328,8 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
         mark_column(rows, row, height, 0)
     while part.end < hull.end:
         if part.end == window.fronts.end:
-            window.fronts = Range(part.end, min(hull.end, part.end + LONGEST_WINDOW))
+            past_word = part.end & 63 if rows.notes_choices else 0
+            window.fronts = Range(part.end, min(hull.end, part.end - past_word + LONGEST_WINDOW))
             group.hull = &rows.hull[0] - part.end
             group.ragged = rows.common.first > part.end or rows.common.end < window.fronts.end
             if series.features:
@@ -319,6 +339,8 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
         part = Range(part.end, min(window.fronts.end, (part.end | (tile - 1)) + 1))
         if fused:
             two_rows_of_gaps(&rows.registers, part, rows.common)
+        elif height == 2 and rows.notes_choices:
+            choose_in_two_rows(&rows.registers, &rows.choices, raw_at(window, 0, 0), row, part)
         elif height == 2:
             two_rows(&rows.registers, raw_at(window, 0, 0), part)
         else:
@@ -409,7 +431,7 @@ cdef inline int pass_rows(Rows* rows) except -1 nogil:
             stage_down(staged, rows.descents, row, 1, True)
         elif features:
             stage_down(staged, rows.descents, row, features, rows.shares_down)
-        if rows.traces and row & in_tile == 0:
+        if rows.traces and row & in_tile == 0 and not rows.notes_choices:
             memcpy(
                 rows.row_marks + ((row >> rows.tile_bits) * group.columns + live.first) * ROW_LANES,
                 above + live.first * ROW_LANES, (live.end - live.first) * ROW_LANES * sizeof(double),

@@ -13,6 +13,7 @@ from waycount._weighing.sweep.registers cimport ALL_THREE, DIAGONAL, DOWN, RIGHT
 from waycount._weighing.sweep.rows cimport LAG, Rows, span_of
 from waycount._weighing.sweep.series_rows cimport one_row_of_series
 from waycount._weighing.sweep.trails cimport ENDS, Walked, Walker, note_route
+from waycount._weighing.sweep.walls cimport close_walls_in_row
 
 
 cdef inline double* weigh_tile(const Rows* rows, intp index, Box tile) noexcept nogil:
@@ -46,6 +47,7 @@ cdef inline double* weigh_tile(const Rows* rows, intp index, Box tile) noexcept 
                 values[column] = above[column * ROW_LANES]
         elif series.features == 0:
             one_row_of_array(cells + row * down, right, layers.arrays.size, span, layers.limits.closing, values)
+            close_walls_in_row(group, layers, lane, row, span, values)
         elif span.first < span.end:
             one_row_of_series(group, series, lane, row, span, values)
     return origin

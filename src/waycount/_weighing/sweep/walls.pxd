@@ -1,7 +1,9 @@
 # Their weights: what walls close, among the cells and among the masks of the moves.
 
-from waycount._base.types cimport intp, u8
+from waycount._base.types cimport intp, u32, u8
+from waycount._base.wide cimport lowest_bit
 from waycount._rules.codes cimport WALL
+from waycount._simd.vector cimport c_equal, c_load
 from waycount._weighing.sweep.basics cimport Array, Range, fill, is_constant, keep_apart, weight_at
 from waycount._weighing.sweep.cells cimport Group, Lane, address_in, columns_of, size_of, stride_right
 from waycount._weighing.sweep.layers cimport Layers, Window, fronts_of, raw_at, window_elements, window_origin
@@ -12,6 +14,38 @@ cdef inline void close_all(const Layers* layers, double* raw, const intp* origin
     cdef intp front
     for front in range(first, end):
         raw[origins[front]] = layers.closed
+
+
+cdef inline void close_code(
+    const char* cells, intp stride, u8 code, Range fronts, double closed, double* raw, const intp* origins
+) noexcept nogil:
+    """`cells` is where the row would meet front 0. Adjacent cells are searched 32 at a time."""
+    cdef intp front, lowest
+    cdef u32 found
+    if (stride != 1 and stride != -1) or fronts.end - fronts.first < 32:
+        for front in range(fronts.first, fronts.end):
+            if <u8>cells[front * stride] == code:
+                raw[origins[front]] = closed
+        return
+    for front in range(fronts.first, fronts.end, 32):
+        lowest = min(front, fronts.end - 32) + 31 * (stride < 0)    # the front at the lowest address
+        found = c_equal(c_load(<const u8*>cells + lowest * stride), code)
+        while found:
+            raw[origins[lowest + stride * lowest_bit(found)]] = closed
+            found &= found - 1
+
+
+cdef inline void close_walls_in_row(
+    const Group* group, const Layers* layers, const Lane* lane, intp row, Range columns, double* weights
+) noexcept nogil:
+    """For weights that lie side by side, as a tile's do."""
+    cdef const char* cells
+    cdef intp column, stride = stride_right(group, &layers.codes)
+    if layers.codes.data != NULL:
+        cells = address_in(group, &layers.codes, lane, row, 0)
+        for column in range(columns.first, columns.end):
+            if cells[column * stride] == WALL:
+                weights[column] = layers.closed
 
 
 cdef inline void close_where_found(
@@ -30,10 +64,7 @@ cdef inline void close_where_found(
     close_all(layers, raw, origins, inside.end, fronts.end)
     if layers.codes.data != NULL:
         cells = address_in(group, &layers.codes, lane, seen_row, column)
-        stride = stride_right(group, &layers.codes)
-        for front in range(inside.first, inside.end):
-            if <u8>cells[front * stride] == probe.code:
-                raw[origins[front]] = layers.closed
+        close_code(cells, stride_right(group, &layers.codes), <u8>probe.code, inside, layers.closed, raw, origins)
     if probe.code == WALL and probe.row | probe.column != 0 and inside.first < inside.end and not is_constant(weights):
         cells = address_in(group, weights, lane, seen_row, column)
         stride = stride_right(group, weights)
