@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import waycount as wc
+from waycount._roads.hierarchy.contraction import finite_arcs
 from waycount._roads.hierarchy.preparing import (
     OverBudgetError,
     _without_repeats,
@@ -11,6 +12,7 @@ from waycount._roads.hierarchy.preparing import (
     choose_ranks,
     dissection_order,
     links_of,
+    shortcut_costs,
 )
 
 
@@ -41,7 +43,7 @@ def assert_same_answers(network, plain):
 
 
 @pytest.mark.parametrize("odd", [3, np.inf, 6e5, 2e6, 1e9])
-@pytest.mark.parametrize("shortest_fan", [1, 6])
+@pytest.mark.parametrize("shortest_fan", [1, 6, 32])
 def test_new_times_of_any_size(backend, monkeypatch, odd, shortest_fan):
     monkeypatch.setattr("waycount._roads.hierarchy.retiming.SHORTEST_FAN", shortest_fan)
     plain = town()
@@ -51,6 +53,28 @@ def test_new_times_of_any_size(backend, monkeypatch, odd, shortest_fan):
     assert_same_answers(changed, plain.with_times(times))
     assert_same_answers(pickle.loads(pickle.dumps(changed)).with_times(plain.times), plain)
     assert not is_prepared(plain)
+
+
+def tangle():
+    """Random roads, whose highest nodes have more arcs than a quad's steps can span."""
+    tails, heads = np.random.default_rng(0).integers(0, 700, (2, 2000))
+    return wc.RoadNetwork(tails, heads, np.ones(2000), np.ones(2000))
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+@pytest.mark.parametrize("build", [lambda: town(30), tangle], ids=["town", "tangle"])
+def test_new_times_give_every_shortcut_its_cost(backend, monkeypatch, build, has_room):
+    network = build().prepare()
+    links = network._contents.hierarchy.links
+    if not has_room:
+        monkeypatch.setattr("waycount._roads.hierarchy.retiming.memory_limit", lambda: 0)
+    changed = network.with_times(np.random.default_rng(1).uniform(1, 99, len(network.times)))._contents
+    costs = shortcut_costs(links, changed.turns.backward.costs)
+    for direction, arcs in enumerate([changed.hierarchy.upward, changed.hierarchy.downward]):
+        for ours, expected in zip(arcs, finite_arcs(links.firsts, links.heads, costs, direction)):
+            np.testing.assert_array_equal(ours, expected)
+    assert (len(changed.hierarchy.plan.quads) > 1) == has_room
+    assert build is not tangle or np.diff(changed.hierarchy.upward.firsts).max() > 256
 
 
 def test_a_large_matrix_prepares(by_itself):

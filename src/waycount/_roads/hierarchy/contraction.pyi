@@ -23,6 +23,7 @@ def list_triangles(
     first_into: NDArray[np.int64],
     into: NDArray[np.int64],
     shortest_fan: int,
-    triangle_rows: NDArray[np.int32] | None,
-    fan_rows: NDArray[np.int32] | None,
-) -> tuple[int, int]: ...
+    triangle_rows: NDArray[np.int32] | None = None,
+    quad_rows: NDArray[np.int32] | None = None,
+    fan_rows: NDArray[np.int32] | None = None,
+) -> tuple[int, int, int]: ...

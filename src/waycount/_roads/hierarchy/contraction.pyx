@@ -4,13 +4,14 @@ Nodes are numbered by rank. Removing them from the lowest up, and joining the hi
 each, gives the links. Each link from a lower node to a higher has a cost up and a cost down.
 """
 
+from libc.stdint cimport UINT8_MAX
 from libc.stdlib cimport free, qsort
 
 from waycount._base.growing cimport List, append
 from waycount._base.types cimport i32, i64, intp, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_kernels cimport NEVER, Arcs, view_arcs
-from waycount._roads.hierarchy.triangles cimport Fan, Triangle
+from waycount._roads.hierarchy.triangles cimport Fan, Quad, Triangle
 
 import numpy as np
 
@@ -190,24 +191,67 @@ def restricted(arcs, const i64[::1] nodes, const u8[::1] wanted, const i32[::1] 
     return np.asarray(firsts), np.asarray(heads), np.asarray(costs)
 
 
+cdef struct Agenda:     # with no arrays, it only counts
+    Triangle* triangles
+    Quad* quads
+    Fan* fans
+    intp triangle_count, quad_count, fan_count
+
+
+cdef inline void add_fan(Agenda* agenda, intp first_arc, intp end_arc, intp near, intp far, intp end) noexcept nogil:
+    if agenda.fans != NULL:
+        agenda.fans[agenda.fan_count] = Fan(
+            <i32>agenda.triangle_count, <i32>agenda.quad_count, <i32>first_arc, <i32>end_arc, <i32>near, <i32>far,
+            <i32>end,
+        )
+    agenda.fan_count += 1
+
+
+cdef inline void add_triangles(
+    Agenda* agenda, const i32* heads, const i32* arc_to, intp near, intp first, intp end
+) noexcept nogil:
+    cdef intp far
+    if agenda.triangles != NULL:
+        for far in range(first, end):
+            agenda.triangles[agenda.triangle_count + far - first] = Triangle(arc_to[heads[far]], <i32>near, <i32>far)
+    agenda.triangle_count += end - first
+
+
+cdef inline void add_quads(
+    Agenda* agenda, const i32* heads, const i32* arc_to, intp near, intp first, intp end
+) noexcept nogil:
+    """The last may overlap the one before it, since a triangle can be done twice."""
+    cdef intp index, far, lane, count = (end - first + 3) // 4
+    cdef Quad* quad
+    if agenda.quads != NULL:
+        for index in range(count):
+            quad, far = agenda.quads + agenda.quad_count + index, min(first + 4 * index, end - 4)
+            quad.arc, quad.near, quad.far = arc_to[heads[far]], <i32>near, <i32>far
+            for lane in range(4):
+                quad.steps[lane] = <u8>(arc_to[heads[far + lane]] - quad.arc)
+    agenda.quad_count += count
+
+
 def list_triangles(
     const i64[::1] firsts, const i32[::1] heads, const i64[::1] tails, const i64[::1] first_into,
-    const i64[::1] into, intp shortest_fan, i32[:, ::1] triangle_rows, i32[:, ::1] fan_rows,
+    const i64[::1] into, intp shortest_fan, i32[:, ::1] triangle_rows=None, i32[:, ::1] quad_rows=None,
+    i32[:, ::1] fan_rows=None,
 ):
     """The order of work in which new times reach the arcs; `relax` in descent.pxi follows it.
 
-    Return how many triangles and fans there are, and write them unless the rows are None.
+    Return how many triangles, quads and fans there are, and write them if there are rows.
     Of n nodes, node v has its upward arcs as row v, and its downward arcs as row n + v.
     `into` lists the arcs by their heads, numbered in the same way. A last fan, with no arcs, ends the list.
     """
-    cdef intp nodes = (firsts.shape[0] - 1) // 2, triangle_count = 0, fan_count = 0
+    cdef intp nodes = (firsts.shape[0] - 1) // 2
     cdef intp node, side, row, opposite, index, near, lower, far, end
-    cdef bint writes = fan_rows is not None
-    cdef Triangle* triangles = <Triangle*>&triangle_rows[0, 0] if writes else NULL
-    cdef Fan* fans = <Fan*>&fan_rows[0, 0] if writes else NULL
+    cdef Agenda agenda = Agenda(NULL, NULL, NULL, 0, 0, 0)
     cdef i64[::1] progress = np.array(firsts)
+    cdef i64[::1] finishing_fan = np.full(nodes, -1, np.int64)  # the one that follows a node's last quad
     cdef i32[::1] arc_to = np.empty(nodes, np.int32)
     cdef Watch watch = new_watch()
+    if fan_rows is not None:
+        agenda = Agenda(<Triangle*>&triangle_rows[0, 0], <Quad*>&quad_rows[0, 0], <Fan*>&fan_rows[0, 0], 0, 0, 0)
     with nogil:
         for node in range(nodes):
             for side in range(2):
@@ -221,19 +265,18 @@ def list_triangles(
                     while far < end and heads[far] <= node:
                         far += 1
                     progress[lower] = far
-                    if end - far >= shortest_fan:
-                        if writes:
-                            fans[fan_count] = Fan(
-                                <i32>triangle_count, <i32>firsts[row], <i32>firsts[row + 1], <i32>near, <i32>far,
-                                <i32>end,
-                            )
-                        fan_count += 1
+                    if far == end:
                         continue
-                    while far < end:
-                        if writes:
-                            triangles[triangle_count] = Triangle(arc_to[heads[far]], <i32>near, <i32>far)
-                        triangle_count, far = triangle_count + 1, far + 1
-                spend(&watch, 16 + 16 * (first_into[opposite + 1] - first_into[opposite]))
-        if writes:
-            fans[fan_count] = Fan(<i32>triangle_count, 0, 0, 0, 0, 0)
-    return triangle_count, fan_count + 1
+                    if end - far >= shortest_fan or arc_to[heads[end - 1]] - arc_to[heads[far]] > UINT8_MAX:
+                        add_fan(&agenda, firsts[row], firsts[row + 1], near, far, end)
+                    elif end - far >= 4:
+                        add_quads(&agenda, &heads[0], &arc_to[0], near, far, end)
+                        finishing_fan[node] = agenda.fan_count
+                    else:
+                        # These would be done before the quads that they depend on.
+                        if finishing_fan[lower - side * nodes] == agenda.fan_count:
+                            add_fan(&agenda, 0, 0, 0, 0, 0)
+                        add_triangles(&agenda, &heads[0], &arc_to[0], near, far, end)
+                spend(&watch, 16 + 32 * (first_into[opposite + 1] - first_into[opposite]))
+        add_fan(&agenda, 0, 0, 0, 0, 0)
+    return agenda.triangle_count, agenda.quad_count, agenda.fan_count

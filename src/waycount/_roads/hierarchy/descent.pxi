@@ -13,7 +13,7 @@ from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport i32, i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_kernels cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
-from waycount._roads.hierarchy.triangles cimport Fan, Triangle
+from waycount._roads.hierarchy.triangles cimport Fan, Quad, Triangle
 from waycount._simd.vector cimport (
     VECTOR_BYTES, v_add32, v_and, v_any, v_equal32, v_fill64, v_load, v_min32, v_or, v_store, vec,
 )
@@ -23,6 +23,7 @@ import numpy as np
 cdef enum:
     LANES = 16
     MOST_VECTORS = 8
+    BYTES_AHEAD = 1536          # how far ahead a plan's lists are fetched
 
 ctypedef fused Lane:
     u32
@@ -302,24 +303,58 @@ def write_only_heads(
             tables[lane, states + seeds[lane]] = -1
 
 
-def relax(const i32[:, ::1] triangle_rows, const i32[:, ::1] fan_rows, const i32[::1] heads, i64[::1] arcs, intp nodes):
-    """Lower each arc's cost to that of the best way through lower nodes; see triangles.pyx."""
-    cdef const Triangle* triangles = <const Triangle*>&triangle_rows[0, 0]
-    cdef const Fan* fans = <const Fan*>&fan_rows[0, 0]
-    cdef u64* costs = <u64*>&arcs[0]    # NEVER twice over fits only without a sign
-    cdef i32[::1] arc_to = np.empty(nodes, np.int32)
-    cdef intp index, arc, far, done = 0, mapped = -1
+cdef inline void relax_triangles(u64* costs, const Triangle* triangles, intp first, intp end) noexcept nogil:
     cdef Triangle triangle
+    cdef intp index
+    for index in range(first, end):
+        wc_prefetch(<size_t>(triangles + index) + BYTES_AHEAD)
+        triangle = triangles[index]
+        costs[triangle.arc] = min(costs[triangle.arc], costs[triangle.near] + costs[triangle.far])
+
+
+cdef inline void relax_quads(u64* costs, const Quad* quads, intp first, intp end) noexcept nogil:
+    cdef intp index, lane, step
+    cdef u64* arcs
+    cdef const u64* far
+    cdef u64 near
+    for index in range(first, end):
+        wc_prefetch(<size_t>(quads + index) + BYTES_AHEAD)
+        arcs, near, far = costs + quads[index].arc, costs[quads[index].near], costs + quads[index].far
+        arcs[0] = min(arcs[0], near + far[0])
+        for lane in range(1, 4):
+            step = quads[index].steps[lane]
+            arcs[step] = min(arcs[step], near + far[lane])
+
+
+def relax(plan, const i64[::1] turn_costs not None):
+    """Each arc's cost by its own turn or through lower nodes, and a spare one last; see triangles.pxd."""
+    cdef const i32[:, ::1] triangle_rows = plan.triangles, quad_rows = plan.quads, fan_rows = plan.fans
+    cdef const i32[::1] heads = plan.heads, slots = plan.slots, turns = plan.turns
+    cdef const Fan* fans = <const Fan*>&fan_rows[0, 0]
+    cdef i64[::1] arcs = np.empty(heads.shape[0] + 1, np.int64)
+    cdef u64* costs = <u64*>&arcs[0]    # NEVER twice over fits only without a sign
+    cdef i32[::1] arc_to = np.empty(len(plan.ranks), np.int32)
+    cdef intp index, arc, far, end, triangles_done = 0, quads_done = 0, begun = 0, placed = 0, mapped = -1
     cdef Fan fan
     cdef u64 near
     cdef Watch watch = new_watch()
+    assert turn_costs.shape[0] == turns.shape[0]
     with nogil:
+        while begun < arcs.shape[0]:
+            end = min(begun + 2048, arcs.shape[0])  # a stretch that stays in the cache for its turns
+            for arc in range(begun, end):
+                costs[arc] = NEVER
+            while placed < slots.shape[0] and slots[placed] < end:
+                costs[slots[placed]] = turn_costs[turns[placed]]
+                placed += 1
+            begun = end
         for index in range(fan_rows.shape[0]):
             fan = fans[index]
-            spend(&watch, 4 + 2 * (fan.triangles_before - done) + fan.end_far - fan.first_far)
-            while done < fan.triangles_before:
-                triangle, done = triangles[done], done + 1
-                costs[triangle.arc] = min(costs[triangle.arc], costs[triangle.near] + costs[triangle.far])
+            spend(&watch, 4 + 2 * (fan.triangles_before - triangles_done) + 4 * (fan.quads_before - quads_done))
+            relax_triangles(costs, <const Triangle*>&triangle_rows[0, 0], triangles_done, fan.triangles_before)
+            relax_quads(costs, <const Quad*>&quad_rows[0, 0], quads_done, fan.quads_before)
+            triangles_done, quads_done = fan.triangles_before, fan.quads_before
+            spend(&watch, fan.end_far - fan.first_far)
             near = costs[fan.near]
             if fan.end_far - fan.first_far == fan.end_arc - fan.first_arc:  # so they have the same heads
                 for far in range(fan.end_far - fan.first_far):
@@ -332,3 +367,4 @@ def relax(const i32[:, ::1] triangle_rows, const i32[:, ::1] fan_rows, const i32
             for far in range(fan.first_far, fan.end_far):
                 arc = arc_to[heads[far]]
                 costs[arc] = min(costs[arc], near + costs[far])
+    return np.asarray(arcs)

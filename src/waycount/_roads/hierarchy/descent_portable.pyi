@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waycount._roads.adjacency import Arcs
+from waycount._roads.hierarchy.preparing import RetimingPlan
 
 def sweep(
     climbing: Arcs, descending: Arcs, near_ends: Arcs, seeds: NDArray[np.int64], times: NDArray[np.uint32]
@@ -11,13 +12,7 @@ def sweep(
 def sweep_wide(
     climbing: Arcs, descending: Arcs, near_ends: Arcs, seeds: NDArray[np.int64], times: NDArray[np.uint64]
 ) -> None: ...
-def relax(
-    triangle_rows: NDArray[np.int32],
-    fan_rows: NDArray[np.int32],
-    heads: NDArray[np.int32],
-    arcs: NDArray[np.int64],
-    nodes: int,
-) -> None: ...
+def relax(plan: RetimingPlan, turn_costs: NDArray[np.int64]) -> NDArray[np.int64]: ...
 def write_seconds(
     times: NDArray[np.unsignedinteger[Any]],
     far_ends: Arcs,

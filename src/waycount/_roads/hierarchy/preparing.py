@@ -40,8 +40,10 @@ class RetimingPlan(NamedTuple):
     upward_firsts: NDArray[np.int64]
     downward_firsts: NDArray[np.int64]
     heads: NDArray[np.int32]
-    slots: NDArray[np.int64]  # the arc of each backward arc of the turn graph; loops have a spare one
+    slots: NDArray[np.int32]  # the arcs that are turns, in rising order; loops have a spare one
+    turns: NDArray[np.int32]  # the backward arc of the turn graph that each of those is
     triangles: NDArray[np.int32]  # as in triangles.pxd
+    quads: NDArray[np.int32]
     fans: NDArray[np.int32]
 
 

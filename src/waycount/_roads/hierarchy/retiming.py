@@ -1,8 +1,9 @@
 """New times on a hierarchy whose ranks stay."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from waycount._base.memory import memory_limit
 from waycount._roads.adjacency import NEVER, Arcs
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
 else:
     kernels = dispatched("waycount._roads.hierarchy.descent")
 
-SHORTEST_FAN = 6  # fewer triangles are faster in one flat list, which takes more memory
-BYTES_PER_ARC = 12 * SHORTEST_FAN + 36  # at most, with that list
+SHORTEST_FAN = 32  # fewer triangles are faster in the flat lists, which take more memory
+WORDS = (3, 4, 7)  # of a triangle, a quad and a fan
+BYTES_PER_ARC = 12  # its head and its cost
 
 
 def plan_for(turns: TurnGraph, hierarchy: Hierarchy) -> RetimingPlan:
@@ -36,19 +38,34 @@ def plan_for(turns: TurnGraph, hierarchy: Hierarchy) -> RetimingPlan:
     rows = heads.astype(np.int64)
     rows[upward:] += nodes
     arcs = (firsts, heads, Arcs(firsts, heads, rows).tails, *grouped(rows, 2 * nodes))
-    shortest = SHORTEST_FAN if count * BYTES_PER_ARC <= memory_limit() and count * SHORTEST_FAN < 2**31 else 1
-    triangle_count, fan_count = list_triangles(*arcs, shortest, None, None)
-    triangles = np.empty((triangle_count + 1, 3), np.int32)
-    fans = np.empty((fan_count, 6), np.int32)
-    list_triangles(*arcs, shortest, triangles, fans)
-    return RetimingPlan(hierarchy.ranks, firsts[: nodes + 1], firsts[nodes:] - upward, heads, slots, triangles, fans)
+    lists = _listed_triangles(arcs, memory_limit() - count * BYTES_PER_ARC)
+    order = slots.argsort()
+    return RetimingPlan(
+        hierarchy.ranks,
+        firsts[: nodes + 1],
+        firsts[nodes:] - upward,
+        heads,
+        slots[order].astype(np.int32),
+        order.astype(np.int32),
+        *lists,
+    )
+
+
+def _listed_triangles(arcs: tuple[Any, Any, Any, Any, Any], spare_bytes: int) -> list[NDArray[np.int32]]:
+    """The triangles, the quads and the fans; only fans if the others would be too many."""
+    shortest = SHORTEST_FAN
+    counts = list_triangles(*arcs, shortest)
+    if 4 * np.dot(counts, WORDS) > spare_bytes or max(counts) >= 2**31:
+        shortest = 1
+        counts = list_triangles(*arcs, shortest)
+    triangles, quads, fans = (np.empty((count + 1, words), np.int32) for count, words in zip(counts, WORDS))
+    list_triangles(*arcs, shortest, triangles, quads, fans)
+    return [triangles, quads, fans[:-1]]  # the spare row gives an empty list an address
 
 
 def retimed(turns: TurnGraph, plan: RetimingPlan) -> Hierarchy:
     """It is not pruned, which would take longer than all the rest."""
-    costs = np.full(len(plan.heads) + 1, NEVER, np.int64)
-    costs[plan.slots] = turns.backward.costs
-    kernels.relax(plan.triangles, plan.fans, plan.heads, costs, len(plan.ranks))
+    costs = kernels.relax(plan, turns.backward.costs)
     split = plan.upward_firsts[-1]
     sides = [
         Arcs(plan.upward_firsts, plan.heads[:split], costs[:split]),
