@@ -31,13 +31,19 @@ def quick_program(rules: Any, heading: Any) -> Program | None:
 
     None if the arguments need the driver to refuse them, or to trim the rules' limits.
     """
-    if type(rules) is not Rules or not (heading is None or (type(heading) is str and heading in rules.moves)):
+    if not isinstance(rules, Rules) or not (heading is None or (isinstance(heading, str) and heading in rules.moves)):
         return None
-    turn = forward_turn(rules) if most_transitions(rules) <= SMALL_RULES else None
-    program = turn and Program(recurrence_of(turned_rules(rules, turn), heading), turn)
+    program = _turning_program(rules, heading) if most_transitions(rules) <= SMALL_RULES else None
     # Another thread may be using the one that it put there first.
     kept: Program | None = rules._programs.setdefault(heading, program)
     return kept
+
+
+@cached_for_rules
+def _turning_program(rules: Rules, heading: str | None) -> Program | None:
+    """Equal rules share it, so those that are built anew for each call are compiled once."""
+    turn = forward_turn(rules)
+    return turn and Program(recurrence_of(turned_rules(rules, turn), heading), turn)
 
 
 @cached_for_rules

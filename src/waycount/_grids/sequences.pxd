@@ -4,10 +4,11 @@ cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.object cimport PyTypeObject
 from cpython.ref cimport PyObject, Py_TYPE
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_1BYTE_KIND, PyUnicode_GET_LENGTH, PyUnicode_KIND
-from libc.string cimport strcmp
+from libc.string cimport strcmp, strncmp
 
 from waycount._base.types cimport i64, intp, u32, u8
 from waycount._grids.views cimport View, describe, read_any_codes
@@ -35,13 +36,36 @@ cdef extern from *:
     """
     size_t small_integers()
 
+cdef extern from "Python.h":
+    unsigned long PyType_GetFlags(PyTypeObject* kind)
+    const unsigned long Py_TPFLAGS_HEAPTYPE
+
+
+cdef inline i64 code_of_real(double real) noexcept:
+    return <i64>real if 0 <= real <= 255 and <i64>real == real else -1
+
+
+cdef inline i64 code_of_scalar(item) noexcept:
+    """NumPy's own numbers convert without running Python code, which could change the list. Else -1."""
+    cdef const char* name = Py_TYPE(item).tp_name
+    cdef int overflow
+    if PyType_GetFlags(Py_TYPE(item)) & Py_TPFLAGS_HEAPTYPE or strncmp(name, "numpy.", 6) != 0:
+        return -1
+    name += 6 + (name[6] == c"u")
+    if strncmp(name, "int", 3) == 0 or strcmp(name, "longlong") == 0:
+        return PyLong_AsLongLongAndOverflow(item, &overflow)
+    if strncmp(name, "bool", 4) == 0:
+        return 1 if item else 0
+    if strcmp(name, "float64") == 0 or strcmp(name, "float32") == 0:
+        return code_of_real(item)
+    return -1
+
 
 cdef inline bint read_items(PyObject** items, intp count, u8* out) noexcept:
     cdef size_t offset, seen = 0, zero = small_integers()
     cdef intp index
     cdef int overflow
     cdef i64 whole
-    cdef double real
     if count <= 12:     # a loop that may stop early is not vectorised, and so has no long way in
         index = 0
         while index < count and (<size_t>items[index] - zero) & ~<size_t>(255 * 32) == 0:
@@ -62,10 +86,9 @@ cdef inline bint read_items(PyObject** items, intp count, u8* out) noexcept:
         elif PyLong_CheckExact(item):
             whole = PyLong_AsLongLongAndOverflow(item, &overflow)
         elif PyFloat_CheckExact(item):
-            real = PyFloat_AS_DOUBLE(item)
-            whole = <i64>real if 0 <= real <= 255 and <i64>real == real else -1
+            whole = code_of_real(PyFloat_AS_DOUBLE(item))
         else:
-            return False
+            whole = code_of_scalar(item)
         if not 0 <= whole <= 255:
             return False
         out[index] = <u8>whole
@@ -125,8 +148,15 @@ cdef inline bint read_row(row, intp columns, u8* out) except -1:
     return done
 
 
+cdef inline intp array_length(array) noexcept:
+    try:
+        return len(array)
+    except TypeError:   # it has no dimensions
+        return 0
+
+
 cdef inline intp first_row_size(rows) noexcept:
-    """Of a list or a tuple of rows; 0 unless that row is a list, a tuple or a string."""
+    """Of a list or a tuple of rows; 0 unless that row is a list, a tuple, a string or a plain array."""
     cdef intp size = 0
     cdef PyObject* row
     with cython.critical_section(rows):
@@ -136,6 +166,8 @@ cdef inline intp first_row_size(rows) noexcept:
                 size = PySequence_Fast_GET_SIZE(<object>row)
             elif type(<object>row) is str:
                 size = PyUnicode_GET_LENGTH(<object>row)
+            elif is_plain_array(<object>row):
+                size = array_length(<object>row)
     return size
 
 

@@ -3,7 +3,8 @@
 
 from cpython.buffer cimport PyBuffer_Release
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.long cimport PyLong_CheckExact
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.number cimport PyNumber_Index
 from cpython.sequence cimport PySequence_Fast_GET_SIZE
 from libc.math cimport INFINITY, log, log2
 from libc.stdlib cimport free, getenv, llabs, strtod
@@ -16,7 +17,7 @@ from waycount._base.wide cimport mulmod
 from waycount._counting.program cimport DEPTH, Kernel, Program, Table
 from waycount._counting.sweep.job cimport CountingJob, lay_out_job, memory_needed, plan_job, residue_arithmetic
 from waycount._counting.sweep.rows cimport Rows, plan_rows
-from waycount._grids.sequences cimport borrow, first_row_size, read_list
+from waycount._grids.sequences cimport borrow, first_row_size, is_plain_array, read_list
 from waycount._grids.views cimport (
     ALL_OPEN, F32, F64, U8, View, address_of, all_defined, first_bad_row, is_wide,
 )
@@ -24,6 +25,7 @@ from waycount._rules.codes cimport STRAIGHT, WALL
 from waycount._simd.lanes cimport DIGITS, FLOATS, Mod32, Mod64, Words
 from waycount._simd.vector cimport VECTOR_BYTES, c_above, c_load, c_max, c_zero, cells32
 
+from waycount._base.arguments import integer_pair
 from waycount._base.errors import BadCellError
 from waycount._counting import programs
 
@@ -32,6 +34,7 @@ cdef enum:
     LIST_CELLS = 1 << 20    # over this, a list is converted in bands
     WORKING_BYTES = 1 << 20
     MOST_BITS = 1000        # over this, the driver does better by halves
+    MOST_BITS_TO_REDUCE = 192   # over this, the driver may do better by folding under a long modulus
     STACK_CELLS = 8192
     MARGIN = 192            # bytes either side of a flat copy: a strip's lag, and two words
     # Measured: up to these, going by rows beats setting up a strip.
@@ -46,6 +49,7 @@ cdef struct Call:
     i64 start[2]
     i64 goal[2]
     u64 modulus             # 0 for the exact count
+    int most_bits           # of an exact count
     bint wants_log, has_threads
     bint checked            # the cells' codes
     bint is_flat            # the view is our own flat bytes, with room either side
@@ -253,7 +257,7 @@ cdef object count_in_strips(Call* call, View* cells, double bits, bint has_margi
     job.wide_cells = is_wide(cells)
     plan_job(&job, 1)
     job.end_strip = job.strips
-    if (job.arithmetic == DIGITS and bits > MOST_BITS) or not fits_in_memory(memory_needed(&job, 1)):
+    if (job.arithmetic == DIGITS and bits > call.most_bits) or not fits_in_memory(memory_needed(&job, 1)):
         return None
     if VECTOR_BYTES > 32 and 2 * cells.rows <= job.height and cells.rows * cells.columns > SMALL_CELLS:
         return None     # the driver has narrower vectors for it
@@ -320,46 +324,78 @@ cdef object count_grid(Call* call, grid):
         PyBuffer_Release(&buffer)
 
 
+cdef inline object as_integer(given):
+    """What `whole_number` gives, or None. It may raise anything that `__index__` does."""
+    if PyLong_CheckExact(given):
+        return given
+    if type(given) is bool or getattr(given, "mask", None) is not None:
+        return None
+    return PyNumber_Index(given)
+
+
 cdef inline bint read_integer(given, i64* number) except -1:
-    """It may raise OverflowError."""
-    if not PyLong_CheckExact(given):
+    whole = as_integer(given)
+    if whole is None:
         return False
-    number[0] = given
+    number[0] = whole
+    return True
+
+
+cdef bint read_other_cell(given, i64* cell) except -1:
+    """Iterators are left to the driver, since they can be read only once."""
+    if type(given) is list or is_plain_array(given):
+        return len(given) == 2 and read_integer(given[0], cell) and read_integer(given[1], cell + 1)
+    if not isinstance(given, (tuple, list, range)):
+        return False
+    cell[0], cell[1] = integer_pair(given, "cell")  # a named tuple is read by its fields
     return True
 
 
 cdef inline bint read_cell(given, i64* cell) except -1:
-    if type(given) is list:
-        given = tuple(<list>given)
-    return (
-        type(given) is tuple and len(<tuple>given) == 2
-        and read_integer((<tuple>given)[0], cell) and read_integer((<tuple>given)[1], cell + 1)
-    )
+    if type(given) is not tuple:
+        return read_other_cell(given, cell)
+    cdef tuple pair = <tuple>given
+    return len(pair) == 2 and read_integer(pair[0], cell) and read_integer(pair[1], cell + 1)
 
 
-cdef inline bint begin_call(Call* call, rules, start, goal, heading, mod, threads) except -1:
-    cdef i64 thread_count = 0, modulus = 0
+cdef inline bint begin_call(Call* call, rules, start, goal, heading, threads) except -1:
+    cdef i64 thread_count = 0
     try:
-        if not (
-            read_cell(start, call.start) and read_cell(goal, call.goal) and read_integer(threads, &thread_count)
-            and (mod is None or (read_integer(mod, &modulus) and modulus > 0))
-        ):
+        if not (read_cell(start, call.start) and read_cell(goal, call.goal) and read_integer(threads, &thread_count)):
             return False
-        program = (<dict?>rules._programs)[heading]
-    except OverflowError:
+    except Exception:
         return False
+    try:
+        program = (<dict?>rules._programs)[heading]
     except (AttributeError, KeyError, TypeError):
         program = programs.quick_program(rules, heading)
     if program is None or not (thread_count > 0 or thread_count == -1):
         return False
-    call.table, call.weights, call.modulus = &(<Program?>program).table, NULL, modulus   # the rules keep it alive
-    call.wants_log, call.has_threads = False, thread_count != 1
+    call.table, call.weights, call.modulus = &(<Program?>program).table, NULL, 0   # the rules keep it alive
+    call.wants_log, call.has_threads, call.most_bits = False, thread_count != 1, MOST_BITS
     return True
 
 
 def count_directly(grid, rules, start, goal, heading, mod, threads, /):
     cdef Call call
-    return count_grid(&call, grid) if begin_call(&call, rules, start, goal, heading, mod, threads) else None
+    cdef int overflow
+    if not begin_call(&call, rules, start, goal, heading, threads):
+        return None
+    if mod is None:
+        return count_grid(&call, grid)
+    try:
+        modulus = as_integer(mod)
+    except Exception:
+        return None
+    if modulus is None:
+        return None
+    cdef i64 word = PyLong_AsLongLongAndOverflow(modulus, &overflow)
+    if overflow > 0:
+        call.most_bits = MOST_BITS_TO_REDUCE
+        exact = count_grid(&call, grid)
+        return None if exact is None else exact % modulus
+    call.modulus = <u64>word
+    return count_grid(&call, grid) if word > 0 else None
 
 
 def count_corner_to_corner(grid, Program program not None, u64 modulus, /):
@@ -368,7 +404,7 @@ def count_corner_to_corner(grid, Program program not None, u64 modulus, /):
     call.start[0] = call.start[1] = 0
     call.goal[0] = call.goal[1] = -1
     call.table, call.weights, call.modulus = &program.table, NULL, modulus
-    call.wants_log = call.has_threads = False
+    call.wants_log, call.has_threads, call.most_bits = False, False, MOST_BITS
     return count_grid(&call, grid)
 
 
@@ -376,7 +412,7 @@ def log_count_directly(grid, rules, log_weights, start, goal, heading, threads, 
     cdef Call call
     cdef Py_buffer buffer
     cdef View weights
-    if not begin_call(&call, rules, start, goal, heading, None, threads):
+    if not begin_call(&call, rules, start, goal, heading, threads):
         return None
     call.wants_log = True
     if log_weights is None:
