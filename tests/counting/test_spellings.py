@@ -126,3 +126,27 @@ def test_refusals_are_the_drivers(options):
 
     for _, found in on_every_backend(refusal):
         assert found == refusal(progress=unwatched)
+
+
+STACK_LAYOUTS = {
+    "fortran": np.asfortranarray,
+    "fortran backwards": lambda grids: np.asfortranarray(grids[:, ::-1, ::-1])[:, ::-1, ::-1],
+    "mirrored": lambda grids: grids[..., ::-1].copy()[..., ::-1],
+    "upside down": lambda grids: grids[:, ::-1].copy()[:, ::-1],
+    "sliced": lambda grids: np.pad(grids, 1, constant_values=77)[1:-1, 1:-1, 1:-1],
+    "transposed": lambda grids: grids.swapaxes(1, 2).copy().swapaxes(1, 2),
+}
+
+
+@pytest.mark.parametrize("layout", STACK_LAYOUTS.values(), ids=STACK_LAYOUTS)
+@pytest.mark.parametrize("shape", [(7, 3, 9), (8, 1, 8), (9, 4, 7), (13, 5, 11), (17, 3, 16), (16, 4, 65)], ids=str)
+@pytest.mark.parametrize("dtype", ["u1", "i1", "?"])
+def test_stacks_of_bytes_in_any_layout(layout, shape, dtype):
+    grids = np.random.default_rng(1).choice(3, shape, p=[0.94, 0.02, 0.04]).astype(dtype)
+    expected = [reference.count(grid.astype(int).tolist(), wc.DELANNOY) for grid in grids]
+    assert len(set(expected)) > 1
+    assert wc.count_many(layout(grids), wc.DELANNOY) == expected
+    if dtype != "?":
+        grids[-1, -1, -2] = 9
+        with pytest.raises(wc.GridError, match=rf"grids\[{shape[0] - 1}\] has 9"):
+            wc.count_many(layout(grids), wc.DELANNOY)

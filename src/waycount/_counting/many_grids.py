@@ -18,7 +18,7 @@ from waycount._counting.programs import compiled, flattened
 from waycount._counting.sorting import sort_grids
 from waycount._grids.base import Grid, GridLike
 from waycount._grids.problem import checked_problem
-from waycount._grids.reading import Matrix
+from waycount._grids.reading import Matrix, copy_stack
 from waycount._grids.wrapping import has_native_numbers, is_sliceable
 from waycount._rules.presets import CITY
 from waycount._rules.rules import Rules
@@ -208,10 +208,22 @@ class _Counter(NamedTuple):
         if kernels.batch_memory(*batch) * self.threads > min(memory_limit(), 1 << 28):
             return None
         try:
-            residues = kernels.count_batch(*batch, Matrix(grids.reshape(size, cells), 0, size, cells), moduli, poll)
+            residues = kernels.count_batch(*batch, Matrix(_flat(grids), 0, size, cells), moduli, poll)
         except BadCellError:
             return None
         return residues[0] if word else _from_residues(residues, moduli, self.modulus)
+
+
+def _flat(grids: Any) -> Any:
+    """A row for each grid. Where that takes a copy, NumPy spends longer on a short row than counting it does."""
+    import numpy as np
+
+    (size, rows, columns), (_, row_stride, stride) = grids.shape, grids.strides
+    if grids.itemsize == 1 and row_stride != columns * stride:
+        copy = np.empty(grids.shape, grids.dtype)
+        if copy_stack(grids.view(np.uint8), copy.view(np.uint8)):
+            grids = copy
+    return grids.reshape(size, rows * columns)
 
 
 def _from_residues(residues: list[list[int]], moduli: list[int], modulus: int | None) -> list[int]:

@@ -6,6 +6,7 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 from waycount._base.types cimport intp, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._grids.sequences cimport read_row
+from waycount._grids.stacks cimport ByteStack, copy_across_grids, copy_along_rows
 from waycount._grids.views cimport (
     ALL_OPEN, View, all_defined, describe, first_bad_row, is_wide, read_any_codes, read_weights,
 )
@@ -71,6 +72,24 @@ def copy_rows(
                     )
                 spend(&watch, count)
     return good
+
+
+def copy_stack(const u8[:, :, :] grids not None, u8[:, :, ::1] out not None):
+    """False, with nothing copied, for a layout that NumPy copies as quickly."""
+    cdef intp count = grids.shape[0], rows = grids.shape[1], columns = grids.shape[2]
+    assert out.shape[0] == count and out.shape[1] == rows and out.shape[2] == columns
+    if count < 8 or rows == 0 or columns < 8:
+        return False
+    cdef ByteStack stack = ByteStack(
+        &grids[0, 0, 0], count, rows, columns, grids.strides[0], grids.strides[1], grids.strides[2]
+    )
+    cdef bint is_along_rows = stack.column_stride == -1 or (stack.column_stride == 1 and columns <= 64)
+    with nogil:
+        if is_along_rows:
+            copy_along_rows(stack, &out[0, 0, 0])
+        elif stack.grid_stride == 1:
+            copy_across_grids(stack, &out[0, 0, 0])
+    return is_along_rows or stack.grid_stride == 1
 
 
 def read_rows(list rows not None, intp first, intp columns, bytearray out not None):
