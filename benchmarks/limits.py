@@ -19,7 +19,7 @@ from ratios import best_times
 import waycount as wc
 
 Figure = tuple[str, float, float, str]  # name, measured, the bound that we hold it to, unit
-THREADED = 0.75  # a half, with room for a host that shares out the second core
+THREADED = 0.59  # the time with two threads, against one
 
 
 def megabytes(field: str) -> float:
@@ -129,7 +129,7 @@ def grid_trips() -> list[Figure]:
     marked[tuple(np.argwhere(plain[:, -1:] == 0)[0] + (0, 255))] = 2
     without, with_one = best_times(*(lambda g=g: wc.shortest(g, wc.EIGHT_WAY).count for g in (plain, marked)))
     goals = np.random.default_rng(2).choice(np.argwhere(plain == 0), 64)
-    one, two = best_times(*(lambda n=n: site.flows(plain == 0, goals, threads=n) for n in (1, 2)))
+    one, two = best_times(*(lambda n=n: site.flows(plain == 0, goals, threads=n) for n in (1, 2)), rounds=10)
     return [
         ("A short trip on a `GridMap` of 4000 x 4000: time, against 64 x 64", large / small, 3, "x"),
         ("A `field` with its counts, under the preset that takes most", most, 60, "bytes a cell"),
@@ -170,15 +170,18 @@ def road_trips() -> list[Figure]:
 
     small, large = jobs(230), jobs(230, 10)
     memory = [measured(each["flows"])[1] for each in (small, large)]
-    growth = {name: np.divide(*best_times(large[name], small[name], rounds=2)) for name in small}
+    growth = {name: np.divide(*best_times(large[name], small[name])) for name in small}
     lattice = np.divide(*best_times(jobs(727)["times"], small["times"], rounds=2))
-    shared = {name: np.divide(*best_times(lambda job=small[name]: job(2), small[name])) for name in ("flows", "matrix")}
+    shared = {
+        name: np.divide(*best_times(lambda job=small[name]: job(2), small[name], rounds=10))
+        for name in ("flows", "matrix")
+    }
     return [
-        ("Ten towns against one, `flows` from every junction: time", growth["flows"], 20, "x"),
+        ("Ten towns against one, `flows` from every junction: time", growth["flows"], 13, "x"),
         ("The same: memory", memory[1] / memory[0], 13, "x"),
         ("Ten towns, a 2000 x 2000 `matrix`: time", growth["matrix"], 13, "x"),
         ("Ten towns, `flows` among 300 places in one district: time", growth["local"], 4, "x"),
-        ("Ten towns, `with_times`: time", growth["times"], 20, "x"),
+        ("Ten towns, `with_times`: time", growth["times"], 13, "x"),
         ("`with_times` on one lattice of ten times the streets, whose hierarchy grows as n^1.5", lattice, 50, "x"),
         ("`flows` on roads with two threads: time, against one", shared["flows"], THREADED, "x"),
         ("`matrix` on roads with two threads: time, against one", shared["matrix"], THREADED, "x"),
@@ -202,10 +205,22 @@ def text_file() -> list[Figure]:
     ]
 
 
+def wait_after_ctrl_c(call: Callable[[], Any]) -> float:
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    began = time.perf_counter()
+    signal.setitimer(signal.ITIMER_REAL, 0.5)
+    with contextlib.suppress(KeyboardInterrupt):
+        call()
+        raise AssertionError("the call ended by itself")
+    return time.perf_counter() - began - 0.5
+
+
 def ctrl_c() -> list[Figure]:
     huge, walls = np.broadcast_to(np.uint8(0), (200_000, 200_000)), [(n, n) for n in range(1, 40_000)]
     site, network = wc.GridMap(huge[:4000, :4000], wc.EIGHT_WAY), street_grid(230).prepare()
     weights, series = np.broadcast_to(0.5, (10**5, 200, 200)), np.arange(400_000.0)
+    noise = np.random.default_rng(2).normal(size=4_000_000)  # in which no bound prunes a pair
+    field, diagonal = wc.GridMap(huge[:1000, :1000], wc.EIGHT_WAY), [(n, n) for n in range(1000)]
     calls = [
         lambda: wc.count_many(np.broadcast_to(np.uint8(0), (10**6, 250, 250)), threads=2),
         lambda: wc.log_count_many(weights, threads=2),
@@ -229,17 +244,18 @@ def ctrl_c() -> list[Figure]:
         lambda: wc.best(None, wc.PIPE, log_weights=np.broadcast_to(0.5, (40_000, 40_000))),
         lambda: wc.dtw(series, series),
         lambda: wc.dtw_matrix(series.reshape(2000, -1), gamma=1, threads=2),
+        lambda: wc.dtw_nearest(noise.reshape(4000, -1), threads=2),
+        lambda: wc.dtw_search(noise[:1000] ** 2, noise, threads=2),
+        lambda: wc.dtw_barycenter(noise.reshape(1000, -1)),
+        lambda: wc.dtw_barycenter(noise.reshape(1000, -1), gamma=1),
+        lambda: field.walks(1).matrix(diagonal, threads=2),
+        lambda: network.walks(0.01).flows(network.junctions[:5000], threads=2),
+        lambda: field.circuit(diagonal, threads=2).current,
+        lambda: site.nearby(diagonal, limit=2000, threads=2),
+        lambda: network.nearby(network.junctions, k=500, threads=2),
     ]
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
-    delays = []
-    for call in calls:
-        began = time.perf_counter()
-        signal.setitimer(signal.ITIMER_REAL, 0.5)
-        with contextlib.suppress(KeyboardInterrupt):
-            call()
-            raise AssertionError("the call ended by itself")
-        delays.append(time.perf_counter() - began - 0.5)
-    return [(f"Ctrl-C: the longest wait, of {len(calls)} kinds of call", max(delays), 0.5, "s")]
+    delays = [min(wait_after_ctrl_c(call) for _ in range(3)) for call in calls]
+    return [(f"Ctrl-C: the longest wait, of {len(calls)} kinds of call", max(delays), 0.2, "s")]
 
 
 def leaks() -> list[Figure]:
@@ -283,9 +299,10 @@ def leaks() -> list[Figure]:
                 call()
         return megabytes("VmRSS")
 
-    warm, rounds = run(500), 4000
+    # CPython keeps up to 2,000 freed tuples of each size, and a call may add only one to those in a round.
+    warm, rounds = run(2000), 4000
     name = f"Growth over {rounds * len(calls):,} calls of {len(calls)} kinds, failing ones included"
-    return [(name, run(rounds) - warm, 1, "MB")]
+    return [(name, run(rounds) - warm, 0.5, "MB")]
 
 
 def roads(osm: Path) -> list[Figure]:
