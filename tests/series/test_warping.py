@@ -176,6 +176,33 @@ def test_long_series(shape, features, options):
     assert_as_the_recurrence(*(rng.normal(size=(n, features)).cumsum(0) for n in shape), wc.DELANNOY, **options)
 
 
+@given(seeds)
+def test_wide_bands_and_tolls_across_many_tiles(seed):
+    rng = np.random.default_rng(seed)
+    rules, (rows, columns) = common_rules(rng), rng.integers(60, 260, 2).tolist()
+    x, y = random_series((rows, columns), rng)
+    middles, reach = np.arange(rows) * columns // rows, rng.integers(columns // 6, columns)
+    edges = middles[:, None] + rng.integers(reach // 2, reach + 1, (rows, 2)) * [-1, 1]
+    table = np.maximum.accumulate(edges.clip(0, columns - 1))
+    options = random_options(rules, (rows, columns), rng) | {"band": [None, int(reach), table][rng.integers(3)]}
+    # A trend presses the warping against the band's edge.
+    x = x + rng.choice([-3, 0, 3])
+    x, y = (each + np.linspace(0, 6, len(each)).reshape(-1, *[1] * (each.ndim - 1)) for each in (x, y))
+    assert_as_the_recurrence(x, y, rules, **options)
+
+
+@pytest.mark.parametrize("band", [None, 150])
+@pytest.mark.parametrize("seed", range(4))
+def test_tolls_round_alike_along_rows_and_on_fronts(backend, band, seed):
+    x, y = np.random.default_rng(seed).integers(0, 6, (2, 200))
+    tolls = {"factors": {"right": 0.3, "down": 0.3, "diagonal": 0.7}, "penalties": {"right": 0.1, "diagonal": 0.2}}
+    along_rows = wc.dtw(x, y, band=band, **tolls)
+    # A move that is too dear to be made leaves the same warpings to the fronts.
+    general = wc.Rules({**wc.DELANNOY.moves, "leap": wc.Move((0, 2))})
+    on_fronts = wc.dtw(x, y, general, band=band, factors=tolls["factors"], penalties=tolls["penalties"] | {"leap": 1e6})
+    assert np.array_equal(along_rows.path, on_fronts.path)
+
+
 @pytest.mark.parametrize(("shape", "band"), [((33, 70), None), ((700, 650), None), ((900, 1000), 60)])
 def test_long_soft_gradients(shape, band):
     rng = np.random.default_rng(1)

@@ -3,6 +3,9 @@
 from waycount._base.types cimport i64, intp
 from waycount._weighing.sweep.basics cimport Array, Range
 
+cdef enum:
+    SAMPLED_ROWS = 8
+
 cdef struct Grid:       # a row of the driver's list
     i64 index           # in the caller's arrays
     i64 rows, columns
@@ -39,3 +42,15 @@ cdef inline intp rows_before(const Band* band, const Grid* grid, intp column, bi
         else:
             high = middle
     return low
+
+
+cdef inline double cells_in_band(const Band* band, const Grid* grid) noexcept nogil:
+    """An estimate, from a few rows."""
+    cdef intp sample, total = 0
+    cdef Range columns
+    if grid.rows == 0:
+        return 0
+    for sample in range(SAMPLED_ROWS):
+        columns = band_columns(band, grid, (2 * sample + 1) * grid.rows // (2 * SAMPLED_ROWS))
+        total += max(0, columns.end - columns.first)
+    return <double>total * grid.rows / <double>SAMPLED_ROWS

@@ -18,6 +18,7 @@ cdef extern from *:
 
 cdef enum:
     MOST_LANES = 16
+    LAG = 2                     # rows, of each strip behind the one before
     ROWS_AHEAD = 8              # to prefetch: the runs are too short for the hardware to foresee
     CHEAP_BYTES = 16 << 20      # of checkpoints or marks; past it, they are spaced out to save memory
 

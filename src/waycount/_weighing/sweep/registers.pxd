@@ -22,6 +22,7 @@ cdef enum:
     DIAGONAL = 4
     ALL_THREE = 7
     WEIGHTED = 8
+    UNFUSED = 16        # a move's weight is rounded before its offset is added, as on the fronts
 
 cdef enum Feed:
     WEIGHTS             # [column][row][lane]
@@ -44,6 +45,14 @@ cdef struct Registers:
     const Span* spans   # [row][lane]
 
 
+cdef inline bint fusing_matters(const Registers* kept) noexcept nogil:
+    cdef intp move
+    for move in range(3):
+        if kept.scales[move] != 1 and kept.offsets[move] != 0:
+            return True
+    return False
+
+
 cdef inline vec arriving(const Chain* chain, vec above, int shape) noexcept nogil:
     cdef vec left = of_reals(chain.left), corner = of_reals(chain.corner)
     if shape & WEIGHTED:
@@ -53,15 +62,21 @@ cdef inline vec arriving(const Chain* chain, vec above, int shape) noexcept nogi
     return v_fmax(above, left) if shape & RIGHT else above
 
 
+cdef inline vec tolled(vec weight, const vec* tolls, intp move, int shape) noexcept nogil:
+    if shape & UNFUSED:
+        return v_fadd(v_fmul(weight, tolls[move]), tolls[3 + move])
+    return v_fma(weight, tolls[move], tolls[3 + move])
+
+
 cdef inline vec advance(
     Chain* chain, vec above, vec best, vec weight, bint is_gap, int shape, const vec* tolls
 ) noexcept nogil:
     """Return what the next row finds above."""
     weight = v_fmul(weight, weight) if is_gap else weight
     if shape & WEIGHTED:
-        chain.left = as_reals(v_fadd(best, v_fma(weight, tolls[0], tolls[3])))
-        above = v_fmax(v_fadd(best, v_fma(weight, tolls[1], tolls[4])), of_reals(chain.corner))
-        chain.corner = as_reals(v_fadd(best, v_fma(weight, tolls[2], tolls[5])))
+        chain.left = as_reals(v_fadd(best, tolled(weight, tolls, 0, shape)))
+        above = v_fmax(v_fadd(best, tolled(weight, tolls, 1, shape)), of_reals(chain.corner))
+        chain.corner = as_reals(v_fadd(best, tolled(weight, tolls, 2, shape)))
         return above
     chain.corner, chain.left = as_reals(above), as_reals(v_fsub(best, weight) if is_gap else v_fadd(best, weight))
     return of_reals(chain.left)
@@ -167,6 +182,8 @@ cdef inline void two_rows_body(const Registers* kept, const double* weights, Ran
         weighed_rows(kept, weights, columns, DOWN | DIAGONAL)
     elif kept.shape == RIGHT | DOWN:
         weighed_rows(kept, weights, columns, RIGHT | DOWN)
+    elif kept.shape & UNFUSED:
+        weighed_rows(kept, weights, columns, WEIGHTED | UNFUSED)
     else:
         weighed_rows(kept, weights, columns, WEIGHTED)
 
@@ -195,6 +212,8 @@ cdef inline void warped_rows(const Registers* kept, Range columns, Range common,
 cdef inline void two_rows_of_gaps_body(const Registers* kept, Range columns, Range common) noexcept nogil:
     if kept.shape == ALL_THREE:
         warped_rows(kept, columns, common, ALL_THREE)
+    elif kept.shape & UNFUSED:
+        warped_rows(kept, columns, common, WEIGHTED | UNFUSED)
     else:
         warped_rows(kept, columns, common, WEIGHTED)
 

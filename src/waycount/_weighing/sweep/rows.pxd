@@ -12,22 +12,25 @@ from waycount._base.watch cimport spend
 from waycount._base.wide cimport bit_length
 from waycount._simd.vector cimport DOUBLES, v_fill64, v_load, v_store
 from waycount._weighing.sweep.arrays cimport read_arrays
-from waycount._weighing.sweep.bands cimport Grid
-from waycount._weighing.sweep.basics cimport CHEAP_BYTES, MOST_LANES, ROW_LANES, Range, Span, fill
+from waycount._weighing.sweep.bands cimport Grid, cells_in_band
+from waycount._weighing.sweep.basics cimport CHEAP_BYTES, LAG, MOST_LANES, ROW_LANES, Range, Span, fill, keep_apart
 from waycount._weighing.sweep.cells cimport Box, Group, Lane, columns_of, cut_to, is_banded, moved
 from waycount._weighing.sweep.choices cimport Choices, choose_in_one_row, choose_in_two_rows, order_steps
 from waycount._weighing.sweep.distances cimport CAREFUL_ROOT, SQUARES, Series
+from waycount._weighing.sweep.gates cimport Gates, find_gates, lay_out_gates, place_gates
 from waycount._weighing.sweep.layers cimport LONGEST_WINDOW, Layers, Window, raw_at
 from waycount._weighing.sweep.registers cimport (
-    ALL_THREE, DIAGONAL, WEIGHTED, Registers, one_row, two_even_rows, two_rows, two_rows_of_gaps,
+    ALL_THREE, DIAGONAL, UNFUSED, WEIGHTED, Registers, fusing_matters, one_row, two_even_rows, two_rows,
+    two_rows_of_gaps,
 )
 from waycount._weighing.sweep.series_rows cimport (
     Descent, RowPoints, descent_of, lay_out_rows_of_series, read_rows_of_series, stage_down,
 )
 
 cdef enum:
-    LAG = 2
     ROW_OVERHEAD = 8    # in columns
+    GATE_OVERHEAD = 12  # of a row of strips in a band, likewise
+    FRONT_OVERHEAD = 16     # of a front, in columns of one feature
     LARGEST_FOR_WAYS = 1 << 19  # cells
 
 cdef struct Rows:
@@ -37,6 +40,7 @@ cdef struct Rows:
     Window window
     RowPoints staged
     Registers registers
+    Gates gates         # of strips in a band
     Range common        # the columns that every lane has in the rows in hand
     bint in_strips, traces
     bint alike          # all lanes have one shape
@@ -49,7 +53,7 @@ cdef struct Rows:
     Descent descents[MOST_LANES]
     double* edges       # [row & 3][left, corner][1 + lane]: what each strip hands on
     double* row_marks   # [tile row][column][lane]: the values above each tile
-    double* column_marks    # [row][tile column][lane]: and those to its left
+    double* column_marks    # [row][tile column][left, and if weighted corner][lane]: and those to its left
     double* tile
     i32* trail
     bint notes_ways     # in place of marks; see ways.pxd
@@ -79,11 +83,27 @@ cdef inline int row_shape(Rows* rows) noexcept nogil:
         rows.registers.scales[move] = 1
         rows.registers.offsets[move] = -INFINITY if layer < 0 else 0
         if layer > 0:
-            if rows.traces or series.features == 0 or series.factors[layer] == 0:
+            if series.features == 0 or series.factors[layer] == 0:
                 return 0
             rows.registers.scales[move] = series.factors[layer]
             rows.registers.offsets[move] = series.offsets[layer]
     return shape if shape & (shape - 1) else 0
+
+
+cdef inline bint band_suits_strips(const Rows* rows, const Grid* grid, intp count) noexcept nogil:
+    """Strips cross the whole grid, and fronts only the band. Up to `count` grids could share the fronts."""
+    cdef double down = grid.rows, across = grid.columns, in_strips, on_fronts
+    cdef double features = rows.series.features
+    cdef double slowness = 1.2 + 0.225 * DOUBLES    # as measured: the time of a cell on a front, in cells along rows
+    if features == 0:
+        return False
+    if rows.registers.shape & WEIGHTED:
+        slowness += (DOUBLES - 2) / (4 * features)
+    if rows.group.plan.down_rows == 0:
+        down, across = across, down
+    in_strips = (down + 2 * LAG * ROW_LANES) * (across / <double>ROW_LANES + ROW_OVERHEAD + GATE_OVERHEAD)
+    on_fronts = cells_in_band(&rows.group.band, grid) * slowness / ROW_LANES
+    return in_strips < on_fronts + (down + across) * FRONT_OVERHEAD / (count * sqrt(features))
 
 
 cdef inline intp grids_for_rows(Rows* rows, const Grid* grids, intp count) noexcept nogil:
@@ -102,11 +122,17 @@ cdef inline intp grids_for_rows(Rows* rows, const Grid* grids, intp count) noexc
             down, across = across, down
         longest, widest = max(longest, down), max(widest, across)
         in_strips += (down + 2 * LAG * ROW_LANES) * (across / <double>ROW_LANES + ROW_OVERHEAD)
-    if is_banded(group):      # the marks would cover the whole grid
+    if not is_banded(group):    # long rows side by side would leave the cache
+        rows.in_strips = in_strips < longest * (widest + ROW_OVERHEAD) * (1 + (widest * ROW_LANES > 1 << 15))
+    elif 3 * count < ROW_LANES or (rows.traces and longest * widest > 1 << 22):     # marks cover the whole grid
+        rows.in_strips = band_suits_strips(rows, grids, count)
+        if not rows.in_strips:
+            return 0
+    else:
         rows.in_strips = False
-        return 0 if 3 * count < ROW_LANES or (rows.traces and longest * widest > 1 << 22) else count
-    # Long rows side by side would leave the cache.
-    rows.in_strips = in_strips < longest * (widest + ROW_OVERHEAD) * (1 + (widest * ROW_LANES > 1 << 15))
+    # A route, and the cost of one pair, must not depend on whether the band left them to the fronts.
+    if (rows.traces or (rows.in_strips and is_banded(group))) and fusing_matters(&rows.registers):
+        rows.registers.shape |= UNFUSED
     return 1 if rows.in_strips else count
 
 
@@ -133,6 +159,15 @@ cdef inline void cut_into_strips(Group* group) noexcept nogil:
 
 cdef inline intp words_across(const Group* group) noexcept nogil:
     return (group.columns + 63) >> 6
+
+
+cdef inline intp marks_per_cell(const Rows* rows) noexcept nogil:
+    return 2 if rows.registers.shape & WEIGHTED else 1
+
+
+cdef inline double* column_mark(const Rows* rows, intp row, intp column) noexcept nogil:
+    cdef intp tile = row * rows.tiles_across + (column >> rows.tile_bits)
+    return rows.column_marks + tile * marks_per_cell(rows) * ROW_LANES
 
 
 cdef inline bint suits_ways(const Rows* rows) noexcept nogil:
@@ -175,6 +210,8 @@ cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
     rows.registers.chains, rows.edges = <double*>carve(&carver, 4 * column), <double*>carve(&carver, 16 * column)
     rows.registers.above = <double*>carve(&carver, column * (group.columns + 2)) + ROW_LANES
     rows.notes_choices = suits_choices(rows)
+    if rows.in_strips and is_banded(group):
+        lay_out_gates(group, &rows.gates, &carver)
     rows.notes_ways = suits_ways(rows)
     if rows.notes_ways:
         rows.ways = <u64*>carve(&carver, 2 * column * group.rows * words_across(group))
@@ -191,11 +228,10 @@ cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
         rows.tile_bits = bit_length(<intp>(1.4 * side)) - 1
         rows.tiles_across = (group.columns >> rows.tile_bits) + 1
         rows.row_marks = <double*>carve(&carver, column * group.columns * (((group.rows - 1) >> rows.tile_bits) + 1))
-        rows.column_marks = <double*>carve(&carver, column * group.rows * rows.tiles_across)
+        rows.column_marks = <double*>carve(&carver, column * group.rows * rows.tiles_across * marks_per_cell(rows))
         side = <intp>1 << rows.tile_bits
-        rows.tile = <double*>carve(
-            &carver, (min(side, group.rows) + 1) * (min(side, group.columns) + 1) * sizeof(double)
-        )
+        cells = (min(side, group.rows) + 2) * (min(side, group.columns) + 1)
+        rows.tile = <double*>carve(&carver, cells * marks_per_cell(rows) * sizeof(double))
         rows.trail = <i32*>carve(&carver, steps * sizeof(i32))
     return carver.used + CACHE_LINE
 
@@ -309,10 +345,11 @@ cdef inline void copy_chains(const Rows* rows, intp step, intp part, double* out
 
 
 cdef inline void mark_column(const Rows* rows, intp row, intp height, intp column) noexcept nogil:
-    cdef double* marks = rows.column_marks + (column >> rows.tile_bits) * ROW_LANES
     cdef intp step
     for step in range(height):
-        copy_chains(rows, step, 0, marks + (row + step) * rows.tiles_across * ROW_LANES)
+        copy_chains(rows, step, 0, column_mark(rows, row + step, column))
+        if rows.registers.shape & WEIGHTED:
+            copy_chains(rows, step, 1, column_mark(rows, row + step, column) + ROW_LANES)
 
 
 cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint fused) except -1 nogil:
@@ -324,7 +361,7 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
     group.wanted = Range(row, row + height)
     group.spans = &rows.spans[0] - row * ROW_LANES
     window.fronts.end = hull.end if fused else hull.first
-    if rows.traces and rows.in_strips:
+    if rows.traces and rows.in_strips and hull.first == 0:
         mark_column(rows, row, height, 0)
     while part.end < hull.end:
         if part.end == window.fronts.end:
@@ -348,6 +385,23 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
         if rows.traces and part.end & (tile - 1) == 0:
             mark_column(rows, row, height, part.end)
     return 0
+
+
+cdef inline int cross_gates_body(Rows* rows, intp row, intp height, bint fused) except -1 nogil:
+    cdef const intp* edges = rows.gates.edges
+    cdef intp index
+    place_gates(&rows.group, &rows.gates, row, rows.spans)
+    for index in range(0, 6, 2):
+        if edges[index] < edges[index + 2]:
+            rows.common = Range(edges[index], edges[index + 1])
+            cross_rows(rows, row, height, Range(edges[index], edges[index + 2]), fused)
+    return 0
+
+
+cdef inline int cross_gates(Rows* rows, intp row, intp height, bint fused) except -1 nogil:
+    body = cross_gates_body
+    keep_apart(&body)
+    return body(rows, row, height, fused)
 
 
 cdef inline void begin_rows(Rows* rows) noexcept nogil:
@@ -410,7 +464,10 @@ cdef inline int pass_rows(Rows* rows) except -1 nogil:
     cdef double* above = rows.registers.above
     cdef bint calm, spans_hold = False, weighted = rows.registers.shape & WEIGHTED != 0, banded = is_banded(group)
     cdef bint fuses = features == 1 and series.metric == SQUARES and rows.registers.shape >= ALL_THREE
+    cdef bint gated = banded and rows.in_strips
     begin_rows(rows)
+    if gated:
+        find_gates(group, &rows.gates)
     while row < group.rows:
         if row and fuses and rows.alike and rows.shares_down and not rows.traces:
             if weighted:
@@ -419,7 +476,8 @@ cdef inline int pass_rows(Rows* rows) except -1 nogil:
                 row = cross_evenly(rows, row, &live, ALL_THREE)
         calm = rows.steady.first < row < rows.steady.end - 2
         height = 2 if (row + 1) & in_tile and (calm or not needs_one_row(rows, row)) else 1
-        if features and not banded:     # distances outside a lane's grid are harmless: no route comes back from there
+        # Distances outside a lane's grid are harmless: no route comes back from there.
+        if gated or (features and not banded):
             hull = rows.common = Range(0, group.columns)
         elif not (spans_hold and calm):
             if rows.alike:
@@ -434,14 +492,17 @@ cdef inline int pass_rows(Rows* rows) except -1 nogil:
         if rows.traces and row & in_tile == 0 and not rows.notes_choices:
             memcpy(
                 rows.row_marks + ((row >> rows.tile_bits) * group.columns + live.first) * ROW_LANES,
-                above + live.first * ROW_LANES, (live.end - live.first) * ROW_LANES * sizeof(double),
+                above + live.first * ROW_LANES,
+                (min(live.end, group.columns) - live.first) * ROW_LANES * sizeof(double),
             )
         begin_chains(rows, row, hull.first)
         if row == hull.first == 0 and rows.from_corner:
             for step in range(group.grid_count):
                 if group.members[step].seeds.right == 0:
                     rows.registers.chains[step + DOUBLES * (1 + step // DOUBLES)] = 0
-        if fuses and height == 2 and not rows.traces:
+        if gated:
+            cross_gates(rows, row, height, fuses and height == 2)
+        elif fuses and height == 2 and not rows.traces:
             two_rows_of_gaps(&rows.registers, hull, rows.common)
         else:
             cross_rows(rows, row, height, hull, fuses and height == 2)
