@@ -12,6 +12,7 @@ from ratios import best_times
 import waycount as wc
 
 BOUND = 2
+NOTABLE = 1.5  # the neighbours under this share one row
 Call = Callable[[], Any]
 
 
@@ -202,11 +203,17 @@ FAMILIES: list[Callable[[], Family]] = [
 
 def rows_of(family: Family) -> Iterator[str]:
     path, plain, neighbours = family
+    close = []
     for name, neighbour in neighbours.items():
         call, times, reason = neighbour if isinstance(neighbour, MoreWork) else (neighbour, 1, "")
         ratio, bound = np.divide(*best_times(call, plain, seconds=0.08)), BOUND * times
+        if ratio < NOTABLE:
+            close.append(ratio)
+            continue
         figure = f"{ratio:.2f} x" if ratio <= bound else f"**{ratio:.2f} x, missed**"
         yield f"| {path} | {name} | {figure} | {bound:g} x | {reason} |"
+    if close:
+        yield f"| {path} | the slowest of {len(close)} others | {max(close):.2f} x | {BOUND} x | |"
 
 
 def table(osm: Path | None) -> Iterator[str]:

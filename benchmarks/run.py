@@ -11,6 +11,7 @@ from pathlib import Path
 import access
 import geometry
 import limits
+import neighbours
 import pruning
 import ratios
 import rivals
@@ -25,6 +26,7 @@ TABLES = {
     "sizes": sizes.table,
     "rivals": rivals.table,
     "pruning": pruning.table,
+    "neighbours": neighbours.table,
     "limits": limits.table,
     "access": access.table,
     "geometry": geometry.table,

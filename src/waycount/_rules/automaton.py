@@ -75,6 +75,14 @@ def fitted(rules: Rules, shape: Cell) -> Rules:
 
 
 @cached_for_rules
+def for_distinct_ends(rules: Rules) -> Rules:
+    """Without a `first` that lists every move, which forbids only the route that has no moves."""
+    if rules.first is None or len(rules.first) < len(rules.moves):
+        return rules
+    return Rules(rules.moves, bans=rules.bans, max_turns=rules.max_turns, turn_gap=rules.turn_gap)
+
+
+@cached_for_rules
 def automaton_of(rules: Rules, heading: str | None) -> Automaton:
     cheaper = "lower max_turns or turn_gap, which multiply the states"
     require_memory(compiled_size(rules), "compiling these rules", cheaper)

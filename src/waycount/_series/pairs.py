@@ -72,7 +72,8 @@ class Pairs:
             least = -10 * LARGEST_SOFT_TOTAL if soft else -math.inf
             offsets = np.array([0.0, *(max(scale * penalty, least) for _, penalty in tolls.values())])
         weights = _Distances((*self.points, self.metric, scale, factors, offsets), slopes or (None, None), tuple(tolls))
-        return Weighing(call, rules, None, shape, self.region, weights, soft, "diagonal first")
+        smallest = None if rules.first is None else (_shortest(self.xs, shape[0]), _shortest(self.ys, shape[1]))
+        return Weighing(call, rules, None, shape, self.region, weights, soft, "diagonal first", smallest)
 
     def no_slopes(self) -> Slopes:
         return np.zeros(self.xs.points.shape), np.zeros(self.ys.points.shape)
@@ -100,6 +101,10 @@ class Pairs:
         if self._y_headings and self.ys.headings:
             by_y = by_y[:, feature_order("y", self._y_headings, "x", self.ys.headings)]
         return by_x, by_y
+
+
+def _shortest(series: Series, longest: int) -> int:
+    return int(series.lengths.min(initial=longest))
 
 
 def is_too_steep(totals: Any) -> Any:

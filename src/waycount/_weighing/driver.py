@@ -11,6 +11,7 @@ from waycount._base.errors import BadCellError
 from waycount._base.memory import require_memory
 from waycount._base.progress import Report
 from waycount._base.threads import Tasks, share_out
+from waycount._rules.automaton import for_distinct_ends
 from waycount._rules.rules import Rules
 from waycount._simd.dispatch import dispatched
 from waycount._weighing.plan import Kind, plan_of
@@ -68,6 +69,7 @@ class Weighing(NamedTuple):
     weights: Weights
     adds: bool = True  # or else it takes the heaviest route
     tracing: Kind = "named"  # the plan for that route, which settles ties
+    smallest: Cell | None = None  # in a batch whose rules have a `first`, the least rows and the least columns
 
     def sweep(
         self, work: Work, outputs: Outputs, kind: Kind = "onward", lanes: int = 1, threads: int = 1
@@ -77,7 +79,10 @@ class Weighing(NamedTuple):
             cheaper = "a band, or rules with fewer states, need less"
             require_memory(size, "{} on {} x {} cells", cheaper, self.call, *self.shape)
 
-        plan = plan_of(self.rules, self.heading, self.shape, self.weights.codes, self.weights.moves, kind)
+        rules = self.rules
+        if rules.first is not None and self.region.has_distinct_ends(self.smallest or self.shape, self.shape):
+            rules = for_distinct_ends(rules)
+        plan = plan_of(rules, self.heading, self.shape, self.weights.codes, self.weights.moves, kind)
         sweep = kernels.WeightedSweep(plan, work, self.adds, self.region, lanes, require)
         self.weights.give_to(sweep, outputs)
         return sweep

@@ -40,7 +40,8 @@ def question_of_many(
     region = region_of_many((rows, columns), sizes, *ends, band)
     arrays = Arrays(None, (), layers, tuple(moves))
     largest = (rows, columns) if shapes is None else tuple(sizes.max(axis=0, initial=1).tolist())
-    question = Weighing(call, rules, None, largest, region, arrays, adds)
+    smallest = tuple(sizes.min(axis=0).tolist()) if rules.first is not None and count else None
+    question = Weighing(call, rules, None, largest, region, arrays, adds, smallest=smallest)
     return question, sizes, [np.zeros(shape) for _ in layers if with_shares]
 
 

@@ -27,6 +27,14 @@ class Region(NamedTuple):
     goal: Box
     band: int | NDArray[np.int64] | None
 
+    def has_distinct_ends(self, smallest: Cell, largest: Cell) -> bool:
+        """Whether surely no cell is both a start and a goal, in any grid between these two shapes."""
+        return any(
+            all(before[axis + 2] % shape[axis] < after[axis] % shape[axis] for shape in (smallest, largest))
+            for before, after in ((self.start, self.goal), (self.goal, self.start))
+            for axis in (0, 1)
+        )
+
 
 CORNERS = Region(TOP_LEFT * 2, BOTTOM_RIGHT * 2, None)
 
