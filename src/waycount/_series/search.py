@@ -120,6 +120,7 @@ def dtw_search(
         for part in tasks:
             block, first = recording.read(part.start, part.stop + times - 1), 0
             while first < part.stop - part.start:
+                tasks.poll()  # a batch may end before its own first poll
                 count, first = sieve.sift(block, first, matches.limit, starts[:batch], windows)
                 if count:
                     costs = _costs(sieve.query, windows[: count * times], checked, threads, tasks)
