@@ -160,6 +160,13 @@ def test_a_batch_of_wide_grids_agrees_with_the_general_pass(shape, band):
     )
 
 
+def test_cells_that_are_read_in_place_are_still_checked():
+    cells = np.array([[0, 255], [0, 0]], np.uint8)
+    assert wc.best(cells.view(bool)).cells.tolist() == [[0, 0], [1, 0], [1, 1]]
+    with pytest.raises(wc.GridError, match="255 at row 0, column 1"):
+        wc.best(cells)
+
+
 def heaviest_delannoy(weights, band, start, goal):
     """Row by row. The weights are whole, so the sums are exact."""
     above = np.full(weights.shape[1] + 1, -math.inf)

@@ -10,7 +10,7 @@ from waycount._grids.bands import Band, copying_edges
 from waycount._grids.base import ArrayGrid, Grid, GridLike
 from waycount._grids.problem import require_short_sides
 from waycount._grids.wrapping import as_floats, as_grid
-from waycount._rules.automaton import cell_codes
+from waycount._rules.automaton import STRAIGHT_ONLY, WALL, cell_codes
 from waycount._rules.rules import Rules
 from waycount._rules.turning import forward_rules
 from waycount._weighing.arrays import Arrays, without_repeats
@@ -56,7 +56,7 @@ def question_of(
         size += _size(cells)
     cheaper = "log_count() without move_log_weights, or with a band, needs less"
     require_memory(size, "{} on {} x {} cells", cheaper, call, *shape)
-    codes, highest = _codes_of(cells, rules)
+    codes, highest = (None if copy else _codes_in_place(grid, cells)) or _codes_of(cells, rules)
     arrays = Arrays(
         None if codes is None else _stretched(codes, shape),
         tuple(code for code in cell_codes(rules) if code <= highest) if highest else (),
@@ -88,6 +88,15 @@ def _size(grid: Grid) -> int:
 
 def _stretched(array: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
     return array if array.shape == shape else np.broadcast_to(array, shape)
+
+
+def _codes_in_place(given: Any, grid: Grid) -> tuple[NDArray[np.uint8], int] | None:
+    """With the highest code, if the array's own bytes are already what a checked copy would hold."""
+    if type(given) is not np.ndarray or given.dtype.char not in "B?" or not given.flags.c_contiguous:
+        return None
+    codes = given.view(np.uint8)
+    highest = max(int(codes[first:end].max()) for first, end in copying_edges(grid.shape))
+    return (codes, highest) if highest <= (WALL if given.dtype == bool else STRAIGHT_ONLY) else None
 
 
 def _codes_of(grid: Grid, rules: Rules) -> tuple[NDArray[np.uint8] | None, int]:

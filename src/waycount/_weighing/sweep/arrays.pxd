@@ -4,7 +4,6 @@ from libc.math cimport INFINITY, NAN, isnan
 
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u64
-from waycount._rules.codes cimport WALL
 from waycount._simd.vector cimport (
     DOUBLES, v_and, v_any, v_columns32, v_columns64, v_fadd, v_ffill, v_fill64, v_fless, v_fma, v_fmul, v_load, v_or,
     v_store, v_xor, vec, vectors_for,
@@ -15,8 +14,7 @@ from waycount._weighing.sweep.basics cimport (
 from waycount._weighing.sweep.cells cimport Group, address_in, size_of, stride_down, stride_right
 from waycount._weighing.sweep.checks cimport alarm_past, alarms_of, bits_in, is_bad
 from waycount._weighing.sweep.layers cimport Layers, Window, fronts_of, raw_at, window_elements, window_origin
-from waycount._weighing.sweep.plan cimport Probe
-from waycount._weighing.sweep.walls cimport close_layer
+from waycount._weighing.sweep.walls cimport close_walls
 
 
 cdef inline u64 read_run(
@@ -146,7 +144,6 @@ cdef inline int read_arrays_body(const Group* group, Layers* layers, const Windo
     cdef const Array* weights
     cdef double* raw
     cdef const double* cell_logs
-    cdef Probe walls = Probe(0, 0, 0, WALL)
     cdef bint unusual
     for layer in range(layers.count):
         if not isnan(layers.bonuses[layer]):
@@ -171,7 +168,7 @@ cdef inline int read_arrays_body(const Group* group, Layers* layers, const Windo
         if unusual:
             settle_layer(group, layers, window, layer)
         if layer == 0 and layers.codes.data != NULL:
-            close_layer(group, layers, window, &walls, 0)
+            close_walls(group, layers, window)
         if layer:
             for front in range(window.fronts.first, window.fronts.end):
                 raw, cell_logs = raw_at(window, front, layer), raw_at(window, front, 0)
