@@ -122,7 +122,7 @@ def test_the_register_kernels_agree_with_the_general_pass(seed):
 def test_walls_in_the_register_kernels_are_closed_weights(seed):
     rng = np.random.default_rng(seed)
     mirror = Mirror(rng.choice([0, 0, rng.integers(8)]))
-    rules, shape = mirror.rules(common_rules(rng)), rng.integers(1, rng.choice([20, 100, 100, 1200], 2)).tolist()
+    rules, shape = mirror.rules(common_rules(rng)), rng.integers(1, rng.choice([20, 200, 700, 1200], 2)).tolist()
     walls = rng.random(shape) < rng.choice([0.001, 0.03, 0.2])
     grid = [walls, walls.astype("u1"), np.asfortranarray(walls), walls.astype(int)][rng.integers(4)]
     weights = FORMS[rng.integers(len(FORMS))](rng.integers(-3, 3, shape).astype(float)) if rng.random() < 0.8 else None
@@ -150,7 +150,7 @@ def test_a_batch_settles_ties_in_each_order_of_the_common_moves(names):
         assert_everywhere(expected, lambda goal=goal: list(map(plain, wc.best_many(weights, rules, goal=goal))))
 
 
-@pytest.mark.parametrize("shape", [(41, 900), (750, 751)], ids=["choices over several windows", "tiles"])
+@pytest.mark.parametrize("shape", [(41, 700), (750, 751)], ids=["choices over several windows", "tiles"])
 @pytest.mark.parametrize("band", [None, 37])
 def test_a_batch_of_wide_grids_agrees_with_the_general_pass(shape, band):
     weights = np.random.default_rng(0).integers(-2, 2, (16, *shape)).astype("f4")

@@ -31,6 +31,8 @@ cdef enum:
     ROW_OVERHEAD = 8    # in columns
     GATE_OVERHEAD = 12  # of a row of strips in a band, likewise
     FRONT_OVERHEAD = 16     # of a front, in columns of one feature
+    CELLS_FOR_CHOICES = 2048        # times the square of the lanes
+    NARROWEST_WALLED_STRIP = 24     # columns; under it, the fronts read walls sooner
     LARGEST_FOR_WAYS = 1 << 19  # cells
 
 cdef struct Rows:
@@ -122,6 +124,8 @@ cdef inline intp grids_for_rows(Rows* rows, const Grid* grids, intp count) noexc
             down, across = across, down
         longest, widest = max(longest, down), max(widest, across)
         in_strips += (down + 2 * LAG * ROW_LANES) * (across / <double>ROW_LANES + ROW_OVERHEAD)
+    if rows.layers.codes.data != NULL and widest < NARROWEST_WALLED_STRIP * ROW_LANES:
+        return 0
     if not is_banded(group):    # long rows side by side would leave the cache
         rows.in_strips = in_strips < longest * (widest + ROW_OVERHEAD) * (1 + (widest * ROW_LANES > 1 << 15))
     elif 3 * count < ROW_LANES or (rows.traces and longest * widest > 1 << 22):     # marks cover the whole grid
@@ -187,9 +191,10 @@ cdef inline bint suits_ways(const Rows* rows) noexcept nogil:
 
 
 cdef inline bint suits_choices(const Rows* rows) noexcept nogil:
+    """Choices cost less with more lanes, and tiles less with more cells."""
     return (
         rows.traces and not rows.in_strips and rows.series.features == 0 and rows.group.plan.term_count <= 3
-        and <double>rows.group.rows * rows.group.columns <= LARGEST_FOR_WAYS
+        and <double>rows.group.rows * rows.group.columns <= CELLS_FOR_CHOICES * ROW_LANES * ROW_LANES
     )
 
 
