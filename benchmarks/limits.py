@@ -225,7 +225,7 @@ def ctrl_c() -> list[Figure]:
         lambda: wc.count_many(np.broadcast_to(np.uint8(0), (10**6, 250, 250)), threads=2),
         lambda: wc.log_count_many(weights, threads=2),
         lambda: wc.log_count(huge[:20000, :20000], move_log_weights={"right": 1}),
-        lambda: wc.routes(huge[:3000, :3000], wc.CITY.with_max_turns(20)).sample(1),
+        lambda: wc.routes(huge[:8000, :8000], wc.CITY.with_max_turns(20)).sample(1),
         lambda: site.field((0, 0)).log_count,
         lambda: site.matrix([(n, n) for n in range(4000)], threads=2),
         lambda: site.flows([(0, 0)] * 99, [(-1, -1)] * 99, theta=1, threads=2),
