@@ -8,6 +8,8 @@ from waycount._base.arguments import Cell
 from waycount._weighing.region import Region
 
 ROW_WIDTH: int
+CLOSING_IN_BEST: float
+NEGLIGIBLE: int
 
 def first_bad_weight(
     weights: NDArray[Any], index: int, shape: Cell, band: int | NDArray[np.int64] | None, adds: bool
