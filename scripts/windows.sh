@@ -9,7 +9,7 @@ foreign_python "$work/python" win-64
 rm -f "$work/python/DLLs/_wmi.pyd"  # through it, the module 'platform' calls a function that Wine 8 lacks
 site=$work/python/Lib/site-packages
 echo "Z:$PWD/src" >"$site/waycount.pth"
-printf '%s\n' ${WAYCOUNT_WITHOUT:-} >"$scratch/without.txt"
+printf '%s\n' polars ${WAYCOUNT_WITHOUT:-} >"$scratch/without.txt"  # Polars' compiled part does not load under Wine 8
 # uv, unlike pip, reads the markers of dependencies for the target. So this fails if one lacks a wheel for Windows.
 "$python" -m uv pip install --quiet --python "$python" --target "$site" --python-platform windows --python-version 3.12 \
     --only-binary :all: --requirements pyproject.toml --extra test --extra torch --excludes "$scratch/without.txt" dtw-python

@@ -104,7 +104,7 @@ def test_a_first_of_every_move_forbids_only_the_route_without_moves():
     assert_direct(1, goal=(0, 0))
 
 
-NO_INTEGERS = [True, np.True_, np.float64(1), np.timedelta64(1), np.ones(1, int), np.ma.masked_array(1, True)]
+NO_INTEGERS = [True, np.True_, np.float64(1), np.timedelta64(1, "s"), np.ones(1, int), np.ma.masked_array(1, True)]
 NO_INTEGERS += [Index(1.0), Index(ValueError("no")), Index(KeyError("no"))]
 NO_PAIRS = [np.array(1), np.ones(3, int), np.ones((2, 2), int), np.ones(2), np.ones(2, bool), np.ones(2, "m8[ns]")]
 NO_PAIRS += [np.ma.masked_array([1, 1], [0, 1]), collections.namedtuple("Point", "x y")(1, 1), range(3), b"\0\0"]
