@@ -98,7 +98,7 @@ class GridRouter(Router[GridSearch]):
         return ranks[arcs.places[: arcs.inner]].argsort().astype(np.int32)
 
     def route_along(self, arcs: ArcList, start: int, taken: NDArray[np.int64]) -> NDArray[np.int64]:
-        return self.priced.padding.cells_at(arcs.places[np.append(start, arcs.heads[taken])].astype(np.int64))
+        return self.priced.padding.cells_at(arcs.places[np.append([start], arcs.heads[taken])].astype(np.int64))
 
     def backdrop(self, marked: Sites) -> Backdrop:
         padding = self.priced.padding

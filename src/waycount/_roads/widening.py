@@ -129,7 +129,7 @@ def _bevelled(outline: Any) -> Any:
     half = np.sign(last - first) / 2
     points = np.stack([first + half, last - half], 1).reshape(-1, 2)
     rings = np.arange(len(ring_edges) - 1).repeat(2 * (np.diff(ring_edges) - 1))
-    is_new = np.append(True, np.diff(points, axis=0).any(1))
+    is_new = np.append([True], np.diff(points, axis=0).any(1))
     owners = np.arange(len(polygon_edges) - 1).repeat(np.diff(polygon_edges))
     closed = shapely.linearrings(points[is_new], indices=rings[is_new])
     return shapely.multipolygons(shapely.polygons(closed, indices=owners))

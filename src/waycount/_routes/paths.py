@@ -176,7 +176,7 @@ class _PathFinder:
 def _last_sites(dag: Dag, search: Search) -> Sites:
     vertices, _ = dag.tables()
     ends = vertices["end"]
-    has_no_arcs = ends == np.append(0, ends[:-1])
+    has_no_arcs = ends == np.append([0], ends[:-1])
     return np.array(search.sites_of(vertices["node"][has_no_arcs].tolist()), np.int64)
 
 
