@@ -19,7 +19,7 @@ from waycount._simd.vector cimport (
 from waycount._weighing.sweep.basics cimport MOST_LANES, ROW_LANES, Range, keep_apart
 from waycount._weighing.sweep.cells cimport Group
 from waycount._weighing.sweep.registers cimport DIAGONAL, DOWN, RIGHT, Registers
-from waycount._weighing.sweep.trails cimport Walked, Walker, note_route
+from waycount._weighing.sweep.trails cimport Walked, note_routes
 
 cdef struct Choices:
     u64* bits       # [row][64 columns][later, last][lane]
@@ -199,7 +199,6 @@ cdef inline int follow_choices_body(
     cdef intp index, place, later, last, step = 0, pitch = 64 * choices.words
     cdef intp count = group.grid_count, longest = group.rows + group.columns
     cdef bint goes_on = True
-    cdef Walker walker
     for index in range(group.plan.term_count):
         strides[index] = group.terms[index].rise * pitch + group.terms[index].run
     for index in range(count):
@@ -218,12 +217,7 @@ cdef inline int follow_choices_body(
                     trails[index * longest + step] = <i32>(later + last)
                     lengths[index], goes_on = step + 1, True
         step += 1
-    for index in range(count):
-        walker = Walker(index, 0, 0, 0, lengths[index], NULL)
-        if group.members[index].total > -INFINITY:
-            walker.trail = trails + index * longest
-        note_route(group, &walker, walked)
-    return 0
+    return note_routes(group, trails, longest, lengths, walked)
 
 
 cdef inline int follow_choices(const Group* group, const Choices* choices, i32* trails, Walked* walked) except -1 nogil:

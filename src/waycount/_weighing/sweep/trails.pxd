@@ -1,5 +1,7 @@
 # What comes out: a route as the terms that it took, and as the caller's cells and moves.
 
+from libc.math cimport INFINITY
+
 from waycount._base.growing cimport List, append, extend
 from waycount._base.types cimport i32, i64, intp
 from waycount._weighing.sweep.cells cimport Group, Lane
@@ -41,3 +43,17 @@ cdef inline int note_route(const Group* group, const Walker* walker, Walked* wal
             cells[2 * index] = row
             cells[2 * index + 1] = column
     return append(&walked.ends, walked.cells.size // 2)
+
+
+cdef inline int note_routes(
+    const Group* group, i32* trails, intp longest, const intp* lengths, Walked* walked
+) except -1 nogil:
+    """One for each grid of the group, whose trails lie `longest` apart."""
+    cdef Walker walker
+    cdef intp index
+    for index in range(group.grid_count):
+        walker = Walker(index, 0, 0, 0, lengths[index], NULL)
+        if group.members[index].total > -INFINITY:
+            walker.trail = trails + index * longest
+        note_route(group, &walker, walked)
+    return 0

@@ -14,7 +14,7 @@ from waycount._weighing.sweep.cells cimport Group, is_banded
 from waycount._weighing.sweep.distances cimport SQUARES, Metric, distance
 from waycount._weighing.sweep.rows cimport Rows, begin_rows, collect_row, find_spans, words_across
 from waycount._weighing.sweep.series_rows cimport stage_down
-from waycount._weighing.sweep.trails cimport Walked, Walker, note_route
+from waycount._weighing.sweep.trails cimport Walked, note_routes
 
 
 cdef inline void note_row(
@@ -69,7 +69,6 @@ cdef inline int follow_ways(const Rows* rows, Walked* walked) except -1 nogil:
     cdef intp index, row, column, bends, is_third, step = 0, left_is_third = group.terms[2].run
     cdef intp count = group.grid_count, words = words_across(group), longest = group.rows + group.columns
     cdef bint goes_on = True
-    cdef Walker walker
     for index in range(count):
         rows_now[index] = columns_now[index] = lengths[index] = 0
         if group.members[index].total > -INFINITY:
@@ -86,12 +85,7 @@ cdef inline int follow_ways(const Rows* rows, Walked* walked) except -1 nogil:
                 trails[index * longest + step] = <i32>(bends + (bends & is_third))
                 lengths[index], goes_on = step + 1, True
         step += 1
-    for index in range(count):
-        walker = Walker(index, 0, 0, 0, lengths[index], NULL)
-        if group.members[index].total > -INFINITY:
-            walker.trail = trails + index * longest
-        note_route(group, &walker, walked)
-    return 0
+    return note_routes(group, trails, longest, lengths, walked)
 
 
 cdef inline int pass_ways_body(Rows* rows, Walked* walked) except -1 nogil:
