@@ -11,6 +11,11 @@ copy_source() {
         tar -C "$root" --null --ignore-failed-read -T - -cf - | tar -C "$1" -xf -
 }
 
+# optimise_less DIR: sanitisers and emulated intrinsics multiply the code, which -O3 then takes very long over.
+optimise_less() {
+    sed -i 's/"-O3"/"-O1"/' "$1/setup.py"
+}
+
 # new_environment DIR PACKAGE...
 new_environment() {
     "${PYTHON:-python3}" -m venv "$1"

@@ -68,7 +68,8 @@ old_x86() {
 use_simde() {
     sed -i 's|#include <immintrin.h>|#include "simde.h"|' src/waycount/_simd/avx512.h
     cp "$root/scripts/simde.h" src/waycount/_simd/
-    sed -i 's/"-mavx512[a-z]*"/"-Wno-psabi"/g; s/"-O3"/"-O1"/' setup.py  # SIMDe's code takes long to optimise
+    sed -i 's/"-mavx512[a-z]*"/"-Wno-psabi"/g' setup.py
+    optimise_less .
     sed -i 's/\[2 - x86_level():\]/[:1]/' src/waycount/_simd/cpu.pyx
 }
 
