@@ -81,6 +81,19 @@ def test_a_nested_mosaic_from_another_folder():
     assert sorted(map(os.path.basename, side_files(name))) == ["a.tif", "b & c.raw", "raw.vrt"]
 
 
+@pytest.mark.parametrize("form", ["../private.raw", "{}/private.raw", "up/private.raw"])
+def test_raw_values_from_outside_its_folder(form):
+    os.mkdir("inner")
+    Path("private.raw").write_bytes(bytes([5, 6, 7, 8]))
+    if form.startswith("up"):
+        if os.name == "nt":
+            pytest.skip("links need a privilege on Windows")
+        os.symlink("..", "inner/up")
+    band = f"<SourceFilename>{form.format(os.getcwd())}</SourceFilename>"
+    with pytest.raises(wc.GridError, match="its own folder or below it"):
+        wc.read_costs(write("inner/a.vrt", virtual(band, 'subClass="VRTRawRasterBand"')))
+
+
 def test_a_warp():
     from rasterio.shutil import copy
     from rasterio.vrt import WarpedVRT
@@ -165,4 +178,77 @@ def test_a_service_as_a_file_as_a_side_file_and_as_bare_values(listener):
     for name in ("b.bil", "b.vrt"):
         with pytest.raises(wc.GridError, match=r"b\.bil\.msk"):
             wc.read_costs(name)
+    assert not seen
+
+
+def labelled(driver, name, **options):
+    pytest.importorskip("rasterio.shutil").copy("a.tif", name, driver=driver, **options)
+    return Path(name)
+
+
+def edited(path, old, new):
+    assert old.encode() in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+    return path
+
+
+def ers():
+    kind = 'DataSetType\t= Translated\n\tDataFile\t= "wms.xml"'
+    return edited(labelled("ERS", "b.ers"), "DataSetType\t= ERStorage", kind)
+
+
+def isis(spelling="GeoTIFF"):
+    label = labelled("ISIS3", "b.lbl", DATA_LOCATION="GEOTIFF", GEOTIFF_AS_REGULAR_EXTERNAL="NO")
+    return edited(edited(label, "b.tif", "wms.xml"), "GeoTIFF", spelling)
+
+
+def mrf():
+    source = "<MRF_META><CachedSource><Source>wms.xml</Source></CachedSource>"
+    return edited(labelled("MRF", "b.mrf", COMPRESS="NONE"), "<MRF_META>", source)
+
+
+def pds():
+    packed = 'OBJECT = COMPRESSED_FILE\nFILE_NAME = "wms.xml"\nENCODING_TYPE = "JP2"\nEND_OBJECT = COMPRESSED_FILE\n'
+    return write("b.lbl", f"PDS_VERSION_ID = PDS3\n{packed}END\n")
+
+
+def pcidsk():
+    data = bytearray(labelled("PCIDSK", "b.pix", INTERLEAVING="FILE").read_bytes())
+    data[512 + 64 : 512 + 128] = b"wms.xml".ljust(64)
+    data[512 + 250 : 512 + 290] = b"".join(b"%8d" % number for number in (0, 0, 2, 2, 1))
+    Path("b.pix").write_bytes(data)
+    return "b.pix"
+
+
+@pytest.mark.parametrize("make", [ers, isis, lambda: isis("Geo-\n  TIFF"), mrf, pds, pcidsk])
+def test_a_label_that_hands_over_to_another_dataset(make, listener):
+    url, seen = listener
+    write("wms.xml", service(url))
+    name = make()
+    for given in (name, write("a.vrt", virtual(source(name)))):
+        with pytest.raises(wc.GridError, match="another dataset"):
+            wc.read_costs(given)
+    assert not seen
+
+
+@pytest.mark.parametrize("prefix", ["/vsicurl/", "&#47;vsicurl_streaming/"])
+def test_a_label_whose_plain_file_is_not_local(prefix, listener):
+    url, seen = listener
+    label = edited(labelled("MRF", "b.mrf", COMPRESS="NONE"), "<Raster>", f"<Raster><DataFile>{prefix}{url}</DataFile>")
+    with pytest.raises(wc.GridError, match="not local"):
+        wc.read_costs(label)
+    assert not seen
+
+
+def test_a_label_that_goes_on_after_a_zero_byte():
+    with pytest.raises(wc.GridError, match="label has no end"):
+        wc.read_costs(edited(isis(), "Format", "\0" * 600 + "Format"))
+
+
+def test_a_service_as_the_overview_of_a_nitf_file(listener):
+    url, seen = listener
+    assert wc.read_costs(labelled("NITF", "b.r0")).tolist() == VALUES.tolist()
+    write("b.r1", service(url))
+    with pytest.raises(wc.GridError, match=r"b\.r1"):
+        wc.read_costs("b.r0")
     assert not seen

@@ -12,19 +12,22 @@ import numpy as np
 
 from waycount._base.errors import GridError, printable, shown
 from waycount._formats.files import bytes_of
+from waycount._formats.labelled_rasters import driver_of_label, require_own_values
 from waycount._formats.position import files_beside
 
 # These hold their values, or keep them in plain files. GDAL's other drivers, and any that it gains, may describe
 # a service or hand a name in the file to every driver.
 LOCAL_DRIVERS = """
-    AAIGrid ACE2 AIG BAG BLX BMP BT BYN DTED EHdr ELAS ENVI FIT GenBin GIF GPKG GRASSASCIIGrid GRIB GS7BG GSAG GSBG
-    GTiff GTX GXF HDF4 HDF4Image HDF5 HDF5Image HF2 HFA ILWIS ISCE ISG JDEM JP2OpenJPEG JPEG KEA KRO LAN LCP Leveller
-    netCDF NSIDCbin NWT_GRC NWT_GRD PAux PCRaster PNG PNM RMF ROI_PAC RRASTER RST S102 SAGA SGI SIGDEM SNODAS SRTMHGT
-    Terragen USGSDEM VICAR WEBP XYZ Zarr ZMap
+    AAIGrid ACE2 ADRG AIG BAG BLX BMP BSB BT BYN CTable2 CTG DOQ1 DOQ2 DTED EHdr ELAS ENVI FIT GenBin GIF GPKG
+    GRASSASCIIGrid GRIB GS7BG GSAG GSBG GSC GTiff GTX GXF HDF4 HDF4Image HDF5 HDF5Image HF2 HFA ILWIS IRIS ISCE ISG
+    JDEM JP2OpenJPEG JPEG KEA KRO LAN LCP Leveller LOSLAS MBTiles netCDF NGSGEOID NOAA_B NSIDCbin NTv2 NWT_GRC NWT_GRD
+    PAux PCRaster PNG PNM RIK RMF ROI_PAC RRASTER RST S102 S104 S111 SAGA SGI SIGDEM SNODAS SRP SRTMHGT Terragen TGA
+    USGSDEM VICAR WEBP XYZ Zarr ZMap
 """
 SETTINGS = {
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",  # in case a header gives a URL for its plain file
     "GDAL_VRT_ENABLE_PYTHON": "NO",
+    "GDAL_VRT_RAWRASTERBAND_ALLOWED_SOURCE": "ALL",  # our copy lies elsewhere, so `_require_below` checks this
 }
 MOST_NESTED = 16
 _VIRTUAL = re.compile(rb"(?s)(\xef\xbb\xbf)?\s*(<[?!].*?>\s*)?<VRTDataset")
@@ -44,7 +47,7 @@ def is_virtual(head: bytes) -> bool:
     return bool(_VIRTUAL.match(head))
 
 
-def _head_of(path: str) -> bytes:
+def head_of(path: str) -> bytes:
     if not os.path.isfile(path):
         return b""
     with open(path, "rb") as file:
@@ -72,7 +75,7 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
 
 def virtual_sources(path: str) -> list[str]:
     """The local files that a .vrt names itself. Any other file has none."""
-    if not is_virtual(_head_of(path)):
+    if not is_virtual(head_of(path)):
         return []
     try:
         sources = list(_sources_in(_parsed(path), path))
@@ -111,11 +114,14 @@ class LocalOpener(contextlib.ExitStack):
         """The name and the driver with which GDAL may open `path`. With no `driver`, any local one may."""
         if path not in self._checked:
             self._check_sides(path)
-            target, head, drivers = path, _head_of(path), [driver] if driver else LOCAL_DRIVERS.split()
+            target, head, drivers = path, head_of(path), [driver] if driver else LOCAL_DRIVERS.split()
             if head.startswith(b"PK\x03\x04"):  # GDAL would use side files in it that we have not seen
                 raise GridError(f"{name} is a zip archive; unpack it")
             if driver is None and is_virtual(head):
                 target, drivers = self._copy_of(path, name, depth), ["VRT"]
+            elif driver is None and (labelled := driver_of_label(head)):
+                require_own_values(path, labelled, name)
+                drivers = [labelled]
             elif path.lower().endswith(".hgt.gz"):  # as SRTM tiles are often served; the name gives the position
                 tile = self._rasterio.MemoryFile(bytes_of(path), filename=os.path.basename(path)[:-3])
                 target = self.enter_context(tile).name
@@ -130,8 +136,11 @@ class LocalOpener(contextlib.ExitStack):
         """GDAL opens masks and overviews with any driver, so each must first pass with ours, as must its own."""
         if path.lower().endswith(".adf"):  # ArcInfo's go by the folder
             self._check_sides(os.path.dirname(path))
+        if driver_of_label(head_of(path)) == "NITF" and path.lower().endswith(".r0"):  # its overviews go by number
+            for side in files_beside(path, r"\.r[1-9]"):
+                self.checked(side, printable(os.path.basename(side)), "NITF")
         for side in files_beside(path, r"\.(msk|ovr)", by_stem=False) + files_beside(path, r"\.aux"):
-            head = _head_of(side)
+            head = head_of(side)
             if head.upper().startswith(b"EHFA") or not side.lower().endswith(".aux"):
                 kind = "HFA" if head.startswith(b"EHFA_HEADER_TAG\0") else "GTiff"
                 self.checked(side, printable(os.path.basename(side)), kind)
@@ -146,7 +155,9 @@ class LocalOpener(contextlib.ExitStack):
             if not _is_local(element, source):
                 raise GridError(f"{name} has the source {shown(element.text or '')}, which is no local file")
             target = for_gdal(source)
-            if not is_raw:
+            if is_raw:
+                _require_below(source, path, name)
+            else:
                 target, driver = self.checked(target, printable(source), depth=depth + 1)
                 if "?" in target:
                     raise GridError(f"{name} has the source {shown(source)}; expected a path with no '?'")
@@ -160,6 +171,13 @@ class LocalOpener(contextlib.ExitStack):
             folder = copy.name.split("/")[-2]
             self.enter_context(self._rasterio.MemoryFile(bytes_of(mask), dirname=folder, filename="it.vrt.msk"))
         return str(copy.name)
+
+
+def _require_below(source: str, path: str, name: str) -> None:
+    """Any file will do as bare values, so a .vrt from elsewhere could otherwise put a private one into a result."""
+    folder = Path(os.path.dirname(source)).resolve()
+    if not folder.is_relative_to(Path(path).resolve().parent):
+        raise GridError(f"{name} has the raw source {shown(source)}; expected a file in its own folder or below it")
 
 
 def _require_whole(dataset: Any, path: str, name: str) -> None:

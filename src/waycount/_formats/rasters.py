@@ -15,6 +15,7 @@ from waycount._base.extras import import_extra
 from waycount._base.memory import require_memory
 from waycount._formats.esri import is_esri
 from waycount._formats.files import library_reading
+from waycount._formats.labelled_rasters import driver_of_label
 from waycount._formats.local_rasters import SETTINGS, LocalOpener, for_gdal, is_virtual
 from waycount._formats.position import Position, files_beside
 from waycount._formats.request import Sheet
@@ -42,7 +43,7 @@ _TEXT_RASTER = re.compile(
     rb"|(!.*+\s++)*+@.*,\s*GRID\s*,"
     rb"|.{144}     [1-4]     [14]     [0-3].{384}.{0,24}\d[DE][-+]\d"
 )
-_SERVICE = re.compile(rb"<(GDAL_WM|WCS_GDAL|GDALTileIndex|MRF_META|WMT_MS_Cap|WMS_Cap|TileMap|Capabilities)")
+_SERVICE = re.compile(rb"<(GDAL_WM|WCS_GDAL|GDALTileIndex|WMT_MS_Cap|WMS_Cap|TileMap|Capabilities)")
 LOCAL_ONLY = "a local raster; GDAL's formats that describe a service or point to other datasets are not opened"
 MOST_PARTS = 8
 LEAST_PART = 1 << 18  # cells
@@ -51,7 +52,7 @@ LEAST_PART = 1 << 18  # cells
 def is_raster(path: str, head: bytes) -> bool:
     """Whether its name, a header beside it or its first words show it to be for GDAL. `path` may be empty."""
     ending = os.path.splitext(path)[1].lower()
-    if is_virtual(head) or _TEXT_RASTER.match(head) or _SERVICE.search(head):
+    if is_virtual(head) or driver_of_label(head) or _TEXT_RASTER.match(head) or _SERVICE.search(head):
         return True
     if ending in OTHER_HALVES:
         return bool(files_beside(path, r"\.(bil|bip|bsq|flt|dat|img|sdat|grd|rst)"))
@@ -78,8 +79,10 @@ def read_raster(source: str | bytes, driver: str | None, name: str, *, is_pictur
     empty, for Pillow to read.
     """
     rasterio = import_extra("rasterio", "raster", f"reading {name}, a GIS raster,")
-    if isinstance(source, bytes) and driver is None and is_virtual(source[:4096]):
-        raise GridError(f"{name} is a virtual raster; expected its path, and not an open or packed file")
+    if isinstance(source, bytes) and driver is None and (is_virtual(source[:4096]) or driver_of_label(source[:4096])):
+        raise GridError(
+            f"{name} is a raster that may name other files; expected its path, and not an open or packed file"
+        )
     reading = library_reading(f"{name} is a damaged raster, or has a bad side file", _cause)
     # GDAL would leave the heights out of the CRS of a GeoTIFF 1.0, and in one big read fill a short file with zeros.
     settings = rasterio.Env(GTIFF_REPORT_COMPD_CS=True, GDAL_ONE_BIG_READ=False, **SETTINGS)

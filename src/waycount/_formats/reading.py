@@ -13,8 +13,9 @@ from waycount._base.errors import GridError, printable, shown
 from waycount._base.memory import require_memory
 from waycount._formats import esri, npy, pictures, rasters, ros
 from waycount._formats.files import bytes_of, is_unknown_binary, open_text, plain_text, read_bytes
+from waycount._formats.labelled_rasters import named_in_label
 from waycount._formats.legend import NAME_THE_WALLS, Listed, legend_of
-from waycount._formats.local_rasters import virtual_sources
+from waycount._formats.local_rasters import head_of, virtual_sources
 from waycount._formats.position import files_beside
 from waycount._formats.request import Request, Sheet
 from waycount._formats.text_grids import read_text_grid
@@ -118,7 +119,7 @@ def _own_side_files(path: str) -> list[str]:
     if not os.path.isfile(path):
         return []
     endings = rf"({rasters.SIDE_FILES}|{rasters.PARTS}|\.(prj|ovr|aux|tab|xml))+"
-    found = [*files_beside(path, endings), *ros.maps_naming(path)]
+    found = [*files_beside(path, endings), *named_in_label(path, head_of(path)), *ros.maps_naming(path)]
     if os.path.getsize(path) <= ros.LARGEST_YAML:
         data = bytes_of(path)
         if ros.is_map(data):
