@@ -53,6 +53,17 @@ def grids_of(rules, options):
     return [grid | {"start": options["start"], "goal": options["goal"]} for grid in grids_of_batch(*arguments)[1]]
 
 
+def random_tolls(rules, rng):
+    """Whole ones make ties, and the others show that each kernel rounds alike."""
+    values = [[-1, 0, 1], [-1, 0, 1, -math.inf], [-0.1, 0.3, -1 / 3]][rng.integers(3)]
+    return {name: rng.choice(values) for name in rules.moves if rng.random() < 0.6}
+
+
+def as_arrays(tolls, rules, shape):
+    tolls = {next(iter(rules.moves)): 0.0, **tolls}
+    return {"move_log_weights": {name: np.full(shape, toll, float) for name, toll in tolls.items()}}
+
+
 @given(single_problems(most=4, whole=True))
 def test_the_table_agrees_with_the_listed_routes(problem):
     grid, rules, options = problem
@@ -91,9 +102,10 @@ def test_ties_go_in_a_batch_as_alone(problem):
             assert plain(found) == plain(wc.best(None, rules, **grid))
 
 
+@pytest.mark.parametrize("has_tolls", [False, True])
 @settings(max_examples=settings().max_examples * 5)
-@given(seeds)
-def test_the_register_kernels_agree_with_the_general_pass(seed):
+@given(seed=seeds)
+def test_the_register_kernels_agree_with_the_general_pass(has_tolls, seed):
     """An array of weights for a move sends the same problem through the general pass. The sums are exact."""
     rng = np.random.default_rng(seed)
     mirror = Mirror(rng.choice([0, 0, 4, rng.integers(8)]))
@@ -110,9 +122,11 @@ def test_the_register_kernels_agree_with_the_general_pass(seed):
         "goal": [mirror.cell((-1, -1)), "bottom", inner[1]][rng.choice(3, p=[0.55, 0.3, 0.15])],
         "band": [None, None, int(rng.choice([0, 1, 3, 9, 40])), random_table(*shape, rng)][rng.integers(4)],
     }
-    general = {"move_log_weights": {next(iter(rules.moves)): np.zeros(shape)}}
+    tolls = random_tolls(rules, rng) if has_tolls else {}
+    general = as_arrays(tolls, rules, shape)
     expected = list(map(plain, wc.best_many(weights, rules, shapes=shapes, **general, **options)))
     alone = plain(wc.best(None, rules, log_weights=weights[0], **general, **options))
+    options["move_log_weights"] = tolls
     assert_everywhere(expected, lambda: list(map(plain, wc.best_many(weights, rules, shapes=shapes, **options))))
     assert_everywhere(alone, lambda: plain(wc.best(None, rules, log_weights=weights[0], **options)))
 
@@ -131,32 +145,39 @@ def test_walls_in_the_register_kernels_are_closed_weights(seed):
         "goal": [mirror.cell((-1, -1)), "bottom", "right"][rng.integers(3)],
         "band": [None, None, int(rng.choice([3, 40]))][rng.integers(3)],
     }
-    general = {"move_log_weights": {next(iter(rules.moves)): np.zeros(shape)}}
+    tolls = random_tolls(rules, rng) if rng.random() < 0.5 else {}
+    general = as_arrays(tolls, rules, shape)
     closed = np.where(walls, -math.inf, 0 if weights is None else weights)
     expected = plain(wc.best(None, rules, log_weights=closed, **general, **options))
-    assert_everywhere(expected, lambda: plain(wc.best(grid, rules, log_weights=weights, **options)))
+    assert_everywhere(
+        expected, lambda: plain(wc.best(grid, rules, log_weights=weights, move_log_weights=tolls, **options))
+    )
 
 
+@pytest.mark.parametrize("toll", [None, -1, 1])
 @pytest.mark.parametrize(
     "names", [*itertools.permutations(wc.DELANNOY.moves, 2), *itertools.permutations(wc.DELANNOY.moves)]
 )
-def test_a_batch_settles_ties_in_each_order_of_the_common_moves(names):
+def test_a_batch_settles_ties_in_each_order_of_the_common_moves(names, toll):
     rules = wc.Rules({name: wc.DELANNOY.moves[name] for name in names})
     shape = (9, 70) if "right" in names else (70, 9)
     weights = np.random.default_rng(0).integers(-1, 2, (16, *shape)).astype(float)
     for goal in (-1, -1), "bottom":
-        expected = [plain(BestPuzzle(None, rules, log_weights=grid, goal=goal).from_table()) for grid in weights]
+        options = {"goal": goal, "move_log_weights": toll and {names[1]: toll}}
+        expected = [plain(BestPuzzle(None, rules, log_weights=grid, **options).from_table()) for grid in weights]
         assert all(log_weight > -math.inf for log_weight, _, _ in expected)
-        assert_everywhere(expected, lambda goal=goal: list(map(plain, wc.best_many(weights, rules, goal=goal))))
+        assert_everywhere(expected, lambda options=options: list(map(plain, wc.best_many(weights, rules, **options))))
 
 
 @pytest.mark.parametrize("shape", [(41, 700), (750, 751)], ids=["choices over several windows", "tiles"])
 @pytest.mark.parametrize("band", [None, 37])
-def test_a_batch_of_wide_grids_agrees_with_the_general_pass(shape, band):
+@pytest.mark.parametrize("tolls", [{}, {"right": -1, "diagonal": 1}], ids=["free", "tolls"])
+def test_a_batch_of_wide_grids_agrees_with_the_general_pass(shape, band, tolls):
     weights = np.random.default_rng(0).integers(-2, 2, (16, *shape)).astype("f4")
-    general = wc.best_many(weights, wc.DELANNOY, band=band, move_log_weights={"right": np.zeros(shape)})
+    general = wc.best_many(weights, wc.DELANNOY, band=band, **as_arrays(tolls, wc.DELANNOY, shape))
     assert_everywhere(
-        list(map(plain, general)), lambda: list(map(plain, wc.best_many(weights, wc.DELANNOY, band=band)))
+        list(map(plain, general)),
+        lambda: list(map(plain, wc.best_many(weights, wc.DELANNOY, band=band, move_log_weights=tolls))),
     )
 
 

@@ -59,6 +59,23 @@ cdef inline vec read_runs(
     return squares
 
 
+cdef inline vec gather_runs(
+    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts
+) noexcept nogil:
+    """Likewise for cells at any distance. They are checked afterwards, as loading them at once would stall."""
+    cdef vec weights, squares = v_ffill(0)
+    cdef intp front, index
+    cdef double* out
+    for front in range(fronts.first, fronts.end):
+        out = raw + origins[front]
+        for index in range(DOUBLES):
+            out[index] = weight_at(cells[index] + front * stride, size)
+    for front in range(fronts.first, fronts.end):
+        weights = v_load(raw + origins[front])
+        squares = v_fadd(v_fmul(weights, weights), squares)
+    return squares
+
+
 cdef inline bint read_layer(
     const Group* group, const Layers* layers, const Window* window, const Array* array, intp size, double* raw
 ) noexcept nogil:
@@ -100,6 +117,8 @@ cdef inline bint read_layer(
             else:
                 more = read_runs(cells, -size, size, raw + element, origins, common, True, 2 * next_row)
             squares = v_fadd(squares, more)
+        elif common.first < common.end:
+            squares = v_fadd(squares, gather_runs(cells, stride, size, raw + element, origins, common))
         else:
             common = Range(window.fronts.end, window.fronts.end)
         if common.end - common.first < window.fronts.end - window.fronts.first:

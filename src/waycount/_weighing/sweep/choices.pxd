@@ -30,7 +30,7 @@ cdef struct Choices:
 cdef inline void order_steps(const Group* group, Choices* choices) noexcept nogil:
     cdef intp term
     choices.steps[2] = 0
-    for term in range(group.plan.term_count):
+    for term in range(group.nodes[0].end_term):
         if group.terms[term].rise == 0:
             choices.steps[term] = RIGHT
         else:
@@ -199,7 +199,7 @@ cdef inline int follow_choices_body(
     cdef intp index, place, later, last, step = 0, pitch = 64 * choices.words
     cdef intp count = group.grid_count, longest = group.rows + group.columns
     cdef bint goes_on = True
-    for index in range(group.plan.term_count):
+    for index in range(group.nodes[0].end_term):
         strides[index] = group.terms[index].rise * pitch + group.terms[index].run
     for index in range(count):
         places[index] = lengths[index] = 0

@@ -3,8 +3,8 @@
 # The lanes hold many grids, or else strips of one, side by side; each strip then runs LAG rows behind the one before,
 # and takes that one's last column as its left. For a route, it keeps marks: the values along the edges of square tiles.
 
-from libc.math cimport INFINITY, cbrt, sqrt
-from libc.string cimport memcpy
+from libc.math cimport INFINITY, cbrt, isnan, sqrt
+from libc.string cimport memcpy, memset
 
 from waycount._base.carver cimport CACHE_LINE, Carver, carve
 from waycount._base.types cimport i32, intp, u64
@@ -26,6 +26,7 @@ from waycount._weighing.sweep.registers cimport (
 from waycount._weighing.sweep.series_rows cimport (
     Descent, RowPoints, descent_of, lay_out_rows_of_series, read_rows_of_series, stage_down,
 )
+from waycount._weighing.sweep.tolls cimport choose_with_tolls
 
 cdef enum:
     ROW_OVERHEAD = 8    # in columns
@@ -84,8 +85,12 @@ cdef inline int row_shape(Rows* rows) noexcept nogil:
         shape |= (layer >= 0) << move | WEIGHTED * (layer > 0)
         rows.registers.scales[move] = 1
         rows.registers.offsets[move] = -INFINITY if layer < 0 else 0
-        if layer > 0:
-            if series.features == 0 or series.factors[layer] == 0:
+        if layer > 0 and series.features == 0:
+            if isnan(layers.bonuses[layer]):
+                return 0
+            rows.registers.offsets[move] = layers.bonuses[layer]
+        elif layer > 0:
+            if series.factors[layer] == 0:
                 return 0
             rows.registers.scales[move] = series.factors[layer]
             rows.registers.offsets[move] = series.offsets[layer]
@@ -193,7 +198,7 @@ cdef inline bint suits_ways(const Rows* rows) noexcept nogil:
 cdef inline bint suits_choices(const Rows* rows) noexcept nogil:
     """Choices cost less with more lanes, and tiles less with more cells."""
     return (
-        rows.traces and not rows.in_strips and rows.series.features == 0 and rows.group.plan.term_count <= 3
+        rows.traces and not rows.in_strips and rows.series.features == 0
         and <double>rows.group.rows * rows.group.columns <= CELLS_FOR_CHOICES * ROW_LANES * ROW_LANES
     )
 
@@ -224,7 +229,7 @@ cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
     elif rows.notes_choices:
         order_steps(group, &rows.choices)
         rows.choices.words = words_across(group)
-        rows.choices.bits = <u64*>carve(&carver, 2 * column * group.rows * rows.choices.words)
+        rows.choices.bits = <u64*>carve(&carver, 2 * column * (group.rows + 1) * rows.choices.words)
         rows.trail = <i32*>carve(&carver, ROW_LANES * steps * sizeof(i32))
     elif rows.traces:
         # Small tiles take more marks, and large ones more work again.
@@ -313,7 +318,9 @@ cdef inline void row_with_ends(Rows* rows, intp row, Range columns) noexcept nog
         if lane.seeds.top == row:
             for column in range(max(columns.first, lane.seeds.left), min(columns.end, lane.seeds.right + 1)):
                 ends[column * window.pitch + index] = 0
-    if rows.notes_choices:
+    if rows.notes_choices and rows.registers.shape & WEIGHTED:
+        choose_with_tolls(&rows.registers, &rows.choices, weights, row, columns, 1)
+    elif rows.notes_choices:
         choose_in_one_row(&rows.registers, &rows.choices, weights, row, columns)
     else:
         one_row(&rows.registers, weights, columns)
@@ -381,6 +388,8 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
         part = Range(part.end, min(window.fronts.end, (part.end | (tile - 1)) + 1))
         if fused:
             two_rows_of_gaps(&rows.registers, part, rows.common)
+        elif height == 2 and rows.notes_choices and rows.registers.shape & WEIGHTED:
+            choose_with_tolls(&rows.registers, &rows.choices, raw_at(window, 0, 0), row, part, 2)
         elif height == 2 and rows.notes_choices:
             choose_in_two_rows(&rows.registers, &rows.choices, raw_at(window, 0, 0), row, part)
         elif height == 2:
@@ -435,6 +444,8 @@ cdef inline void begin_rows(Rows* rows) noexcept nogil:
         for index in range(min(group.columns, LONGEST_WINDOW)):
             window.origins[index], rows.hull[index] = index * window.pitch, Span(0, <i32>group.rows)
     fill(rows.registers.above - ROW_LANES, (group.columns + 2) * ROW_LANES, -INFINITY)
+    if rows.notes_choices and rows.registers.shape & WEIGHTED:
+        memset(rows.choices.bits, 0, group.rows * rows.choices.words * 2 * ROW_LANES * sizeof(u64))
     fill(rows.edges, 16 * ROW_LANES, -INFINITY)
     rows.registers.down = staged.down
     rows.registers.across = staged.across

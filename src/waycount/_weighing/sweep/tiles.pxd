@@ -6,8 +6,7 @@ from waycount._base.types cimport i32, intp
 from waycount._base.watch cimport spend
 from waycount._weighing.sweep.arrays cimport one_row_of_array
 from waycount._weighing.sweep.basics cimport LAG, ROW_LANES, Range, keep_apart
-from waycount._weighing.sweep.cells cimport Box, Group, Lane, address_in, stride_down, stride_right
-from waycount._weighing.sweep.distances cimport Series
+from waycount._weighing.sweep.cells cimport Box, Group, Lane, address_in, stride_right
 from waycount._weighing.sweep.layers cimport Layers
 from waycount._weighing.sweep.plan cimport NodeTerm
 from waycount._weighing.sweep.registers cimport ALL_THREE, DIAGONAL, DOWN, RIGHT, WEIGHTED, Registers
@@ -21,17 +20,26 @@ cdef inline bint has_column_mark(const Rows* rows, const Lane* lane, intp row, R
     return row >= lane.seeds.top if rows.in_strips else span.first < column <= span.end
 
 
+cdef inline void weigh_row(const Rows* rows, const Lane* lane, intp row, Range span, double* weights) noexcept nogil:
+    cdef const Group* group = &rows.group
+    cdef const Layers* layers = rows.layers
+    if rows.series.features == 0:
+        one_row_of_array(
+            address_in(group, layers.arrays, lane, row, 0), stride_right(group, layers.arrays), layers.arrays.size,
+            span, layers.limits.closing, weights,
+        )
+        close_walls_in_row(group, layers, lane, row, span, weights)
+    elif span.first < span.end:
+        one_row_of_series(group, rows.series, lane, row, span, weights)
+
+
 cdef inline double* weigh_tile(const Rows* rows, intp index, Box tile) noexcept nogil:
     """One lane's weights, with the values of the row and the column before. Return where its (0, 0) would lie."""
     cdef const Group* group = &rows.group
-    cdef const Layers* layers = rows.layers
-    cdef const Series* series = rows.series
     cdef const Lane* lane = &group.members[index]
     cdef intp row, column, pitch = tile.right - tile.left + 2, slope = not rows.registers.shape & DOWN
-    cdef intp down = stride_down(group, layers.arrays), right = stride_right(group, layers.arrays)
     cdef double* origin = rows.tile + (1 - tile.top) * pitch + 1 - tile.left
     cdef const double* above = rows.row_marks + (tile.top >> rows.tile_bits) * group.columns * ROW_LANES + index
-    cdef const char* cells = address_in(group, layers.arrays, lane, 0, 0)
     cdef double* values
     cdef Range span
     cdef bint is_cut
@@ -49,11 +57,8 @@ cdef inline double* weigh_tile(const Rows* rows, intp index, Box tile) noexcept 
         if row < tile.top:
             for column in range(span.first, span.end):
                 values[column] = above[column * ROW_LANES]
-        elif series.features == 0:
-            one_row_of_array(cells + row * down, right, layers.arrays.size, span, layers.limits.closing, values)
-            close_walls_in_row(group, layers, lane, row, span, values)
-        elif span.first < span.end:
-            one_row_of_series(group, series, lane, row, span, values)
+        else:
+            weigh_row(rows, lane, row, span, values)
     return origin
 
 
@@ -159,8 +164,7 @@ cdef inline void combine_weighted_tile(
             for column in range(tile.left, tile.right + 1):
                 weights[column] = -INFINITY
         span = Range(max(span.first, tile.left), min(span.end, tile.right + 1))
-        if span.first < span.end:
-            one_row_of_series(&rows.group, rows.series, lane, row, span, weights)
+        weigh_row(rows, lane, row, span, weights)
         if row == lane.seeds.top:
             for column in range(max(tile.left, lane.seeds.left), min(tile.right, lane.seeds.right) + 1):
                 arrivals[column] = 0
