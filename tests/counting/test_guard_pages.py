@@ -1,5 +1,6 @@
 """Arrays that touch an unreadable page: a load past either end kills the process."""
 
+import itertools
 import mmap
 
 import numpy as np
@@ -128,3 +129,26 @@ def test_fed_strips_and_halves(backend, monkeypatch, rules, side):
             for view in (np.s_[:], np.s_[::-1], np.s_[::-1, ::-1]):
                 assert wc.count(grid[view], rules, mod=mod, progress=unwatched) == expected
             assert wc.count(grid, Mirror(1).rules(rules), start=(-1, 0), goal=(0, -1), mod=mod) == expected
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("rules", [wc.CITY, wc.PIPE, LOOKS_FAR], ids=["city", "pipe", "far"])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_strips_that_are_fed_from_a_copy(backend, eager_threads, rules, side, threads):
+    plain = np.random.default_rng(3).choice(3, (530, 301), p=[0.96, 0.02, 0.02]).astype("u1")
+    plain[:9, :9] = plain[-9:, -9:] = 0
+    views = [
+        guarded(plain[:, ::-1].copy(), side)[:, ::-1],
+        guarded(plain.repeat(2, 1)[:, 1:].copy(), side)[:, ::2],
+        guarded(np.pad(plain, ((0, 0), (0, 3)), constant_values=9), side)[:, :-3],
+        guarded(plain[:, ::-1].astype("i2"), side)[:, ::-1],
+    ]
+    for ends in ({}, {"start": (2, 3), "goal": (-4, -2)}):
+        exact = wc.count(plain, rules, **ends)  # long integers are never fed
+        assert exact > PRIME
+        for view, mod in itertools.product(views, (PRIME, 2**61 - 1)):
+            assert wc.count(view, rules, mod=mod, threads=threads, **ends) == exact % mod
+    for view in views:
+        view[300, 200] = 7
+        with pytest.raises(wc.GridError, match="7 at row 300, column 200"):
+            wc.count(view, rules, mod=PRIME, threads=threads)

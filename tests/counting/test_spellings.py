@@ -139,7 +139,9 @@ STACK_LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", STACK_LAYOUTS.values(), ids=STACK_LAYOUTS)
-@pytest.mark.parametrize("shape", [(7, 3, 9), (8, 1, 8), (9, 4, 7), (13, 5, 11), (17, 3, 16), (16, 4, 65)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(7, 3, 9), (8, 1, 8), (9, 4, 7), (13, 5, 11), (17, 3, 16), (16, 4, 65), (32, 2, 8), (71, 3, 9)], ids=str
+)
 @pytest.mark.parametrize("dtype", ["u1", "i1", "?"])
 def test_stacks_of_bytes_in_any_layout(layout, shape, dtype):
     grids = np.random.default_rng(1).choice(3, shape, p=[0.94, 0.02, 0.04]).astype(dtype)

@@ -1,9 +1,12 @@
 # Laying out a stack of small grids of bytes end to end, eight cells at a time. A row has eight cells or more, and
 # its last word overlaps the one before.
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from waycount._base.types cimport intp, u64, u8
+
+cdef enum:
+    ACROSS = 32     # grids that are transposed at once
 
 cdef struct ByteStack:
     const u8* cells
@@ -33,32 +36,34 @@ cdef inline void copy_along_rows(ByteStack stack, u8* out) noexcept nogil:
                 memcpy(out + (grid * stack.rows + row) * stack.columns + first, &word, 8)
 
 
-cdef inline void swap_blocks(u64* words, int side, u64 mask) noexcept nogil:
-    """One of the three rounds that transpose 8 x 8 bytes."""
-    cdef int index
-    cdef u64 changed
-    for index in range(8):
-        if not index & side:
-            changed = (words[index] >> 8 * side ^ words[index + side]) & mask
-            words[index] ^= changed << 8 * side
-            words[index + side] ^= changed
+cdef inline void riffle(const u8* source, u8* out) noexcept nogil:
+    """Interleave a block's two halves, which compilers do in vectors. Three times over, that transposes it."""
+    cdef intp index
+    for index in range(4 * ACROSS):
+        out[2 * index], out[2 * index + 1] = source[index], source[4 * ACROSS + index]
 
 
 cdef inline void copy_across_grids(ByteStack stack, u8* out) noexcept nogil:
-    """For a grid stride of 1, as in Fortran order, and eight grids or more."""
-    cdef intp group, grid, row, first, index, each, size = stack.rows * stack.columns
+    """For a grid stride of 1, as in Fortran order."""
+    cdef intp group, grid, count, row, first, index, each, size = stack.rows * stack.columns
     cdef const u8* source
-    cdef u64 words[8]
-    for group in range((stack.grids + 7) // 8):
-        grid = min(8 * group, stack.grids - 8)
+    cdef u8 block[8 * ACROSS]
+    cdef u8 spare[8 * ACROSS]
+    memset(block, 0, sizeof(block))
+    for group in range((stack.grids + ACROSS - 1) // ACROSS):
+        grid = group * ACROSS
+        count = min(<intp>ACROSS, stack.grids - grid)
         for row in range(stack.rows):
             for index in range((stack.columns + 7) // 8):
                 first = min(8 * index, stack.columns - 8)
                 source = stack.cells + grid + row * stack.row_stride + first * stack.column_stride
                 for each in range(8):
-                    memcpy(&words[each], source + each * stack.column_stride, 8)
-                swap_blocks(words, 4, 0x00000000FFFFFFFFULL)
-                swap_blocks(words, 2, 0x0000FFFF0000FFFFULL)
-                swap_blocks(words, 1, 0x00FF00FF00FF00FFULL)
-                for each in range(8):
-                    memcpy(out + (grid + each) * size + row * stack.columns + first, &words[each], 8)
+                    if count == ACROSS:     # a constant size needs no call
+                        memcpy(block + each * ACROSS, source + each * stack.column_stride, ACROSS)
+                    else:
+                        memcpy(block + each * ACROSS, source + each * stack.column_stride, count)
+                riffle(block, spare)
+                riffle(spare, block)
+                riffle(block, spare)
+                for each in range(count):
+                    memcpy(out + (grid + each) * size + row * stack.columns + first, spare + 8 * each, 8)

@@ -66,6 +66,9 @@ cdef struct Worker:
     vec* mask_room
     double zeroed_bytes
     intp fed_strip          # the one that is being fed, or -1
+    const u8* fed_origin    # the cells of the strip in hand, if it was fed
+    intp fed_pitch
+    u8* strip_copies        # two, for a grid that can't feed in place; allocated when first needed
     Floats* factors
     u8* cell_window
     double* weight_window
@@ -81,6 +84,11 @@ cdef inline bint keeps_lines(CountingJob* job) noexcept nogil:
 
 cdef inline intp fed_words(CountingJob* job) noexcept nogil:
     return (job.end_step - job.first_step + FED_WORDS * WORD - 1) // (FED_WORDS * WORD) * FED_WORDS
+
+
+cdef inline intp copy_pitch(CountingJob* job) noexcept nogil:
+    """Of the copy of a whole strip, with walls at both ends."""
+    return ((job.table.left + job.lag + fed_words(job) * WORD + job.table.right) // CACHE_LINE + 1 | 1) * CACHE_LINE
 
 
 cdef inline void plan_job(CountingJob* job, intp threads) noexcept nogil:
@@ -174,7 +182,8 @@ cdef inline double lay_out_worker(Worker* worker, CountingJob* job, char* block)
 cdef inline double memory_needed(CountingJob* job, intp threads) noexcept nogil:
     cdef CountingJob measured = job[0]
     cdef Worker worker
-    return lay_out_job(&measured, NULL) + threads * lay_out_worker(&worker, job, NULL)
+    cdef double copies = 2.0 * job.window_rows * copy_pitch(job) if job.feeds else 0
+    return lay_out_job(&measured, NULL) + threads * (lay_out_worker(&worker, job, NULL) + copies)
 
 
 cdef inline intp place_of(CountingJob* job, intp step) noexcept nogil:

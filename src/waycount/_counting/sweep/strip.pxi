@@ -196,7 +196,7 @@ cdef inline int run_strip(Lanes* ring, Worker* worker, intp strip) except -1 nog
                     )
         if fed:
             steps = min(job.tile, end - step)
-            planes = fed_tile(ring, worker, top, step, steps)
+            planes = fed_tile(ring, worker, step, steps)
         else:
             steps = load_tile(ring, worker, top, rows, step, end)
         if run_tile(ring, worker, planes, fed, strip, rows, step, steps):
@@ -238,4 +238,5 @@ cdef int work(CountingJob* job, View* cells, View* weights, intp thread, Watch* 
             run_strips(<Floats*>worker.ring, &worker, thread)
     finally:
         free(worker.memory)
+        free(worker.strip_copies)
     return 0

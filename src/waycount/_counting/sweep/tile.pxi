@@ -1,15 +1,15 @@
 # Turning the cells under a stretch of steps into planes. The inside of a byte grid is read in
 # place. Edges and other arrays go through a small window padded with walls, so that no load
-# leaves the caller's array.
+# leaves the caller's array. A strip that is fed goes through such a copy of its whole width.
 
 from libc.stdlib cimport llabs
 from libc.string cimport memset
 
-from waycount._base.carver cimport CACHE_LINE
+from waycount._base.carver cimport CACHE_LINE, allocate_dirty
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u8
 from waycount._counting.program cimport DEPTH, Table
-from waycount._counting.sweep.job cimport TILE, CountingJob, Worker, fed_words
+from waycount._counting.sweep.job cimport TILE, CountingJob, Worker, copy_pitch, fed_words
 from waycount._counting.sweep.planes cimport PAIR, Planes, build_planes, derive_probes
 from waycount._counting.sweep.step cimport WORD, Feed, Step, feed_once, feed_row, first_step, last_step
 from waycount._grids.views cimport View, address_of, all_defined, is_bytes, read_codes, read_weights
@@ -81,38 +81,64 @@ cdef intp load_tile(Lanes* kind, Worker* worker, intp top, intp rows, intp step,
     return min(words * WORD, end - step)
 
 
+cdef inline bint may_copy(Worker* worker, intp top) noexcept nogil:
+    """Whether a strip's rows are all there, and lie along memory. Tiles suit the cache better for those that don't."""
+    cdef View* cells = worker.cells
+    cdef intp first = top - worker.job.table.above - cells.first_row
+    return llabs(cells.column_stride) <= 8 and 0 <= first <= cells.rows - worker.job.window_rows
+
+
+cdef const u8* copy_strip(Worker* worker, intp top, intp slot) except NULL nogil:
+    """Return where the copy has the strip's first step."""
+    cdef CountingJob* job = worker.job
+    cdef intp row, pitch = copy_pitch(job), size = job.window_rows * pitch, behind = job.table.left + job.lag
+    cdef intp left = job.first_step - behind, first = max(left, 0), count = min(left + pitch, job.columns) - first
+    cdef u8* copy
+    if worker.strip_copies == NULL:
+        worker.strip_copies = <u8*>allocate_dirty(2.0 * size)
+        memset(worker.strip_copies, WALL, 2 * size)
+    copy = worker.strip_copies + slot * size
+    for row in range(job.window_rows):
+        if not copy_codes(worker.cells, top - job.table.above + row, first, count, copy + row * pitch + first - left):
+            refuse_cell()
+    return copy + job.table.above * pitch + behind
+
+
 cdef int feed_next(Lanes* kind, Worker* worker, intp strip) except -1 nogil:
     """Finish the planes of this strip, if it was being fed, and begin on the thread's next. Return whether it was."""
     cdef CountingJob* job = worker.job
     cdef Feed* feed = &worker.run.feed
     cdef Step step = first_step(&worker.run)
     cdef bint was_fed = worker.fed_strip == strip
-    cdef intp top = job.top_row + (strip + job.threads) * job.height
+    cdef intp top = job.top_row + (strip + job.threads) * job.height, pitch = copy_pitch(job)
     while feed.is_on:
         feed_once(kind, &step)
     if was_fed and f_above(step.highest, STRAIGHT) and not job.checked:
         refuse_cell()
     worker.strip_planes, feed.planes = feed.planes, worker.strip_planes
-    if (
-        strip + job.threads < min(job.end_strip, job.strips - 1) and is_bytes(worker.cells)
-        and may_wrap(worker, top, job.height)
-    ):
+    worker.fed_origin, worker.fed_pitch = feed.origin, feed.lane_stride + job.table.skew
+    feed.origin = NULL
+    if strip + job.threads < min(job.end_strip, job.strips - 1):
+        if is_bytes(worker.cells) and may_wrap(worker, top, job.height):
+            feed.origin, pitch = <u8*>address_of(worker.cells, top, job.first_step), worker.cells.row_stride
+        elif may_copy(worker, top):
+            feed.origin = copy_strip(worker, top, strip // job.threads & 1)
+    if feed.origin != NULL:
         worker.fed_strip, feed.rows, feed.times = strip + job.threads, job.height, fed_words(job) // FED_WORDS
-        feed.origin = <u8*>address_of(worker.cells, top, job.first_step)
-        feed.lane_stride = worker.cells.row_stride - job.table.skew
+        feed.lane_stride = pitch - job.table.skew
         step.highest = f_zero()
         feed_row(kind, &step, 0)
     last_step(kind, &step)
     return was_fed
 
 
-cdef Planes fed_tile(Lanes* kind, Worker* worker, intp top, intp step, intp steps) noexcept nogil:
+cdef Planes fed_tile(Lanes* kind, Worker* worker, intp step, intp steps) noexcept nogil:
     """The planes of a tile of a strip that was fed."""
     cdef CountingJob* job = worker.job
-    cdef const u8* origin = <u8*>address_of(worker.cells, top, step)
+    cdef const u8* origin = worker.fed_origin + step - job.first_step
     cdef Planes planes = worker.planes
     planes.own = worker.strip_planes + (step - job.first_step) // WORD * PAIR
-    derive_probes(kind, job.table, origin, worker.cells.row_stride, job.height, (steps + WORD - 1) // WORD, planes)
+    derive_probes(kind, job.table, origin, worker.fed_pitch, job.height, (steps + WORD - 1) // WORD, planes)
     return planes
 
 
