@@ -37,6 +37,13 @@ def varied_presets(draw):
     return wc.Rules(preset.moves, **{"first": preset.first, **{name: extras[name] for name in chosen}})
 
 
+@st.composite
+def looping_presets(draw):
+    """A `first` of every move changes only the trips that end where they begin."""
+    preset = draw(st.sampled_from([wc.FOUR_WAY, wc.EIGHT_WAY, wc.QUEEN, wc.SIXTEEN_WAY]))
+    return wc.Rules(preset.moves, first=list(preset.moves), max_turns=draw(st.sampled_from([None, None, None, 3, 9])))
+
+
 any_rules = st.one_of(st.sampled_from(PRESETS), varied_presets(), random_rules(forward=False), random_rules())
 mostly_presets = st.one_of(st.sampled_from(PRESETS), varied_presets())
 
@@ -334,3 +341,25 @@ def test_sums_along_routes(rules, seed):
 def test_bad_values_along_routes(along, message):
     with pytest.raises(ValueError, match=message):
         wc.GridMap([[0, 0]]).matrix((0, 0), along=along)
+
+
+@times(1)
+@given(looping_presets(), seeds, st.booleans())
+def test_trips_that_are_loops(rules, seed, flag):
+    for test in (test_single_trips, test_field, test_field_on_larger_maps):
+        test.hypothesis.inner_test(rules, seed, flag)
+    for test in (test_matrix, test_sums_along_routes):
+        test.hypothesis.inner_test(rules, seed)
+    for nearest in (False, True):
+        check_flows(Case(rules, seed, SMALL), TalliedGridMap, nearest, flag, 5)
+
+
+def test_the_loop_at_a_fields_own_cell():
+    rules = wc.Rules(wc.FOUR_WAY.moves, first=list(wc.FOUR_WAY.moves))
+    expected = np.add.outer(np.arange(4.0), np.arange(5))
+    expected[0, 0] = 4
+    field = wc.GridMap(np.zeros((4, 5), "u1"), rules).field((0, 0))
+    assert field.cost.tolist() == expected.tolist()
+    assert field.routes((0, 0)).count == round(math.exp(field.log_count[0, 0])) == 2
+    land = wc.Landscape(np.ones((4, 5)), rules=rules, transform=(1, 0, 0, 0, -1, 0))
+    assert land.field((0, 0)).cost.tolist() == expected.tolist()

@@ -20,7 +20,16 @@ from waycount._grid_search.state_graph import StateGraph
 from waycount._grid_search.units import headroom_of, lengths_of, require_six_digits, shared_out, tariff_of
 from waycount._grids.bands import Band
 from waycount._grids.base import Grid
-from waycount._rules.automaton import STRAIGHT_ONLY, WALL, automaton_of, cell_codes, fitted, is_forward, skew_of
+from waycount._rules.automaton import (
+    STRAIGHT_ONLY,
+    WALL,
+    automaton_of,
+    cell_codes,
+    fitted,
+    for_distinct_ends,
+    is_forward,
+    skew_of,
+)
 from waycount._rules.cache import cached_for_rules
 from waycount._rules.minimal import only_forbids_reversing
 from waycount._rules.rules import Rules
@@ -90,7 +99,7 @@ class PricedGrid:
         self.charge = checked_charge(charge)
         self.padding = Padding.around(grid.shape, rules, turn or UNTURNED, wraps)
         self._has_costs_for_pairs = isinstance(turn_cost, Mapping) and len(turn_cost) > 0
-        self.forgets = not turns and only_forbids_reversing(self.loose)
+        self.forgets = not turns and only_forbids_reversing(for_distinct_ends(self.loose))
         per_cell, given = own_bytes_per_cell(rules, has_costs=costs is not None), None
         if isinstance(lengths, PackedLengths):
             per_cell += BYTES_PER_LENGTH * len(rules.moves)
@@ -121,7 +130,7 @@ class PricedGrid:
     def _require_least_graph(self, grid: Grid) -> None:
         """Before a cell is copied. The straight-only cells are counted only if they could matter."""
         size, moves = self.padding.size, len(self.rules.moves)
-        if not self.forgets:
+        if not self.forgets or self.loose.first is not None:
             self.require(size * len(automaton_of(self.loose, None).leaving))
             return
         most_nodes = size * (moves + 1)
@@ -154,7 +163,7 @@ class PricedGrid:
 
     @property
     def can_be_compact(self) -> bool:
-        """Whether open cells need no states under the loose rules, but for bans and a heading."""
+        """Whether open cells need no states under the loose rules, but for bans, a heading and loops."""
         return self.forgets and (self._highest_code <= WALL or _has_distinct_steps(self.rules))
 
     @property
@@ -162,9 +171,18 @@ class PricedGrid:
         """Whether every move costs something."""
         return self.costs.least > 0 and all(turn > 0 for _, turn in self.tariff.turns)
 
-    def loose_graph(self, heading: str | None = None) -> StateGraph:
+    def loose_graph(self, heading: str | None = None, *, has_distinct_ends: bool = False) -> StateGraph:
         """Exact but for the turn limit."""
-        return self.graph(self.loose, heading, compact=self.can_be_compact and heading is None and not self.has_bans)
+        rules = for_distinct_ends(self.loose) if has_distinct_ends else self.loose
+        compact = self.can_be_compact and rules.first is None and heading is None and not self.has_bans
+        return self.graph(rules, heading, compact=compact)
+
+    @cached
+    def only_loops_need_states(self) -> bool:
+        """So it is under a `first` that lists every move, which makes a trip from a cell to itself a loop."""
+        if self.loose.first is None or not self.can_be_compact or self.has_bans or self.is_forward:
+            return False
+        return self.padding.size * (len(self.rules.moves) + 1) <= MOST_NODES // 2  # both graphs' nodes get numbers
 
     def walking_graph(self) -> StateGraph:
         """Under the rules as they were given, since a walk may reach any limit.

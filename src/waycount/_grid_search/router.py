@@ -27,7 +27,7 @@ from waycount._routes.graph import ListedGraph
 from waycount._routes.groups import cheapest_of, joined
 from waycount._routes.route_set import Routes
 from waycount._routes.router import Groups, Poll, Question, Router, Sites, Workspace, finite_values
-from waycount._routes.search import Search
+from waycount._routes.search import Overlay, Search
 from waycount._rules.automaton import STRAIGHT_ONLY, WALL
 from waycount._sparse.pattern import lattice_ranks
 
@@ -112,12 +112,29 @@ class GridRouter(Router[GridSearch]):
     def search(
         self, space: Workspace[GridSearch], seeds: Sites, question: Question, limit: float | None = None
     ) -> Search:
-        priced, search = self.priced, space.searcher
-        if self._may_turn_too_often(self._run(search, priced.loose_graph(), seeds, question, space.poll, limit)):
+        priced = self.priced
+        search, most_moves = self._loose_search(space, seeds, question, limit)
+        if self._may_turn_too_often(most_moves):
             space.dag.write(search, question.sites if limit is None else np.arange(self.site_count, dtype=np.int64))
             if self._turns_too_often(space.dag):
+                search = space.searcher
                 self._run(search, priced.graph(priced.rules, None), seeds, question, space.poll, limit)
         return search
+
+    def _loose_search(
+        self, space: Workspace[GridSearch], seeds: Sites, question: Question, limit: float | None
+    ) -> tuple[Search, float]:
+        """With a bound on the moves of its routes. Trips that are loops may get a small search of their own."""
+        priced, search = self.priced, space.searcher
+        if not priced.only_loops_need_states:
+            return search, self._run(search, priced.loose_graph(), seeds, question, space.poll, limit)
+        most_moves = self._run(search, priced.loose_graph(has_distinct_ends=True), seeds, question, space.poll, limit)
+        looping = np.intersect1d(seeds, question.sites) if limit is None else np.unique(seeds)
+        if not len(looping):
+            return search, most_moves
+        loops = space.spare = space.spare or GridSearch()
+        in_loops = self._run(loops, priced.loose_graph(), seeds, question._replace(sites=looping), space.poll, limit)
+        return Overlay(search, loops, looping), max(most_moves, in_loops)
 
     def search_everywhere(self, seeds: Sites, outward: bool, limit: float) -> Search:
         return self.search(Workspace(GridSearch()), seeds, Question(np.zeros(0, np.int64), outward), limit)
@@ -128,7 +145,10 @@ class GridRouter(Router[GridSearch]):
             found: GridRoutes = self.trip(int(starts[0]), int(goals[0]), theta, heading)
             return found
         priced, question = self.priced, Question(starts, False, theta is not None)
-        graph = priced.loose_graph(heading) if priced.rules.max_turns is None else priced.graph(priced.rules, heading)
+        if priced.rules.max_turns is None:
+            graph = priced.loose_graph(heading, has_distinct_ends=self._are_distinct(starts, goals))
+        else:
+            graph = priced.graph(priced.rules, heading)
         with self.workspace() as space:
             self._run(space.searcher, graph, goals, question, None)
             starts, cost = cheapest_of(space.searcher, starts)
@@ -143,19 +163,21 @@ class GridRouter(Router[GridSearch]):
 
     def _dag_of_trip(self, space: Workspace[GridSearch], goals: Sites, question: Question, heading: str | None) -> Dag:
         priced, dag = self.priced, space.dag
+        are_distinct = self._are_distinct(question.sites, goals)
+        may_be_compact = priced.can_be_compact and (are_distinct or priced.loose.first is None)
 
         def find(graph: StateGraph) -> float:
             most_moves = self._run(space.searcher, graph, goals, question, None)
             space.dag.write(space.searcher, question.sites)
             return most_moves
 
-        if priced.can_be_compact and not question.efficient and (heading is not None or priced.has_bans):
+        if may_be_compact and not question.efficient and (heading is not None or priced.has_bans):
             most_moves = find(priced.graph(priced.loose, None, compact=True))
             if len(dag) and (heading is not None or dag.passes(priced.cells, STRAIGHT_ONLY + 1)):
                 dag = self._sieved(dag, priced.loose_graph(heading)) or dag
                 most_moves = find(priced.loose_graph(heading)) if dag is space.dag else most_moves
         else:
-            most_moves = find(priced.loose_graph(heading))
+            most_moves = find(priced.loose_graph(heading, has_distinct_ends=are_distinct))
         if not (self._may_turn_too_often(most_moves) and self._turns_too_often(dag, heading)):
             return dag
         strict = priced.graph(priced.rules, heading)
@@ -163,6 +185,10 @@ class GridRouter(Router[GridSearch]):
             return sieved
         find(strict)
         return space.dag
+
+    def _are_distinct(self, starts: Sites, goals: Sites) -> bool:
+        """It matters only under rules with a `first`."""
+        return self.priced.loose.first is not None and set(starts.tolist()).isdisjoint(goals.tolist())
 
     def _sieved(self, dag: Dag, strict: StateGraph) -> Dag | None:
         nodes, sieved = len(dag) * strict.moves.states, Dag()
@@ -188,7 +214,7 @@ class GridRouter(Router[GridSearch]):
         poll: Poll,
         limit: float | None = None,
     ) -> float:
-        """With a `limit`, search everywhere within it. Return a bound on the moves of the routes."""
+        """With a `limit` and no sites, search everywhere within it. Return a bound on the moves of the routes."""
         priced, (sites, outward, efficient) = self.priced, question
 
         def most_moves(key: int, shift: int) -> float:
@@ -219,9 +245,8 @@ class GridRouter(Router[GridSearch]):
                         return math.inf
             shift = priced.cheapest_move.bit_length() - 1
             last_key = priced.last_key(math.inf if limit is None else limit, shift)
-            return most_moves(
-                search.settle_by_key(seeds, sites if limit is None else None, shift, None, last_key, poll), shift
-            )
+            wanted = sites if limit is None or len(sites) else None
+            return most_moves(search.settle_by_key(seeds, wanted, shift, None, last_key, poll), shift)
         except OverflowError:
             raise GridError(
                 "the costs lie too far apart: a route's total is over 2e18 times the cheapest move, and ties could"

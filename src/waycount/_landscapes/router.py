@@ -34,6 +34,10 @@ class LandscapeRouter(GridRouter, CostsFirst):
         self.accepted = Accepted((Form.CELLS, *points), (Form.CELLS,), True, GridError, priced.padding.shape)
 
     def costs_everywhere(self, seeds: Sites, outward: bool, limit: float) -> NDArray[np.float64]:
+        if self.priced.only_loops_need_states:
+            costs = np.empty(self.site_count)
+            self.search_everywhere(seeds, outward, limit).write_costs(None, costs)
+            return costs
         search = GridSearch(for_costs=True)
         self.search(Workspace(search), seeds, Question(np.zeros(0, np.int64), outward), limit)
         return search.take_costs()

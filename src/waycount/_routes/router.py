@@ -101,6 +101,7 @@ class Workspace(Generic[Searcher]):
 
     def __init__(self, searcher: Searcher) -> None:
         self.searcher, self.dag = searcher, Dag()
+        self.spare: Searcher | None = None  # for a search that takes two
         self.poll: Poll = None
         self._words = np.empty(0, np.uint32)
 

@@ -4,6 +4,7 @@ A site is a cell or a junction, and has several nodes. An inward search knows th
 seed, and an outward one the least from a seed. Either way, routes are followed from a site toward the seeds.
 """
 
+cimport cython
 from libc.math cimport INFINITY
 
 from waycount._base.scaled cimport Scaled, log_of, plus
@@ -61,6 +62,46 @@ cdef class Search:
         return [self.site_of(node) for node in nodes]
 
 
+@cython.final
+cdef class Overlay(Search):
+    """Two finished searches from the same seeds as one. The second answers for `sites`, which are sorted."""
+
+    cdef Search under, over
+    cdef const i64[::1] sites
+
+    def __cinit__(self, Search under not None, Search over not None, const i64[::1] sites not None):
+        assert under.reach == over.reach == 0 and sites.shape[0] > 0
+        self.under, self.over, self.sites = under, over, sites
+        self.nodes, self.places = under.nodes + over.nodes, under.places
+        self.most_arcs = max(under.most_arcs, over.most_arcs)
+        self.settled_count = under.settled_count + over.settled_count
+
+    cdef inline intp raised(self, Arc* arcs, intp count) noexcept nogil:
+        """The second's nodes come after those of the first."""
+        cdef intp index
+        for index in range(count):
+            arcs[index].head += <i32>self.under.nodes
+        return count
+
+    cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:
+        if node < self.under.nodes:
+            return self.under.toward(node, arcs, place)
+        return self.raised(arcs, self.over.toward(node - self.under.nodes, arcs, place))
+
+    cdef intp cheapest_at(self, intp site, Arc* arcs, double* cost) except -1 nogil:
+        if self.sites[position_of(site, self.sites)] != site:
+            return self.under.cheapest_at(site, arcs, cost)
+        return self.raised(arcs, self.over.cheapest_at(site, arcs, cost))
+
+    cdef intp site_of(self, intp node) noexcept nogil:
+        return self.under.site_of(node) if node < self.under.nodes else self.over.site_of(node - self.under.nodes)
+
+    cdef intp settled(self, intp position) noexcept nogil:
+        if position < self.under.settled_count:
+            return self.under.settled(position)
+        return self.under.nodes + self.over.settled(position - self.under.settled_count)
+
+
 cdef struct Tally:      # of a node's cheapest routes: their number, and the lowest rank among their seeds
     double value
     i32 exponent, nearest
@@ -77,15 +118,16 @@ cdef inline Tally tally_of(const Tally* tallies, const Arc* arcs, intp count, in
     return Tally(routes.value, <i32>routes.exponent, total.nearest)
 
 
-cdef inline i32 rank_of(intp site, const i64[::1] seeds, const i64[::1] ranks) noexcept nogil:
-    cdef intp middle, low = 0, high = seeds.shape[0] - 1
+cdef inline intp position_of(intp site, const i64[::1] sites) noexcept nogil:
+    """Among sorted sites. If it is not there, that of another."""
+    cdef intp middle, low = 0, high = sites.shape[0] - 1
     while low < high:
         middle = (low + high) // 2
-        if seeds[middle] < site:
+        if sites[middle] < site:
             low = middle + 1
         else:
             high = middle
-    return <i32>ranks[low]
+    return low
 
 
 def tally_memory(Search search not None):
@@ -123,7 +165,7 @@ def tally_routes(
             if count:
                 tallies[node & mask] = tally_of(tallies, arcs, count, mask)
             else:
-                tallies[node & mask] = Tally(1, 0, rank_of(search.site_of(node), seeds, ranks))
+                tallies[node & mask] = Tally(1, 0, <i32>ranks[position_of(search.site_of(node), seeds)])
         for site in range(max(finished, 0), finished + 1 if search.reach else log_counts.shape[0]):
             finish_site(search, site, tallies, mask, arcs, &log_counts[0], &nearest[0])
             spend(&watch, 16)
