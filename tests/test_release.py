@@ -198,6 +198,7 @@ def test_road_route_between_spots():
 @pytest.mark.parametrize("name", THIRD_ANSWERS["maps"])
 def test_maps_with_lengths_and_landscapes(name):
     """A stored map keeps its rounded costs, and a stored world its open edges."""
+    pytest.importorskip("pyproj")
     for site in and_pickled_again(stored_pickle(THIRD / "maps.pickle")[name]):
         assert site.matrix(np.ones(site.shape, bool), [(0, 0), (2, 3)]).tolist() == THIRD_ANSWERS["maps"][name]
 

@@ -162,7 +162,7 @@ def test_esri_output_needs_no_library(run, monkeypatch):
 
 
 def test_an_older_prj_is_refused_before_the_work(run, monkeypatch):
-    monkeypatch.delattr(wc.GridMap, "flows")
+    monkeypatch.setattr(wc.GridMap, "flows", None)
     Path("a.prj").write_text('LOCAL_CS["older"]', "utf-8")
     assert "no CRS but would get 'a.prj'" in run("flows open.txt --to 0,0 --out a.asc", 2)
 

@@ -14,7 +14,7 @@ from waycount._base.carver cimport allocate
 from waycount._base.scaled cimport Scaled
 from waycount._base.types cimport i32, i64, intp, u8
 from waycount._base.watch cimport new_watch, spend
-from waycount._routes.search cimport Arc, Search
+from waycount._routes.search cimport OUT_OF_REACH, Arc, Search
 
 import numpy as np
 
@@ -167,8 +167,10 @@ cdef class Dag:
     cdef intp add_site(self, Search search, intp site) except -2 nogil:
         """Return the vertex from which all the site's routes go, or -1 if it has none."""
         cdef intp index, count, number = -1
-        if search.only_heads != NULL and search.only_heads[search.site_base + site] >= 0:
-            index = search.only_heads[search.site_base + site]
+        index = -1 if search.only_heads == NULL else search.only_heads[search.site_base + site]
+        if index == OUT_OF_REACH:
+            return -1
+        if index >= 0:
             return self.numbers[index] - 1 if self.numbers[index] else self.add_chain(search, index)
         if search.most_arcs >= self.pending.room:
             self.reserve(&self.pending, search.most_arcs + 1, sizeof(Arc))

@@ -7,6 +7,7 @@ Demand is then pushed along each arc in proportion to its term. Sums too large f
 
 from libc.math cimport INFINITY, NAN, exp
 
+from waycount._base.platform cimport wc_prefetch
 from waycount._base.scaled cimport Scaled, discounted, in_units_of, log_of, scaled, sum_of
 from waycount._base.types cimport i32, i64, intp
 from waycount._base.watch cimport spend
@@ -14,6 +15,9 @@ from waycount._routes.dag cimport Dag, Vertex, arcs_of, first_arc, vertices_of
 from waycount._routes.search cimport Arc, Search
 
 import numpy as np
+
+cdef enum:
+    SITES_AHEAD = 512   # to prefetch, since a chain of only heads waits for each of its loads
 
 cdef struct Sums:
     double onward, part     # the part of a route's weight that the demand behind the vertex puts on it
@@ -89,10 +93,15 @@ cdef inline int add_sites(
     Dag dag, Search search, const i64[::1] sites, const double[:] demand, i32[::1] entries
 ) except -1 nogil:
     """Each entry is the site's vertex, or -1 if it has no route or no demand."""
-    cdef intp index
+    cdef intp index, node
     if 0 < search.settled_count < 2 * sites.shape[0]:
         dag.add_settled(search)
     for index in range(sites.shape[0]):
+        if search.only_heads != NULL and index + SITES_AHEAD < sites.shape[0]:
+            node = search.only_heads[search.site_base + sites[index + SITES_AHEAD]]
+            wc_prefetch(<size_t>search.only_heads + node * sizeof(i32))
+            wc_prefetch(<size_t>search.node_places + node * sizeof(i32))
+            wc_prefetch(<size_t>dag.numbers + node * sizeof(i32))
         entries[index] = <i32>dag.add_site(search, sites[index]) if demand[index] else -1
     return dag.reserve(&dag.sums, dag.vertices.size + 1, sizeof(Sums))
 

@@ -1,5 +1,8 @@
 from waycount._base.types cimport i32, intp
 
+cdef enum:
+    OUT_OF_REACH = -2   # in `only_heads`
+
 cdef struct Arc:
     i32 head            # a node nearer to the seeds
     i32 move            # its identity: a move of the rules, or a road's edge

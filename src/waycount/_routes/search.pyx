@@ -20,7 +20,7 @@ cdef class Search:
 
     For loading, a search may offer a table of `only_heads`, which spares most calls. It has the head of a node's
     only arc, whose place is in `node_places`; or, from `site_base` on, the node by which all of a site's routes
-    go. Any other entry is negative.
+    go, or OUT_OF_REACH if it has none. Any other entry is -1.
     """
 
     cdef intp toward(self, intp node, Arc* arcs, i32* place) except -1 nogil:

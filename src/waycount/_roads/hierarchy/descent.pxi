@@ -14,6 +14,7 @@ from waycount._base.types cimport i32, i64, intp, u32, u64, u8
 from waycount._base.watch cimport Watch, new_watch, spend
 from waycount._roads.arc_kernels cimport NEVER, NEVER_IN_A_LANE, Arcs, view_arcs
 from waycount._roads.hierarchy.triangles cimport Fan, Quad, Triangle
+from waycount._routes.search cimport OUT_OF_REACH
 from waycount._simd.vector cimport (
     VECTOR_BYTES, v_add32, v_and, v_any, v_equal32, v_fill64, v_load, v_min32, v_or, v_store, vec,
 )
@@ -208,10 +209,15 @@ def write_columns(const Lane[:, ::1] times not None, const i32[::1] nodes not No
                     columns[lane, index] = times[nodes[index], lane]
 
 
+cdef inline i32 unless_lost(i32 head, bint is_lost) noexcept nogil:
+    """Without a branch, which would keep its caller's loop out of vectors."""
+    return head ^ ((head ^ <i32>OUT_OF_REACH) & -is_lost)
+
+
 cdef inline void find_only_heads(
     const u32* times, const i32* ranks, Arcs arcs, intp node, const u32* here, i32* only
 ) noexcept nogil:
-    """In each lane, the head of the node's one tight arc; or -1."""
+    """In each lane, the head of the node's one tight arc; else as in `Search.only_heads`."""
     cdef u32 own[LANES]
     cdef i32 heads[LANES]
     cdef i32 tight[LANES]
@@ -235,7 +241,7 @@ cdef inline void find_only_heads(
             lane = v * VECTOR_BYTES // 4
             count_tight(own + lane, there + lane, cost, head, heads + lane, tight + lane)
     for lane in range(LANES):
-        only[lane] = heads[lane] | -((tight[lane] != -1) | (own[lane] == NEVER_IN_A_LANE))
+        only[lane] = unless_lost(heads[lane] | -(tight[lane] != -1), own[lane] == NEVER_IN_A_LANE)
 
 
 cdef inline void count_tight(
@@ -266,7 +272,7 @@ cdef inline void find_only_heads_wide(
         for lane in range(LANES):
             found[lane] += mark & -<i64>(own[lane] == there[lane] + cost)
     for lane in range(LANES):
-        only[lane] = <i32>(found[lane] | -<i64>((found[lane] >> 32 != 1) | (own[lane] == <u64>NEVER)))
+        only[lane] = unless_lost(<i32>(found[lane] | -<i64>(found[lane] >> 32 != 1)), own[lane] == <u64>NEVER)
 
 
 def write_only_heads(
