@@ -35,6 +35,8 @@ import numpy as np
 
 cdef enum:
     BATCH = 128
+    NODES_AHEAD = 6
+    CACHED_NODES = 1 << 17
     TRIM_AFTER = 1 << 15    # nodes
 
 cdef struct Run:
@@ -134,19 +136,25 @@ cdef inline u32 moves_around(Total* labels, const Mask* masks, Around at, bint t
     return compare_around(labels, masks, at, most_moves(masks), False, tight)
 
 
+cdef inline void prefetch_labels(Total* labels, const Mask* masks, const StateGraphView* view, intp node) noexcept nogil:
+    cdef intp row, reach = 1 if Mask is u8 else 2
+    for row in range(-reach, reach + 1):
+        wc_prefetch(<size_t>labels + (node + row * view.pitch) * sizeof(Total))
+    wc_prefetch(<size_t>masks + node * sizeof(Mask))
+
+
 cdef inline void prefetch_around(
     Total* labels, const Mask* masks, const StateGraphView* view, const Side* side, intp node
 ) noexcept nogil:
     cdef intp row, column, cell, reach = 1 if Mask is u8 else 2
+    prefetch_labels(labels, masks, view, node)
     for row in range(-reach, reach + 1):
         cell = node + row * view.pitch
-        wc_prefetch(<size_t>labels + cell * sizeof(Total))
         wc_prefetch(<size_t>view.costs + cell * sizeof(i64))
         if view.measure_bytes and not side.is_backward:
             for column in range(-reach, reach + 1):
                 wc_prefetch(<size_t>view.measures + (cell + column) * view.measure_bytes)
     wc_prefetch(<size_t>view.measures + node * view.measure_bytes)
-    wc_prefetch(<size_t>masks + node * sizeof(Mask))
 
 
 cdef inline u32 mask_of(const Mask* masks, const StateGraphView* view, intp node) noexcept nogil:
@@ -321,6 +329,7 @@ cdef int settle_buckets(
     cdef Total least
     cdef intp index, first, node, cell, state, final = 0
     cdef bint is_uneven = side.masks != NULL and (view.costs != NULL or view.rulers != NULL)
+    cdef bint is_large = side.masks != NULL and view.nodes > CACHED_NODES
     copy.view, copy.away = &view, &side
     while take_least(run.queue, &bucket):
         if is_uneven:
@@ -334,6 +343,8 @@ cdef int settle_buckets(
                 first += BATCH
         else:
             for index in range(bucket.size):
+                if is_large and index + NODES_AHEAD < bucket.size:
+                    prefetch_labels(labels, masks, &view, bucket.items[index + NODES_AHEAD])
                 node = bucket.items[index]
                 cell = cell_of(&view, node, &state)
                 if key_of(labels[node], run.shift) + estimate(run, cell) == run.queue.key:
