@@ -169,6 +169,7 @@ def test_common_shapes(seed):
         ((37, 2900), 3, {"subsequence": True, "metric": "euclidean"}),
         ((513, 530), 2, {"band": 3, "metric": "cityblock"}),
         ((21, 4200), 2, {}),
+        ((203, 4301), 4, {"penalties": {"down": 0.1}}),
     ],
 )
 def test_long_series(shape, features, options):

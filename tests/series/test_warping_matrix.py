@@ -53,7 +53,10 @@ def test_common_shapes(seed):
     assert_matrix(expected, *(padded(each) if rng.random() < 0.5 else each for each in (xs, ys)), rules, **options)
 
 
-@pytest.mark.parametrize(("features", "options"), [(1, {}), (1, {"band": 20}), (2, {"subsequence": True})])
+@pytest.mark.parametrize(
+    ("features", "options"),
+    [(1, {}), (1, {"band": 20}), (2, {"subsequence": True}), (3, {}), (5, {"factors": {"diagonal": 2}})],
+)
 def test_long_series(features, options):
     rng = np.random.default_rng(1)
     xs, ys = (

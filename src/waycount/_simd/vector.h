@@ -46,6 +46,15 @@ INLINE gate v_held_gate(gate g) {
     return g;
 }
 
+/* a - b, to the last bit. AMD's family 26 takes maxima on its adders, which leaves the multipliers idle. */
+INLINE vec v_fgap(vec a, vec b) {
+#if defined(WAYCOUNT_AVX512)
+    return v_fma(b, v_ffill(-1), a);
+#else
+    return v_fsub(a, b);
+#endif
+}
+
 /* The last lane is *first, and each lane before it lies `stride` further on. */
 INLINE vec v_gather64(const double *first, ptrdiff_t stride) {
 #if defined(WAYCOUNT_AVX2)

@@ -69,6 +69,7 @@ cdef extern from "_simd/vector.h" nogil:
     vec v_ffill(double x)
     vec v_fadd(vec a, vec b)
     vec v_fsub(vec a, vec b)
+    vec v_fgap(vec a, vec b)                    # the same difference, for a loop whose adders are busy
     vec v_fmul(vec a, vec b)
     vec v_fdiv(vec a, vec b)
     vec v_fsqrt(vec a)

@@ -11,8 +11,8 @@ from libc.math cimport INFINITY
 
 from waycount._base.types cimport intp
 from waycount._simd.vector cimport (
-    DOUBLES, as_reals, load_reals, of_reals, reals, store_reals, v_fadd, v_ffill, v_fma, v_fmax, v_fmin, v_fmul, v_fsub,
-    v_held, v_load, v_or, v_store, vec,
+    DOUBLES, as_reals, load_reals, of_reals, reals, store_reals, v_fadd, v_ffill, v_fgap, v_fma, v_fmax, v_fmin, v_fmul,
+    v_fsub, v_held, v_load, v_or, v_store, vec,
 )
 from waycount._weighing.sweep.basics cimport ROW_LANES, Range, Span, fill, keep_apart, outside
 
@@ -129,7 +129,7 @@ cdef inline vec given_at(const double* given, const vec* down, intp column, intp
     """For the chain of that index: its weight, or its gap."""
     if feed == WEIGHTS:
         return v_load(given + 2 * column * ROW_LANES + index * DOUBLES)
-    return v_fsub(down[index], v_held(v_load(given + column * ROW_LANES + index % 2 * DOUBLES)))
+    return v_fgap(down[index], v_held(v_load(given + column * ROW_LANES + index % 2 * DOUBLES)))
 
 
 cdef inline void cross_column(

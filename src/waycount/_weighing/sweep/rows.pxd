@@ -42,6 +42,8 @@ cdef struct Rows:
     Group group
     Window window
     RowPoints staged
+    double* own_weights     # the window's, which may instead show those that were read ahead
+    intp row_ahead      # the first that those are for
     Registers registers
     Gates gates         # of strips in a band
     Range common        # the columns that every lane has in the rows in hand
@@ -216,7 +218,7 @@ cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
     rows.tile_bits = 40
     if series.features:
         lay_out_rows_of_series(group, series, &rows.staged, &carver)
-    window.raw = <double*>carve(&carver, 2 * column * (LONGEST_WINDOW + 1))
+    window.raw = rows.own_weights = <double*>carve(&carver, 2 * column * (LONGEST_WINDOW + 1))
     rows.registers.chains, rows.edges = <double*>carve(&carver, 4 * column), <double*>carve(&carver, 16 * column)
     rows.registers.above = <double*>carve(&carver, column * (group.columns + 2)) + ROW_LANES
     rows.notes_choices = suits_choices(rows)
@@ -224,6 +226,7 @@ cdef inline double lay_out_rows(Rows* rows, char* memory) noexcept nogil:
         lay_out_gates(group, &rows.gates, &carver)
     rows.notes_ways = suits_ways(rows)
     if rows.notes_ways:
+        rows.staged.ahead = NULL    # that pass takes one row at a time
         rows.ways = <u64*>carve(&carver, 2 * column * group.rows * words_across(group))
         rows.trail = <i32*>carve(&carver, ROW_LANES * steps * sizeof(i32))
     elif rows.notes_choices:
@@ -381,7 +384,10 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
             window.fronts = Range(part.end, min(hull.end, part.end - past_word + LONGEST_WINDOW))
             group.hull = &rows.hull[0] - part.end
             group.ragged = rows.common.first > part.end or rows.common.end < window.fronts.end
-            if series.features:
+            if row == rows.row_ahead:
+                window.raw = rows.staged.ahead + part.end * window.pitch
+            elif series.features:
+                window.raw = rows.own_weights
                 read_rows_of_series(group, series, &rows.staged, window, rows.common)
             else:
                 read_arrays(group, rows.layers, window)
@@ -398,6 +404,8 @@ cdef inline int cross_rows(Rows* rows, intp row, intp height, Range hull, bint f
             row_with_ends(rows, row, part)
         if rows.traces and part.end & (tile - 1) == 0:
             mark_column(rows, row, height, part.end)
+    if series.features and rows.staged.ahead != NULL and row != rows.row_ahead:
+        rows.row_ahead = row + 2
     return 0
 
 
@@ -426,7 +434,7 @@ cdef inline void begin_rows(Rows* rows) noexcept nogil:
     cdef intp index
     cdef Lane* lane
     rows.alike = group.band.table.grid_stride == 0 and not rows.in_strips
-    rows.steady = Range(0, group.rows)
+    rows.steady, rows.row_ahead = Range(0, group.rows), -1
     rows.shares_down = series.features > 0 and not rows.in_strips
     rows.from_corner = rows.registers.shape & (WEIGHTED | DIAGONAL) == DIAGONAL
     for index in range(ROW_LANES):
@@ -503,7 +511,7 @@ cdef inline int pass_rows(Rows* rows) except -1 nogil:
         spans_hold = calm and height == 2 and not banded
         if features == 1 and rows.shares_down:
             stage_down(staged, rows.descents, row, 1, True)
-        elif features:
+        elif features and row != rows.row_ahead:
             stage_down(staged, rows.descents, row, features, rows.shares_down)
         if rows.traces and row & in_tile == 0 and not rows.notes_choices:
             memcpy(
