@@ -136,7 +136,9 @@ cdef inline u32 moves_around(Total* labels, const Mask* masks, Around at, bint t
     return compare_around(labels, masks, at, most_moves(masks), False, tight)
 
 
-cdef inline void prefetch_labels(Total* labels, const Mask* masks, const StateGraphView* view, intp node) noexcept nogil:
+cdef inline void prefetch_labels(
+    Total* labels, const Mask* masks, const StateGraphView* view, intp node
+) noexcept nogil:
     cdef intp row, reach = 1 if Mask is u8 else 2
     for row in range(-reach, reach + 1):
         wc_prefetch(<size_t>labels + (node + row * view.pitch) * sizeof(Total))
