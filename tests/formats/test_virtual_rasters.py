@@ -245,10 +245,11 @@ def test_a_label_that_goes_on_after_a_zero_byte():
         wc.read_costs(edited(isis(), "Format", "\0" * 600 + "Format"))
 
 
-def test_a_service_as_the_overview_of_a_nitf_file(listener):
+@pytest.mark.parametrize(("name", "overview"), [("b.r0", "b.r1"), ("b.ntf", "b.ntf.r1")])
+def test_a_service_as_the_overview_of_a_nitf_file(name, overview, listener):
     url, seen = listener
-    assert wc.read_costs(labelled("NITF", "b.r0")).tolist() == VALUES.tolist()
-    write("b.r1", service(url))
-    with pytest.raises(wc.GridError, match=r"b\.r1"):
-        wc.read_costs("b.r0")
+    assert wc.read_costs(labelled("NITF", name)).tolist() == VALUES.tolist()
+    write(overview, service(url))
+    with pytest.raises(wc.GridError, match=overview):
+        wc.read_costs(name)
     assert not seen

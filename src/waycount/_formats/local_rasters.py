@@ -136,8 +136,8 @@ class LocalOpener(contextlib.ExitStack):
         """GDAL opens masks and overviews with any driver, so each must first pass with ours, as must its own."""
         if path.lower().endswith(".adf"):  # ArcInfo's go by the folder
             self._check_sides(os.path.dirname(path))
-        if driver_of_label(head_of(path)) == "NITF" and path.lower().endswith(".r0"):  # its overviews go by number
-            for side in files_beside(path, r"\.r[1-9]"):
+        if driver_of_label(head_of(path)) == "NITF":  # its overviews go by number
+            for side in files_beside(path, r"\.r[1-9]", by_stem=path.lower().endswith(".r0")):
                 self.checked(side, printable(os.path.basename(side)), "NITF")
         for side in files_beside(path, r"\.(msk|ovr)", by_stem=False) + files_beside(path, r"\.aux"):
             head = head_of(side)
