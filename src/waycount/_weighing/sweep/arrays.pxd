@@ -1,7 +1,9 @@
 # Weights from the caller's arrays, a window of fronts at a time. Each row gives a run of cells, one to each front.
 
 from libc.math cimport INFINITY, NAN, isnan
+from libc.stdlib cimport llabs
 
+from waycount._base.carver cimport CACHE_LINE
 from waycount._base.platform cimport wc_prefetch
 from waycount._base.types cimport intp, u64
 from waycount._simd.vector cimport (
@@ -60,19 +62,29 @@ cdef inline vec read_runs(
 
 
 cdef inline vec gather_runs(
-    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts
+    const char** cells, intp stride, intp size, double* raw, const intp* origins, Range fronts, intp height,
+    intp next_row,
 ) noexcept nogil:
-    """Likewise for cells at any distance. They are checked afterwards, as loading them at once would stall."""
+    """Likewise for cells at any distance. Along rows it takes both at once, which in Fortran order share cache lines.
+
+    They are checked afterwards, as loading them at once would stall.
+    """
     cdef vec weights, squares = v_ffill(0)
-    cdef intp front, index
+    cdef intp front, index, step
+    cdef bint foresees = height == 2 and llabs(stride) < CACHE_LINE
     cdef double* out
     for front in range(fronts.first, fronts.end):
         out = raw + origins[front]
-        for index in range(DOUBLES):
-            out[index] = weight_at(cells[index] + front * stride, size)
+        for step in range(height):
+            if foresees and front * stride & (CACHE_LINE - 1) < llabs(stride):
+                for index in range(DOUBLES):
+                    wc_prefetch(<size_t>cells[index] + front * stride + (step + 2) * next_row)
+            for index in range(DOUBLES):
+                out[step * ROW_LANES + index] = weight_at(cells[index] + front * stride + step * next_row, size)
     for front in range(fronts.first, fronts.end):
-        weights = v_load(raw + origins[front])
-        squares = v_fadd(v_fmul(weights, weights), squares)
+        for step in range(height):
+            weights = v_load(raw + origins[front] + step * ROW_LANES)
+            squares = v_fadd(v_fmul(weights, weights), squares)
     return squares
 
 
@@ -85,10 +97,11 @@ cdef inline bint read_layer(
     cdef const intp* origins = &window.origins[0] - window.fronts.first
     cdef intp index, row, count, offset, stride = stride_right(group, array)
     cdef intp next_row = stride_down(group, array) - group.skew * stride
-    cdef Range common, own, elements = window_elements(group, window)
+    cdef Range common, own, other, elements = window_elements(group, window)
     cdef intp element = elements.first
     cdef bint adjacent = stride == size or stride == -size
     cdef bint foresees = adjacent and group.lanes == 1
+    cdef bint in_pairs = not adjacent and group.skew == 0 and elements.end - elements.first == 2 * ROW_LANES
     cdef double limit = min(layers.limits.largest, -layers.limits.closing)
     cdef u64 alarms = 0, alarm = alarm_past(limit)
     cdef vec more, squares = v_ffill(0)
@@ -102,6 +115,9 @@ cdef inline bint read_layer(
             cells[index] = corners[(element + index) & (group.lanes - 1)] + row * next_row
             own = fronts_of(group, window, element + index) if index < count else Range(0, 0)
             common = Range(max(common.first, own.first), min(common.end, own.end))
+            if in_pairs:
+                other = fronts_of(group, window, elements.first + ((element + index - elements.first) ^ ROW_LANES))
+                common = Range(max(common.first, other.first), min(common.end, other.end))
             if foresees:
                 for offset in range(0, (own.end - own.first) * size + 63, 64):
                     wc_prefetch(
@@ -118,7 +134,10 @@ cdef inline bint read_layer(
                 more = read_runs(cells, -size, size, raw + element, origins, common, True, 2 * next_row)
             squares = v_fadd(squares, more)
         elif common.first < common.end:
-            squares = v_fadd(squares, gather_runs(cells, stride, size, raw + element, origins, common))
+            if not in_pairs:
+                squares = v_fadd(squares, gather_runs(cells, stride, size, raw + element, origins, common, 1, 0))
+            elif element < elements.first + ROW_LANES:
+                squares = v_fadd(squares, gather_runs(cells, stride, size, raw + element, origins, common, 2, next_row))
         else:
             common = Range(window.fronts.end, window.fronts.end)
         if common.end - common.first < window.fronts.end - window.fronts.first:
