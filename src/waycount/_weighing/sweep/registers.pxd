@@ -15,6 +15,7 @@ from waycount._simd.vector cimport (
     v_fsub, v_held, v_load, v_or, v_store, vec,
 )
 from waycount._weighing.sweep.basics cimport ROW_LANES, Range, Span, fill, keep_apart, outside
+from waycount._weighing.sweep.distances cimport magnitude
 
 cdef enum:
     RIGHT = 1
@@ -23,10 +24,11 @@ cdef enum:
     ALL_THREE = 7
     WEIGHTED = 8
     UNFUSED = 16        # a move's weight is rounded before its offset is added, as on the fronts
+    ABSOLUTE = 32       # only within the kernels: a gap counts by its size, and not its square
 
 cdef enum Feed:
     WEIGHTS             # [column][row][lane]
-    SQUARED_GAPS        # of two series of one feature: the weight is minus the square
+    GAPS                # of two series of one feature: the weight is minus the square, or the size
     GATED_GAPS          # the same, closed outside the spans
     UPPER_GAPS          # or closed in the lower row
     LOWER_GAPS
@@ -36,6 +38,7 @@ cdef struct Chain:      # one vector of one row
 
 cdef struct Registers:
     int shape
+    bint is_absolute    # of gaps
     double scales[3]    # under WEIGHTED, each move's weight is the cell's times this, plus its offset
     double offsets[3]
     double* chains      # [row][half][left, corner], between calls
@@ -72,7 +75,8 @@ cdef inline vec advance(
     Chain* chain, vec above, vec best, vec weight, bint is_gap, int shape, const vec* tolls
 ) noexcept nogil:
     """Return what the next row finds above."""
-    weight = v_fmul(weight, weight) if is_gap else weight
+    if is_gap:
+        weight = magnitude(weight) if shape & ABSOLUTE else v_fmul(weight, weight)
     if shape & WEIGHTED:
         chain.left = as_reals(v_fadd(best, tolled(weight, tolls, 0, shape)))
         above = v_fmax(v_fadd(best, tolled(weight, tolls, 1, shape)), of_reals(chain.corner))
@@ -204,18 +208,25 @@ cdef inline void warped_rows(const Registers* kept, Range columns, Range common,
     down[2], down[3] = v_load(kept.down + ROW_LANES), v_load(kept.down + ROW_LANES + DOUBLES)
     load_registers(kept, chains, tolls, True, shape)
     run_two_rows(kept, chains, tolls, kept.across, down, columns.first, first, GATED_GAPS, shape)
-    run_two_rows(kept, chains, tolls, kept.across, down, first, end, SQUARED_GAPS, shape)
+    run_two_rows(kept, chains, tolls, kept.across, down, first, end, GAPS, shape)
     run_two_rows(kept, chains, tolls, kept.across, down, end, columns.end, GATED_GAPS, shape)
     store_registers(kept.chains, chains)
 
 
-cdef inline void two_rows_of_gaps_body(const Registers* kept, Range columns, Range common) noexcept nogil:
+cdef inline void warp_by_shape(const Registers* kept, Range columns, Range common, int measure) noexcept nogil:
     if kept.shape == ALL_THREE:
-        warped_rows(kept, columns, common, ALL_THREE)
+        warped_rows(kept, columns, common, ALL_THREE | measure)
     elif kept.shape & UNFUSED:
-        warped_rows(kept, columns, common, WEIGHTED | UNFUSED)
+        warped_rows(kept, columns, common, WEIGHTED | UNFUSED | measure)
     else:
-        warped_rows(kept, columns, common, WEIGHTED)
+        warped_rows(kept, columns, common, WEIGHTED | measure)
+
+
+cdef inline void two_rows_of_gaps_body(const Registers* kept, Range columns, Range common) noexcept nogil:
+    if kept.is_absolute:
+        warp_by_shape(kept, columns, common, ABSOLUTE)
+    else:
+        warp_by_shape(kept, columns, common, 0)
 
 
 cdef inline void two_rows_of_gaps(const Registers* kept, Range columns, Range common) noexcept nogil:
@@ -244,7 +255,7 @@ cdef inline void two_even_rows(
         chains[0].corner, chains[1].corner = load_reals(corners), load_reals(corners + DOUBLES)
         fill(corners, ROW_LANES, -INFINITY)
     run_two_rows(kept, chains, tolls, kept.across, down, upper.first, lower.first, UPPER_GAPS, shape)
-    run_two_rows(kept, chains, tolls, kept.across, down, lower.first, upper.end, SQUARED_GAPS, shape)
+    run_two_rows(kept, chains, tolls, kept.across, down, lower.first, upper.end, GAPS, shape)
     run_two_rows(kept, chains, tolls, kept.across, down, upper.end, lower.end, LOWER_GAPS, shape)
     if shape & WEIGHTED:
         store_reals(kept.above + lower.end * ROW_LANES, chains[2].corner)

@@ -16,11 +16,11 @@ from waycount._weighing.sweep.bands cimport Grid, cells_in_band
 from waycount._weighing.sweep.basics cimport CHEAP_BYTES, LAG, MOST_LANES, ROW_LANES, Range, Span, fill, keep_apart
 from waycount._weighing.sweep.cells cimport Box, Group, Lane, columns_of, cut_to, is_banded, moved
 from waycount._weighing.sweep.choices cimport Choices, choose_in_one_row, choose_in_two_rows, order_steps
-from waycount._weighing.sweep.distances cimport CAREFUL_ROOT, SQUARES, Series
+from waycount._weighing.sweep.distances cimport ABSOLUTES, CAREFUL_ROOT, SQUARES, Series
 from waycount._weighing.sweep.gates cimport Gates, find_gates, lay_out_gates, place_gates
 from waycount._weighing.sweep.layers cimport LONGEST_WINDOW, Layers, Window, raw_at
 from waycount._weighing.sweep.registers cimport (
-    ALL_THREE, DIAGONAL, UNFUSED, WEIGHTED, Registers, fusing_matters, one_row, two_even_rows, two_rows,
+    ABSOLUTE, ALL_THREE, DIAGONAL, UNFUSED, WEIGHTED, Registers, fusing_matters, one_row, two_even_rows, two_rows,
     two_rows_of_gaps,
 )
 from waycount._weighing.sweep.series_rows cimport (
@@ -455,6 +455,7 @@ cdef inline void begin_rows(Rows* rows) noexcept nogil:
     if rows.notes_choices and rows.registers.shape & WEIGHTED:
         memset(rows.choices.bits, 0, group.rows * rows.choices.words * 2 * ROW_LANES * sizeof(u64))
     fill(rows.edges, 16 * ROW_LANES, -INFINITY)
+    rows.registers.is_absolute = series.metric == ABSOLUTES
     rows.registers.down = staged.down
     rows.registers.across = staged.across
     rows.registers.spans = rows.spans
@@ -465,7 +466,7 @@ cdef inline intp cross_evenly(const Rows* rows, intp row, Range* live, int shape
     cdef const Group* group = &rows.group
     cdef Descent down = rows.descents[0]
     cdef Range upper, lower
-    cdef intp extra = shape == WEIGHTED
+    cdef intp extra = shape & WEIGHTED != 0
     while row < rows.steady.end - 2:
         upper, lower = span_of(group, group.members, row), span_of(group, group.members, row + 1)
         if not (live.first <= upper.first <= lower.first < upper.end <= lower.end and live.end <= lower.end + extra):
@@ -487,14 +488,18 @@ cdef inline int pass_rows(Rows* rows) except -1 nogil:
     cdef Range hull = Range(0, 0), live = Range(0, 0)   # `above` holds no routes outside the live columns
     cdef double* above = rows.registers.above
     cdef bint calm, spans_hold = False, weighted = rows.registers.shape & WEIGHTED != 0, banded = is_banded(group)
-    cdef bint fuses = features == 1 and series.metric == SQUARES and rows.registers.shape >= ALL_THREE
+    cdef bint fuses = features == 1 and series.metric in (SQUARES, ABSOLUTES) and rows.registers.shape >= ALL_THREE
     cdef bint gated = banded and rows.in_strips
     begin_rows(rows)
     if gated:
         find_gates(group, &rows.gates)
     while row < group.rows:
         if row and fuses and rows.alike and rows.shares_down and not rows.traces:
-            if weighted:
+            if rows.registers.is_absolute and weighted:
+                row = cross_evenly(rows, row, &live, WEIGHTED | ABSOLUTE)
+            elif rows.registers.is_absolute:
+                row = cross_evenly(rows, row, &live, ALL_THREE | ABSOLUTE)
+            elif weighted:
                 row = cross_evenly(rows, row, &live, WEIGHTED)
             else:
                 row = cross_evenly(rows, row, &live, ALL_THREE)
