@@ -17,7 +17,7 @@ printf '%s\n' polars ${WAYCOUNT_WITHOUT:-} >"$scratch/without.txt"  # Polars' co
 sdk=$work/wine-headers
 [ -d "$sdk" ] || (cd "$scratch" && apt-get download -qq libwine-dev && dpkg -x libwine-dev_*.deb "$sdk")
 # The driver of clang-cl takes MSVC's own flags. It defines _MSC_VER and not __GNUC__, and we hide its 128-bit integers.
-ln -sf "$(command -v clang)" "$work/clang-cl"
+ln -sf "$(clang -print-prog-name=clang)" "$work/clang-cl"  # the one on the PATH may be ccache in disguise
 export CCACHE_COMPILERTYPE=clang-cl  # or ccache would follow the link, and take it for plain clang
 compiler=($(command -v ccache || true) "$work/clang-cl" --target=x86_64-pc-windows-msvc -fms-compatibility-version=19.33
     /MD /GS- /X -U__SIZEOF_INT128__ -D_UCRT -Iscripts/msvc "-I$(clang -print-resource-dir)/include")
