@@ -19,10 +19,15 @@ def _is_masked(value: Any) -> bool:
     return getattr(value, "ndim", None) == 0 and bool(getattr(value, "mask", False))
 
 
+def _is_truth(value: Any) -> bool:
+    """Python's or NumPy's, which older versions let pass for an integer."""
+    return type(value).__name__ in ("bool", "bool_")
+
+
 def whole_number(value: Any, name: str) -> int:
     if type(value) is int:
         return value
-    if not (isinstance(value, bool) or _is_masked(value)):
+    if not (_is_truth(value) or _is_masked(value)):
         try:
             return operator.index(value)
         except TypeError:
@@ -31,7 +36,7 @@ def whole_number(value: Any, name: str) -> int:
 
 
 def truth(value: Any, name: str) -> bool:
-    if not (isinstance(value, bool) or type(value).__name__ in ("bool", "bool_")):
+    if not _is_truth(value):
         raise TypeError(f"{name} must be True or False, not {shown(value)}")
     return bool(value)
 

@@ -5,10 +5,11 @@ from cpython.buffer cimport PyBuffer_Release
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.number cimport PyNumber_Index
+from cpython.object cimport Py_TYPE
 from cpython.sequence cimport PySequence_Fast_GET_SIZE
 from libc.math cimport INFINITY, log, log2
 from libc.stdlib cimport free, getenv, llabs, strtod
-from libc.string cimport memset
+from libc.string cimport memset, strncmp
 
 from waycount._base.carver cimport allocate
 from waycount._base.types cimport i64, intp, u64, u8
@@ -328,7 +329,9 @@ cdef inline object as_integer(given):
     """What `whole_number` gives, or None. It may raise anything that `__index__` does."""
     if PyLong_CheckExact(given):
         return given
-    if type(given) is bool or getattr(given, "mask", None) is not None:
+    if type(given) is bool or strncmp(Py_TYPE(given).tp_name, "numpy.bool", 10) == 0:
+        return None
+    if getattr(given, "mask", None) is not None:
         return None
     return PyNumber_Index(given)
 
