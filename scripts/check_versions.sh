@@ -8,6 +8,7 @@ mapfile -t wanted < <("${PYTHON:-python3}" -c '
 import sys, tomllib
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]
 for name in project["dependencies"] + project["optional-dependencies"]["all"] + ["scipy"]:
+    name = name.partition(";")[0]  # the markers are for Windows
     print(name.replace(">=", "~=") + ".0" if sys.argv[1] == "oldest" and ">=" in name else name)' "${1:-}")
 new_environment "$scratch/env" "$scratch/source" "${wanted[0]}" pytest hypothesis networkx
 # Some have no wheels for the newest Pythons; the tests that need them then skip.

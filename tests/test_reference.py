@@ -76,6 +76,7 @@ def land(m):
 def zones():
     shapely = pytest.importorskip("shapely")
     pytest.importorskip("rasterio")
+    pytest.importorskip("geopandas")
     return [shapely.box(5e5, 41e5 - 60, 5e5 + 30, 41e5), shapely.Point(5e5 + 100, 41e5 - 70)]
 
 

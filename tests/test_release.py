@@ -183,9 +183,13 @@ def test_texts_of_version_3():
 def test_spots(form):
     network, expected = opened("osm", form, THIRD), THIRD_ANSWERS["spots"]
     lat, lon = expected["given"]
-    for spots in [*and_pickled_again(stored_pickle(THIRD / "spots.pickle")), network.snap(lat=lat, lon=lon)]:
-        for name in ("edge", "fraction", "lat", "lon", "distance"):
+    stored = list(and_pickled_again(stored_pickle(THIRD / "spots.pickle")))
+    assert all(spots.distance.tolist() == expected["distance"] for spots in stored)
+    for spots in [*stored, network.snap(lat=lat, lon=lon)]:
+        for name in ("edge", "fraction", "lat", "lon"):
             np.testing.assert_allclose(getattr(spots, name), expected[name], rtol=1e-12, atol=1e-9)
+        # NumPy's sines differ in the last bit between versions, and that bit of the Earth's radius is a nanometre.
+        np.testing.assert_allclose(spots.distance, expected["distance"], rtol=0, atol=4 * np.spacing(6.4e6))
         assert network.matrix(spots).tolist() == expected["matrix"]
 
 

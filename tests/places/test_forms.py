@@ -125,7 +125,7 @@ def test_bad_places_on_a_landscape(land, tmp_path):
         ('x,y\n"500,001",4099999\n', "line 2: the comma in '500,001' may mark thousands"),
         ("row,col\n0,0\n9,9\n8,8\n", r"line 3: the cell \(9, 9\) is outside.*\(1 more like it\)"),
     ):
-        path.write_text(text)
+        path.write_text(text, "utf-8")
         with pytest.raises(wc.GridError, match=message):
             land.matrix(path)
     with pytest.raises(wc.GridError, match=r"origins\[1\].*\(1 more like it\)"):
@@ -161,7 +161,7 @@ def test_ids_and_demand(town, tmp_path):
 
 def test_a_file_is_read_once(town, tmp_path, monkeypatch):
     path, reads = tmp_path / "stops.txt", []
-    path.write_text("stop_id,stop_lat,stop_lon\nA,41.001,-8\n")
+    path.write_text("stop_id,stop_lat,stop_lon\nA,41.001,-8\n", "utf-8")
     monkeypatch.setattr(door, "read_place_file", lambda *given: reads.append(given) or read_place_file(*given))
     town.flows(path, str(path))
     assert len(reads) == 1
@@ -185,13 +185,13 @@ def test_the_command_adds_up_places_of_every_kind(town, land, tmp_path):
     town.save(tmp_path / "town.wcnet")
     park, stop = shapely.box(-7.997, 41.001, -7.995, 41.003), shapely.Point(-8, 41.005)
     geopandas.GeoSeries([park], crs=4326).to_file(tmp_path / "parks.gpkg")
-    (tmp_path / "stops.txt").write_text("stop_id,stop_lat,stop_lon\nA,41.005,-8\n")
+    (tmp_path / "stops.txt").write_text("stop_id,stop_lat,stop_lon\nA,41.005,-8\n", "utf-8")
     found = matrix("town.wcnet", "--from", str(2**53), "--from", "@parks.gpkg", "--from", "@stops.txt")
     assert found == town.matrix([shapely.Point(-8, 41), park, stop]).tolist()
 
     land.save(tmp_path / "land.tif", np.arange(1.0, 31).reshape(5, 6))
     wood = shapely.box(500_060, 4_099_910, 500_120, 4_099_940)
     geopandas.GeoSeries([wood], crs=32610).to_file(tmp_path / "woods.gpkg")
-    (tmp_path / "dens.csv").write_text("northing,easting\n4 099 855,500165\n")
+    (tmp_path / "dens.csv").write_text("northing,easting\n4 099 855,500165\n", "utf-8")
     found = matrix("land.tif", "--as-costs", "--from", "0,0", "--from", "@woods.gpkg", "--from", "@dens.csv")
     assert found == land.matrix([shapely.Point(500_015, 4_099_985), wood, shapely.Point(500_165, 4_099_855)]).tolist()

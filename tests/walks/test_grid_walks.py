@@ -132,7 +132,8 @@ def test_a_destination_of_many_cells(theta, monkeypatch, backend):
 
 def test_islands_need_no_wide_numbers():
     walks = wc.GridMap([[0, 0, 1, 0]]).walks(1)
-    assert walks.log_counts([(0, 0), (0, 3), (0, 2)], (0, 1)).tolist() == [[-1], [-math.inf], [-math.inf]]
+    near, *cut_off = walks.log_counts([(0, 0), (0, 3), (0, 2)], (0, 1)).ravel()
+    assert abs(near + 1) <= math.ulp(1) and cut_off == [-math.inf, -math.inf]  # NumPy's log may be one bit off
     assert walks._system.planes == 1
 
 
