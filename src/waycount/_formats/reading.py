@@ -85,7 +85,7 @@ def read_sheet(
     path = os.fsdecode(file)
     if rasters.is_raster_folder(path):
         return _of_raster(rasters.read_raster(path, None, called), path, request)
-    with open(path, "rb", buffering=8192) as opened:  # or `peek` would copy 128 kB from Python 3.14 on
+    with io.BufferedReader(io.FileIO(path), 8192) as opened:  # or `peek` would copy 128 kB from Python 3.14 on
         head = opened.peek() if os.path.isfile(path) else b""
         if head.startswith(npy.MAGIC):
             return _of_array(npy.read_npy(path, called, may_map=may_map), request)
