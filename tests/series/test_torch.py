@@ -8,7 +8,7 @@ import reference
 from hypothesis import given
 from reference.series import METRICS
 from series_samples import random_options
-from support import common_rules, on_every_backend, random_rules, seeds
+from support import UNDER_WINE, common_rules, on_every_backend, random_rules, seeds
 
 import waycount as wc
 
@@ -141,6 +141,7 @@ BOTH_LOSSES = pytest.mark.parametrize(
 
 
 @BOTH_LOSSES
+@pytest.mark.skipif(UNDER_WINE, reason="under Wine, PyTorch crashes on any exception in a backward pass")
 def test_a_second_derivative_is_refused(loss):
     (x,) = tensors((2, 3, 4))
     total = loss(x).sum()
