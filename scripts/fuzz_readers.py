@@ -51,7 +51,8 @@ def check(data: bytes) -> None:
         elif choice == ROS_MAP:
             assert 0 <= ros.read_map(content, "site.yaml", "site.yaml").free_below <= 1
         else:
-            grid, _, letters, _ = read_sheet(io.BytesIO(content), **OPTIONS[choice])
+            sheet = read_sheet(io.BytesIO(content), **OPTIONS[choice])
+            grid, letters = sheet.values, sheet.letters
             assert grid.ndim == 2 and grid.size and not np.isnan(grid).any()
             assert grid.dtype in ((np.float64, np.float32) if OPTIONS[choice]["costs"] else (np.uint8,))
             assert all(
