@@ -70,6 +70,8 @@ def check_places(content: bytes) -> None:
         places = read_place_file(str(PLACE_FILE), RoadRouter.accepted, with_demand=True)
     except ValueError as error:
         assert str(error).isprintable() and str(error).startswith(str(PLACE_FILE))
+    except ImportError as error:  # vector files are left to their library
+        assert "waycount[" in str(error)
     else:
         assert places.values.shape in ((len(places.demand), 1), (len(places.demand), 2))
         assert all(0 <= amount < np.inf for amount in places.demand)
