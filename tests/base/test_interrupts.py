@@ -98,3 +98,28 @@ print(status, moment > 20)
 """
     done = run_python(code)
     assert done.stdout == "3 True\n", done.stderr
+
+
+def test_ctrl_c_while_waiting_for_a_turn():
+    """The interrupt is raised as soon as this thread has the lock."""
+    code = """
+import _thread, threading, time
+from waycount._base.threads import Turns
+turns, is_held = Turns(), threading.Event()
+
+def hold():
+    is_held.set()
+    time.sleep(0.2)
+    _thread.interrupt_main()
+
+threading.Thread(target=turns.take, args=[hold]).start()
+try:
+    is_held.wait()
+    turns.take(time.sleep, 0)
+    time.sleep(0)
+except KeyboardInterrupt:
+    helper = threading.Thread(target=turns.take, args=[print, "free"], daemon=True)
+    helper.start()
+    helper.join(10)
+"""
+    assert run_python(code, timeout=60).stdout.split() == ["free"]

@@ -88,6 +88,23 @@ def run_together(count: int, work: Callable[[int], None], stop: Callable[[], Non
         raise failures[0]
 
 
+class Turns:
+    """A lock that Ctrl-C can't leave held. In Python 3.14 it can, if it comes while `with` is waiting for one."""
+
+    def __init__(self) -> None:
+        self._lock = _thread.RLock()  # it knows whether this thread holds it
+
+    def take(self, action: Callable[..., Result], *arguments: Any) -> Result:
+        try:
+            self._lock.acquire()
+            return action(*arguments)
+        finally:
+            try:  # noqa: SIM105  # `suppress` would be one more place for Ctrl-C to land
+                self._lock.release()
+            except RuntimeError:
+                pass
+
+
 class _StoppedError(Exception):
     """Another thread has failed."""
 
@@ -99,7 +116,14 @@ class _Ledger:
         self.claimed = 0
         self.done = 0
         self.stopped = False
-        self.lock = _thread.allocate_lock()
+        self.turns = Turns()
+
+    def exchange(self, finished: slice) -> tuple[slice, int]:
+        """Return the next task, and how many items are done."""
+        self.done += finished.stop - finished.start
+        part = slice(self.claimed, min(self.claimed + self.at_once, self.total))
+        self.claimed = part.stop
+        return part, self.done
 
     def stop(self) -> None:
         self.stopped = True
@@ -120,11 +144,7 @@ class Tasks:
         ledger = self._ledger
         part = slice(0, 0)
         while True:
-            with ledger.lock:
-                ledger.done += part.stop - part.start
-                part = slice(ledger.claimed, min(ledger.claimed + ledger.at_once, ledger.total))
-                ledger.claimed = part.stop
-                done = ledger.done
+            part, done = ledger.turns.take(ledger.exchange, part)
             if part.start == part.stop:
                 return
             self.poll()

@@ -4,7 +4,6 @@ Each x is first warped against the ys that look likeliest, which sets a limit. O
 bounds are within it are warped. Where no bound holds, or a trial finds that most ys pass, all pairs are warped.
 """
 
-import _thread
 from collections.abc import Callable
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, Report, reporting
-from waycount._base.threads import Tasks, share_out, thread_count
+from waycount._base.threads import Tasks, Turns, share_out, thread_count
 from waycount._rules.presets import DELANNOY
 from waycount._rules.rules import Rules
 from waycount._series.matrix import Indices, Table
@@ -46,11 +45,10 @@ class _Nearest:
         self.table, self.heaps, self.threads = table, heaps, threads
         self.factor = _least_factor(table.pairs)
         self.first_tries = kernels.ROW_WIDTH * -(-heaps.cost.shape[1] // kernels.ROW_WIDTH)
-        self.lock = _thread.allocate_lock()
+        self.turns = Turns()
 
     def keep(self, x: Indices, y: Indices, costs: Floats) -> None:
-        with self.lock:
-            sieves.keep_cheapest(self.heaps.cost, self.heaps.index, x, y, costs, self.table.is_square)
+        self.turns.take(sieves.keep_cheapest, self.heaps.cost, self.heaps.index, x, y, costs, self.table.is_square)
 
     def limits(self, dearest: Floats) -> Floats:
         """For the bounds, which know of no factors."""

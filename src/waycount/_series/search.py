@@ -1,6 +1,5 @@
 """The windows of a long series that are nearest to a query."""
 
-import _thread
 import math
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from waycount._base.arguments import truth
 from waycount._base.memory import require_memory
 from waycount._base.progress import Progress, reporting
-from waycount._base.threads import Tasks, share_out, thread_count
+from waycount._base.threads import Tasks, Turns, share_out, thread_count
 from waycount._rules.presets import DELANNOY
 from waycount._series.matrix import Indices
 from waycount._series.neighbours import Neighbours, checked_k, no_neighbours, radius_around, sieves
@@ -52,22 +51,21 @@ class _Matches:
         self.k, self.times, self.limit = k, times, math.inf
         self.starts, self.costs = [np.zeros(0, np.int64)], [np.zeros(0)]
         self.unsorted = 0
-        self.lock = _thread.allocate_lock()
+        self.turns = Turns()
 
     def add(self, starts: Indices, costs: Floats) -> None:
-        with self.lock:
-            wanted = (costs <= self.limit) & (costs < math.inf)
-            if not wanted.any():
-                return
-            self.starts.append(starts[wanted])
-            self.costs.append(costs[wanted])
-            self.unsorted += len(self.costs[-1])
-            if 4 * self.unsorted > len(self.costs[0]):
-                starts, costs = self.sorted()
-                apart = _taken_apart(starts, 2 * self.times - 1, self.k)
-                if len(apart) == self.k:
-                    starts, costs, self.limit = starts[: apart[-1] + 1], costs[: apart[-1] + 1], costs[apart[-1]]
-                self.starts, self.costs, self.unsorted = [starts], [costs], 0
+        wanted = (costs <= self.limit) & (costs < math.inf)
+        if not wanted.any():
+            return
+        self.starts.append(starts[wanted])
+        self.costs.append(costs[wanted])
+        self.unsorted += len(self.costs[-1])
+        if 4 * self.unsorted > len(self.costs[0]):
+            starts, costs = self.sorted()
+            apart = _taken_apart(starts, 2 * self.times - 1, self.k)
+            if len(apart) == self.k:
+                starts, costs, self.limit = starts[: apart[-1] + 1], costs[: apart[-1] + 1], costs[apart[-1]]
+            self.starts, self.costs, self.unsorted = [starts], [costs], 0
 
     def sorted(self) -> tuple[Indices, Floats]:
         require_memory(64 * (len(self.costs[0]) + self.unsorted), "dtw_search", "a lower k needs less")
@@ -124,7 +122,7 @@ def dtw_search(
                 count, first = sieve.sift(block, first, matches.limit, starts[:batch], windows)
                 if count:
                     costs = _costs(sieve.query, windows[: count * times], checked, threads, tasks)
-                    matches.add(part.start + starts[:count], costs)
+                    matches.turns.take(matches.add, part.start + starts[:count], costs)
                 batch = min(2 * batch, most)  # the limit falls fastest at first
 
     with reporting(progress) as report:
